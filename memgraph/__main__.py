@@ -1,0 +1,3 @@
+from memgraph.app.main import main
+
+main()
