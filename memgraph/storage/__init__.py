@@ -1,0 +1,1 @@
+"""Commit files, how they merge, and the indexes derived from them."""

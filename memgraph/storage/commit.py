@@ -1,0 +1,164 @@
+"""A commit and its file. docs/format.md defines the format."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memgraph.storage import nquads
+from memgraph.storage.ids import ID_LENGTH
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import BASE, decode, encode, id_of, name_of, quote, ref, term, timestamp
+
+FORMAT_MAJOR = 1
+FORMAT = f"{FORMAT_MAJOR}.0"
+
+_SUBJECT = rf"^<{BASE}([0-9a-f]{{{ID_LENGTH}}})>"
+_CHECKSUM_LINE = re.compile(rf'{_SUBJECT} {term("sys:checksum")} "([^"]*)" <{BASE}\1> \.\n', re.MULTILINE)
+_FORMAT_LINE = re.compile(rf'^<[^>]*> {term("sys:format")} "(\d+)\.(\d+)"', re.MULTILINE)
+_COUNTER, _REPLACES, _REMOVED, _RESERVED = map(term, ("sys:counter", "sys:replaces", "sys:removed", "sys:reserved"))
+
+
+class UnusableFile(Exception):
+    """`state` is "damaged", "edited" (parses, but the checksum is off) or "newer" (a later major format)."""
+
+    def __init__(self, state: str, reason: str) -> None:
+        super().__init__(reason)
+        self.state = state
+
+
+class Version(NamedTuple):
+    """One graph as one commit left it. `triples` is None for a tombstone."""
+
+    graph: str
+    commit: str
+    counter: int
+    replaces: tuple[str, ...]
+    triples: list[str] | None
+    reserved: bool = False
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        return self.counter, self.commit
+
+
+def version_iri(commit_id: str, graph: str) -> str:
+    return f"<{BASE}{commit_id}:{graph}>"
+
+
+class Commit:
+    """`resource` is the commit's own graph, which also describes each of its versions."""
+
+    def __init__(self, resource: Resource, versions: dict[str, Version]) -> None:
+        self.id = resource.id
+        self.resource = resource
+        self.versions = versions
+
+    @classmethod
+    def begin(cls, commit_id: str, *, message: str, agent: str, time: datetime, parents: Iterable[str]) -> "Commit":
+        resource = Resource(commit_id, "Commit")
+        resource.set("sys:format", FORMAT)
+        resource.set("message", message)
+        resource.set("agent", agent)
+        resource.set("time", time)
+        resource.set_all("parent", map(ref, parents))
+        return cls(resource, {})
+
+    def add(self, version: Version, notes: Mapping[str, Any] | None = None) -> None:
+        """`notes` say why the graph changed; they are kept on the version, not in the graph."""
+        self.versions[version.graph] = version
+        self.resource.properties.setdefault(term("wrote"), []).append(ref(version.graph))
+        facts = [(term("sys:versionOf"), ref(version.graph)), (_COUNTER, encode(version.counter))]
+        facts += [(_REPLACES, version_iri(earlier, version.graph)) for earlier in version.replaces]
+        facts += [(_REMOVED, encode(True))] * (version.triples is None) + [(_RESERVED, encode(True))] * version.reserved
+        facts += [(term(name), encode(note)) for name, note in (notes or {}).items()]
+        subject = version_iri(self.id, version.graph)
+        self.resource.others += [f"{subject} {predicate} {value}" for predicate, value in facts]
+
+    def drop(self, graphs: Iterable[str]) -> None:
+        """Take versions out, with everything that the commit says about them."""
+        dropped = {graph for graph in graphs if self.versions.pop(graph, None)}
+        subjects = {version_iri(self.id, graph) for graph in dropped}
+        self.resource.others = [t for t in self.resource.others if t.partition(" ")[0] not in subjects]
+        self.resource.set_all("wrote", map(ref, self.versions))
+
+    def notes(self, graph: str) -> dict[str, Any]:
+        subject = version_iri(self.id, graph) + " "
+        pairs = (triple.split(" ", 2)[1:] for triple in self.resource.others if triple.startswith(subject))
+        return {name_of(key): decode(value) for key, value in pairs if not name_of(key).startswith("sys:")}
+
+    @property
+    def time(self) -> datetime:
+        time = self.resource.time("time")
+        assert time is not None
+        return time
+
+    @property
+    def file_name(self) -> str:
+        return f"{re.sub(r'[-:.]', '', timestamp(self.time))}-{self.id}.nq"
+
+    def serialise(self) -> bytes:
+        """The file's bytes. Sets the checksum."""
+        self.resource.set("sys:checksum", None)
+        lines = nquads.quad_lines(ref(self.id), self.resource.triples())
+        for version in self.versions.values():
+            lines += nquads.quad_lines(ref(version.graph), version.triples or ())
+        lines.sort()
+        checksum = nquads.digest("".join(lines))
+        self.resource.set("sys:checksum", checksum)
+        lines += nquads.quad_lines(ref(self.id), [f"{ref(self.id)} {term('sys:checksum')} {quote(checksum)}"])
+        return "".join(sorted(lines)).encode()
+
+
+def parse_commit(data: bytes) -> Commit:
+    """Raises UnusableFile."""
+    try:
+        text = nquads.decode_file(data)
+    except UnicodeError as error:
+        raise UnusableFile("damaged", "it is not UTF-8 text") from error
+    if (stated := _FORMAT_LINE.search(text)) and int(stated[1]) > FORMAT_MAJOR:
+        raise UnusableFile("newer", f"it has format {stated[1]}.{stated[2]}, and this memgraph reads {FORMAT_MAJOR}.x")
+    commit_id, intact = _verify(text)
+    graphs = nquads.split_graphs(text) if intact else None
+    if graphs is None:
+        try:
+            text = nquads.canonicalise(text)
+        except SyntaxError as error:
+            raise UnusableFile("damaged", f"line {error.lineno} is not valid N-Quads") from error
+        commit_id, intact = _verify(text)
+        graphs = nquads.split_graphs(text)
+    if not commit_id or graphs is None:
+        raise UnusableFile("damaged", "it is not a whole commit")
+    commit = assemble(commit_id, graphs)
+    if not intact:
+        raise UnusableFile("edited", "its content does not match its checksum")
+    return commit
+
+
+def _verify(text: str) -> tuple[str, bool]:
+    line = _CHECKSUM_LINE.search(text)
+    if not line:
+        return "", False
+    return line[1], nquads.digest(text[: line.start()] + text[line.end() :]) == line[2]
+
+
+def assemble(commit_id: str, graphs: Mapping[str, list[str]]) -> Commit:
+    """A commit from its triples by graph IRI. Raises UnusableFile."""
+    resource = Resource.from_triples(commit_id, graphs.get(ref(commit_id), ()))
+    if resource.time("time") is None:
+        raise UnusableFile("damaged", "it does not say when it was written")
+    described: dict[tuple[str, str], list[str]] = {}
+    for triple in resource.others:
+        subject, predicate, value = triple.split(" ", 2)
+        described.setdefault((subject, predicate), []).append(value)
+    versions = {}
+    for iri in resource.terms("wrote"):
+        graph = id_of(iri)
+        subject = version_iri(commit_id, graph)
+        counter = decode(described.get((subject, _COUNTER), ['""'])[0])
+        triples = None if (subject, _REMOVED) in described else graphs.get(iri, [])
+        if not isinstance(counter, int) or not 0 < counter < 2**62 or triples == []:
+            raise UnusableFile("damaged", f"its version of {graph} is incomplete")
+        replaces = tuple(earlier[len(BASE) + 1 :][:ID_LENGTH] for earlier in described.get((subject, _REPLACES), ()))
+        versions[graph] = Version(graph, commit_id, counter, replaces, triples, (subject, _RESERVED) in described)
+    return Commit(resource, versions)

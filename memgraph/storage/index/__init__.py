@@ -1,0 +1,1 @@
+"""Everything under .cache/: derived from the commit files and safe to delete."""

@@ -1,0 +1,82 @@
+"""The folders under .cache/. An index is built under a new name and then pointed to, never replaced in place."""
+
+import re
+import shutil
+import time
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from memgraph.storage import durable, ontology
+from memgraph.storage.ids import random_id
+from memgraph.storage.index import catalog
+
+# Raise this when the same files would give other index content.
+_INDEX_VERSION = 1
+_UNUSED_SECONDS = 14 * 86_400
+
+
+@cache
+def _fingerprint() -> str:
+    layout = f"{_INDEX_VERSION}{catalog.SCHEMA}".encode()
+    return f"{zlib.crc32(layout + b''.join(path.read_bytes() for path in ontology.schema_files())):08x}"
+
+
+class CacheFolder:
+    """Installed versions with different index layouts, and the reserved mode, each keep an index of their own."""
+
+    def __init__(self, project: Path, *, reserved: bool) -> None:
+        self.path = project / ".cache"
+        self.scratch = self.path / "scratch"
+        self._kind = _fingerprint() + ("r" if reserved else "")
+        self._pointer = self.path / f"current-{self._kind}"
+        self.build_lock = self.path / f"build-{self._kind}.lock"
+
+    def prepare(self) -> None:
+        ignore = self.path / ".gitignore"
+        durable.refuse_links(self.path.parent, self.path, self.scratch, ignore)
+        if not self.scratch.is_dir():
+            durable.make_folder(self.path.parent)
+            self.scratch.mkdir(parents=True, exist_ok=True)
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_text("*\n")
+
+    def current(self) -> str | None:
+        try:
+            with open(self._pointer, "rb", buffering=0) as pointer:
+                name = pointer.read(64).decode("ascii", "replace")
+        except OSError:
+            return None
+        return name if re.fullmatch(r"index-\w+-\w+", name) else None
+
+    def new_index(self) -> Path:
+        folder = self.path / f"index-{self._kind}-{random_id()[:8]}"
+        folder.mkdir()
+        return folder
+
+    def point_to(self, folder: Path) -> None:
+        durable.write_file(self._pointer, folder.name.encode(), folder)
+
+    def discard(self, name: str) -> None:
+        if self.current() == name:
+            with suppress(OSError):
+                self._pointer.unlink()
+
+    def sweep(self, *, other_kinds_before: float = 0) -> None:
+        """Call with the build lock held. Indexes of other kinds go when unused, or if older than the given time."""
+        current = self.current()
+        for folder in self.path.glob("index-*"):
+            with suppress(OSError):
+                if folder.name.startswith(f"index-{self._kind}-"):
+                    obsolete = folder.name != current
+                else:
+                    obsolete = folder.stat().st_mtime < max(time.time() - _UNUSED_SECONDS, other_kinds_before)
+                if obsolete:
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def sweep_scratch(self) -> None:
+        """Call with the write lock held: any temporary file is then a dead writer's."""
+        for leftover in self.scratch.iterdir():
+            with suppress(OSError):
+                leftover.unlink()

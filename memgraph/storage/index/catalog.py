@@ -1,0 +1,150 @@
+"""The SQLite catalog: which commits are held, each graph's current content, and lookup tables."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import PREFIXES, ref
+
+SCHEMA = """
+CREATE TABLE meta(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE folders(path TEXT PRIMARY KEY, mtime INT, listing INT, settled INT) WITHOUT ROWID;
+CREATE TABLE files(folder TEXT, name TEXT, size INT, mtime INT, state TEXT, detail TEXT, commit_id TEXT,
+    PRIMARY KEY(folder, name)) WITHOUT ROWID;
+CREATE INDEX files_set_aside ON files(state, detail) WHERE state != 'held';
+
+CREATE TABLE commits(id TEXT PRIMARY KEY, time TEXT, agent TEXT, path TEXT, checksum TEXT, wrote TEXT,
+    member_of TEXT, seals TEXT) WITHOUT ROWID;
+CREATE INDEX commits_by_time ON commits(time, id);
+CREATE INDEX commits_by_seal ON commits(seals) WHERE seals IS NOT NULL;
+CREATE INDEX commits_by_group ON commits(member_of) WHERE member_of IS NOT NULL;
+CREATE TABLE parents(child TEXT, parent TEXT, PRIMARY KEY(child, parent)) WITHOUT ROWID;
+CREATE INDEX parents_by_parent ON parents(parent);
+CREATE TABLE tips(id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE erased(graph TEXT PRIMARY KEY, commit_id TEXT) WITHOUT ROWID;
+CREATE TABLE versions(graph TEXT, commit_id TEXT, counter INT, replaces TEXT,
+    PRIMARY KEY(graph, commit_id)) WITHOUT ROWID;
+
+-- A removed graph keeps its row, without a body, so that followers learn of the removal.
+CREATE TABLE graphs(sequence INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, heads TEXT, counter INT,
+    conflicted INT, body TEXT);
+CREATE INDEX graphs_by_type ON graphs(type, sequence);
+CREATE INDEX graphs_in_conflict ON graphs(id) WHERE conflicted;
+
+CREATE TABLE nodes(number INTEGER PRIMARY KEY, id TEXT UNIQUE, name TEXT, model TEXT, trigger TEXT,
+    agent TEXT, created TEXT, reasoning INT, forgotten INT);
+CREATE INDEX nodes_by_model ON nodes(model, forgotten, created);
+CREATE INDEX nodes_by_trigger ON nodes(trigger, created) WHERE trigger != '';
+CREATE INDEX nodes_by_time ON nodes(created);
+CREATE INDEX nodes_reasoning ON nodes(forgotten) WHERE reasoning;
+CREATE TABLE names(folded TEXT, node TEXT, kind INT, PRIMARY KEY(folded, node)) WITHOUT ROWID;
+CREATE TABLE name_words(word TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE sketches(key INT, node INT, PRIMARY KEY(key, node)) WITHOUT ROWID;
+CREATE TABLE attributes(name TEXT, value TEXT, graph TEXT, PRIMARY KEY(name, value, graph)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE search USING fts5(name, body,
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'");
+
+-- state: open, closed, outranked (lost a merge to a rival single-valued link) or removed.
+CREATE TABLE links(id TEXT PRIMARY KEY, source TEXT, relation TEXT, target TEXT, state TEXT,
+    single_valued INT) WITHOUT ROWID;
+CREATE INDEX links_by_source ON links(source, relation, state, target);
+CREATE INDEX links_by_target ON links(target, relation, state, source);
+"""
+
+# Canonical N-Quads never holds a raw control character, so these can stand for common prefixes.
+_SHORTHAND = [(f"<{PREFIXES[name]}", chr(code)) for code, name in enumerate(("mem", "sys", "xsd", "rdf"), 2)]
+_OWN_IRI = "\x01"
+
+
+def pack(graph: str, triples: Sequence[str]) -> str:
+    body = "\n".join(triples).replace(ref(graph), _OWN_IRI)
+    for prefix, code in _SHORTHAND:
+        body = body.replace(prefix, code)
+    return body
+
+
+def _expand(graph: str, body: str) -> str:
+    for prefix, code in _SHORTHAND:
+        body = body.replace(code, prefix)
+    return body.replace(_OWN_IRI, ref(graph))
+
+
+def unpack(graph: str, body: str) -> Resource:
+    return Resource.from_triples(graph, _expand(graph, body).split("\n"))
+
+
+def as_nquads(graph: str, body: str) -> str:
+    return (_expand(graph, body) + "\n").replace("\n", f" {ref(graph)} .\n")
+
+
+class Catalog:
+    """A connection. The caller keeps threads apart and opens the transactions."""
+
+    def __init__(self, path: Path | None) -> None:
+        location = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
+        self._db = sqlite3.connect(location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False)
+        self.execute = self._db.execute
+        self.executemany = self._db.executemany
+        try:
+            self.execute("PRAGMA trusted_schema = OFF")
+            self.execute("PRAGMA synchronous = NORMAL")
+        except sqlite3.Error:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path | None) -> "Catalog":
+        """Without a journal: a catalog on disk is shared only after `share`."""
+        if path:
+            path.touch()
+        catalog = cls(path)
+        if path:
+            catalog._db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -40000")
+        catalog._db.executescript(SCHEMA)
+        return catalog
+
+    def share(self) -> None:
+        self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def rollback(self) -> None:
+        self._db.rollback()
+
+    def scalar(self, sql: str, *arguments: Any) -> Any:
+        row = self.execute(sql, arguments).fetchone()
+        return row[0] if row else None
+
+    def column(self, sql: str, *arguments: Any) -> list[Any]:
+        return [row[0] for row in self.execute(sql, arguments)]
+
+    def rows(self, sql: str, *arguments: Any) -> list[Any]:
+        return self.execute(sql, arguments).fetchall()
+
+    def meta(self, key: str) -> Any:
+        return self.scalar("SELECT value FROM meta WHERE key = ?", key)
+
+    def set_meta(self, key: str, value: Any) -> None:
+        self.execute("REPLACE INTO meta VALUES(?, ?)", (key, value))
+
+    @property
+    def sequence(self) -> int:
+        """Rises with every change to any graph. Indexes that follow the catalog remember it."""
+        return int(self.scalar("SELECT max(sequence) FROM graphs") or 0)
+
+    def get(self, graph: str) -> Resource | None:
+        body = self.scalar("SELECT body FROM graphs WHERE id = ?", graph)
+        return unpack(graph, body) if body else None
+
+    def heads(self, graph: str) -> tuple[tuple[str, ...], int]:
+        """The commits whose versions of the graph nothing replaces, and their highest counter."""
+        row = self.execute("SELECT heads, counter FROM graphs WHERE id = ?", (graph,)).fetchone()
+        return (tuple(row[0].split()), row[1]) if row else ((), 0)
+
+    def changed_since(self, sequence: int) -> Iterator[tuple[str, str | None]]:
+        """Id and packed body of each graph that changed; the body is None for a removed one."""
+        return self.execute("SELECT id, body FROM graphs WHERE sequence > ?", (sequence,))

@@ -1,0 +1,181 @@
+"""One process's handle on a project's indexes: opens or builds them, and keeps them current."""
+
+import math
+import shutil
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from memgraph.errors import StoreError
+from memgraph.storage import durable, locks
+from memgraph.storage.index.cache import CacheFolder
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.generations import Generations
+from memgraph.storage.index.indexer import ERASURES_FOLDER, Indexer, Progress
+from memgraph.storage.index.scan import Changes, Depth, Scanner
+from memgraph.storage.index.triples import WRITER_LAG, TripleIndex
+
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def is_damage(error: BaseException) -> bool:
+    return _code(error) in _DAMAGED
+
+
+def is_unwritable(error: BaseException) -> bool:
+    return isinstance(error, OSError) or _code(error) in _UNWRITABLE
+
+
+def is_busy(error: BaseException) -> bool:
+    return _code(error) in _BUSY
+
+
+class Index:
+    """`folder` is None for an index in memory, which serves a read-only disk or a project with no files."""
+
+    def __init__(
+        self, catalog: Catalog, folder: Path | None, commits: Path, reserved: bool, progress: Progress | None
+    ) -> None:
+        self.catalog, self.folder = catalog, folder
+        self.scanner = Scanner(commits)
+        self.triples = TripleIndex(catalog, folder, progress)
+        self._commits, self._reserved, self._progress = commits, reserved, progress
+        self.next_depth: Depth = "recent"
+
+    @classmethod
+    def in_memory(cls, commits: Path, reserved: bool, progress: Progress | None) -> "Index":
+        index = cls(Catalog.create(None), None, commits, reserved, progress)
+        index._fill()
+        return index
+
+    @classmethod
+    def open(cls, cache: CacheFolder, commits: Path, reserved: bool, progress: Progress | None) -> "Index | None":
+        """The published index, or None if there is none or it is damaged."""
+        if not (name := cache.current()):
+            return None
+        folder = cache.path / name
+        durable.refuse_links(cache.path, folder, *(folder / f"catalog.db{end}" for end in ("", "-wal", "-shm")))
+        catalog = None
+        try:
+            catalog = Catalog(folder / "catalog.db")
+            catalog.rows("SELECT * FROM folders LIMIT 1")
+        except sqlite3.Error as error:
+            if catalog:
+                catalog.close()
+            if is_busy(error) or (is_unwritable(error) and (folder / "catalog.db").is_file()):
+                raise
+            cache.discard(name)
+            return None
+        return cls(catalog, folder, commits, reserved, progress)
+
+    @classmethod
+    def build(cls, cache: CacheFolder, commits: Path, reserved: bool, progress: Progress | None) -> "Index":
+        """Build and publish an index, unless another process does so first."""
+        cache.prepare()
+        lock = locks.acquire(cache.build_lock, math.inf, 0.02)
+        assert lock is not None
+        try:
+            if index := cls.open(cache, commits, reserved, progress):
+                return index
+            cache.sweep()
+            folder = cache.new_index()
+            try:
+                with closing(cls(Catalog.create(folder / "catalog.db"), folder, commits, reserved, progress)) as new:
+                    new._fill()
+                    new.catalog.share()
+                cache.point_to(folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            erasures = commits / ERASURES_FOLDER
+            cache.sweep(other_kinds_before=erasures.stat().st_mtime + 1 if erasures.is_dir() else 0)
+        finally:
+            lock.release()
+        index = cls(Catalog(folder / "catalog.db"), folder, commits, reserved, progress)
+        index.catalog.execute("BEGIN")
+        if index.catalog.sequence > WRITER_LAG:
+            with suppress(OSError):
+                Generations(folder).publish(index.catalog, progress)
+        index.catalog.rollback()
+        return index
+
+    def _fill(self) -> None:
+        self.catalog.execute("BEGIN")
+        self._apply(self.scanner.changes(self.catalog), from_scratch=True)
+        self.catalog.execute("COMMIT")
+
+    def close(self) -> None:
+        self.triples.close()
+        self.catalog.close()
+
+    def indexer(self) -> Indexer:
+        return Indexer(self.catalog, self._commits, reserved=self._reserved)
+
+    def _apply(self, changes: Changes, *, from_scratch: bool = False) -> None:
+        if changes.arrived or changes.vanished:
+            self.indexer().apply(changes, self._progress, from_scratch=from_scratch)
+        if any(changes):
+            self.scanner.record(self.catalog, changes.folders)
+
+    def begin_reading(self, patience: float) -> bool:
+        """Open a snapshot. False if it is behind the files, because another process holds the catalog."""
+        deadline = time.monotonic() + patience
+        while True:
+            self.catalog.execute("BEGIN")
+            changes = self.scanner.changes(self.catalog, self.next_depth)
+            if not any(changes):
+                self.next_depth = "folders"
+                return True
+            self.catalog.rollback()
+            current = not (changes.arrived or changes.vanished)
+            if self._try_begin():
+                self._catch_up()
+                self.catalog.execute("COMMIT")
+                current = True
+            if current or time.monotonic() > deadline:
+                self.catalog.execute("BEGIN")
+                return current
+            time.sleep(0.005)
+
+    def begin_writing(self, patience: float) -> None:
+        """Open a write transaction on a current catalog. Call with the write lock held."""
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            if not self._try_begin():
+                time.sleep(0.005)
+            elif self._catch_up():
+                self.catalog.execute("COMMIT")  # kept even if the write is refused
+                deadline = time.monotonic() + patience
+            else:
+                return
+        raise StoreError(
+            f"Another process has been updating the index of {self._commits.parent} for over {patience:g} "
+            "seconds. Nothing was stored. Try again; if that process is stopped, resume or end it.",
+            code="locked",
+        )
+
+    def _catch_up(self) -> bool:
+        """Whether any file had changed."""
+        changes = self.scanner.changes(self.catalog, self.next_depth)
+        self._apply(changes)
+        self.next_depth = "folders"
+        return bool(changes.arrived or changes.vanished)
+
+    def _try_begin(self) -> bool:
+        self.catalog.execute("PRAGMA busy_timeout = 0")
+        try:
+            self.catalog.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not is_busy(error):
+                raise
+            return False
+        finally:
+            self.catalog.execute("PRAGMA busy_timeout = 2000")
+        return True

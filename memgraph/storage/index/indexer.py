@@ -1,0 +1,216 @@
+"""Brings the catalog in line with the commit files, refolding only the graphs that changed."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from memgraph.storage import merge
+from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.projection import LINK, project_link, store_graph
+from memgraph.storage.index.scan import Changes, FileStat, relative_path
+from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import ref, timestamp
+
+# Called with a label, the steps done and their total.
+Progress = Callable[[str, int, int], None]
+
+ERASURES_FOLDER = "erasures"
+
+
+class MustRebuild(Exception):
+    """An erasure arrived or left. Only a new index is sure to hold no trace of erased text."""
+
+
+class Indexer:
+    """Use one instance for one catalog transaction, and end with `finish`."""
+
+    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
+        self._catalog, self._root = catalog, root
+        self._reader = VersionReader(catalog, root, reserved=reserved)
+        self._unfolded: set[str] = set()
+        self._contested: set[tuple[str, str]] = set()
+
+    def apply(self, changes: Changes, progress: Progress | None = None, *, from_scratch: bool = False) -> None:
+        arrived = sorted(changes.arrived, key=lambda file: file.name)
+        if from_scratch:
+            self._note_erasures([file for file in arrived if file.folder == ERASURES_FOLDER])
+        for folder, name in changes.vanished:
+            self._forget_file(folder, name)
+        for done, file in enumerate(arrived, 1):
+            self._read_file(file, known=not from_scratch)
+            if progress and (done % 200 == 0 or done == len(arrived) > 200):
+                progress("Reading commits", done, len(arrived))
+        self.finish()
+
+    def finish(self) -> None:
+        while due := self._catalog.rows(
+            "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND ("
+            " state = 'unsealed' AND EXISTS(SELECT 1 FROM commits WHERE seals = detail) OR"
+            " state = 'copy' AND NOT EXISTS(SELECT 1 FROM commits WHERE id = commit_id)) ORDER BY name"
+        ):
+            for row in due:
+                self._read_file(FileStat(*row), known=False)
+        for graph in sorted(self._unfolded):
+            self._refold(graph)
+        for source, relation in sorted(self._contested):
+            self._rank_rivals(source, relation)
+
+    def _parse(self, file: FileStat) -> Commit:
+        try:
+            with open(f"{self._root}/{file.folder}/{file.name}", "rb") as handle:
+                return parse_commit(handle.read())
+        except OSError as error:
+            raise UnusableFile("damaged", f"it cannot be read ({error.strerror})") from error
+
+    def _note_erasures(self, files: list[FileStat]) -> None:
+        for file in files:
+            try:
+                commit = self._parse(file)
+            except UnusableFile:
+                continue  # reported when its turn comes
+            rows = [(graph, commit.id) for graph in commit.resource.texts("sys:erases")]
+            self._catalog.executemany("INSERT OR IGNORE INTO erased VALUES(?, ?)", rows)
+
+    def _read_file(self, file: FileStat, *, known: bool) -> None:
+        try:
+            commit = self._parse(file)
+        except UnusableFile as problem:
+            self._forget_file(file.folder, file.name)
+            self._record_file(file, problem.state, str(problem), None)
+            return
+        held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
+        if held == [(relative_path(file.folder, file.name), commit.resource.text("sys:checksum"))]:
+            self._record_file(file, "held", "", commit.id)
+            return
+        if known:
+            self._forget_file(file.folder, file.name)
+        self.add_file(file, commit)
+
+    def add_file(self, file: FileStat, commit: Commit) -> None:
+        catalog, group = self._catalog, commit.resource.text("sys:group")
+        if catalog.scalar("SELECT 1 FROM commits WHERE id = ?", commit.id):
+            self._record_file(file, "copy", "", commit.id)
+        elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
+            self._record_file(file, "unsealed", group, commit.id)
+        else:
+            erases = commit.resource.texts("sys:erases") if file.folder == ERASURES_FOLDER else ()
+            if not all(catalog.scalar("SELECT 1 FROM erased WHERE graph = ?", graph) for graph in erases):
+                raise MustRebuild
+            self._record_file(file, "held", "", commit.id)
+            self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
+
+    def _record_file(self, file: FileStat, state: str, detail: str, commit_id: str | None) -> None:
+        self._catalog.execute("REPLACE INTO files VALUES(?, ?, ?, ?, ?, ?, ?)", (*file, state, detail, commit_id))
+
+    def _add_commit(self, commit: Commit, path: str) -> None:
+        catalog, about = self._catalog, commit.resource
+        facts = timestamp(commit.time), about.text("agent"), path, about.text("sys:checksum")
+        groups = about.text("sys:group") or None, about.text("sys:seals") or None
+        catalog.execute(
+            "INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)",
+            (commit.id, *facts, " ".join(commit.versions), *groups),
+        )
+        for parent in about.texts("parent"):
+            catalog.execute("INSERT OR IGNORE INTO parents VALUES(?, ?)", (commit.id, parent))
+            catalog.execute("DELETE FROM tips WHERE id = ?", (parent,))
+        self._mark_if_tip(commit.id)
+        if commit.versions or about.text("message") != RESERVED_MESSAGE:
+            store_graph(catalog, commit.id, about)
+        for version in commit.versions.values():
+            self._add_version(version)
+
+    def _mark_if_tip(self, commit_id: str) -> None:
+        self._catalog.execute(
+            "INSERT OR IGNORE INTO tips SELECT id FROM commits WHERE id = ?1"
+            " AND NOT EXISTS(SELECT 1 FROM parents WHERE parent = ?1)",
+            (commit_id,),
+        )
+
+    def _add_version(self, version: Version) -> None:
+        graph = version.graph
+        self._catalog.execute(
+            "INSERT INTO versions VALUES(?, ?, ?, ?)",
+            (graph, version.commit, version.counter, " ".join(version.replaces)),
+        )
+        follows_heads = graph not in self._unfolded and self._catalog.heads(graph)[0] == tuple(sorted(version.replaces))
+        if follows_heads and version.triples:
+            self._store(graph, Resource.from_triples(graph, version.triples), ((version.commit,), version.counter))
+        else:
+            self._unfolded.add(graph)
+
+    def _forget_file(self, folder: str, name: str) -> None:
+        rows = self._catalog.rows("SELECT state, commit_id FROM files WHERE folder = ? AND name = ?", folder, name)
+        if rows:
+            self._catalog.execute("DELETE FROM files WHERE folder = ? AND name = ?", (folder, name))
+            if rows[0][0] == "held":
+                if folder == ERASURES_FOLDER:
+                    raise MustRebuild
+                self._forget_commit(rows[0][1])
+
+    def _forget_commit(self, commit_id: str) -> None:
+        catalog = self._catalog
+        [(wrote, seals)] = catalog.rows("SELECT wrote, seals FROM commits WHERE id = ?", commit_id)
+        parents = catalog.column("SELECT parent FROM parents WHERE child = ?", commit_id)
+        for table, key in (("commits", "id"), ("tips", "id"), ("parents", "child")):
+            catalog.execute(f"DELETE FROM {table} WHERE {key} = ?", (commit_id,))
+        for parent in parents:
+            self._mark_if_tip(parent)
+        store_graph(catalog, commit_id, None)
+        catalog.executemany(
+            "DELETE FROM versions WHERE graph = ? AND commit_id = ?", [(g, commit_id) for g in wrote.split()]
+        )
+        self._unfolded.update(wrote.split())
+        for member, path in catalog.rows("SELECT id, path FROM commits WHERE member_of = ?", seals):
+            folder, _, name = path.rpartition("/")
+            catalog.execute(
+                "UPDATE files SET state = 'unsealed', detail = ? WHERE folder = ? AND name = ?",
+                (seals, folder, name),
+            )
+            self._forget_commit(member)
+
+    def _refold(self, graph: str) -> Resource | None:
+        catalog, lineage = self._catalog, self._reader.lineage(graph)
+        heads = merge.heads_of(lineage)
+        resource = self._reader.fold(graph, lineage)
+        self._contested.update(catalog.rows("SELECT source, relation FROM links WHERE id = ? AND single_valued", graph))
+        self._store(graph, resource, (tuple(heads), max((lineage[head].counter for head in heads), default=0)))
+        if resource is None:
+            catalog.execute("DELETE FROM links WHERE id = ?", (graph,))
+            last = next(filter(None, (self._reader.after(graph, commit) for commit in lineage)), None)
+            if last and last.type == LINK:
+                project_link(catalog, last, "removed")
+        return resource
+
+    def _store(self, graph: str, resource: Resource | None, heads: tuple[tuple[str, ...], int]) -> None:
+        store_graph(self._catalog, graph, resource, heads)
+        if resource and resource.flag("sys:singleValued") and resource.type == LINK:
+            self._contested.add((resource.text("linkSource"), resource.text("linkRelation")))
+
+    def _rank_rivals(self, source: str, relation: str) -> None:
+        """Of several open single-valued links the highest stays open; the rest read as closed, in conflict."""
+        catalog = self._catalog
+        rows = catalog.rows(
+            "SELECT id, state FROM links WHERE source = ? AND relation = ? AND single_valued"
+            " AND state IN ('open', 'outranked')",
+            source,
+            relation,
+        )
+        current = (self._refold(link) if state == "outranked" else catalog.get(link) for link, state in rows)
+        rivals = [link for link in current if link and not link.has("linkInvalidatedAt")]
+        if len(rivals) < 2:
+            return
+        ranks = {
+            link.id: max((v.counter, commit) for commit, v in self._reader.lineage(link.id).items()) for link in rivals
+        }
+        *losers, winner = sorted(rivals, key=lambda link: (ranks[link.id], link.id))
+        for link in losers:
+            link.others = []
+            link.set(
+                "linkInvalidatedAt",
+                max(self._reader.commit(ranks[rival.id][1]).time for rival in (link, winner)),
+            )
+            link.set("invalidationKind", "conflict")
+            link.add(merge.CONFLICT, merge.conflict(merge.RIVAL_LINK, [ref(winner.id)], [ref(link.id)]))
+            store_graph(catalog, link.id, link)
+            project_link(catalog, link, "outranked")

@@ -1,0 +1,115 @@
+"""Finds out which commit files changed, without listing folders that did not."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memgraph.storage.index.catalog import Catalog
+
+# folders: trust folder times. recent: also compare the files of the newest folder. all: read every file.
+Depth = Literal["folders", "recent", "all"]
+
+
+class FileStat(NamedTuple):
+    folder: str
+    name: str
+    size: int
+    mtime: int
+
+
+class Changes(NamedTuple):
+    arrived: list[FileStat]  # new or rewritten
+    vanished: list[tuple[str, str]]
+    folders: dict[str, tuple[int, int, bool] | None]  # rows for the `folders` table; None for a vanished one
+
+
+def relative_path(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def listing_digest(names: Iterable[str]) -> int:
+    return zlib.crc32(os.fsencode("/".join(sorted(names))))
+
+
+def _is_settled(mtime: int) -> bool:
+    """A change within the same clock tick leaves a folder's time as it was, so a fresh time proves nothing."""
+    tick = 3_000_000_000 if mtime % 1_000_000 == 0 else 50_000_000
+    return abs(time.time_ns() - mtime) > tick
+
+
+class Scanner:
+    def __init__(self, root: Path) -> None:
+        self._root = str(root)
+        self._settled: set[tuple[str, int, int]] = set()
+
+    def changes(self, catalog: Catalog, depth: Depth = "folders") -> Changes:
+        known = {row[0]: row[1:] for row in catalog.execute("SELECT path, mtime, listing, settled FROM folders")}
+        newest = max((folder for folder in known if folder.isdigit()), default="")
+        changes = Changes([], [], {})
+        pending = list(known) if "" in known else ["", *known]
+        for folder in pending:
+            path = f"{self._root}/{folder}"
+            recorded_mtime, listing, was_settled = known.get(folder, (None, 0, False))
+            try:
+                mtime = os.stat(path).st_mtime_ns
+                if mtime == recorded_mtime and depth != "all" and (depth, folder) != ("recent", newest):
+                    if was_settled or (folder, mtime, listing) in self._settled:
+                        continue
+                    settled = _is_settled(mtime)
+                    if listing_digest(os.listdir(path)) == listing:
+                        if settled:
+                            self._settled.add((folder, mtime, listing))
+                        continue
+                subfolders = self._compare(catalog, folder, mtime, changes, reread=depth == "all")
+                pending += [subfolder for subfolder in subfolders if subfolder not in known]
+            except (FileNotFoundError, NotADirectoryError):
+                if folder in known:
+                    changes.folders[folder] = None
+                    changes.vanished.extend(catalog.rows("SELECT folder, name FROM files WHERE folder = ?", folder))
+        return changes
+
+    def _compare(self, catalog: Catalog, folder: str, mtime: int, changes: Changes, *, reread: bool) -> list[str]:
+        settled = _is_settled(mtime)
+        with os.scandir(f"{self._root}/{folder}") as listing:
+            entries = list(listing)
+        held = {row[0]: row[1:] for row in catalog.rows("SELECT name, size, mtime FROM files WHERE folder = ?", folder)}
+        subfolders = []
+        for entry in entries:
+            if entry.name.startswith(".") or not entry.name.isprintable():
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                subfolders.append(relative_path(folder, entry.name))
+            elif entry.name.endswith(".nq") and entry.is_file(follow_symlinks=False):
+                try:
+                    stat = entry.stat()
+                except FileNotFoundError:
+                    continue
+                if held.pop(entry.name, None) != (stat.st_size, stat.st_mtime_ns) or reread:
+                    changes.arrived.append(FileStat(folder, entry.name, stat.st_size, stat.st_mtime_ns))
+        changes.vanished.extend((folder, name) for name in held)
+        row = (mtime, listing_digest(entry.name for entry in entries), settled)
+        if [row] != catalog.rows("SELECT mtime, listing, settled FROM folders WHERE path = ?", folder):
+            changes.folders[folder] = row
+        return subfolders
+
+    def record(self, catalog: Catalog, folders: dict[str, tuple[int, int, bool] | None]) -> None:
+        catalog.executemany(
+            "UPDATE folders SET settled = 1 WHERE path = ? AND mtime = ? AND listing = ?", self._settled
+        )
+        self._settled.clear()
+        for folder, row in folders.items():
+            if row:
+                catalog.execute("REPLACE INTO folders VALUES(?, ?, ?, ?)", (folder, *row))
+            else:
+                catalog.execute("DELETE FROM folders WHERE path = ?", (folder,))
+
+    def record_own_file(self, catalog: Catalog, folder: str) -> None:
+        """The catalog is the writers' journal: with this row, no process compares the folder's files again."""
+        path = f"{self._root}/{folder}"
+        mtime, names = os.stat(path).st_mtime_ns, os.listdir(path)
+        # If the count is off, git added a file meanwhile: leave the folder for the next scan.
+        if len(names) == catalog.scalar("SELECT count(*) FROM files WHERE folder = ?", folder):
+            self.record(catalog, {folder: (mtime, listing_digest(names), False)})

@@ -1,0 +1,92 @@
+"""Reads earlier versions of graphs from the commit files that the catalog points to."""
+
+from pathlib import Path
+
+from memgraph.storage import merge
+from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.resource import Resource
+
+_CACHED_COMMITS = 16
+ERASED_MESSAGE, RESERVED_MESSAGE = "[erased]", "[reserved]"
+
+
+class OutOfStep(Exception):
+    """The index and the files disagree. The project has been told; the call can simply be run again."""
+
+
+def erase_versions(commit: Commit, graphs: set[str]) -> bool:
+    """Turn the commit's versions of these graphs into tombstones and blank its message."""
+    doomed = [version for graph, version in commit.versions.items() if graph in graphs]
+    if not doomed:
+        return False
+    commit.drop(graphs)
+    for version in doomed:
+        commit.add(version._replace(triples=None))
+    commit.resource.set("message", ERASED_MESSAGE)
+    return True
+
+
+class VersionReader:
+    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
+        self._catalog, self._root, self._reserved = catalog, root, reserved
+        self._commits: dict[str, Commit] = {}
+        self._erased: set[str] | None = None
+
+    def visible(self, commit: Commit) -> Commit:
+        """The commit as this index may show it: without erased text and, in ordinary modes, reserved graphs."""
+        if self._erased is None:
+            self._erased = set(self._catalog.column("SELECT graph FROM erased"))
+        erase_versions(commit, self._erased)
+        if not self._reserved and (hidden := [graph for graph, v in commit.versions.items() if v.reserved]):
+            commit.drop(hidden)
+            commit.resource.set("message", RESERVED_MESSAGE)
+        return commit
+
+    def commit(self, commit_id: str) -> Commit:
+        if commit_id not in self._commits:
+            [(path, checksum)] = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit_id)
+            try:
+                commit = parse_commit((self._root / path).read_bytes())
+            except (OSError, UnusableFile) as error:
+                raise OutOfStep(path) from error
+            if commit.resource.text("sys:checksum") != checksum:
+                raise OutOfStep(path)
+            if len(self._commits) >= _CACHED_COMMITS:
+                del self._commits[next(iter(self._commits))]
+            self._commits[commit_id] = self.visible(commit)
+        return self._commits[commit_id]
+
+    def version(self, graph: str, commit_id: str) -> Version:
+        return self.commit(commit_id).versions[graph]
+
+    def lineage(self, graph: str, until: str = "~") -> dict[str, merge.Lineage]:
+        """The graph's versions by commit id, oldest first, up to a timestamp."""
+        rows = self._catalog.rows(
+            "SELECT commit_id, counter, replaces FROM versions JOIN commits ON id = commit_id"
+            " WHERE graph = ? AND time <= ? ORDER BY counter, time, id",
+            graph,
+            until,
+        )
+        return {commit: merge.Lineage(counter, tuple(replaces.split())) for commit, counter, replaces in rows}
+
+    def fold(self, graph: str, lineage: dict[str, merge.Lineage]) -> Resource | None:
+        def load(commit_id: str) -> merge.Loaded:
+            commit = self.commit(commit_id)
+            return merge.Loaded(commit.versions[graph].triples, commit.resource.terms("sys:setValued"))
+
+        return merge.fold(graph, lineage, load) if lineage else None
+
+    def before(self, graph: str, commit_id: str) -> Resource | None:
+        """The graph as the commit's author saw it."""
+        lineage = self.lineage(graph)
+        pending, earlier = list(lineage[commit_id].replaces), {}
+        while pending:
+            if (commit := pending.pop()) in lineage and commit not in earlier:
+                earlier[commit] = lineage[commit]
+                pending += lineage[commit].replaces
+        return self.fold(graph, earlier)
+
+    def after(self, graph: str, commit_id: str) -> Resource | None:
+        triples = self.version(graph, commit_id).triples
+        return Resource.from_triples(graph, triples) if triples else None

@@ -1,0 +1,50 @@
+"""Canonical N-Quads text: the form that is written and hashed."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable
+
+import pyoxigraph
+
+from memgraph.storage.terms import from_oxigraph
+
+_IRI = r'<[^\x00-\x20<>"{}|^`\\]++>'
+_TEXT = r'"(?:[^"\\\x00-\x1f\x7f]++|\\[btnfr"\\]|\\u00[017][0-9A-F])*+"'
+_LITERAL = rf"{_TEXT}(?:\^\^{_IRI}|@[a-z]++(?:-[a-z0-9]++)*+)?"
+_QUAD = re.compile(rf"^({_IRI} {_IRI} (?:{_IRI}|{_LITERAL})) ({_IRI}) \.$", re.MULTILINE)
+
+
+def decode_file(data: bytes) -> str:
+    """Undo what editors and git do to a text file: a byte-order mark, UTF-16, other line ends."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if utf16 else "utf-8-sig")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def canonicalise(text: str) -> str:
+    """Any N-Quads in canonical form. Raises SyntaxError."""
+    lines = {
+        f"{quad.subject} {quad.predicate} {from_oxigraph(quad.object)} {quad.graph_name} .\n"
+        for quad in pyoxigraph.parse(text, pyoxigraph.RdfFormat.N_QUADS)
+    }
+    return "".join(sorted(lines))
+
+
+def split_graphs(text: str) -> dict[str, list[str]] | None:
+    """Triples by graph IRI, or None if some line is not a canonical quad."""
+    quads = _QUAD.findall(text)
+    if len(quads) != text.count("\n") or not text.endswith("\n"):
+        return None
+    graphs: dict[str, list[str]] = {}
+    for triple, graph in quads:
+        graphs.setdefault(graph, []).append(triple)
+    return graphs
+
+
+def quad_lines(graph_iri: str, triples: Iterable[str]) -> list[str]:
+    return [f"{triple} {graph_iri} .\n" for triple in triples]
+
+
+def digest(text: str) -> str:
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

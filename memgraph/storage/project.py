@@ -1,0 +1,229 @@
+"""A project folder: the one read path and the one commit path."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from memgraph.errors import StoreError
+from memgraph.limits import Limits
+from memgraph.storage import durable, locks
+from memgraph.storage.commit import Commit
+from memgraph.storage.index.cache import CacheFolder
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.index import Index, is_busy, is_damage, is_unwritable
+from memgraph.storage.index.indexer import ERASURES_FOLDER, MustRebuild, Progress
+from memgraph.storage.index.publisher import Publisher
+from memgraph.storage.index.scan import FileStat, relative_path
+from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
+from memgraph.storage.index.versions import OutOfStep
+
+FILES_PER_FOLDER = 1_000
+_READ_PATIENCE_SECONDS = 1.0
+_ATTEMPTS = 4
+
+T = TypeVar("T")
+
+
+class Problem(NamedTuple):
+    path: Path
+    state: str
+    reason: str
+
+
+class Project:
+    """Safe to share between threads. With `reserved`, the index also holds the reserved graphs."""
+
+    def __init__(self, path: Path, limits: Limits, *, reserved: bool = False, progress: Progress | None = None) -> None:
+        self.path, self.name, self.limits, self.reserved = path, path.name, limits, reserved
+        self.commits = path / "commits"
+        self.cache = CacheFolder(path, reserved=reserved)
+        self.problems: list[Problem] = []
+        self.behind = False
+        self._progress = progress
+        self._index: Index | None = None
+        self._memory_only = False
+        self._mutex = threading.RLock()
+        self._publisher = Publisher()
+
+    @property
+    def exists(self) -> bool:
+        return self.commits.is_dir()
+
+    @property
+    def indexed(self) -> bool:
+        """False if the next call would have to build the index first."""
+        return not self.exists or self.cache.current() is not None
+
+    def close(self) -> None:
+        with self._mutex:
+            self._publisher.finish()
+            self._detach()
+
+    def read(self, work: Callable[[Index], T]) -> T:
+        """Run `work` on a current snapshot. It is run again if the index turns out to need mending."""
+
+        def attempt() -> T:
+            with self._mutex, self._mending(writing=False):
+                index = self._attach(writing=False)
+                try:
+                    self.behind = not index.begin_reading(_READ_PATIENCE_SECONDS)
+                    self._note_problems(index.catalog)
+                    return work(index)
+                finally:
+                    index.catalog.rollback()
+
+        return self._retrying(attempt)
+
+    def write(self, work: Callable[[Index], T], *, dry_run: bool = False) -> T:
+        """Run `work` under the write lock. Whatever it stages in the catalog is undone unless it calls `append`."""
+        rehearsal = dry_run and not self.exists  # must not create the store
+
+        def attempt() -> T:
+            with self._mending(writing=True), ExitStack() as held:
+                if not rehearsal:
+                    self.cache.prepare()
+                    with self._mutex:
+                        self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
+                    held.enter_context(locks.write_lock(self.cache.path, self.limits))
+                with self._mutex:
+                    index = self._attach(writing=not rehearsal)
+                    try:
+                        index.begin_writing(self.limits.max_lock_seconds)
+                        self._note_problems(index.catalog)
+                        return work(index)
+                    finally:
+                        index.catalog.rollback()
+
+        return self._retrying(attempt)
+
+    def append(self, index: Index, commit: Commit) -> None:
+        """Write the commit, from inside `write`. When this returns, it is on disk."""
+        erasure = commit.resource.has("sys:erases")
+        folder = ERASURES_FOLDER if erasure else self._open_folder(index.catalog)
+        path = self.write_commit_file(folder, commit)
+        # From here on nothing may fail the call: an index that missed the file picks it up at the next.
+        with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild):
+            stat, indexer = path.stat(), index.indexer()
+            indexer.add_file(FileStat(folder, path.name, stat.st_size, stat.st_mtime_ns), commit)
+            indexer.finish()
+            index.scanner.record_own_file(index.catalog, folder)
+            index.catalog.set_meta("written here", commit.id)
+            index.catalog.execute("COMMIT")
+            if index.folder and (lag := index.triples.lag) > WRITER_LAG:
+                self._publisher.request(index.folder, urgent=lag > READER_LAG // 2)
+
+    def write_commit_file(self, folder: str, commit: Commit) -> Path:
+        """Call with the write lock held."""
+        path = self.commits / folder / commit.file_name
+        self.rewrite_file(path, commit.serialise())
+        return path
+
+    def rewrite_file(self, path: Path, data: bytes) -> None:
+        """Call with the write lock held."""
+        durable.refuse_links(self.commits, path.parent)
+        self.cache.sweep_scratch()
+        durable.write_file(path, data, self.cache.scratch)
+
+    def append_group(self, members: Iterable[Commit]) -> None:
+        """Write commits that carry a sys:group. They need no lock: nothing sees them until a commit seals them."""
+        self.cache.prepare()
+        number, room = self.read(lambda index: int(self._open_folder(index.catalog))), 0
+        folders = []
+        try:
+            for commit in members:
+                while not room:
+                    folder = self.commits / f"{number:04}"
+                    durable.refuse_links(self.commits, folder)
+                    durable.make_folder(folder)
+                    folders.append(folder)
+                    number, room = number + 1, max(0, FILES_PER_FOLDER - len(list(folder.iterdir())))
+                durable.write_file(folders[-1] / commit.file_name, commit.serialise(), self.cache.path)
+                room -= 1
+        except OSError as error:
+            raise durable.cannot_write(self.path, error) from error
+
+    def verify_files(self) -> None:
+        """Read every file again, which finds edits made in place."""
+        self.read(lambda index: setattr(index, "next_depth", "all"))
+        self.read(lambda index: None)
+
+    def discard_index(self) -> None:
+        with self._mutex:
+            if name := self._index.folder.name if self._index and self._index.folder else self.cache.current():
+                self.cache.discard(name)
+            self._detach()
+
+    @staticmethod
+    def _open_folder(catalog: Catalog) -> str:
+        last = catalog.scalar("SELECT max(CAST(path AS INT)) FROM folders WHERE path GLOB '[0-9]*'") or 0
+        full = catalog.scalar("SELECT count(*) FROM files WHERE folder = ?", f"{last:04}") >= FILES_PER_FOLDER
+        return f"{last + full:04}"
+
+    def _attach(self, *, writing: bool) -> Index:
+        on_disk = writing or (self.exists and not self._memory_only)
+        index, arguments = self._index, (self.commits, self.reserved, self._progress)
+        if index and (index.folder.name == self.cache.current() if index.folder else not on_disk):
+            return index
+        self._detach()
+        if on_disk:
+            self._index = Index.open(self.cache, *arguments) or Index.build(self.cache, *arguments)
+            self._memory_only = False
+        else:
+            self._index = Index.in_memory(*arguments)
+        return self._index
+
+    def _detach(self) -> None:
+        if self._index:
+            self._index.close()
+            self._index = None
+
+    def _note_problems(self, catalog: Catalog) -> None:
+        rows = catalog.rows(
+            "SELECT folder, name, state, detail FROM files WHERE state != 'held' AND state IN ('damaged', "
+            "'edited', 'newer')"
+        )
+        self.problems = sorted(Problem(self.commits / relative_path(*row[:2]), *row[2:]) for row in rows)
+        for problem in self.problems:
+            if problem.state == "newer":
+                raise StoreError(
+                    f"{problem.path} was written by a newer memgraph: {problem.reason}. "
+                    "Upgrade memgraph-memory; the store is untouched.",
+                    code="newer_format",
+                )
+
+    @contextmanager
+    def _mending(self, *, writing: bool) -> Iterator[None]:
+        """Mends what made the block fail and raises OutOfStep, or explains why it cannot."""
+        try:
+            yield
+        except OutOfStep as error:
+            if self._index and error.args != (TRIPLES,):
+                self._index.next_depth = "all"
+            raise
+        except (MustRebuild, sqlite3.Error, OSError) as error:
+            if isinstance(error, MustRebuild) or is_damage(error):
+                self.discard_index()
+            elif is_unwritable(error) and writing:
+                if not isinstance(error, FileNotFoundError):  # .cache/ was deleted meanwhile: try again
+                    raise durable.cannot_write(self.path, error) from error
+            elif (is_unwritable(error) or is_busy(error)) and not writing and not self._memory_only:
+                self._memory_only = True
+                self._detach()
+            elif not is_busy(error):
+                raise
+            raise OutOfStep(str(error)) from error
+
+    def _retrying(self, attempt: Callable[[], T]) -> T:
+        for _ in range(_ATTEMPTS):
+            try:
+                return attempt()
+            except OutOfStep as error:
+                cause = error
+        raise StoreError(
+            f"The index of {self.path} cannot be brought in step with its files ({cause}). If git is changing "
+            "them, try again when it is done; otherwise delete the .cache folder there, which loses nothing.",
+            code="index",
+        ) from cause
