@@ -1,0 +1,91 @@
+"""Stage, validate, write: how a transaction becomes a commit."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Generic, NamedTuple, TypeVar
+
+from memgraph.graph.transaction import Transaction
+from memgraph.storage.commit import Commit, Version
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.index import Index
+from memgraph.storage.ontology import properties_marked
+from memgraph.storage.project import Project
+from memgraph.storage.terms import term
+
+T = TypeVar("T")
+
+_TOLERATED_SKEW = timedelta(days=1)
+
+
+class Outcome(NamedTuple, Generic[T]):
+    value: T
+    commit: str | None  # None after a dry run, or if nothing changed
+    short: str
+    message: str
+    warnings: list[str]
+
+
+def wall_clock() -> datetime:
+    now = datetime.now(UTC)
+    return now.replace(microsecond=now.microsecond // 1000 * 1000)
+
+
+def project_time(catalog: Catalog, now: datetime) -> datetime:
+    """Later than every parent even if the clock jumped back, unless a stranger's clock is far ahead."""
+    for tip, time in catalog.rows("SELECT id, time FROM tips JOIN commits USING(id)"):
+        moment = datetime.fromisoformat(time)
+        if moment >= now and (moment - now < _TOLERATED_SKEW or tip == catalog.meta("written here")):
+            now = moment + timedelta(milliseconds=1)
+    return now
+
+
+def transact(
+    project: Project,
+    work: Callable[[Transaction], T],
+    judge: Callable[[Transaction], list[str]],
+    *,
+    agent: str,
+    message: str | None,
+    dry_run: bool = False,
+    clock: Callable[[], datetime] = wall_clock,
+) -> Outcome[T]:
+    """`judge` raises to refuse, and returns warnings."""
+
+    def attempt(index: Index) -> Outcome[T]:
+        tx = Transaction(project, index, project_time(index.catalog, clock()), agent)
+        value = work(tx)
+        if not tx.changes and not tx.about:
+            return Outcome(value, None, "", message or "", [])
+        tx.project_uuid()
+        warnings, said = judge(tx), message or tx.message or tx.summary()
+        if dry_run:
+            return Outcome(value, None, "", said, warnings)
+        short = tx.short(tx.commit_id)
+        project.append(index, build_commit(tx, said))
+        return Outcome(value, tx.commit_id, short, said, warnings)
+
+    return project.write(attempt, dry_run=dry_run)
+
+
+def build_commit(tx: Transaction, message: str) -> Commit:
+    tips = tx.catalog.column("SELECT id FROM tips")
+    commit = Commit.begin(tx.commit_id, message=message, agent=tx.agent, time=tx.now, parents=tips)
+    for name, values in tx.about.items():
+        commit.resource.set_all(name, values)
+    for graph, change in tx.changes.items():
+        heads, counter = tx.catalog.heads(graph)
+        triples = change.after.triples() if change.after else None
+        commit.add(
+            Version(graph, commit.id, counter + 1, heads, triples, change.latest.flag("sys:reserved")),
+            change.notes,
+        )
+    declare_sets(commit)
+    return commit
+
+
+def declare_sets(commit: Commit) -> None:
+    """A commit says which of its properties are sets, since folding must not depend on the installed ontology."""
+    used = {triple.split(" ", 2)[1] for version in commit.versions.values() for triple in version.triples or ()}
+    commit.resource.set_all(
+        "sys:setValued", [term(name) for name in properties_marked("sys:mergesAsSet") if term(name) in used]
+    )

@@ -1,0 +1,1 @@
+"""The PURE gates: Python measures facts and the SHACL shapes judge them."""

@@ -1,0 +1,101 @@
+"""Commits, and what they changed."""
+
+import heapq
+from typing import Any, NamedTuple
+
+from memgraph.graph.properties import property_key, show_value
+from memgraph.graph.transaction import PROJECT_GRAPH
+from memgraph.graph.view import View
+from memgraph.graph.wording import minute
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import decode, name_of
+
+_BOOKKEEPING = frozenset(
+    {
+        "createdAt",
+        "capturedBy",
+        "prov:wasGeneratedBy",
+        "label",
+        "linkCreatedAt",
+        "linkSource",
+        "linkTarget",
+        "linkRelation",
+        "invalidatedAt",
+        "linkInvalidatedAt",
+        "sys:reasoning",
+        "sys:foundsGraph",
+        "sys:singleValued",
+        "sys:formerName",
+    }
+)
+
+
+class Difference(NamedTuple):
+    property: str
+    before: str | None
+    after: str | None
+
+
+def differences(before: Resource | None, after: Resource | None) -> list[Difference]:
+    old, new = (resource.properties if resource else {} for resource in (before, after))
+    return [
+        Difference(_shown_name(name), _shown(old.get(key)), _shown(new.get(key)))
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key) and (name := name_of(key)) not in _BOOKKEEPING
+    ]
+
+
+def _shown_name(name: str) -> str:
+    return "model" if name == "rdf:type" else property_key(name.removeprefix("sys:"))
+
+
+def _shown(terms: list[str] | None) -> str | None:
+    return ", ".join(map(show_term, terms)) if terms else None
+
+
+def show_term(value: str) -> str:
+    if value[0] == "<" and (name := name_of(value)) != value:
+        return name
+    decoded: Any = decode(value)
+    return minute(decoded) if hasattr(decoded, "tzinfo") else show_value(decoded)
+
+
+def describe(view: View, graph: str) -> str:
+    """Any graph, in a few words."""
+    if node := view.node(graph):
+        return view.label(node)
+    if link := view.link(graph):
+        return f"{view.in_words(link)} [{'' if link.state == 'open' else link.state + ' '}link {view.short(graph)}]"
+    if graph == PROJECT_GRAPH:
+        return "the project"
+    kind = view.catalog.scalar("SELECT type FROM graphs WHERE id = ?", graph) or "resource"
+    return f"[{kind.rpartition(':')[2]} {view.short(graph)}]"
+
+
+def written_by(view: View, commit_id: str) -> list[tuple[str, bool]]:
+    """Each graph that the commit wrote, nodes first, and whether it created it."""
+    graphs = view.catalog.scalar("SELECT wrote FROM commits WHERE id = ?", commit_id).split()
+    counter = "SELECT counter FROM versions WHERE graph = ? AND commit_id = ?"
+    found = [(graph, view.catalog.scalar(counter, graph, commit_id) == 1) for graph in graphs if graph != PROJECT_GRAPH]
+    return sorted(found, key=lambda entry: view.node(entry[0]) is None)
+
+
+def commits_unknown_to(view: View, commit_id: str) -> list[str]:
+    """Commits that are not its ancestors, including older ones that a merge brought in."""
+    heap: list[tuple[float, str]] = []
+    known_to_it: dict[str, bool] = {}
+
+    def visit(commit: str, known: bool) -> None:
+        time = view.catalog.scalar("SELECT julianday(time) FROM commits WHERE id = ?", commit)
+        if time is not None and (commit not in known_to_it or (known and not known_to_it[commit])):
+            known_to_it[commit] = known
+            heapq.heappush(heap, (-time, commit))
+
+    visit(commit_id, True)
+    for tip in view.catalog.column("SELECT id FROM tips"):
+        visit(tip, False)
+    while any(not known_to_it[commit] for _, commit in heap):
+        _, commit = heapq.heappop(heap)
+        for parent in view.catalog.column("SELECT parent FROM parents WHERE child = ?", commit):
+            visit(parent, known_to_it[commit])
+    return [commit for commit, known in known_to_it.items() if not known]

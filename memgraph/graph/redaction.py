@@ -1,0 +1,62 @@
+"""Finds recognisable credentials in text, so that they are never written."""
+
+import re
+from functools import cache
+from typing import Any
+
+_SECRET_WORD = (
+    r"(?:pass(?:word|wd|phrase)|secret(?:[_-]?(?:access[_-]?)?key)?|api[_ -]?key|(?:access|auth|api)?[_-]?token)"
+)
+# Letters and digits both, and nothing of a placeholder, a path or a call.
+_CHAR = r"[\w+/=!@#%^&*~-]"
+_SECRET_VALUE = rf"(?={_CHAR}{{0,200}}\d)(?={_CHAR}{{0,200}}[A-Za-z])[A-Za-z0-9+!@#^&]{_CHAR}{{7,}}+(?![(\[]|\.\w)"
+
+# The `secret` group, if there is one, is the part that goes.
+_PATTERNS = {
+    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:[\s\S]{0,20000}?-----END [A-Z ]{0,30}-----|(?:\s+[A-Za-z0-9+/=]{16,})+)",
+    "AWS access key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
+    "GitLab token": r"\bglpat-[\w-]{20,}",
+    "Slack token": r"\b(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}|https://hooks\.slack\.com/services/[\w/]{20,}",
+    "Stripe key": r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    "API key": (
+        r"\bsk-(?:(?:ant|proj)-[\w-]{20,}|(?=[\w-]{0,40}[A-Za-z0-9]{20})[\w-]{20,})|"
+        r"\bSG\.[\w-]{20,}\.[\w-]{30,}"
+    ),
+    "Google key": r"\bAIza[\w-]{35}|\bya29\.[\w-]{30,}",
+    "package token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
+    "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
+    "URL password": r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{*\[]|(?:password|pass)@)[^\s/@]{3,200})@",
+    "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
+    "secret value": rf"(?i:{_SECRET_WORD})[\"']?\s?[:=]\s?[\"']?(?P<secret>{_SECRET_VALUE})",
+}
+_CLUES = ("key", "akia", "asia", "_", "-", "://", "aiza", "ya29", "eyj", "sg.", "bearer", ":", "=")
+
+
+@cache
+def _compiled() -> list[tuple[str, re.Pattern[str]]]:
+    return [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _PATTERNS.items()]
+
+
+def redact(value: Any, found: list[str], key: str = "") -> Any:
+    """A copy of JSON-like data with credentials replaced by a marker. Their kinds are added to `found`."""
+    if isinstance(value, dict):
+        return {redact(name, found): redact(entry, found, name) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [redact(entry, found, key) for entry in value]
+    if not isinstance(value, str) or len(value) < 8:
+        return value
+    lowered = value.lower()
+    for kind, pattern in _compiled() if any(clue in lowered for clue in _CLUES) else ():
+        value = pattern.sub(lambda match, kind=kind: _replace(match, kind, found), value)  # type: ignore[misc]
+    if re.search(rf"(?i){_SECRET_WORD}$", key[-40:]) and re.fullmatch(_SECRET_VALUE, value):
+        found.append("secret value")
+        return "[redacted secret value]"
+    return value
+
+
+def _replace(match: re.Match[str], kind: str, found: list[str]) -> str:
+    found.append(kind)
+    start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+    return f"{match.string[match.start() : start]}[redacted {kind}]{match.string[end : match.end()]}"

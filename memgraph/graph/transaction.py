@@ -1,0 +1,135 @@
+"""Changes staged on a view. Reads see them at once; they reach the disk together or not at all."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memgraph.graph.view import View
+from memgraph.storage import merge
+from memgraph.storage.git import ask_git
+from memgraph.storage.ids import derived_id, random_id
+from memgraph.storage.index.index import Index
+from memgraph.storage.index.projection import LINK, store_graph
+from memgraph.storage.project import Project
+from memgraph.storage.resource import Resource
+from memgraph.storage.stores import repository_root
+from memgraph.storage.terms import name_of
+
+PROJECT_GRAPH = "project"
+
+
+class Change(NamedTuple):
+    before: Resource | None
+    after: Resource | None
+    notes: dict[str, Any]
+    step: str
+
+    @property
+    def latest(self) -> Resource:
+        resource = self.after or self.before
+        assert resource is not None
+        return resource
+
+
+class Transaction(View):
+    def __init__(self, project: Project, index: Index, now: datetime, agent: str) -> None:
+        super().__init__(project, index, now)
+        self.agent = agent
+        self.commit_id = random_id()
+        self.changes: dict[str, Change] = {}
+        # The commit message if the caller gives none; `summary` is the last resort.
+        self.message = ""
+        # Extra properties of the commit resource.
+        self.about: dict[str, list[Any]] = {}
+        # Which operation of a batch is running, so that a refusal can name it.
+        self.step = ""
+        # Why an id that a link points at does not exist, for the gate that will refuse the link.
+        self.missing: dict[str, str] = {}
+        self.twin_overrides: set[str] = set()
+        self.twin_threshold: float | None = None
+        # Lets the Unique gate see meaning too; see gates.twins.Paraphrases.
+        self.paraphrases: Callable[[View, Resource], Iterable[tuple[str, float]]] | None = None
+
+    def put(self, resource: Resource, notes: Mapping[str, Any] | None = None) -> None:
+        """Stage the resource's whole new content. `notes` (why, before, after, pivot) go into its history."""
+        if resource.has(merge.CONFLICT) and (current := self.get(resource.id)):
+            keys = current.properties.keys() | resource.properties.keys()
+            settle(
+                resource,
+                *(name_of(key) for key in keys if current.properties.get(key) != resource.properties.get(key)),
+            )
+        self._stage(resource.id, resource.copy(), notes)
+
+    def remove(self, resource_id: str, notes: Mapping[str, Any] | None = None) -> None:
+        """Stage a tombstone. Earlier versions stay in the history."""
+        self._stage(resource_id, None, notes)
+
+    def _stage(self, graph: str, after: Resource | None, notes: Mapping[str, Any] | None) -> None:
+        earlier = self.changes.pop(graph, None) or Change(self.get(graph), None, {}, self.step)
+        store_graph(self.catalog, graph, after)
+        given = {name: note for name, note in (notes or {}).items() if note is not None}
+        if given or _triples(after) != _triples(earlier.before):
+            self.changes[graph] = earlier._replace(after=after, notes=earlier.notes | given)
+        if after is None and earlier.before is None:
+            self.changes.pop(graph, None)
+            self.catalog.execute("DELETE FROM links WHERE id = ?", (graph,))
+        if ":" in graph:
+            vars(self).pop("schema", None)
+
+    def is_new(self, graph: str) -> bool:
+        return graph in self.changes and self.changes[graph].before is None
+
+    def unused_id(self, *parts: str) -> str:
+        """Derived from the parts and a reuse counter, so that two branches adding the same thing agree."""
+        candidates = (derived_id(*parts, reuse) for reuse in itertools.count())
+        taken = (
+            "SELECT 1 FROM graphs WHERE id = ?1 AND (heads != '' OR body IS NOT NULL) UNION ALL SELECT 1 FROM "
+            "erased WHERE graph = ?1"
+        )
+        return next(candidate for candidate in candidates if not self.catalog.scalar(taken, candidate))
+
+    def project_uuid(self) -> str:
+        """Stages the project's identity if this is its first commit."""
+        about = self.get(PROJECT_GRAPH) or Resource(PROJECT_GRAPH, "sys:Project")
+        if not about.has("sys:uuid"):
+            about.set("sys:uuid", self._first_uuid())
+            self.put(about)
+        return about.text("sys:uuid")
+
+    def _first_uuid(self) -> str:
+        import uuid
+
+        # Clones that each begin the same project must agree on it, or the same person would get two ids.
+        folder = self.project.path.resolve()
+        root = repository_root(folder)
+        if root and (first_commits := ask_git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")):
+            return str(uuid.uuid5(uuid.NAMESPACE_URL, f"git:{first_commits}/{folder.relative_to(root).as_posix()}"))
+        return str(uuid.uuid4())
+
+    def summary(self) -> str:
+        """A commit message for a write that came without one."""
+        parts = []
+        for graph, change in self.changes.items():
+            resource = change.latest
+            if resource.type == LINK and (link := self.link(graph)):
+                verb = "Link" if change.before is None else "Update link" if link.state == "open" else "Unlink"
+                parts.append(f"{verb} {self.in_words(link)}")
+            elif resource.has("name"):
+                verb = "Add" if change.before is None else "Forget" if resource.flag("invalidated") else "Update"
+                parts.append(f"{verb} {resource.type} {resource.text('name')}")
+            elif graph != PROJECT_GRAPH:
+                parts.append(f"Update {resource.type.rpartition(':')[2]} {self.short(graph)}")
+        return (
+            "; ".join(parts[:3]) + (f"; and {len(parts) - 3} more" if len(parts) > 3 else "") or "Describe the project"
+        )
+
+
+def _triples(resource: Resource | None) -> list[str] | None:
+    return resource.triples() if resource else None
+
+
+def settle(resource: Resource, *names: str) -> None:
+    """Drop the resource's merge conflicts over these properties."""
+    if resource.has(merge.CONFLICT):
+        resource.set_all(merge.CONFLICT, [c for c in merge.conflicts_of(resource) if c["property"] not in names])

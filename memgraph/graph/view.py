@@ -1,0 +1,163 @@
+"""A consistent snapshot of one project, and the lookups every operation needs."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from memgraph.graph.schema import Schema
+from memgraph.graph.wording import clip
+from memgraph.storage.index.catalog import unpack
+from memgraph.storage.index.index import Index
+from memgraph.storage.index.versions import VersionReader
+from memgraph.storage.ontology import properties_marked
+from memgraph.storage.project import Project
+from memgraph.storage.resource import Resource
+
+SHORT_ID_LENGTH = 8
+NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
+
+
+class Node(NamedTuple):
+    """What the catalog knows of a node. `View.get` gives all its properties."""
+
+    id: str
+    name: str
+    model: str
+    trigger: str
+    agent: str
+    created: str
+    reasoning: bool
+    forgotten: bool
+
+    @property
+    def kind(self) -> str:
+        return self.trigger if self.model == "Insight" and self.trigger else self.model
+
+
+class Link(NamedTuple):
+    id: str
+    source: str
+    relation: str
+    target: str
+    state: str
+
+    def other_end(self, node: str) -> str:
+        return self.target if self.source == node else self.source
+
+
+class View:
+    def __init__(self, project: Project, index: Index, now: datetime) -> None:
+        self.project, self.index, self.catalog, self.now = project, index, index.catalog, now
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.of(self.catalog)
+
+    @cached_property
+    def versions(self) -> VersionReader:
+        return VersionReader(self.catalog, self.project.commits, reserved=self.project.reserved)
+
+    def get(self, resource_id: str) -> Resource | None:
+        """A copy of the current content of any graph: a node, a link, a commit."""
+        return self.catalog.get(resource_id)
+
+    def content(self, resource_id: str) -> Resource:
+        """Like `get`, for an id that is known to exist."""
+        resource = self.get(resource_id)
+        assert resource is not None, resource_id
+        return resource
+
+    def of_type(self, type_name: str) -> Iterator[Resource]:
+        rows = self.catalog.rows(
+            "SELECT id, body FROM graphs WHERE type = ? AND body IS NOT NULL ORDER BY id", type_name
+        )
+        return (unpack(*row) for row in rows)
+
+    def having(self, name: str, value: str) -> list[str]:
+        """Ids of the resources with this value of a property that the ontology marks sys:indexed."""
+        assert name in properties_marked("sys:indexed"), name
+        return self.catalog.column("SELECT graph FROM attributes WHERE name = ? AND value = ?", name, value)
+
+    def node(self, node_id: str) -> Node | None:
+        return next(iter(self.nodes("WHERE id = ?", node_id)), None)
+
+    def nodes(self, clauses: str, *arguments: object) -> list[Node]:
+        """`clauses` is SQL that follows "FROM nodes"."""
+        return [Node(*row) for row in self.catalog.execute(f"SELECT {NODE_COLUMNS} FROM nodes {clauses}", arguments)]
+
+    def link(self, link_id: str) -> Link | None:
+        rows = self.catalog.rows("SELECT id, source, relation, target, state FROM links WHERE id = ?", link_id)
+        return Link(*rows[0]) if rows else None
+
+    def links(
+        self,
+        *,
+        source: str | None = None,
+        relation: str | None = None,
+        target: str | None = None,
+        state: str | None = "open",
+    ) -> list[Link]:
+        wanted = {"source": source, "relation": relation, "target": target, "state": state}
+        given = {column: value for column, value in wanted.items() if value is not None}
+        where = " AND ".join(f"{column} = ?" for column in given) or "1"
+        rows = self.catalog.rows(
+            f"SELECT id, source, relation, target, state FROM links WHERE {where}", *given.values()
+        )
+        return sorted(map(Link._make, rows))
+
+    def links_of(self, node_id: str, state: str | None = "open") -> list[Link]:
+        """In both directions; a link to itself appears once."""
+        return sorted({*self.links(source=node_id, state=state), *self.links(target=node_id, state=state)})
+
+    def pointing_at(self, node_id: str, relation: str) -> list[Node]:
+        """The other remembered nodes with an open link of this relation to the node, newest first."""
+        return self.nodes(
+            "WHERE id IN (SELECT source FROM links WHERE target = ?1 AND relation = ?2 AND state = 'open')"
+            " AND id != ?1 AND NOT forgotten ORDER BY created DESC, id",
+            node_id,
+            relation,
+        )
+
+    def successors(self, node_id: str) -> list[Node]:
+        return self.pointing_at(node_id, "supersedes")
+
+    def is_active(self, node: Node) -> bool:
+        return not node.forgotten and not self.successors(node.id)
+
+    def short(self, resource_id: str) -> str:
+        """The shortest usual prefix that no other id shares."""
+        if ":" in resource_id:
+            return resource_id.rpartition(":")[2]
+        prefix = resource_id[:SHORT_ID_LENGTH]
+        others = self.catalog.column(
+            "SELECT id FROM graphs WHERE id > ?1 AND id < ?1 || '~' AND id != ?2", prefix, resource_id
+        )
+        shared = max((len(os.path.commonprefix([resource_id, other])) for other in others), default=0)
+        return resource_id[: max(SHORT_ID_LENGTH, shared + 1)]
+
+    def mention(self, node: Node) -> str:
+        """`Name [Kind id]`. Use `label` unless the status is said some other way."""
+        return f"{node.name if len(node.name) <= 200 else clip(node.name, 200)} [{node.kind} {self.short(node.id)}]"
+
+    def status(self, node: Node) -> str:
+        """Empty for a current node."""
+        if node.forgotten:
+            return "forgotten"
+        for relation, word in (("supersedes", "superseded"), ("invalidates", "invalidated")):
+            if others := self.pointing_at(node.id, relation):
+                return f"{word} by {self.mention(others[0])}"
+        return ""
+
+    def label(self, node: Node) -> str:
+        """How every reply names a node, so that an outdated one is never shown unmarked."""
+        status = self.status(node)
+        return f"{self.mention(node)} ({status})" if status else self.mention(node)
+
+    def name_of(self, node_id: str) -> str:
+        node = self.node(node_id)
+        return node.name if node else f"(missing {self.short(node_id)})"
+
+    def in_words(self, link: Link) -> str:
+        return f"{self.name_of(link.source)} {link.relation} {self.name_of(link.target)}"

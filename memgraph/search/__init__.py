@@ -1,0 +1,1 @@
+"""Ways to find nodes: by words and by a caller's SPARQL."""

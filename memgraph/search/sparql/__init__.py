@@ -1,0 +1,1 @@
+"""Runs SPARQL written by a caller in a process that can be killed."""

@@ -1,0 +1,75 @@
+"""Checks a caller's SPARQL before it is run. The checks can themselves crash, so they run in the worker."""
+
+import re
+
+from pyoxigraph import Store
+
+from memgraph.errors import InvalidInput, Refused
+from memgraph.limits import Limits
+from memgraph.storage.ids import random_id
+from memgraph.storage.terms import PREFIXES
+
+_FORMER_NAMESPACE = "<https://memory.claude.local/ontology#"
+_NOT_CODE = re.compile(
+    r'''"""(?:[^"\\]|\\.|"(?!""))*+"""|\'\'\'(?:[^'\\]|\\.|'(?!''))*+\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+\''''
+    r"""|<[^<>"{}|^`\\\s]*+>|\\.|#[^\r\n]*+|[?$]\w++""",
+    re.DOTALL,
+)
+_UPDATE = re.compile(r"(?<![\w:.-])(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD)(?![\w:.-])", re.IGNORECASE)
+_DATASET = re.compile(r"(?<![\w:.-])FROM(?![\w:.-])", re.IGNORECASE)
+
+
+def prepare(sparql: str, limits: Limits) -> tuple[str, bool]:
+    """The query to run, and whether it names its own graphs with FROM."""
+    sparql = _NOT_CODE.sub(_adopt_namespace, sparql.lstrip("\ufeff"))
+    code = _NOT_CODE.sub(" ", sparql)
+    depth = deepest = 0
+    for bracket in re.findall(r"[(\[{}\])]", code):
+        depth += 1 if bracket in "([{" else -1
+        deepest = max(deepest, depth)
+    limits.check("max_nesting", deepest, "Nesting of the query", "Write it flatter.")
+    if update := _UPDATE.search(code):
+        raise Refused(
+            f"SPARQL here is read-only, and {update[1].upper()} is an update. "
+            "Write with graph_batch or the memory_* tools.",
+            code="sparql_update",
+        )
+    _refuse_service(sparql, code)
+    return sparql, bool(_DATASET.search(code))
+
+
+def _adopt_namespace(match: re.Match[str]) -> str:
+    """Saved claude-memory-graph queries declare that server's mem: namespace."""
+    return (
+        f"<{PREFIXES['mem']}{match[0].removeprefix(_FORMER_NAMESPACE)}"
+        if match[0].startswith(_FORMER_NAMESPACE)
+        else match[0]
+    )
+
+
+def _refuse_service(sparql: str, code: str) -> None:
+    """Oxigraph cannot be told to stay offline, and the keyword hides from word boundaries (`1SERVICEm:q{}`).
+
+    So a copy with every "service" broken up is parsed: names and strings survive that, the keyword does not.
+    """
+    wedge = f"x{random_id()}"
+    disarmed, found = re.subn(r"(?i)(ser)(vice)", rf"\1{wedge}\2", sparql)
+    if not found:
+        return
+    try:
+        Store().query(disarmed, prefixes=PREFIXES)
+    except SyntaxError as error:
+        if re.search(r"(?i)(?<![\w:])\d*service", code):
+            raise Refused(
+                "SERVICE is refused: queries here never use the network. Query the remote endpoint yourself.",
+                code="sparql_service",
+            ) from None
+        raise syntax_error(error) from None
+
+
+def syntax_error(error: SyntaxError) -> InvalidInput:
+    reason = " ".join(str(error).split())[:300]
+    return InvalidInput(
+        f"The query is not valid SPARQL: {reason}. The prefixes mem, rdf, rdfs, xsd and prov are preloaded.",
+        code="sparql_syntax",
+    )
