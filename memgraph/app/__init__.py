@@ -1,0 +1,1 @@
+"""Assembles the facades into the `memgraph` program."""

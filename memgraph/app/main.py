@@ -1,0 +1,70 @@
+"""The `memgraph` program. A command is a module in a `commands` folder, imported only when it is run."""
+
+import importlib
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from memgraph import __version__
+from memgraph.errors import MemgraphError, NotFound
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+
+
+def _command_modules() -> dict[str, str]:
+    owners = [f"facades.{name}" for name in os.listdir(os.path.join(_PACKAGE, "facades"))] + ["app"]
+    folders = {owner: os.path.join(_PACKAGE, *owner.split("."), "commands") for owner in owners}
+    return {
+        file[:-3].removesuffix("_"): f"memgraph.{owner}.commands.{file[:-3]}"  # import_.py is `import`
+        for owner, folder in folders.items()
+        if os.path.isdir(folder)
+        for file in os.listdir(folder)
+        if file.endswith(".py") and not file.startswith("_")
+    }
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return sorted(_command_modules())
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        module = _command_modules().get(name)
+        return importlib.import_module(module).command if module else None
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except MemgraphError as error:
+            from memgraph.facades.shared.terminal import FINDINGS, REFUSED, say
+
+            say(str(error), error=True)
+            context.exit(FINDINGS if isinstance(error, NotFound) else REFUSED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--store",
+    type=click.Path(),
+    metavar="DIR",
+    help="Default: MEMGRAPH_STORE, else the nearest .memgraph folder, else the per-user store.",
+)
+@click.option("--project", metavar="NAME", help="Default: MEMGRAPH_PROJECT, else the store's default.")
+@click.version_option(__version__, prog_name="memgraph")
+def program(store: str | None, project: str | None) -> None:
+    """Memory for AI agents: what is true now, why, and what already failed.
+
+    Exit codes: 0 success, 1 findings or not found, 2 usage error or refusal.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names come in any script, whatever the locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
+    if sys.getfilesystemencoding() == "ascii":  # then other bytes arrived as escapes
+        arguments = [os.fsencode(argument).decode("utf-8", "surrogateescape") for argument in arguments]
+    program(arguments, prog_name="memgraph", windows_expand_args=False)

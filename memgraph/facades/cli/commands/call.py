@@ -1,0 +1,24 @@
+import click
+
+from memgraph.facades.shared.terminal import json_option, open_session, read_text, show
+from memgraph.operations import runner
+from memgraph.operations.registry import all_operations
+
+
+@click.command("call")
+@click.argument(
+    "tool",
+    shell_complete=lambda context, parameter, typed: [name for name in all_operations() if name.startswith(typed)],
+)
+@click.argument("arguments", metavar="[JSON]", default="{}")
+@json_option
+def command(tool: str, arguments: str, as_json: bool) -> None:
+    """Run any tool. Writing is safe beside a running server.
+
+    JSON is the arguments, @FILE, or - for standard input. `memgraph call memory_help` lists the tools.
+
+    \b
+      memgraph call memory_store_resource '{"model": "Person", "properties": {"name": "Ada"}}'
+    """
+    with open_session() as session:
+        show(runner.call(session, tool, read_text(arguments)), as_json=as_json)

@@ -1,0 +1,39 @@
+import click
+
+from memgraph.facades.shared.terminal import completing, json_option, run_tool
+from memgraph.graph.resolve import names_starting
+from memgraph.operations.tools.recall import memory_recall
+
+
+@click.command("recall")
+@click.argument(
+    "words",
+    nargs=-1,
+    required=True,
+    metavar="[MODEL] NAME",
+    shell_complete=completing(lambda session, typed: session.read(lambda view: names_starting(view, typed))),
+)
+@click.option("--depth", type=click.IntRange(1, 2), default=1, show_default=True, help="How many links to follow.")
+@click.option("--as-of", metavar="DATE", help="Show it as of this date, such as 2026-03-01 or '3 days ago'.")
+@click.option(
+    "--clock",
+    type=click.Choice(["valid", "believed"]),
+    default="valid",
+    help="With --as-of: what was true then (default), or what was believed then.",
+)
+@json_option
+def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, as_json: bool) -> None:
+    """Show a node, its origin story and its links.
+
+    NAME is a name, an alias or an id. Quote a name that has spaces.
+
+    \b
+      memgraph recall Person Ada --depth 2
+      memgraph recall "Poll the queue" --as-of 2026-03-01 --clock believed
+    """
+    model, name = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, words[0])
+    run_tool(
+        memory_recall.__name__,
+        {"name": name, "model": model, "depth": depth, "as_of": as_of, "clock": clock},
+        as_json=as_json,
+    )

@@ -1,0 +1,111 @@
+"""The Python API."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.limits import Limits
+from memgraph.operations import runner
+from memgraph.operations.modes import parse_mode
+from memgraph.operations.result import Record, Result
+from memgraph.operations.session import Session, Settings
+from memgraph.operations.tools.query import run_query
+from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
+
+
+class Memory:
+    """One project of the store at `path`. Nothing is created until the first write.
+
+    Results are dicts whose keys are also attributes; `str(result)` is the text an agent would get.
+    Failures raise MemgraphError. An instance may be shared between threads, and reads no environment
+    variable. `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;
+    `options` stands in for the environment variables of single features, such as UG_SOURCE_ROOT.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        project: str | None = None,
+        *,
+        agent: str = "python",
+        mode: str = "full",
+        redact: bool = True,
+        limits: Mapping[str, float] | None = None,
+        options: Mapping[str, str] | None = None,
+    ) -> None:
+        store = Path(path).expanduser().absolute()
+        if unknown := sorted((limits or {}).keys() - set(Limits._fields)):
+            raise InvalidInput(f"Unknown limit {unknown[0]!r}. Limits: {', '.join(Limits._fields)}.")
+        chosen: dict[str, Any] = dict(limits or {})
+        name = project or configured_project(store) or DEFAULT_PROJECT
+        settings = Settings(store, name, parse_mode(mode), agent, Limits(**chosen), redact, Path.cwd())
+        self._session = Session(settings._replace(options=dict(options or {})))
+
+    def __enter__(self) -> "Memory":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release files and the SPARQL worker. Every write is on disk long before this."""
+        self._session.close()
+
+    def call(self, tool: str, params: Mapping[str, Any] | None = None) -> Result:
+        """Run any operation of docs/tools.md."""
+        return runner.call(self._session, tool, params)
+
+    def batch(
+        self,
+        operations: Sequence[Mapping[str, Any]],
+        message: str,
+        agent: str | None = None,
+        *,
+        dry_run: bool = False,
+    ) -> Result:
+        """Run operations, each {"tool": ..., "params": {...}}, as one commit."""
+        return self.call(
+            "graph_batch",
+            {
+                "operations": list(operations),
+                "commit_message": message,
+                "agent_name": agent,
+                "dry_run": dry_run,
+            },
+        )
+
+    def recall(
+        self,
+        name: str,
+        model: str | None = None,
+        depth: int = 1,
+        *,
+        as_of: str | None = None,
+        clock: str = "valid",
+    ) -> Result:
+        """A node with its properties, origin story and links."""
+        return self.call(
+            "memory_recall", {"name": name, "model": model, "depth": depth, "as_of": as_of, "clock": clock}
+        )
+
+    def search(self, text: str, limit: int = 5, **filters: Any) -> list[Record]:
+        """Hits, best first, each with `id`, `name`, `status` and `snippet`. `filters` are memory_search's."""
+        result = self.call("memory_search", {"text": text, "limit": limit, **filters})
+        _warn(result.notices)
+        return list(result["hits"])
+
+    def query(self, sparql: str) -> list[Record] | bool:
+        """All rows of a SELECT, the answer of an ASK, or rows of subject, predicate and object."""
+        scope = self._session.for_call()
+        result = run_query(scope, sparql)
+        _warn(scope.notices())
+        return bool(result["answer"]) if result["form"] == "ask" else list(result["rows"])
+
+
+def _warn(notices: list[str]) -> None:
+    """For results that are plain lists, with no place for a notice."""
+    for notice in notices:
+        warnings.warn(notice, RuntimeWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""What facades have in common: reading the environment and writing to a terminal."""

@@ -1,0 +1,136 @@
+"""Turns options, environment variables and the working folder into Settings."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.limits import Limits
+from memgraph.operations.modes import FULL, GENERAL, parse_mode
+from memgraph.operations.session import Settings
+from memgraph.storage import stores
+
+_OPTION_PREFIXES = ("MEMGRAPH_", "MEMORY_GRAPH_", "UG_", "CLAUDE_CONTEXT_DIR")
+_OFF = ("0", "false", "off", "no")
+
+
+def variable(name: str) -> str | None:
+    value = os.environ.get(name, "").strip()
+    # A client that finds no value for ${VAR} in its configuration may pass those characters on.
+    return value if value and not value.startswith("${") else None
+
+
+def is_on(name: str) -> bool:
+    """For a feature that is on unless the variable turns it off."""
+    return (variable(name) or "1").lower() not in _OFF
+
+
+def user_folder() -> Path:
+    """Holds the per-user store and whatever else memgraph keeps for this user."""
+    if home := variable("MEMGRAPH_HOME"):
+        return as_path(home)
+    import platformdirs
+
+    return platformdirs.user_data_path("memgraph", appauthor=False)
+
+
+def as_path(text: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been deleted
+        return Path.home()
+
+
+def read_limits() -> Limits:
+    chosen: dict[str, Any] = {}
+    for field, default in Limits._field_defaults.items():
+        if text := variable(name := f"MEMGRAPH_{field.upper()}"):
+            try:
+                chosen[field] = type(default)(text.replace(",", "") if isinstance(default, int) else text)
+            except ValueError:
+                chosen[field] = 0
+            if not chosen[field] > 0:
+                raise InvalidInput(f"{name} is {text!r}. Set it to a positive number, or unset it for {default:,}.")
+    return Limits(**chosen)
+
+
+def read_settings(
+    store: str | None = None, project: str | None = None, *, server: bool = False, folder: Path | None = None
+) -> Settings:
+    """`server` adds the variables of the servers that memgraph replaces, and makes `general` the default mode."""
+    folder, personal = folder or working_folder(), user_folder() / "store"
+    former_store, notices = _former_servers_store() if server else (None, [])
+    store_path, store_reason = _choose_store(store, former_store, folder) or (
+        personal,
+        "the per-user store, as no .memgraph folder is at or above the working folder",
+    )
+    if os.path.isfile(store_path):
+        raise InvalidInput(f"The store {store_path} ({store_reason}) is a file. Name a folder.")
+    choices = (
+        (project, "--project"),
+        (variable("MEMGRAPH_PROJECT"), "MEMGRAPH_PROJECT"),
+        (variable("DEFAULT_PROJECT") if server else None, "DEFAULT_PROJECT"),
+        (
+            stores.repository_project(folder) if store_path == personal else None,
+            "this git repository's own project",
+        ),
+    )
+    name, project_reason = next((choice for choice in choices if choice[0]), None) or (
+        stores.configured_project(store_path),
+        "the store's config.toml",
+    )
+    return Settings(
+        store=store_path,
+        project=name or stores.DEFAULT_PROJECT,
+        mode=parse_mode(variable("TOOL_MODE") or (GENERAL if server else FULL)),
+        agent=variable("MEMGRAPH_AGENT") or _default_agent(server),
+        agent_is_fixed=bool(variable("MEMGRAPH_AGENT") or (server and variable("MEMORY_GRAPH_CLIENT"))),
+        limits=read_limits(),
+        redact=is_on("MEMGRAPH_REDACT"),
+        working_folder=folder,
+        personal_store=personal,
+        user_folder=personal.parent,
+        options={name: value for name in os.environ if name.startswith(_OPTION_PREFIXES) and (value := variable(name))},
+        reasons=(store_reason, project_reason if name else "the default"),
+        notices=tuple(notices),
+    )
+
+
+def _default_agent(server: bool) -> str:
+    if server:
+        return variable("MEMORY_GRAPH_CLIENT") or "agent"
+    return variable("USER") or variable("USERNAME") or "terminal"
+
+
+def _choose_store(option: str | None, former: tuple[Path, str] | None, folder: Path) -> tuple[Path, str] | None:
+    if option:
+        return as_path(option), "--store"
+    if named := variable("MEMGRAPH_STORE"):
+        return as_path(named), "MEMGRAPH_STORE"
+    if former:
+        return former
+    nearest = stores.nearest_store(folder)
+    return (nearest, "the nearest .memgraph folder") if nearest else None
+
+
+def _former_servers_store() -> tuple[tuple[Path, str] | None, list[str]]:
+    """A folder that their variables name is used only if it does not hold their data."""
+    chosen, notices = None, []
+    for name, system, pattern in (
+        ("PROJECT_DIR", "Understanding Graph", "*/store.db"),
+        ("MEMORY_GRAPH_PATH", "claude-memory-graph", "graph.nq"),
+    ):
+        if text := variable(name):
+            path = as_path(text)
+            if path.is_file() or any(path.glob(pattern)):
+                notices.append(
+                    f"{name} holds {system} data, which memgraph leaves alone. To bring it in, run: "
+                    f'memgraph import "{path}"'
+                )
+            else:
+                chosen = chosen or (path, name)
+    return chosen, notices

@@ -1,0 +1,126 @@
+"""What terminal commands share: opening a session, printing, exit codes."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import click
+
+from memgraph.errors import InvalidInput, MemgraphError
+from memgraph.facades.shared.environment import as_path, read_settings
+from memgraph.operations import runner
+from memgraph.operations.result import Result
+from memgraph.operations.session import Session, Settings
+from memgraph.storage.nquads import decode_file
+from memgraph.storage.terms import timestamp
+
+FINDINGS, REFUSED = 1, 2
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the data as JSON.")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def settings_for_command(*, server: bool = False) -> Settings:
+    params = click.get_current_context().find_root().params
+    return read_settings(params.get("store"), params.get("project"), server=server)
+
+
+@contextmanager
+def open_session() -> Iterator[Session]:
+    """A session scoped to one call. Notices that the command has not shown go to standard error."""
+    with Session(settings_for_command()._replace(progress=ProgressBar())) as session:
+        scope = session.for_call()
+        yield scope
+        warn(scope.notices())
+
+
+def run_tool(name: str, params: dict[str, Any], *, as_json: bool = False) -> Result:
+    with open_session() as session:
+        result = runner.call(session, name, params)
+        show(result, as_json=as_json)
+    return result
+
+
+def show(result: Result, *, as_json: bool = False) -> None:
+    say(to_json(result) if as_json else result.text)
+    warn(result.notices)
+
+
+def to_json(data: Any) -> str:
+    return json.dumps(
+        data,
+        ensure_ascii=False,
+        indent=2,
+        default=lambda value: timestamp(value) if isinstance(value, datetime) else str(value),
+    )
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """Stored text must not drive the terminal. Through a pipe it stays exactly as it is."""
+    stream = sys.stderr if error else sys.stdout
+    if stream.isatty():
+        text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
+    stream.write(text + "\n")
+    stream.flush()
+
+
+def warn(notices: list[str]) -> None:
+    for notice in notices:
+        say(notice, error=True)
+
+
+def write_exactly(text: str) -> None:
+    """For documents: no line-end translation on Windows."""
+    sys.stdout.buffer.write(text.encode())
+
+
+class ProgressBar:
+    """On standard error: a bar in a terminal, and otherwise one line per long step."""
+
+    def __init__(self) -> None:
+        self._label = ""
+        self._bar: Any = None
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        if label != self._label:
+            self._label = label
+            self._bar = click.progressbar(
+                length=total, label=label, file=sys.stderr, show_pos=True, hidden=total < 1_000
+            )
+        self._bar.update(done - self._bar.pos)
+        if done >= total:
+            self._bar.render_finish()
+            self._label = ""
+
+
+def completing(
+    candidates: Callable[[Session, str], list[str]],
+) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """A shell-completion callback that never fails, and never builds an index."""
+
+    def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+        params = context.find_root().params
+        try:
+            with Session(read_settings(params.get("store"), params.get("project"))) as session:
+                return candidates(session, typed) if session.project.indexed else []
+        except MemgraphError:
+            return []
+
+    return complete
+
+
+def read_text(argument: str) -> str:
+    """The argument itself, the file after @, or standard input for -."""
+    if argument != "-" and not argument.startswith("@"):
+        return argument
+    source = "standard input" if argument == "-" else argument[1:]
+    try:
+        return decode_file(sys.stdin.buffer.read() if argument == "-" else as_path(source).read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {source}: {error.strerror}. Check the path.") from error
+    except UnicodeError as error:
+        raise InvalidInput(f"{source} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error

@@ -1,0 +1,1 @@
+"""Every operation, declared once, and the one place that runs them."""

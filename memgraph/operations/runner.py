@@ -1,0 +1,66 @@
+"""Runs an operation by name. Every facade comes through here."""
+
+from typing import Any
+
+from memgraph.errors import MemgraphError, Refused
+from memgraph.operations.arguments import bind
+from memgraph.operations.modes import MODES
+from memgraph.operations.registry import Operation, find_operation
+from memgraph.operations.result import Result
+from memgraph.operations.session import Session
+
+
+def allowed_operation(session: Session, name: str) -> Operation:
+    operation = find_operation(name)
+    if session.settings.mode not in operation.modes:
+        modes = ", ".join(mode for mode in MODES if mode in operation.modes)
+        raise Refused(
+            f"{operation.name} is not available in {session.settings.mode} mode. Set TOOL_MODE to one of: {modes}.",
+            code="mode",
+        )
+    return operation
+
+
+def call(session: Session, name: str, params: Any = None, *, agent: str | None = None) -> Result:
+    """`agent` is who to credit if the arguments name nobody."""
+    return _call(session, name, params, agent)[0]
+
+
+def reply(session: Session, name: str, params: Any = None, *, agent: str | None = None) -> str:
+    """Like `call`, as text within the reply limits."""
+    result, page, operation = _call(session, name, params, agent)
+    return result.page(page, session.limits, can_continue=not operation.writes)
+
+
+def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[Result, int, Operation]:
+    operation = allowed_operation(session, name)
+    if operation.nested_only:
+        raise Refused(f"{operation.name} runs only as an operation of graph_batch.", code="nested_only")
+    arguments, common = bind(operation, params, session.limits)
+    given = arguments | common
+    scope = session.for_call(
+        common.get("project"),
+        given.get("agent_name") or agent,
+        given.get("commit_message"),
+        dry_run=given.get("dry_run", False),
+    )
+    try:
+        result = _run(scope, operation, arguments)
+    except MemgraphError as error:
+        error.message = "\n".join([error.message, *scope.notices()])
+        raise
+    result.notices += scope.notices()
+    return result, common.get("page", 1), operation
+
+
+def _run(scope: Session, operation: Operation, arguments: dict[str, Any]) -> Result:
+    if operation.writes and operation.name != "graph_batch":  # a batch may hold only reads
+        scope.require_writable()
+    elif not operation.writes:
+        scope.existing(scope.project.name)
+    if not operation.opens_view:
+        return operation(scope, None, arguments)
+    if not operation.writes:
+        return scope.read(lambda view: operation(scope, view, arguments))
+    arguments = scope.without_secrets(arguments)
+    return scope.write(lambda tx: operation(scope, tx, arguments))

@@ -1,0 +1,78 @@
+"""Steps that many write operations share."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.links import Linked
+from memgraph.graph.references import Reference, check_reference
+from memgraph.graph.resolve import find_node
+from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
+from memgraph.graph.view import View
+from memgraph.graph.wording import day
+from memgraph.operations.result import Result
+from memgraph.operations.session import Session
+from memgraph.storage.project import Project
+from memgraph.storage.resource import Resource
+
+
+def stage_node(
+    tx: Transaction,
+    node: Resource,
+    verb: str,
+    *,
+    override_twins: bool = False,
+    notes: Mapping[str, Any] | None = None,
+) -> Result:
+    tx.put(node, notes)
+    if override_twins:
+        tx.twin_overrides.add(node.id)
+    staged = tx.node(node.id)
+    assert staged is not None
+    return Result(f"{verb} {tx.label(staged)}.", id=staged.id, name=staged.name, model=staged.model)
+
+
+def report_link(tx: Transaction, linked: Linked) -> Result:
+    link = linked.link
+    text = f"{'Linked' if linked.created else 'Already linked:'} {tx.in_words(link)} [link {tx.short(link.id)}]."
+    if link.state == "closed" and (until := tx.content(link.id).time("linkValidUntil")):
+        text += f" It ends {day(until)}."
+    text += "".join(f" Ended {tx.in_words(earlier)}." for earlier in linked.ended)
+    return Result(
+        text,
+        id=link.id,
+        edgeId=link.id,
+        created=linked.created,
+        ended=[earlier.id for earlier in linked.ended],
+    )
+
+
+def describe_references(tx: Transaction, session: Session, given: list[Reference] | None) -> list[dict[str, Any]]:
+    """Pin each reference into another project to its UUID and the node's full id, where they can be found."""
+    described = []
+    for reference in map(check_reference, given or ()):
+        if "project" in reference:
+            with suppress(InvalidInput):
+                other = session.named(reference["project"])
+                reference |= (
+                    _pin(tx, reference["nodeId"])
+                    if other is tx.project
+                    else _pin_elsewhere(other, tx, reference["nodeId"])
+                )
+        described.append(reference)
+    return described
+
+
+def _pin(view: View, node_reference: str) -> dict[str, str]:
+    about, node = view.get(PROJECT_GRAPH), find_node(view, node_reference)
+    return ({"projectId": about.text("sys:uuid")} if about else {}) | ({"nodeId": node.id} if node else {})
+
+
+def _pin_elsewhere(other: Project, tx: Transaction, node_reference: str) -> dict[str, str]:
+    # A handle of its own: two threads that each hold one project must not wait for the other's.
+    handle = Project(other.path, other.limits)
+    try:
+        return handle.read(lambda index: _pin(View(handle, index, tx.now), node_reference)) if handle.indexed else {}
+    finally:
+        handle.close()

@@ -1,0 +1,1 @@
+"""One module per family of operations. The registry imports every module here."""

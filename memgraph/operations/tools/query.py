@@ -1,0 +1,71 @@
+"""SPARQL written by the caller."""
+
+import json
+from typing import Any
+
+from memgraph.graph.wording import count
+from memgraph.operations.modes import EVERY_MODE
+from memgraph.operations.registry import operation
+from memgraph.operations.result import Record, Result
+from memgraph.operations.session import Session
+from memgraph.storage.terms import BASE, decode, id_of, lexical, name_of
+
+_ROWS_FOR_AGENTS = 5_000
+
+
+@operation(
+    modes=EVERY_MODE,
+    aliases={"query": "sparql"},
+    example={"sparql": 'SELECT ?name WHERE { ?d a mem:Decision ; mem:name ?name ; mem:affects/mem:name "Harbour" }'},
+)
+def memory_query(session: Session, *, sparql: str) -> Result:
+    """Read-only SPARQL over all graphs; mem, rdf, rdfs, xsd and prov are preloaded. Nodes: `a mem:Decision`,
+    mem:name, mem:trigger, mem:understanding, mem:why. Open links are triples: `?p mem:worksOn ?x`.
+
+    SELECT, ASK, CONSTRUCT and DESCRIBE all work. Forgotten nodes are still there, with `mem:invalidated true`.
+    Each link is also a mem:CrossLink and each commit a mem:Commit. A resource's IRI is urn:memgraph: plus its id.
+
+    Args:
+        sparql: The query.
+    """
+    return run_query(session, sparql, most_rows=_ROWS_FOR_AGENTS)
+
+
+def run_query(session: Session, sparql: str, *, most_rows: int | None = None) -> Result:
+    """The data holds `answer` for ASK, and otherwise `rows`: Python values, with IRIs in full."""
+    reply = ask_sandbox(session, sparql, most_rows=most_rows)
+    if reply["form"] == "ask":
+        return Result(json.dumps(reply["answer"]), form="ask", answer=reply["answer"])
+    columns, rows = reply["columns"], reply["rows"]
+    ids = {value for row in rows for value in row if value and value.startswith(BASE, 1) and value[0] == "<"}
+    short = session.read(lambda view: {iri: view.short(id_of(iri)) for iri in ids if ":" not in id_of(iri)})
+    cells = [[_cell(value, short) for value in row] for row in rows]
+    total = count(len(rows) + reply["more"], "row" if reply["form"] == "select" else "triple")
+    header = f"{total}{f'; only the first {len(rows):,} are shown, so use LIMIT and OFFSET' if reply['more'] else ''}"
+    lines = (
+        [f"{header}: {' | '.join(columns)}", *map(" | ".join, cells)]
+        if reply["form"] == "select"
+        else [header, *map(" ".join, cells)]
+    )
+    records = [Record(zip(columns, map(_python_value, row), strict=True)) for row in rows]
+    return Result("\n".join(lines), form=reply["form"], columns=columns, rows=records, more=reply["more"])
+
+
+def ask_sandbox(session: Session, sparql: str, **options: Any) -> dict[str, Any]:
+    session.read(lambda view: None)  # a rebuild shows its progress here, and damaged files are noted
+    return session.sandbox.run(session.project, sparql, **options)
+
+
+def _cell(value: str | None, short: dict[str, str]) -> str:
+    if value is None:
+        return ""
+    if value[0] == '"':
+        return lexical(value).replace("\n", "\\n").replace("\r", "\\r")
+    name = short.get(value) or name_of(value)
+    return f"mem:{name}" if value not in short and ":" not in name else name
+
+
+def _python_value(value: str | None) -> Any:
+    if value is None:
+        return None
+    return decode(value) if value[0] == '"' else value[1:-1] if value[0] == "<" else value

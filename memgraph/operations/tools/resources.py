@@ -1,0 +1,72 @@
+"""Typed resources and shared concepts, upserted by name."""
+
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.nodes import find_or_make, rate
+from memgraph.graph.properties import refuse_system_keys, set_properties
+from memgraph.graph.transaction import Transaction
+from memgraph.operations.modes import EVERY_MODE
+from memgraph.operations.registry import Gated, operation
+from memgraph.operations.result import Result
+from memgraph.operations.staging import stage_node
+
+
+@operation(
+    modes=EVERY_MODE,
+    example={"model": "Technology", "properties": {"name": "PostgreSQL", "aliases": "Postgres, pg"}},
+)
+def memory_store_resource(
+    tx: Transaction,
+    *,
+    model: str,
+    properties: dict[str, Any],
+    force: bool = False,
+    pure: dict[str, Any] | None = None,
+) -> Result:
+    """Create or update a Person, Project, Company, Task, Technology, Decision or Pattern by properties.name.
+    A Decision needs `rationale`, a Pattern `description`. Other properties merge; `aliases` adds names.
+
+    An earlier value stays in node_get_revisions, and null removes a property. With `anchorPath` and
+    `anchorCommit`, recall warns once that code has changed.
+
+    Args:
+        model: The model.
+        properties: `name` and any others.
+        force: Create it although it has a twin. The override is recorded.
+        pure: Your own verdict per gate. See graph_add_concept.
+    """
+    name_key = next((key for key in properties if key.lower() == "name"), "label" if "label" in properties else "name")
+    name = properties.get(name_key)
+    if isinstance(name, dict | list | bool):
+        raise InvalidInput("properties.name must be text.")
+    rest = {key: value for key, value in properties.items() if key != name_key}
+    refuse_system_keys(rest)
+    node = find_or_make(tx, tx.schema.require_model(model).name, "" if name is None else str(name))
+    created = tx.node(node.id) is None
+    set_properties(node, rest)
+    rate(node, pure)
+    result = stage_node(tx, node, "Added" if created else "Updated", override_twins=force)
+    result["created"] = created
+    return result
+
+
+@operation(example={"concept_type": "Constraint", "label": "Data stays in the EU"})
+def memory_store_concept(
+    tx: Transaction,
+    *,
+    concept_type: str,
+    label: Gated,
+    properties: dict[str, Any] | None = None,
+    force: bool = False,
+) -> Result:
+    """Create or update a Skill, Concept, Constraint or Preference that many nodes can link to.
+
+    Args:
+        concept_type: The concept type.
+        label: Its name. Letter case and spacing do not matter.
+        properties: Any others.
+        force: Create it although it has a twin.
+    """
+    others = {key: value for key, value in (properties or {}).items() if key.lower() not in ("name", "label")}
+    return memory_store_resource(tx, model=concept_type, properties={"name": label, **others}, force=force)

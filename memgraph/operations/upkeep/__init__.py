@@ -1,0 +1,1 @@
+"""Whole-project work that only the terminal offers: check, export, doctor and erase."""

@@ -1,0 +1,77 @@
+"""Everything that can be wrong with a project."""
+
+from collections.abc import Iterable
+
+from memgraph.graph import conflicts
+from memgraph.graph.gates.findings import RED, Finding
+from memgraph.graph.history import describe
+from memgraph.graph.view import View
+from memgraph.graph.wording import count
+from memgraph.operations.result import Result
+from memgraph.operations.session import Session
+
+_MISSING_PARENTS = (
+    "SELECT child, parent FROM parents WHERE NOT EXISTS(SELECT 1 FROM commits WHERE id = parent) ORDER BY 1, 2"
+)
+
+
+def missing_parents(view: View) -> list[str]:
+    return [
+        f"Commit {view.short(child)} names the parent {parent[:8]}, which is not here. "
+        "That is normal after a git revert or cherry-pick; otherwise restore the file from git."
+        for child, parent in view.catalog.rows(_MISSING_PARENTS)
+    ]
+
+
+def damaged_files(view: View) -> list[str]:
+    return [
+        (
+            f"{problem.path} is {problem.state}: {problem.reason}. It is skipped. Restore it from git, "
+            "or run `memgraph doctor --repair`."
+        )
+        for problem in view.project.problems
+    ]
+
+
+def check_project(session: Session) -> Result:
+    """`ok` is False for a RED finding, a conflict or a damaged file. Warnings and imported history do not count."""
+    from memgraph.graph.gates.judge import IMPORTED, judge_project
+
+    def inspect(view: View) -> Result:
+        own: list[Finding] = []
+        imported: list[Finding] = []
+        for finding in judge_project(view):
+            (imported if view.content(finding.focus).flag(IMPORTED) else own).append(finding)
+        red, yellow = ([f for f in own if (f.level == RED) == wanted] for wanted in (True, False))
+        disputes = [
+            f"{describe(view, r.id)}: {line}" if view.node(r.id) else line
+            for r in conflicts.conflicted(view)
+            for line in conflicts.explain(view, r)
+        ]
+        damaged, orphans = damaged_files(view), missing_parents(view)
+        lines = [
+            *_each("DAMAGED ", damaged),
+            *_each("CONFLICT ", disputes),
+            *_each("", red),
+            *_each("", yellow),
+            *_each("NOTE ", orphans),
+            *_each("IMPORTED ", [f for f in imported if f.level == RED]),
+            f"{view.project.name}: {len(red)} red, {len(yellow)} yellow, {count(len(disputes), 'conflict')}, "
+            f"{count(len(damaged), 'damaged file')}.",
+        ]
+        return Result(
+            "\n".join(lines),
+            ok=not (red or disputes or damaged),
+            findings=[f.data() for f in red + yellow],
+            imported=[f.data() for f in imported],
+            conflicts=disputes,
+            damaged=damaged,
+            missing_parents=orphans,
+        )
+
+    session.project.verify_files()
+    return session.read(inspect)
+
+
+def _each(prefix: str, entries: Iterable[object]) -> list[str]:
+    return [f"{prefix}{entry}" for entry in entries]
