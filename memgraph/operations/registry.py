@@ -51,17 +51,15 @@ class Operation:
         function: Callable[..., Result],
         example: Mapping[str, Any],
         modes: Iterable[str],
-        listed: bool,
+        listed: bool | Iterable[str],
         nested_only: bool,
         writes: bool,
         aliases: Mapping[str, str],
     ) -> None:
         self.function, self.name, self.example = function, function.__name__, example
-        self.modes, self.listed, self.nested_only, self.aliases = (
-            frozenset(modes),
-            listed and not nested_only,
-            nested_only,
-            aliases,
+        self.modes, self.nested_only, self.aliases = frozenset(modes), nested_only, aliases
+        self.listed_in = (
+            frozenset() if nested_only or not listed else self.modes if listed is True else self.modes & {*listed}
         )
         positional = function.__code__.co_varnames[: function.__code__.co_argcount]
         self.needs = [function.__annotations__[name] for name in positional]
@@ -107,7 +105,7 @@ def operation(
     *,
     example: Mapping[str, Any],
     modes: Iterable[str] = ALL_BUT_LEAN,
-    listed: bool = True,
+    listed: bool | Iterable[str] = True,
     nested_only: bool = False,
     writes: bool = False,
     aliases: Mapping[str, str] | None = None,
@@ -116,7 +114,7 @@ def operation(
 
     example: arguments for memory_help and the reference page.
     modes: the tool modes that allow it, at top level or nested.
-    listed: False keeps it out of tools/list; it is found through memory_help and run through graph_batch.
+    listed: False, or only some of its modes, keeps it out of tools/list. It is then found through memory_help and run through graph_batch.
     nested_only: refuse it outside graph_batch.
     writes: for one that takes only the Session and writes through `Session.write`.
     aliases: other accepted names for its parameters.

@@ -38,7 +38,7 @@ def listed_tools(mode: str) -> list[types.Tool]:
             annotations=None if operation.writes else types.ToolAnnotations(read_only_hint=True),
         )
         for operation in all_operations().values()
-        if operation.listed and mode in operation.modes
+        if mode in operation.listed_in
     ]
 
 

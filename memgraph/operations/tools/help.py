@@ -36,12 +36,17 @@ def memory_help(session: Session, *, tool: str | None = None) -> Result:
             example=dict(found.example),
         )
     allowed = [op for op in all_operations().values() if session.settings.mode in op.modes]
-    lines = [f"Mode {session.settings.mode}. Tools: {', '.join(op.name for op in allowed if op.listed)}."]
+    lines = [
+        (
+            f"Mode {session.settings.mode}. Tools: "
+            f"{', '.join(op.name for op in allowed if session.settings.mode in op.listed_in)}."
+        )
+    ]
     lines += ["More, to run as operations of graph_batch (* marks what is required):"]
     lines += [
         f"{op.name}({', '.join(p.name + '*' for p in op.parameters.values() if p.required)})"
         for op in allowed
-        if not op.listed
+        if session.settings.mode not in op.listed_in
     ]
     return Result(
         "\n".join([*lines, "Pass `tool` for one operation's details."]),
@@ -58,5 +63,5 @@ def type_in_words(parameter: Parameter) -> str:
 
 
 def example_call(found: Operation) -> str:
-    example = found.example if found.listed else {"tool": found.name, "params": found.example}
+    example = found.example if found.listed_in else {"tool": found.name, "params": found.example}
     return json.dumps(example, ensure_ascii=False)
