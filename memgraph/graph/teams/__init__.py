@@ -1,0 +1,1 @@
+"""What agents coordinate through: solvers, their tasks, and advisory locks."""

@@ -1,0 +1,154 @@
+"""Solvers, their tasks, and what reviewers say of the results.
+
+A task's status is not stored. It follows from its outcome, its children and its lease, so that no clock
+and no merge can leave it saying something else.
+"""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from memgraph.errors import NotFound
+from memgraph.graph.records import TITLE, find_record, new_record, resolve_titled
+from memgraph.graph.view import View
+from memgraph.graph.wording import clip
+from memgraph.storage.ids import derived_id
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import ref, timestamp
+from memgraph.storage.text import fold
+
+SOLVER, TASK = "sys:Solver", "sys:SolverTask"
+PENDING, PROCESSING, BLOCKED, COMPLETED, FAILED = STATUSES = ("pending", "processing", "blocked", "completed", "failed")
+OUTCOME, QUEUED, LEASE = "sys:taskOutcome", "sys:queued", "sys:leaseUntil"
+
+
+def new_solver(name: str, role: str, manifest: str, *, time: datetime, agent: str | None = None) -> Resource:
+    """Its id follows from its name, so that every branch means the same solver."""
+    solver = new_record(derived_id("solver", fold(name)), SOLVER, time, agent)
+    solver.set(TITLE, name)
+    solver.set("sys:role", role)
+    solver.set("sys:manifest", manifest)
+    return solver
+
+
+def new_task(
+    task_id: str,
+    solver_id: str,
+    work: str,
+    *,
+    time: datetime,
+    agent: str | None = None,
+    accept_spec: str | None = None,
+    parent_id: str | None = None,
+    depth: int = 0,
+    rank: int = 0,
+) -> Resource:
+    """`rank` orders tasks that were made at the same time."""
+    task = new_record(task_id, TASK, time, agent)
+    task.set("sys:solver", ref(solver_id))
+    task.set("sys:input", work)
+    task.set("sys:acceptSpec", accept_spec or None)
+    task.set("sys:parentTask", ref(parent_id) if parent_id else None)
+    task.set("sys:depth", depth)
+    task.set(QUEUED, f"{timestamp(time)} {rank:06}")
+    return task
+
+
+def finish_task(task: Resource, outcome: str, result: str, *, time: datetime) -> None:
+    """`outcome` is completed or failed."""
+    task.set(OUTCOME, outcome)
+    task.set("sys:result", result)
+    task.set("sys:finishedAt", time)
+    task.set(QUEUED, None)
+    task.set(LEASE, None)
+
+
+def new_feedback(
+    feedback_id: str,
+    solver_id: str,
+    kind: str,
+    content: str,
+    *,
+    time: datetime,
+    agent: str | None = None,
+    task_id: str | None = None,
+    failed_gate: str | None = None,
+) -> Resource:
+    feedback = new_record(feedback_id, "sys:Feedback", time, agent)
+    feedback.set("sys:feedbackFor", ref(solver_id))
+    feedback.set("sys:feedbackType", kind)
+    feedback.set("sys:text", content)
+    feedback.set("sys:aboutTask", ref(task_id) if task_id else None)
+    feedback.set("sys:failedGate", failed_gate or None)
+    return feedback
+
+
+def new_verdict(
+    verdict_id: str, target_id: str, colour: str, gates: Mapping[str, Any], *, time: datetime, agent: str | None = None
+) -> Resource:
+    """`gates` holds, per gate, green_case, red_case, decision and reason; `colour` is the worst decision."""
+    verdict = new_record(verdict_id, "sys:Verdict", time, agent)
+    verdict.set("sys:judges", ref(target_id))
+    verdict.set("sys:colour", colour)
+    verdict.set("sys:gates", dict(gates))
+    return verdict
+
+
+def resolve_solver(view: View, reference: str) -> Resource:
+    return view.get(derived_id("solver", fold(reference))) or resolve_titled(
+        view, SOLVER, reference, "solver_spawn registers one."
+    )
+
+
+def resolve_task(view: View, reference: str) -> Resource:
+    if task := find_record(view, TASK, reference):
+        return task
+    raise NotFound(f"No task has the id {clip(reference, 80)!r}. solver_queue_status lists tasks.")
+
+
+def oldest_first(view: View, ids: list[str]) -> list[Resource]:
+    found = [view.content(found) for found in ids]
+    return sorted(found, key=lambda record: (timestamp(record.time("createdAt") or view.now), record.id))
+
+
+def subtasks(view: View, task: Resource) -> list[Resource]:
+    return oldest_first(view, view.having("sys:parentTask", task.id))
+
+
+def is_leased(view: View, task: Resource) -> bool:
+    until = task.time(LEASE)
+    return bool(until and until > view.now)
+
+
+def status_of(view: View, task: Resource) -> str:
+    if task.has(OUTCOME):
+        return COMPLETED if task.text(OUTCOME) == COMPLETED else FAILED
+    if any(not child.has(OUTCOME) for child in subtasks(view, task)):
+        return BLOCKED
+    return PROCESSING if is_leased(view, task) else PENDING
+
+
+def unfinished(view: View, solver_id: str | None = None) -> Iterator[Resource]:
+    """Oldest first, and loaded only as far as the caller goes."""
+    ids = view.catalog.column(
+        "SELECT graph FROM attributes AS queue WHERE name = ?1 AND (?2 IS NULL OR EXISTS (SELECT 1 FROM attributes"
+        " WHERE name = 'sys:solver' AND value = ?2 AND graph = queue.graph)) ORDER BY value, graph",
+        QUEUED,
+        solver_id,
+    )
+    return (task for task in map(view.content, ids) if not task.has(OUTCOME))
+
+
+def tally(view: View, solver_id: str | None = None) -> dict[str, int]:
+    counts = dict.fromkeys(STATUSES, 0)
+    for task in unfinished(view, solver_id):
+        counts[status_of(view, task)] += 1
+    for outcome in (COMPLETED, FAILED):
+        counts[outcome] = view.catalog.scalar(
+            "SELECT count(*) FROM attributes AS ended WHERE name = ?1 AND value = ?2 AND (?3 IS NULL OR EXISTS"
+            " (SELECT 1 FROM attributes WHERE name = 'sys:solver' AND value = ?3 AND graph = ended.graph))",
+            OUTCOME,
+            outcome,
+            solver_id,
+        )
+    return counts
