@@ -1,12 +1,13 @@
 """The operations as MCP tools."""
 
 import logging
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -42,7 +43,8 @@ def listed_tools(mode: str) -> list[types.Tool]:
     ]
 
 
-def build_server(session: Session) -> Server[Any]:
+def build_server(session: Session, session_for: Callable[[Any], Session] | None = None) -> Server[Any]:
+    """Over HTTP, `session_for` gives each request a session with its own rights."""
     # Writes sent without waiting are applied in the order sent; reads do not queue behind them.
     write_turn = anyio.Lock(fast_acquire=True)
 
@@ -54,18 +56,41 @@ def build_server(session: Session) -> Server[Any]:
     ) -> types.CallToolResult:
         client, operation = context.session.client_params, all_operations().get(params.name)
         agent = None if session.settings.agent_is_fixed or not client else client.client_info.name
+        caller = session_for(context.request) if session_for else session
         async with write_turn if operation and operation.writes else nullcontext():
             text, failed = await anyio.to_thread.run_sync(
-                partial(answer, session, params.name, params.arguments, agent)
+                partial(answer, caller, params.name, params.arguments, agent)
             )
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    return tool_server(list_tools, call_tool, INSTRUCTIONS)
+
+
+def tool_server(list_tools: Any, call_tool: Any, instructions: str) -> Server[Any]:
+    """Clients ask every server for resources and prompts, and report a refusal as a fault. So the lists are empty."""
+
+    async def list_resources(context: ServerRequestContext[Any], params: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])
+
+    async def list_templates(context: ServerRequestContext[Any], params: Any) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def read_resource(context: ServerRequestContext[Any], params: types.ReadResourceRequestParams) -> NoReturn:
+        raise MCPError(types.INVALID_PARAMS, "Resource not found. Use the tools.", {"uri": params.uri})
+
+    async def list_prompts(context: ServerRequestContext[Any], params: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
 
     return Server(
         "memgraph",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=list_prompts,
     )
 
 
@@ -85,6 +110,9 @@ def answer(session: Session, tool: str, arguments: Any, agent: str | None) -> tu
 
 
 async def serve_stdio(session: Session) -> None:
-    server = build_server(session)
+    await run_on_stdio(build_server(session))
+
+
+async def run_on_stdio(server: Server[Any]) -> None:
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

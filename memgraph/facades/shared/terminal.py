@@ -6,17 +6,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from memgraph.errors import InvalidInput, MemgraphError
-from memgraph.facades.shared.environment import as_path, read_settings
+from memgraph.facades.shared.environment import as_path, read_settings, variable
 from memgraph.operations import runner
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session, Settings
 from memgraph.storage.nquads import decode_file
 from memgraph.storage.terms import timestamp
+
+if TYPE_CHECKING:
+    from memgraph.facades.shared.remote import Remote
 
 FINDINGS, REFUSED = 1, 2
 
@@ -29,16 +32,33 @@ def settings_for_command(*, server: bool = False) -> Settings:
     return read_settings(params.get("store"), params.get("project"), server=server)
 
 
+def remote_for_command() -> "Remote | None":
+    """The server that stands in for the local store, if MEMGRAPH_URL names one."""
+    if not variable("MEMGRAPH_URL"):
+        return None
+    from memgraph.facades.shared.remote import remote_server
+
+    params = click.get_current_context().find_root().params
+    return remote_server(params.get("store"), params.get("project"))
+
+
 @contextmanager
 def open_session() -> Iterator[Session]:
     """A session scoped to one call. Notices that the command has not shown go to standard error."""
     with Session(settings_for_command()._replace(progress=ProgressBar())) as session:
+        if remote_for_command():
+            say(f"This command uses the local store {session.settings.store}, not MEMGRAPH_URL.", error=True)
         scope = session.for_call()
         yield scope
         warn(scope.notices())
 
 
-def run_tool(name: str, params: dict[str, Any], *, as_json: bool = False) -> Result:
+def run_tool(name: str, params: dict[str, Any] | str, *, as_json: bool = False) -> Result:
+    """Runs it on the remote server if there is one, and prints the result."""
+    if remote := remote_for_command():
+        result = remote.call(name, params, agent=settings_for_command().agent)
+        show(result, as_json=as_json)
+        return result
     with open_session() as session:
         result = runner.call(session, name, params)
         show(result, as_json=as_json)
@@ -50,11 +70,11 @@ def show(result: Result, *, as_json: bool = False) -> None:
     warn(result.notices)
 
 
-def to_json(data: Any) -> str:
+def to_json(data: Any, *, indent: int | None = 2) -> str:
     return json.dumps(
         data,
         ensure_ascii=False,
-        indent=2,
+        indent=indent,
         default=lambda value: timestamp(value) if isinstance(value, datetime) else str(value),
     )
 
