@@ -54,7 +54,9 @@ def command(
                 f"Serving project {settings.project} of {settings.store} at {url}",
                 *([f"  Also its projects {first_few(others, 8)}"] if others else []),
                 f"  MCP {url}/mcp   SPARQL {url}/sparql",
-                "  Every request needs a token." if tokens.required else "  No token: open to all users of this machine.",
+                "  Every request needs a token."
+                if tokens.required
+                else "  No token: open to all users of this machine.",
             ]
         )
 

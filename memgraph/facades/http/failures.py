@@ -26,7 +26,9 @@ def explaining_failures(endpoint: Endpoint) -> Endpoint:
         except Exception as error:
             _log.exception("%r failed", request.scope["path"])
             return _response(
-                MemgraphError(f"memgraph failed on this request ({type(error).__name__}). The server's log has details.")
+                MemgraphError(
+                    f"memgraph failed on this request ({type(error).__name__}). The server's log has details."
+                )
             )
 
     return answer

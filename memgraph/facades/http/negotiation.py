@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def preferred(accept: str, offered: Iterable[str]) -> str | None:
-    """The most specific range gives a type its quality. Ties go to the one named first, then to the one offered first."""
+    """The most specific range gives a type its quality. Ties go by the order named, then the order offered."""
     ranges: dict[str, tuple[float, int]] = {}
     for position, entry in enumerate((accept.strip() or "*/*").lower().split(",")):
         media_range, *parameters = (part.strip() for part in entry.split(";"))

@@ -58,9 +58,7 @@ def build_server(session: Session, session_for: Callable[[Any], Session] | None 
         agent = None if session.settings.agent_is_fixed or not client else client.client_info.name
         caller = session_for(context.request) if session_for else session
         async with write_turn if operation and operation.writes else nullcontext():
-            text, failed = await anyio.to_thread.run_sync(
-                partial(answer, caller, params.name, params.arguments, agent)
-            )
+            text, failed = await anyio.to_thread.run_sync(partial(answer, caller, params.name, params.arguments, agent))
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return tool_server(list_tools, call_tool, INSTRUCTIONS)
