@@ -1,0 +1,13 @@
+import click
+
+from memgraph.facades.shared.terminal import json_option, run_tool
+from memgraph.operations.tools.orient import state_orient
+
+
+@click.command("orient")
+@click.option("--budget", type=int, default=1500, show_default=True, help="The most tokens to print.")
+@click.option("--view", default="state", help="A named view instead of the state graph.")
+@json_option
+def command(budget: int, view: str, as_json: bool) -> None:
+    """Show what is open or broken, what already failed, recent decisions and open questions."""
+    run_tool(state_orient.__name__, {"budget": budget, "view": view}, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Records of what happened, and the views that say what is true now."""

@@ -1,0 +1,97 @@
+"""Looks up records, views, claims and dead ends."""
+
+from memgraph.errors import NotFound
+from memgraph.graph.state.model import (
+    EPOCH_ID,
+    MAIN_VIEW,
+    RECORD,
+    SEALED,
+    TAG,
+    Claim,
+    NegativeKnowledge,
+    Tag,
+    ViewRoot,
+    WorkRecord,
+    view_id,
+)
+from memgraph.graph.view import View
+from memgraph.graph.wording import clip
+from memgraph.storage.ids import derived_id
+from memgraph.storage.text import fold
+
+
+def records(view: View) -> list[WorkRecord]:
+    return [WorkRecord.of(node) for node in view.of_type(RECORD) if node.flag(SEALED)]
+
+
+def view_names(view: View) -> list[str]:
+    """The state graph first, whether or not it has been reconciled yet."""
+    named = view.catalog.column("SELECT DISTINCT value FROM attributes WHERE name = 'sys:viewName'")
+    return [MAIN_VIEW, *sorted({*named} - {MAIN_VIEW})]
+
+
+def require_view(view: View, name: str) -> str:
+    if (name := fold(name) or MAIN_VIEW) == MAIN_VIEW or view.having("sys:viewName", name):
+        return name
+    raise NotFound(
+        f"There is no view {clip(name, 80)!r}. Views: {', '.join(view_names(view))}. `memgraph views add` makes one."
+    )
+
+
+def root_of(view: View, name: str = MAIN_VIEW) -> ViewRoot | None:
+    root = view.get(view_id(name))
+    return ViewRoot.of(root) if root else None
+
+
+def version_of(view: View, name: str) -> str:
+    """Changes with every reconcile of the view, here or on a branch that is merged."""
+    return derived_id(name, *view.catalog.heads(view_id(name))[0])[:8]
+
+
+def claims(view: View, name: str = MAIN_VIEW) -> list[Claim]:
+    found = [Claim.of(view.content(claim)) for claim in view.having("sys:inView", name)]
+    return sorted(found, key=lambda claim: (fold(claim.title), claim.id))
+
+
+def claim_of(view: View, claim_id: str) -> Claim | None:
+    node = view.get(claim_id)
+    return Claim.of(node) if node and node.has("sys:inView") else None
+
+
+def dead_ends_of(view: View, claim_id: str) -> list[NegativeKnowledge]:
+    """Without those that were lifted."""
+    nodes = map(view.content, view.having("sys:ofClaim", claim_id))
+    found = [NegativeKnowledge.of(node) for node in nodes if not node.flag("invalidated")]
+    return sorted(found, key=lambda entry: (entry.statement, entry.id))
+
+
+def tags(view: View) -> list[Tag]:
+    return sorted(map(Tag.of, view.of_type(TAG)), key=lambda tag: (tag.graph, tag.name))
+
+
+def epoch_marker(view: View) -> str:
+    epoch = view.get(EPOCH_ID)
+    return epoch.text("sys:marker") if epoch else ""
+
+
+def awaiting_key(view_name: str, claim_id: str) -> str:
+    """The value of sys:awaiting on the receipt of an impact that is neither folded nor dismissed."""
+    return f"{view_name}/{claim_id}"
+
+
+def receipts_awaiting(view: View, view_name: str, claim_id: str, most: int) -> list[str]:
+    return view.catalog.column(
+        "SELECT graph FROM attributes WHERE name = 'sys:awaiting' AND value = ? LIMIT ?",
+        awaiting_key(view_name, claim_id),
+        most,
+    )
+
+
+def claims_awaiting(view: View, view_name: str, most: int) -> list[str]:
+    """The claims, made or only declared, with pending impacts. One index probe each, however many impacts wait."""
+    following = "SELECT min(value) FROM attributes WHERE name = 'sys:awaiting' AND value > ? AND value < ?"
+    found: list[str] = []
+    key = awaiting_key(view_name, "")
+    while len(found) < most and (key := view.catalog.scalar(following, key, awaiting_key(view_name, "~"))):
+        found.append(key.rpartition("/")[2])
+    return found

@@ -1,0 +1,216 @@
+"""The first call of a session. Hooks run it too, so it imports little and every lookup is bounded."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.state import reading
+from memgraph.graph.state.model import DEAD_END, FRONTIER, MAIN_VIEW, STATE, gist
+from memgraph.graph.view import Node, View
+from memgraph.graph.wording import clip
+from memgraph.operations.modes import EVERY_MODE
+from memgraph.operations.registry import operation
+from memgraph.operations.result import Result
+from memgraph.search.dead_ends import describe_dead_end, newest_dead_ends
+from memgraph.storage.index.projection import main_text
+
+SMALLEST_BUDGET = 100
+_SCANNED = 2_000
+_COUNTED = 999
+_TOKEN = re.compile(r"[A-Za-z]{1,6}|[^ A-Za-z]")
+_IN_FRONTIER = (
+    "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
+    " WHERE member.name = 'sys:inView' AND member.value = ? AND standing.name = 'status' AND standing.value = ?"
+)
+_UNSETTLED = (
+    "NOT EXISTS(SELECT 1 FROM links WHERE target = nodes.id AND state = 'open'"
+    " AND relation IN ('supersedes', 'invalidates', 'answers', 'resolves'))"
+)
+
+
+class _Item(NamedTuple):
+    data: dict[str, Any]
+    brief: str
+    full: str
+
+
+class _Section(NamedTuple):
+    heading: str
+    items: list[_Item]
+    total: int | None = None  # None if only the newest were looked for
+    rest: str = ""  # where to find what was left out
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side for the usual tokenisers: each digit, mark and non-Latin letter counts as one."""
+    return max(len(_TOKEN.findall(text)), -(-len(text) // 4))
+
+
+@operation(modes=EVERY_MODE, example={"budget": 1500})
+def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> Result:
+    """Call first: what is open or broken, what already failed, recent decisions and open questions.
+
+    It also says which claims have impacts that are not reconciled yet, and so may be out of date.
+
+    Args:
+        budget: The most tokens the reply may take.
+        view: A named view instead of the state graph.
+    """
+    if budget < SMALLEST_BUDGET:
+        raise InvalidInput(f"budget is {budget}. Give at least {SMALLEST_BUDGET} tokens.")
+    view, most = reading.require_view(graph, view), min(budget // 12, 500)
+    waiting = _pending(graph, view)
+    frontier = _frontier(graph, view, most, {item.data["id"]: item.data["impacts"] for item in waiting})
+    flagged = {item.data["id"] for item in frontier.items}
+    elsewhere = [item for item in waiting if item.data["id"] not in flagged]
+    few = max(3, min(budget // 150, 50))
+    sections = {
+        "frontier": frontier,
+        "dead_ends": _dead_ends(graph, few * 2),
+        "pending": _Section("Other claims with impacts pending", elsewhere, len(elsewhere), "state_pending"),
+        "decisions": _newest(graph, "Recent decisions", "model = 'Decision' AND forgotten = 0", few),
+        "questions": _newest(graph, "Open questions", "trigger = 'question' AND trigger != ''", few),
+        "tensions": _newest(graph, "Unresolved tensions", "trigger = 'tension' AND trigger != ''", few // 3),
+        "recent": _recent(graph, few // 2),
+    }
+    opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
+    lines = _fit(sections, budget - estimate_tokens(opening))
+    return Result(
+        "\n".join([opening, *_text(sections, lines)]),
+        **{key: [item.data for item in section.items] for key, section in sections.items() if key != "pending"},
+        pending=[item.data for item in waiting],
+        frontier_total=frontier.total,
+        left_out=(frontier.total or 0) - len(lines["frontier"]),
+    )
+
+
+def _opening(graph: View, view: str, stale: bool, anything: bool) -> str:
+    name = clip(graph.project.name, 40) + ("" if view == MAIN_VIEW else f", view {clip(view, 40)}")
+    if stale:
+        return f"{name}: claims with impacts pending may be out of date (state_pending)."
+    if graph.having("sys:viewName", view):
+        return f"{name}: no impacts pending. state_why gives a claim's evidence."
+    return f"{name}: no state graph yet." if anything else f"{name}: nothing is remembered yet."
+
+
+def _frontier(graph: View, view: str, most: int, waiting: dict[str, int]) -> _Section:
+    items: list[_Item] = []
+    total = 0
+    for status in FRONTIER:
+        total += graph.catalog.scalar(f"SELECT count(*) {_IN_FRONTIER}", view, status)
+        within = f"WHERE id IN (SELECT member.graph {_IN_FRONTIER} LIMIT ?) ORDER BY name, id"
+        for node in graph.nodes(within, view, status, most - len(items)):
+            stale = f" ({_amount(waiting[node.id])} pending)" if node.id in waiting else ""
+            brief = f"- {status}: {clip(node.name, 80)} [{graph.short(node.id)}]{stale}"
+            items.append(_item(graph, node, brief, status=status))
+    return _Section("Frontier", items, total, "memgraph render")
+
+
+def _item(graph: View, node: Node, brief: str, **data: Any) -> _Item:
+    said = gist(main_text(graph.content(node.id)), 140)
+    full = f"{brief}: {said}" if said and said.rstrip(".") != node.name.rstrip(".") else brief
+    return _Item({"id": node.id, "name": node.name, **data, "text": said}, brief, full)
+
+
+def _amount(impacts: int) -> str:
+    return f"{_COUNTED}+" if impacts > _COUNTED else str(impacts)
+
+
+def _pending(graph: View, view: str) -> list[_Item]:
+    items = []
+    for claim in reading.claims_awaiting(graph, view, _SCANNED // 4):
+        receipts, node = reading.receipts_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
+        declared = (name for receipt in receipts if (name := graph.content(receipt).text("sys:newClaim")))
+        name = node.name if node else next(declared, "(missing claim)")
+        line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] ({_amount(len(receipts))} pending)"
+        items.append(_Item({"id": claim, "name": name, "impacts": len(receipts), "new": not node}, line, line))
+    return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))
+
+
+def _dead_ends(graph: View, most: int) -> _Section:
+    items = []
+    for node in newest_dead_ends(graph, most):
+        known = describe_dead_end(graph, node)
+        brief = f"- {clip(node.name, 110)} [{graph.short(node.id)}]{'' if node.model == DEAD_END else ' (invalidated)'}"
+        items.append(_Item(known.data(), brief, f"- {known.line}"))
+    declared = "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE model = ? AND forgotten = 0 LIMIT ?)"
+    total = max(len(items), graph.catalog.scalar(declared, DEAD_END, _SCANNED))
+    return _Section("Dead ends", items, total if total < _SCANNED else None, "memory_search")
+
+
+def _newest(graph: View, heading: str, condition: str, most: int) -> _Section:
+    newest = f"SELECT number FROM nodes WHERE {condition} ORDER BY created DESC LIMIT {_SCANNED}"
+    numbers = graph.catalog.column(newest)
+    found = (
+        n for number in numbers for n in graph.nodes(f"WHERE number = ? AND NOT forgotten AND {_UNSETTLED}", number)
+    )
+    items = [_item(graph, n, f"- {clip(n.name, 110)} [{graph.short(n.id)}]") for n in islice(found, most)]
+    return _Section(heading, items)
+
+
+def _recent(graph: View, most: int) -> _Section:
+    found = (
+        node
+        for node in graph.nodes("ORDER BY created DESC, number DESC LIMIT 60")
+        if node.model not in (STATE, DEAD_END, "Decision")
+        and node.trigger not in ("question", "tension")
+        and not graph.status(node)
+    )
+    items = [_item(graph, n, f"- {clip(n.name, 110)} [{n.kind} {graph.short(n.id)}]") for n in islice(found, most)]
+    return _Section("Latest", items)
+
+
+def _fit(sections: dict[str, _Section], budget: int) -> dict[str, list[str]]:
+    """Names come before detail: the frontier's, then the other sections' in turn, then more about each."""
+    lines: dict[str, list[str]] = {key: [] for key in sections}
+    frontier = sections["frontier"]
+    room = budget - (_overhead(frontier) if frontier.items else 0)
+
+    def name_next(key: str, keep_free: int = 0) -> bool:
+        nonlocal room
+        section, shown = sections[key], lines[key]
+        if len(shown) == len(section.items):
+            return False
+        brief = section.items[len(shown)].brief
+        cost = estimate_tokens(brief) + 1 + (0 if shown or section is frontier else _overhead(section))
+        if cost > room - keep_free:
+            return False
+        shown.append(brief)
+        room -= cost
+        return True
+
+    others = [key for key in sections if key != "frontier"]
+    while name_next("frontier", keep_free=budget // 4):
+        pass
+    for key in others:
+        name_next(key)
+    while name_next("frontier"):
+        pass
+    while [key for key in others if name_next(key)]:
+        pass
+    places = zip_longest(*([(key, place) for place in range(len(lines[key]))] for key in sections))
+    for key, place in (entry for row in places for entry in row if entry):
+        item = sections[key].items[place]
+        if (cost := estimate_tokens(item.full) - estimate_tokens(item.brief) + 1) <= room:
+            lines[key][place] = item.full
+            room -= cost
+    return lines
+
+
+def _overhead(section: _Section) -> int:
+    return estimate_tokens(f"{section.heading}:\n{_left_out(section, section.total) if section.total else ''}\n")
+
+
+def _left_out(section: _Section, amount: int) -> str:
+    return f"({amount} more left out: {section.rest})"
+
+
+def _text(sections: dict[str, _Section], lines: dict[str, list[str]]) -> Iterator[str]:
+    for key, section in sections.items():
+        if lines[key] or (key == "frontier" and section.items):
+            yield f"{section.heading}:"
+            yield from lines[key]
+            if section.total and section.total > len(lines[key]):
+                yield _left_out(section, section.total - len(lines[key]))
