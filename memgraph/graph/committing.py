@@ -1,6 +1,6 @@
 """Stage, validate, write: how a transaction becomes a commit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Generic, NamedTuple, TypeVar
 
@@ -23,6 +23,7 @@ class Outcome(NamedTuple, Generic[T]):
     short: str
     message: str
     warnings: list[str]
+    afterwards: Sequence[Callable[[], str]] = ()
 
 
 def wall_clock() -> datetime:
@@ -55,14 +56,14 @@ def transact(
         tx = Transaction(project, index, project_time(index.catalog, clock()), agent)
         value = work(tx)
         if not tx.changes and not tx.about:
-            return Outcome(value, None, "", message or "", [])
+            return Outcome(value, None, "", message or "", [], () if dry_run else tx.afterwards)
         tx.project_uuid()
         warnings, said = judge(tx), message or tx.message or tx.summary()
         if dry_run:
             return Outcome(value, None, "", said, warnings)
         short = tx.short(tx.commit_id)
         project.append(index, build_commit(tx, said))
-        return Outcome(value, tx.commit_id, short, said, warnings)
+        return Outcome(value, tx.commit_id, short, said, warnings, tx.afterwards)
 
     return project.write(attempt, dry_run=dry_run)
 

@@ -40,6 +40,8 @@ class Transaction(View):
         self.changes: dict[str, Change] = {}
         # The commit message if the caller gives none; `summary` is the last resort.
         self.message = ""
+        # Run outside the lock once the write has succeeded. What they return joins the reply.
+        self.afterwards: list[Callable[[], str]] = []
         # Extra properties of the commit resource.
         self.about: dict[str, list[Any]] = {}
         # Which operation of a batch is running, so that a refusal can name it.

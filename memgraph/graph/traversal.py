@@ -1,26 +1,19 @@
 """The links of a node, now or on either clock, by SPARQL."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
-
-from pyoxigraph import NamedNode, RdfFormat, Store, Variable
+from typing import Literal, NamedTuple
 
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
-from memgraph.storage.index.triples import select
-from memgraph.storage.nquads import quad_lines
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import from_oxigraph, id_of, ref, timestamp
+from memgraph.storage.terms import timestamp
 
 # A link is described in its own graph, so one pattern finds the links at either end of ?node.
 _LINKS_OF_NODE = """
-SELECT ?node ?link ?property ?value WHERE {
-  GRAPH ?link {
-    { ?link mem:linkSource ?node } UNION { ?link mem:linkTarget ?node }
-    LATERAL { ?link ?property ?value }
-  }
+PREFIX mem: <urn:memgraph:ns:>
+SELECT ?node ?link WHERE {
+  GRAPH ?link { { ?link mem:linkSource ?node } UNION { ?link mem:linkTarget ?node } }
 }"""
-_NODE = Variable("node")
 
 
 class AsOf(NamedTuple):
@@ -55,35 +48,26 @@ class Traversal:
         return resource if resource and not resource.flag("invalidated") else None
 
     def neighbours(self, node_id: str) -> list[Neighbour]:
-        links: dict[str, Resource] = {}
-        for row in self._rows(node_id):
-            link_id = id_of(str(row["link"]))
-            link = links.get(link_id) or links.setdefault(link_id, Resource(link_id))
-            values, value = link.properties.setdefault(str(row["property"]), []), from_oxigraph(row["value"])
-            if value not in values:
-                values.append(value)
         found = []
-        for link in filter(self._holds, links.values()):
+        for link in filter(self._holds, self._links(node_id)):
             outgoing = link.text("linkSource") == node_id
             node = self._view.node(link.text("linkTarget" if outgoing else "linkSource"))
             if node and (not node.forgotten or self._as_of):
                 found.append(Neighbour(link, outgoing, node))
         return found
 
-    def _rows(self, node_id: str) -> list[Any]:
-        bindings = {_NODE: NamedNode(ref(node_id)[1:-1])}
+    def _links(self, node_id: str) -> list[Resource]:
+        view = self._view
         if self._as_of and self._as_of.clock == "believed":
-            then = Store()
-            for known in self._view.links_of(node_id, state=None):
-                if link := self._version_then(known.id):
-                    then.load("".join(quad_lines(ref(link.id), link.triples())), RdfFormat.N_QUADS, lenient=True)
-            return select(then, _LINKS_OF_NODE, bindings)
-        triples, staged = self._view.index.triples, isinstance(self._view, Transaction)
+            # The triple index holds only the present, so links that are gone come from the catalog.
+            return list(filter(None, (self._version_then(link.id) for link in view.links_of(node_id, state=None))))
+        triples, staged = view.index.triples, isinstance(view, Transaction)
         try:
-            return triples.select_links(_LINKS_OF_NODE, bindings, may_publish=not staged)
+            found = triples.select_links(_LINKS_OF_NODE, node_id, may_publish=not staged)
         finally:
             if staged:  # these links may yet be rolled back
                 triples.forget_overlay()
+        return list(filter(None, map(view.get, found)))
 
     def _version_then(self, graph: str) -> Resource | None:
         assert self._as_of is not None

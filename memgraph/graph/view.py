@@ -18,6 +18,8 @@ from memgraph.storage.resource import Resource
 SHORT_ID_LENGTH = 8
 NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
 
+_NODE_BY_ID = f"SELECT {NODE_COLUMNS} FROM nodes WHERE id = ?"
+
 
 class Node(NamedTuple):
     """What the catalog knows of a node. `View.get` gives all its properties."""
@@ -81,7 +83,8 @@ class View:
         return self.catalog.column("SELECT graph FROM attributes WHERE name = ? AND value = ?", name, value)
 
     def node(self, node_id: str) -> Node | None:
-        return next(iter(self.nodes("WHERE id = ?", node_id)), None)
+        row = self.catalog.execute(_NODE_BY_ID, (node_id,)).fetchone()
+        return Node(*row) if row else None
 
     def nodes(self, clauses: str, *arguments: object) -> list[Node]:
         """`clauses` is SQL that follows "FROM nodes"."""
@@ -134,6 +137,8 @@ class View:
         others = self.catalog.column(
             "SELECT id FROM graphs WHERE id > ?1 AND id < ?1 || '~' AND id != ?2", prefix, resource_id
         )
+        if not others:
+            return prefix
         shared = max((len(os.path.commonprefix([resource_id, other])) for other in others), default=0)
         return resource_id[: max(SHORT_ID_LENGTH, shared + 1)]
 
@@ -145,6 +150,9 @@ class View:
         """Empty for a current node."""
         if node.forgotten:
             return "forgotten"
+        challenged = "SELECT 1 FROM links WHERE target = ? AND relation IN ('supersedes', 'invalidates')"
+        if not self.catalog.scalar(challenged, node.id):
+            return ""
         for relation, word in (("supersedes", "superseded"), ("invalidates", "invalidated")):
             if others := self.pointing_at(node.id, relation):
                 return f"{word} by {self.mention(others[0])}"

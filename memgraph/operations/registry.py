@@ -114,7 +114,8 @@ def operation(
 
     example: arguments for memory_help and the reference page.
     modes: the tool modes that allow it, at top level or nested.
-    listed: False, or only some of its modes, keeps it out of tools/list. It is then found through memory_help and run through graph_batch.
+    listed: False, or only some of its modes, keeps it out of tools/list.
+        It is then found through memory_help and run through graph_batch.
     nested_only: refuse it outside graph_batch.
     writes: for one that takes only the Session and writes through `Session.write`.
     aliases: other accepted names for its parameters.

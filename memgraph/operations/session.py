@@ -222,7 +222,10 @@ class Session:
     def write(self, work: Callable[[Transaction], Result], project: Project | None = None) -> Result:
         """Commit what `work` stages, and add the commit and the gates' warnings to its result."""
         outcome = self.transact(work, project)
-        result, warnings = outcome.value, list(outcome.warnings)
+        result, warnings = (
+            outcome.value,
+            [*filter(None, (finish() for finish in outcome.afterwards)), *outcome.warnings],
+        )
         if self.redacted:
             warnings.insert(
                 0,

@@ -18,6 +18,13 @@ _CHECKSUM_LINE = re.compile(rf'{_SUBJECT} {term("sys:checksum")} "([^"]*)" <{BAS
 _FORMAT_LINE = re.compile(rf'^<[^>]*> {term("sys:format")} "(\d+)\.(\d+)"', re.MULTILINE)
 _COUNTER, _REPLACES, _REMOVED, _RESERVED = map(term, ("sys:counter", "sys:replaces", "sys:removed", "sys:reserved"))
 
+_MECHANICS = {
+    _COUNTER,
+    _REPLACES,
+    _REMOVED,
+    *map(term, ("sys:versionOf", "sys:format", "sys:checksum", "sys:setValued")),
+}
+
 
 class UnusableFile(Exception):
     """`state` is "damaged", "edited" (parses, but the checksum is off) or "newer" (a later major format)."""
@@ -87,6 +94,15 @@ class Commit:
         pairs = (triple.split(" ", 2)[1:] for triple in self.resource.others if triple.startswith(subject))
         return {name_of(key): decode(value) for key, value in pairs if not name_of(key).startswith("sys:")}
 
+    def story(self) -> Resource:
+        """The commit's graph without what only reading and merging files needs."""
+        story = Resource(self.id)
+        story.properties = {key: values for key, values in self.resource.properties.items() if key not in _MECHANICS}
+        others = [triple.split(" ", 2) for triple in self.resource.others]
+        noted = {subject for subject, predicate, _ in others if predicate not in _MECHANICS}
+        story.others = [" ".join(triple) for triple in others if triple[0] in noted]
+        return story
+
     @property
     def time(self) -> datetime:
         time = self.resource.time("time")
@@ -116,7 +132,7 @@ def parse_commit(data: bytes) -> Commit:
         text = nquads.decode_file(data)
     except UnicodeError as error:
         raise UnusableFile("damaged", "it is not UTF-8 text") from error
-    if (stated := _FORMAT_LINE.search(text)) and int(stated[1]) > FORMAT_MAJOR:
+    if (stated := _line_with(text, "sys:format", _FORMAT_LINE)) and int(stated[1]) > FORMAT_MAJOR:
         raise UnusableFile("newer", f"it has format {stated[1]}.{stated[2]}, and this memgraph reads {FORMAT_MAJOR}.x")
     commit_id, intact = _verify(text)
     graphs = nquads.split_graphs(text) if intact else None
@@ -135,8 +151,13 @@ def parse_commit(data: bytes) -> Commit:
     return commit
 
 
+def _line_with(text: str, predicate: str, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    # Starting at the first mention is several times quicker than searching from the top.
+    return pattern.search(text, text.rfind("\n", 0, max(text.find(term(predicate)), 0)) + 1)
+
+
 def _verify(text: str) -> tuple[str, bool]:
-    line = _CHECKSUM_LINE.search(text)
+    line = _line_with(text, "sys:checksum", _CHECKSUM_LINE)
     if not line:
         return "", False
     return line[1], nquads.digest(text[: line.start()] + text[line.end() :]) == line[2]

@@ -1,5 +1,6 @@
 """A project folder: the one read path and the one commit path."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -56,6 +57,14 @@ class Project:
     def indexed(self) -> bool:
         """False if the next call would have to build the index first."""
         return not self.exists or self.cache.current() is not None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether a read would start at once: the index is open and no other thread is using it."""
+        if not self._mutex.acquire(blocking=False):
+            return False
+        self._mutex.release()
+        return self._index is not None
 
     def close(self) -> None:
         with self._mutex:
@@ -165,7 +174,7 @@ class Project:
     def _attach(self, *, writing: bool) -> Index:
         on_disk = writing or (self.exists and not self._memory_only)
         index, arguments = self._index, (self.commits, self.reserved, self._progress)
-        if index and (index.folder.name == self.cache.current() if index.folder else not on_disk):
+        if index and (self._is_current(index.folder) if index.folder else not on_disk):
             return index
         self._detach()
         if on_disk:
@@ -174,6 +183,9 @@ class Project:
         else:
             self._index = Index.in_memory(*arguments)
         return self._index
+
+    def _is_current(self, folder: Path) -> bool:
+        return folder.name == self.cache.current() and os.path.isdir(folder)
 
     def _detach(self) -> None:
         if self._index:
@@ -206,6 +218,7 @@ class Project:
         except (MustRebuild, sqlite3.Error, OSError) as error:
             if isinstance(error, MustRebuild) or is_damage(error):
                 self.discard_index()
+                self.cache.purge_other_kinds()
             elif is_unwritable(error) and writing:
                 if not isinstance(error, FileNotFoundError):  # .cache/ was deleted meanwhile: try again
                     raise durable.cannot_write(self.path, error) from error

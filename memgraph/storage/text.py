@@ -65,7 +65,7 @@ def singular(word: str) -> str:
 
 
 def content_words(all_words: Iterable[str]) -> set[str]:
-    return {singular(word) for word in set(all_words) - STOP_WORDS}
+    return {singular(word) if word[-1] == "s" else word for word in set(all_words) - STOP_WORDS}
 
 
 def sketch(model: str, name: str, text: str) -> set[int]:
@@ -77,7 +77,7 @@ def sketch(model: str, name: str, text: str) -> set[int]:
     numbers = [word for word in name_words if not word.isalpha()]
     parts: list[object] = ["".join(name_words), (sorted(name_words), 0)]
     parts += [(name_words[:2], numbers), (name_words[-2:], numbers)]
-    hashes = [zlib.crc32(word.encode()) for word in content_words(words(text))]
+    hashes = list(map(zlib.crc32, map(str.encode, content_words(words(text)))))
     parts.append(sorted(hashes) or name_words)
     hashes = list({*hashes, *(zlib.crc32(word.encode()) for word in name_words)})
     parts += [sorted([value * seed & 0xFFFFFFFF for value in hashes])[:3] for seed in _SEEDS]

@@ -78,7 +78,7 @@ def _measure_node(view: View, subject: Subject) -> None:
     linked = specific or _has_link(view, node.id, [])
     if linked:
         subject.fact("onlyGenericLinks", not specific)
-    if not node.flag("sys:reasoning"):
+    if not node.flag("sys:reasoning") and not node.flag("sys:docRoot"):
         subject.fact("linked", linked)
     trigger = node.text("trigger")
     if trigger == "reference":

@@ -116,6 +116,10 @@ def measured_resources(view: View) -> Iterator[Subject]:
             yield facts.measure_stored(view, resource)
 
 
+def judge_resource(view: View, resource: Resource) -> list[Finding]:
+    return _run(view, [facts.measure_stored(view, resource)])
+
+
 def judge_project(view: View) -> Iterator[Finding]:
     subjects = measured_resources(view)
     while chunk := list(islice(subjects, _CHECKED_AT_ONCE)):

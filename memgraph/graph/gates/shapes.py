@@ -9,6 +9,7 @@ from typing import Any
 
 import pyoxigraph
 import rdflib
+from pyshacl.constraints import CONSTRAINT_PARAMETERS_MAP
 from pyshacl.errors import ReportableRuntimeError
 from pyshacl.pytypes import SHACLExecutor
 from pyshacl.shapes_graph import ShapesGraph
@@ -123,6 +124,11 @@ class Shapes:
             if any((shape.node, kind, None) in graph for kind in _TARGETS)
             or (shape.node, RDF.type, RDFS.Class) in graph
         ]
+        self._constraints: dict[Any, list[Any]] = {}
+        self._subjects_of, self._instances_of = (
+            {shape: list(graph.objects(shape.node, kind)) for shape in shapes}
+            for kind in (SH.targetSubjectsOf, SH.targetClass)
+        )
 
     def _faulty(self, error: object) -> StoreError:
         files = ", ".join(map(str, self._own)) or "the installed ontology"
@@ -152,11 +158,27 @@ class Shapes:
             for shape, targets in self._targeted:
                 if self.has_own or not targets or not targets.isdisjoint(present):
                     try:
-                        _, reports = shape.validate(_EXECUTOR, data)
+                        reports = self._evaluate(shape, data)
                     except Exception as error:  # a project's shape can fail in any way: a bad regex, bad SPARQL
                         raise self._faulty(error) from error
                     findings += [self._finding(shape.node, report[2]) for report in reports]
         return [finding for finding in dict.fromkeys(findings) if finding.focus in wanted]
+
+    def _evaluate(self, shape: Any, data: rdflib.Graph) -> list[Any]:
+        """What Shape.validate does, but with each shape's constraints built once, which is most of its cost."""
+        if self.has_own or not (self._subjects_of[shape] or self._instances_of[shape]):
+            return list(shape.validate(_EXECUTOR, data)[1])
+        if shape not in self._constraints:
+            kinds = {CONSTRAINT_PARAMETERS_MAP.get(parameter) for parameter in self._graph.predicates(shape.node)}
+            self._constraints[shape] = [] if shape.deactivated else [kind(shape) for kind in kinds if kind]
+        focus = {node for target in self._subjects_of[shape] for node in data.subjects(target, None)}
+        focus |= {node for target in self._instances_of[shape] for node in data.subjects(RDF.type, target)}
+        values = shape.value_nodes(data, list(focus))
+        return [
+            report
+            for constraint in self._constraints[shape]
+            for report in constraint.evaluate(_EXECUTOR, data, values, [shape, constraint])[1]
+        ]
 
     def _finding(self, shape: Any, triples: Iterable[tuple[Any, Any, Any]]) -> Finding:
         result = {key: value[1] if isinstance(value, tuple) else value for _, key, value in triples}

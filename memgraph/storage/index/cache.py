@@ -13,7 +13,7 @@ from memgraph.storage.ids import random_id
 from memgraph.storage.index import catalog
 
 # Raise this when the same files would give other index content.
-_INDEX_VERSION = 1
+_INDEX_VERSION = 2
 _UNUSED_SECONDS = 14 * 86_400
 
 
@@ -74,6 +74,11 @@ class CacheFolder:
                     obsolete = folder.stat().st_mtime < max(time.time() - _UNUSED_SECONDS, other_kinds_before)
                 if obsolete:
                     shutil.rmtree(folder, ignore_errors=True)
+
+    def purge_other_kinds(self) -> None:
+        for folder in self.path.glob("index-*"):
+            if not folder.name.startswith(f"index-{self._kind}-"):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def sweep_scratch(self) -> None:
         """Call with the write lock held: any temporary file is then a dead writer's."""

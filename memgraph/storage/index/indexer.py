@@ -116,7 +116,7 @@ class Indexer:
             catalog.execute("DELETE FROM tips WHERE id = ?", (parent,))
         self._mark_if_tip(commit.id)
         if commit.versions or about.text("message") != RESERVED_MESSAGE:
-            store_graph(catalog, commit.id, about)
+            store_graph(catalog, commit.id, commit.story())
         for version in commit.versions.values():
             self._add_version(version)
 

@@ -1,29 +1,28 @@
 """The current graphs as Oxigraph stores, for SPARQL."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from pyoxigraph import QuerySolutions, RdfFormat, Store
+from pyoxigraph import NamedNode, QuerySolutions, RdfFormat, Store, Variable
 
 from memgraph.storage.index.catalog import Catalog, as_nquads
 from memgraph.storage.index.generations import Clone, Generations, catch_up, remove_graph
 from memgraph.storage.index.indexer import Progress
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.index.versions import OutOfStep
-from memgraph.storage.terms import PREFIXES, id_of
+from memgraph.storage.terms import id_of, ref
 
 # How many changed graphs may pile up before a writer publishes in the background, and before a reader does.
 WRITER_LAG, READER_LAG = 600, 4_000
 TRIPLES = "the triple index"
 
 
-def select(store: Store, sparql: str, bindings: Mapping[Any, Any]) -> list[Any]:
-    solutions = store.query(sparql, prefixes=PREFIXES, substitutions=dict(bindings))
+def _select_links(store: Store, sparql: str, node: str) -> set[str]:
+    solutions = store.query(sparql, substitutions={Variable("node"): NamedNode(ref(node)[1:-1])})
     assert isinstance(solutions, QuerySolutions)
-    return list(solutions)  # the iterator must not outlive this thread's turn
+    return {id_of(str(solution["link"])) for solution in solutions}
 
 
 class TripleIndex:
@@ -42,6 +41,10 @@ class TripleIndex:
     def forget_overlay(self) -> None:
         self._overlay = Store()
         self._overlaid: set[str] = set()
+        self._overlaid_ends: set[str] = set()
+        # A changed link is loaded when one of its ends is first asked about.
+        self._unloaded: dict[str, set[str]] = {}
+        self._loaded: set[str] = set()
         self._overlay_sequence = self._base_sequence
 
     def close(self) -> None:
@@ -57,20 +60,21 @@ class TripleIndex:
         sequence = self._catalog.sequence
         return sequence - (self.generations.newest(sequence) if self.generations else 0)
 
-    def select_links(self, sparql: str, bindings: Mapping[Any, Any], *, may_publish: bool) -> list[Any]:
-        """Run a query whose pattern stays inside one link's graph, which it selects as ?link.
+    def select_links(self, sparql: str, node: str, *, may_publish: bool) -> set[str]:
+        """Ids of the ?link that a query selects, given one of its ends as ?node.
 
-        Such a query needs no clone: the published generation answers for the links that are
-        unchanged since, and a small store in memory for the rest.
+        The pattern must stay inside the link's graph. It then needs no clone: the published generation
+        answers for the links that are unchanged since, and a small store in memory for the rest.
         """
         with self._recovering():
             if self._overlay_sequence != self._catalog.sequence:
                 self._follow_links(may_publish)
-            rows = select(self._base, sparql, bindings) if self._base is not None else []
-        if not self._overlaid:
-            return rows
-        unchanged = [row for row in rows if id_of(str(row["link"])) not in self._overlaid]
-        return unchanged + select(self._overlay, sparql, bindings)
+            found = _select_links(self._base, sparql, node) - self._overlaid if self._base is not None else set()
+        if unloaded := [link for link in self._unloaded.pop(node, ()) if link not in self._loaded]:
+            self._loaded.update(unloaded)
+            bodies = ((link, self._catalog.scalar("SELECT body FROM graphs WHERE id = ?", link)) for link in unloaded)
+            self._overlay.load("".join(as_nquads(*row) for row in bodies if row[1]), RdfFormat.N_QUADS, lenient=True)
+        return found | _select_links(self._overlay, sparql, node) if node in self._overlaid_ends else found
 
     def _follow_links(self, may_publish: bool) -> None:
         sequence = self._catalog.sequence
@@ -82,15 +86,18 @@ class TripleIndex:
                 self._base = Store.read_only(str(self.generations.folder(newest)))
                 self._base_sequence = newest
                 self.forget_overlay()
-        changed = self._catalog.rows(
-            "SELECT id, body FROM graphs WHERE type = ? AND sequence > ?", LINK, self._overlay_sequence
-        )
-        for link in self._overlaid.intersection(link for link, _ in changed):
-            remove_graph(self._overlay, link)
-        self._overlaid.update(link for link, _ in changed)
-        self._overlay.load(
-            "".join(as_nquads(link, body) for link, body in changed if body), RdfFormat.N_QUADS, lenient=True
-        )
+        for link, *ends in self._catalog.rows(
+            "SELECT id, source, target FROM graphs LEFT JOIN links USING(id) WHERE type = ? AND sequence > ?",
+            LINK,
+            self._overlay_sequence,
+        ):
+            if link in self._loaded:
+                self._loaded.remove(link)
+                remove_graph(self._overlay, link)
+            self._overlaid.add(link)
+            self._overlaid_ends.update(ends)
+            for end in ends:
+                self._unloaded.setdefault(end, set()).add(link)
         self._overlay_sequence = sequence
 
     def whole(self) -> Store:
