@@ -1,0 +1,28 @@
+import sys
+
+import click
+
+from memgraph.facades.shared.terminal import json_option, open_session, say, show
+from memgraph.operations.upkeep.erasing import GIT_IS_YOURS, erase
+
+
+@click.command("erase")
+@click.argument("node")
+@click.option("-y", "--yes", is_flag=True, help="Erase without asking.")
+@click.option("--dry-run", is_flag=True, help="Only preview.")
+@json_option
+def command(node: str, yes: bool, dry_run: bool, as_json: bool) -> None:
+    """Remove a node's text from every commit file and index, for a leaked secret.
+
+    It previews first, and cannot be undone. Git history is yours to clean. To merely hide a node, use
+    memory_forget.
+    """
+    with open_session() as session:
+        if dry_run or not yes:
+            preview = erase(session, node, confirmed=False)
+            show(preview, as_json=as_json)
+            if dry_run or not sys.stdin.isatty() or not click.confirm("Erase for good?", err=True):
+                say(f"Nothing was erased. Add --yes to erase. {GIT_IS_YOURS}", error=as_json)
+                return
+            node = preview["id"]
+        show(erase(session, node, confirmed=True), as_json=as_json)
