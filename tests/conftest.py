@@ -1,5 +1,6 @@
 import os
 
+import installing
 import pytest
 from hypothesis import HealthCheck, settings
 from support import link, store_resource
@@ -31,6 +32,12 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.org")
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
     return home
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The `memgraph` program, from the wheel, outside the checkout."""
+    return installing.install(tmp_path_factory, "wheel", installing.build(tmp_path_factory, "*.whl"))
 
 
 @pytest.fixture
