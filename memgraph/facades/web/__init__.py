@@ -1,0 +1,1 @@
+"""The web UI: a page, and the JSON API behind it."""

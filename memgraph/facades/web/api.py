@@ -1,0 +1,201 @@
+"""The JSON API. docs/web-ui.md describes it."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
+from memgraph.facades.web.assets import libraries, security_headers
+from memgraph.graph.view import View
+from memgraph.graph.wording import clip
+from memgraph.operations.browsing import console, corrections, documents, finding, home, node, picture, timeline
+from memgraph.operations.session import Session
+from memgraph.storage.terms import timestamp
+
+Data = dict[str, Any]
+_LARGEST_NUMBER = 1_000_000_000
+_FORBIDDEN = ("read_only", "bound", "cross_origin")
+
+
+class _Given:
+    """A request's arguments, from its path and query string or its JSON body."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = values
+
+    def optional(self, name: str) -> str | None:
+        value = self._values.get(name)
+        if value is not None and not isinstance(value, str):
+            raise InvalidInput(f"{name} must be text.", code="argument_type")
+        try:
+            (value or "").encode()
+        except UnicodeError:
+            raise InvalidInput(f"{name} holds half of a surrogate pair. Send whole characters.") from None
+        return value or None
+
+    def text(self, name: str) -> str:
+        if not (value := self.optional(name)) or not value.strip():
+            raise InvalidInput(f"{name} is missing or empty.", code="missing_argument")
+        return value
+
+    def texts(self, name: str) -> list[str]:
+        return [part for part in (self.optional(name) or "").split(",") if part]
+
+    def number(self, name: str) -> int:
+        value = self.optional(name) or "0"
+        if not (value.isascii() and value.isdigit() and len(value) < 11 and int(value) <= _LARGEST_NUMBER):
+            raise InvalidInput(f"{name} is {clip(value, 40)!r}. Give a whole number.", code="argument_type")
+        return int(value)
+
+    def choice(self, name: str, *choices: str) -> str:
+        if (value := self.optional(name) or choices[0]) not in choices:
+            raise InvalidInput(f"{name} must be one of: {', '.join(choices)}.", code="argument_type")
+        return value
+
+
+Handler = Callable[[Session, _Given], Data]
+
+
+def _reading(look: Callable[[View, _Given], Data]) -> Handler:
+    return lambda session, given: session.read(lambda view: look(view, given))
+
+
+def _about(session: Session, given: _Given) -> Data:
+    return {
+        "project": session.project.name,
+        "projects": session.project_names(),
+        "agent": session.agent,
+        "readOnly": session.settings.read_only,
+        "libraries": libraries(),
+        "head": session.read(timeline.head),
+    }
+
+
+def _graph(view: View, given: _Given) -> Data:
+    only = picture.Filters(
+        by=given.choice("by", "trigger", "model"),
+        hidden=frozenset(given.texts("hide")),
+        agent=given.optional("agent"),
+        outdated=given.choice("outdated", "show", "hide") == "show",
+    )
+    moment = timeline.moment(view, given.optional("at"), given.number("position"))
+    return picture.picture(view, moment, only, opened=given.texts("open"), focus=given.optional("focus"))
+
+
+def _revise(session: Session, given: _Given) -> Data:
+    field, version = given.optional("field"), given.optional("version")
+    return corrections.revise(session, given.text("node"), given.text("text"), given.text("why"), field, version)
+
+
+def _forget(session: Session, given: _Given) -> Data:
+    return corrections.forget(session, given.text("node"), given.text("why"))
+
+
+def _settle(session: Session, given: _Given) -> Data:
+    return corrections.settle(
+        session, given.text("node"), given.text("keep"), given.optional("property"), given.optional("why")
+    )
+
+
+_GET: dict[str, Handler] = {
+    "about": _about,
+    "home": _reading(lambda view, given: home.home(view)),
+    "search": lambda session, given: finding.search(session, given.optional("q") or "", given.number("limit")),
+    "graph": _reading(_graph),
+    "nodes": _reading(lambda view, given: finding.by_kind(view, given.text("kind"), given.number("offset"))),
+    "node": _reading(lambda view, given: node.page(view, given.text("node"))),
+    "links": _reading(lambda view, given: node.links(view, given.text("node"), given.number("offset"))),
+    "revisions": _reading(lambda view, given: node.revisions(view, given.text("node"), given.number("offset"))),
+    "gates": _reading(lambda view, given: node.gates(view, given.text("node"))),
+    "documents": _reading(lambda view, given: documents.shelf(view, given.number("offset"))),
+    "document": _reading(lambda view, given: documents.document(view, given.text("node"), given.number("offset"))),
+    "commits": _reading(lambda view, given: timeline.commits(view, given.optional("agent"), given.optional("before"))),
+    "commit": _reading(lambda view, given: timeline.commit(view, given.text("commit"), given.number("offset"))),
+}
+_POST: dict[str, Handler] = {
+    "query": lambda session, given: console.query(session, given.text("sparql")),
+    "forget": _forget,
+    "revise": _revise,
+    "settle": _settle,
+}
+
+
+def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
+    def route(name: str, handler: Handler, method: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            try:
+                session = session_for(request)
+                body = await _body(request, session) if method == "POST" else {}
+                given = _Given({**request.query_params, **body})
+                return _json(await run_in_threadpool(_answer, handler, session, given))
+            except MemgraphError as error:
+                # Browsers log every failed request, so the page asks for expected errors under status 200.
+                quiet = "errors=inline" in request.headers.get("prefer", "")
+                return _json(
+                    {"error": {"code": error.code, "message": error.message}}, 200 if quiet else _status(error)
+                )
+
+        return Route(f"/api/{name}", endpoint, methods=[method])
+
+    tables = (("GET", _GET), ("POST", _POST))
+    return [route(name, handler, method) for method, table in tables for name, handler in table.items()]
+
+
+def _answer(handler: Handler, session: Session, given: _Given) -> Data:
+    scope = session.for_call(given.optional("project"))
+    scope.existing(scope.project.name)
+    data = handler(scope, given)
+    return data | {"notices": list(dict.fromkeys([*data.get("notices", ()), *scope.notices()]))}
+
+
+async def _body(request: Request, session: Session) -> Data:
+    # No page can send JSON to another origin without a preflight, which is never granted.
+    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+        raise Refused("Pages of other origins cannot use this API.", code="cross_origin")
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise InvalidInput("Send a JSON object, with Content-Type: application/json.", code="media_type")
+    received, most = bytearray(), session.limits.max_field_bytes * 8  # room for escapes
+    async for chunk in request.stream():
+        received += chunk
+        if len(received) > most:
+            raise InvalidInput(
+                f"The request is far over {session.limits.describe('max_field_bytes')} bytes a field.", code="limit"
+            )
+    try:
+        body = json.loads(received)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise InvalidInput('The body must be a JSON object, such as {"node": "Ada", "why": "..."}.')
+    return body
+
+
+def _status(error: MemgraphError) -> int:
+    if error.code in _FORBIDDEN:
+        return 403
+    if error.code == "media_type":
+        return 415
+    statuses = ((NotFound, 404), (Refused, 409), (StoreError, 503))
+    return next((status for kind, status in statuses if isinstance(error, kind)), 400)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return timestamp(value) if isinstance(value, datetime) else value
+
+
+def _json(data: Data, status: int = 200) -> Response:
+    body = json.dumps(_plain(data), ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return Response(body, status, security_headers() | {"Cache-Control": "no-store"}, "application/json")

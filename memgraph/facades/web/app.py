@@ -1,0 +1,15 @@
+"""The web UI's routes. Whoever mounts them checks the Host, the Origin and the token."""
+
+from collections.abc import Callable
+
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from memgraph.facades.web.api import api_routes
+from memgraph.facades.web.assets import asset_routes
+from memgraph.operations.session import Session
+
+
+def web_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
+    """`session_for` gives the session with the rights of the request's sender."""
+    return [*asset_routes(), *api_routes(session_for)]

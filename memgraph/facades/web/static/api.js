@@ -1,0 +1,53 @@
+import { fill, h } from "./dom.js";
+import { current } from "./route.js";
+
+/** The newest answer of /api/about. */
+export const about = { project: "", projects: [], libraries: [], readOnly: false };
+
+export class ApiError extends Error {
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+async function request(name, params, options) {
+  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  let response;
+  try {
+    const headers = { Prefer: "errors=inline", ...options.headers };
+    response = await fetch(`api/${name}?${new URLSearchParams(given)}`, { ...options, headers });
+  } catch {
+    throw new ApiError({ code: "offline", message: "The server does not answer. Start it again with memgraph ui." });
+  }
+  if (!response.headers.get("content-type")?.includes("json")) {
+    throw new ApiError({ code: response.status === 401 ? "token" : "server", message: await response.text() });
+  }
+  const data = await response.json();
+  if (data.error) throw new ApiError(data.error);
+  if (name === "about") showNotices(data.notices);
+  return data;
+}
+
+let shownNotices = "";
+
+function showNotices(notices) {
+  if (shownNotices === notices.join()) return;
+  shownNotices = notices.join();
+  fill(document.getElementById("notices"), notices.map((notice) => h("p", notice)));
+}
+
+export const get = (name, params = {}) => request(name, params, {});
+export const post = (name, body) =>
+  request(name, {}, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+/** Wraps an async function so that a call which a later one has overtaken never settles. */
+export function latestOnly(load) {
+  let turn = 0;
+  return (...given) => {
+    const mine = ++turn;
+    return new Promise((resolve, reject) => {
+      load(...given).then((value) => mine === turn && resolve(value), (error) => mine === turn && reject(error));
+    });
+  };
+}

@@ -1,0 +1,22 @@
+// One colour for each kind of node and each agent, the same in every view. All read on light and on dark.
+
+const KINDS = new Map(Object.entries({
+  decision: "#5b6ee8", question: "#e3a812", tension: "#e2564d", surprise: "#ee8433", hypothesis: "#a56be0",
+  prediction: "#d867b8", experiment: "#25a58a", analysis: "#3aa5dc", foundation: "#a17c5b", consequence: "#74ab3f",
+  evaluation: "#2f7f96", model: "#7f58b5", serendipity: "#f08aa0", repetition: "#a3a33b", randomness: "#c49a6c",
+  reference: "#6c8fb3", library: "#6f9a86", thinking: "#b39ddb", none: "#98a0ae",
+  Decision: "#5b6ee8", Insight: "#3aa5dc", Person: "#ee8433", Project: "#25a58a", Company: "#a17c5b",
+  Technology: "#74ab3f", Task: "#e3a812", Pattern: "#d867b8", Document: "#6c8fb3", Record: "#98a0ae",
+  State: "#a56be0", DeadEnd: "#e2564d", Concept: "#2f7f96", Skill: "#a3a33b", Constraint: "#b5536b",
+  Preference: "#f08aa0",
+}));
+
+function hashed(text) {
+  let hash = 7;
+  for (const character of text) hash = (hash * 31 + character.codePointAt(0)) % 9973;
+  return `hsl(${(hash * 137) % 360}, 52%, 54%)`;
+}
+
+export const colourOf = (kind) => KINDS.get(kind) ?? hashed(kind);
+export const agentColour = hashed;
+export const kindOf = (node) => (node.model === "Insight" && node.trigger ? node.trigger : node.model);

@@ -1,0 +1,27 @@
+// Addresses are #/VIEW/ARGUMENT?name=value. Each keeps the project.
+
+export function current() {
+  const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  const [view, ...rest] = path.split("/");
+  const params = Object.fromEntries(new URLSearchParams(query));
+  params.project ??= new URLSearchParams(location.search).get("project") ?? undefined;
+  let argument = rest.join("/");
+  try {
+    argument = decodeURIComponent(argument);
+  } catch {
+    // A stray % is part of the name.
+  }
+  return { view, argument, params };
+}
+
+export function href(view, argument = "", params = {}) {
+  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  const query = new URLSearchParams(given).toString();
+  return `#/${view}${argument ? `/${encodeURIComponent(argument)}` : ""}${query ? `?${query}` : ""}`;
+}
+
+/** Change some of this view's parameters without drawing it again. `remember` adds a step for the Back button. */
+export function amend(changes, { remember = false } = {}) {
+  const { view, argument, params } = current();
+  history[remember ? "pushState" : "replaceState"](null, "", href(view, argument, { ...params, ...changes }));
+}

@@ -1,0 +1,60 @@
+import { about, get } from "../api.js";
+import { conflictCard } from "../corrections.js";
+import { count, h, joined, number, when } from "../dom.js";
+import { agentLink, badge, card, heading, meta, nodeLink, quiet, section } from "../parts.js";
+import { href } from "../route.js";
+
+const TONES = { broken: "bad", blocked: "warn", open: "info" };
+
+export async function homeView() {
+  const home = await get("home");
+  if (!home.nodes && !home.recent.some((commit) => commit.nodes)) return { title: "Home", element: h("div.page.narrow", welcome()) };
+  const list = (title, nodes, nothing, options, aside) =>
+    section([title, aside], nodes.length ? h("ul.cards", nodes.map((node) => card(node, { kind: false, ...options?.(node) }))) : quiet(nothing));
+  const all = (kind) => h("a", { href: href("kind", kind), "aria-label": `All of the kind ${kind}` }, "All");
+  const leftOut = home.frontierTotal - home.frontier.length;
+  const element = h("div.page",
+    heading(about.project, home.goal && h("p.lead", home.goal),
+      meta(count(home.nodes, "node"), count(home.commits, "commit"), home.recent[0] && ["last written ", when(home.recent[0].time)],
+        home.pending > 0 && `${count(home.pending, "impact")} not reconciled yet`)),
+    home.conflicts.length > 0 && h("div.urgent", section(
+      ["Conflicts", h("span.quiet", home.conflicted > home.conflicts.length ? `The first ${home.conflicts.length} of ${number(home.conflicted)}` : "Two branches disagree")],
+      h("ul.cards", home.conflicts.map(conflictCard)))),
+    h("div.columns.three",
+      h("div.stack",
+        list("Frontier", home.frontier, "No claim is open, blocked or broken. Agents add claims with state_record.", (claim) => ({
+          badges: [badge(claim.standing, TONES[claim.standing]), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
+        }), leftOut > 0 ? h("a", { href: href("kind", "State") }, `${number(leftOut)} more`) : all("State")),
+        list("Dead ends", home.deadEnds, "Nothing is known to have failed.", (end) => ({
+          below: !end.by && [
+            end.scope && h("p.text", h("b", "Scope "), end.scope, end.confidence && ` (${end.confidence} confidence)`),
+            end.evidence.length > 0 && h("p.text", h("b", "Evidence "), joined(end.evidence.map(nodeLink), ", ")),
+          ],
+        }), all("DeadEnd")),
+      ),
+      h("div.stack",
+        list("Open questions", home.questions, "Every question has an answer.", null, all("question")),
+        list("Tensions", home.tensions, "Nothing pulls in two directions.", null, all("tension")),
+        list("Recent decisions", home.decisions.slice(0, 4), "No decision is recorded yet.", null, all("Decision")),
+      ),
+      section(["Recent commits", h("a", { href: href("timeline") }, "Timeline")], h("ul.cards", home.recent.map((commit) =>
+        h("li.card", h("a.message", { href: href("commit", commit.id) }, commit.message || "(no message)"), meta(agentLink(commit.agent), when(commit.time)))))),
+    ),
+  );
+  return { title: "Home", element };
+}
+
+function welcome() {
+  const step = (title, text, command) => h("li.card", h("p.title", title), h("p.text", text), h("pre.code", { tabindex: 0 }, command));
+  const others = about.projects.filter((name) => name !== about.project).slice(0, 12);
+  const memgraph = about.project === "default" ? "memgraph" : `memgraph --project ${about.project}`;
+  return [
+    heading("Nothing is remembered yet", h("p.lead", "Leave this page open: it fills in as soon as something is written."),
+      others.length > 0 && meta(["Other projects: ", joined(others.map((project) => h("a", { href: href("", "", { project }) }, project)), ", ")])),
+    section("Three ways to begin", h("ul.cards",
+      step("Connect your agent", "In your repository. It then remembers as it works.", "memgraph init"),
+      step("Bring what you have", "From another memory server's files.", `${memgraph} import PATH`),
+      step("Try one by hand", "It appears here at once.", `${memgraph} call memory_store_resource \\\n  '{"model": "Project", "properties": {"name": "Harbour"}}'`),
+    )),
+  ];
+}

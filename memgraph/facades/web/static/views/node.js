@@ -1,0 +1,128 @@
+import { about, get } from "../api.js";
+import { kindOf } from "../colours.js";
+import { conflictCard, forget, revise } from "../corrections.js";
+import { changeTable } from "../diff.js";
+import { capital, day, fill, h, moment, outsideLink, spaced, when } from "../dom.js";
+import { loadMarkdown, passage } from "../markdown.js";
+import { agentLink, badge, card, commitLink, kindLink, meta, paged, quiet, section, sentence } from "../parts.js";
+import { href } from "../route.js";
+
+const BEARINGS = { source: ["source", "info"], for: ["supports", "good"], answer: ["settles", "good"], against: ["against", "bad"], doubt: ["doubts", "warn"] };
+const LEVELS = { GREEN: ["passes", "good"], YELLOW: ["warning", "warn"], RED: ["fails", "bad"] };
+let lastGates = {};
+
+export async function nodeView({ argument }) {
+  const [node, links, revisions] = await Promise.all([
+    ...["node", "links", "revisions"].map((part) => get(part, { node: argument })),
+    loadMarkdown(),
+  ]);
+  const next = (part) => (offset) => get(part, { node: node.id, offset });
+  const total = (page) => page.total > 0 && h("span.quiet", String(page.total));
+  const element = h("div.page",
+    header(node), standing(node),
+    node.conflicts.length > 0 && h("div.urgent", section("Conflicts", h("ul.cards", node.conflicts.map(conflictCard)))),
+    h("div.columns.aside",
+      h("div.stack",
+        text(node),
+        node.evidence.length > 0 && section("Evidence", h("ul.cards", node.evidence.map((item) => card(item, { badges: [" ", badge(...BEARINGS[item.bearing])] })))),
+        section(["Links", total(links)], links.total
+          ? paged(h("ul.cards.links"), links, (page) => page.links.map((link) => linkRow(link, node.id)), next("links"))
+          : quiet("It is not linked to anything.")),
+        section(["Revisions", total(revisions)], paged(h("ol.cards"), revisions, (page) => page.revisions.map(revision), next("revisions"))),
+      ),
+      h("div.stack", origin(node), node.chain.length > 0 && chain(node), references(node), !node.forgotten && gates(node)),
+    ),
+  );
+  return { title: node.name, element };
+}
+
+function header(node) {
+  const may = !about.readOnly && !node.forgotten;
+  return h("header.heading.with-actions",
+    h("div",
+      meta(kindLink(kindOf(node)), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), h("span.id", node.short)),
+      h("h1", { dir: "auto" }, node.name)),
+    h("div.actions",
+      node.document && !node.forgotten && h("a.button", { href: href("document", node.document.root.id, { part: node.id }) }, "Read in document"),
+      !node.forgotten && h("a.button", { href: href("graph", "", { focus: node.id, node: node.id }) }, "Show in graph"),
+      may && node.revisable.length > 0 && h("button", { onclick: () => revise(node) }, "Revise"),
+      may && h("button.danger", { onclick: () => forget(node) }, "Forget")),
+  );
+}
+
+function standing(node) {
+  if (node.forgotten) {
+    const { time, why } = node.forgotten;
+    return h("p.banner.bad", h("b", "Forgotten"), time && ` on ${moment(time)}`, why ? `: ${why}` : ".");
+  }
+  return node.by && h("p.banner", h("b", capital(node.status)), " by ", h("a", { href: href("node", node.by.id) }, node.by.name), ". This is no longer believed.");
+}
+
+function text(node) {
+  const prose = Object.entries(node.prose).map(([name, value]) => h("div.field",
+    h("h2", capital(name)),
+    name === "content" && node.document ? passage(node.document.text, node.document.fileType, 2)
+      // Only a record's text is known to be Markdown. Elsewhere a * or _ is more likely meant as it stands.
+      : passage(value, ["Record", "State"].includes(node.model) ? "md" : "txt", 2)));
+  const facts = Object.entries(node.properties).map(([name, value]) => [h("dt", capital(spaced(name))), h("dd", { dir: "auto" }, value)]);
+  if (!prose.length && !facts.length) return null;
+  return h("section.panel.padded", { "aria-label": "Text" }, prose, facts.length > 0 && h("dl.facts", facts));
+}
+
+function linkRow(link, self) {
+  const closed = link.state !== "open";
+  const period = [link.since && `since ${day(link.since)}`, link.until && `until ${day(link.until)}`].filter(Boolean).join(", ");
+  return h("li.card", { class: closed && "closed" },
+    h("p", sentence(link, self), " ", closed && badge(link.state === "outranked" ? "in conflict" : link.until ? "ended" : "withdrawn")),
+    (link.why || period || link.ended) && meta(link.why, period, link.ended),
+  );
+}
+
+function revision(entry) {
+  const { commit } = entry;
+  const table = changeTable(entry);
+  return h("li.card",
+    h("p.title", h("span.version", `v${entry.version}`), commit?.message),
+    commit && meta(agentLink(commit.agent), when(commit.time), commitLink(commit)),
+    entry.created && table ? h("details", h("summary", "As first written"), table) : table,
+  );
+}
+
+function origin({ origin: commit, changed, agent, created }) {
+  return section("Origin", h("div.card",
+    commit ? h("blockquote", { dir: "auto" }, commit.message) : quiet("The commit that made it is not in this store."),
+    meta(agentLink(commit?.agent ?? agent), when(created), commit && commitLink(commit)),
+    changed && meta(["Last changed ", when(changed.time), ` by ${changed.agent}`]),
+  ));
+}
+
+function chain(node) {
+  return section("Supersession", h("ol.chain", node.chain.map((step, at) =>
+    h("li", { class: step.status === "current" ? "holds" : "past", "aria-current": step.id === node.id && "true" },
+      h("p", step.id === node.id ? h("b", step.name) : h("a", { href: href("node", step.id) }, step.name)),
+      at > 0 && step.why && h("p.text", step.why),
+      meta(step.status === "current" ? "believed now" : step.status, when(step.created))))));
+}
+
+function references({ references: all }) {
+  const shown = ({ url, title, project, nodeId }) => url
+    ? outsideLink(String(url), String(title ?? url))
+    : h("a", { href: href("node", String(nodeId), { project }) }, `${title ?? nodeId} (${project})`);
+  return all.length > 0 && section("References", h("ul.cards", all.map((reference) => h("li.card", shown(reference)))));
+}
+
+/** The first verdict waits for the SHACL engine to load, so the page does not wait for it. */
+function gates(node) {
+  const list = h("ul.cards.gates");
+  const draw = (verdicts) => fill(list, verdicts.map(({ gate, level, messages, rating, reason }) => h("li.card",
+    h("p.spread", gate, badge(...LEVELS[level])),
+    messages.map((message) => h("p.text", message)),
+    rating && h("p.text", h("b", `Author: ${rating}. `), reason))));
+  if (lastGates.id === node.id) draw(lastGates.verdicts);
+  else fill(list, h("li.card.quiet", "Checking…"));
+  get("gates", { node: node.id }).then(
+    (answer) => draw((lastGates = { id: node.id, verdicts: answer.gates }).verdicts),
+    (error) => fill(list, h("li.card.problem", error.message)),
+  );
+  return section(["Gates", h("span.quiet", "Form, not truth")], list);
+}

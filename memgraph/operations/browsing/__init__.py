@@ -1,0 +1,1 @@
+"""What the web UI shows, as data. Each answer is bounded, however large the project."""

@@ -1,0 +1,63 @@
+"""Finding nodes while their name is still being typed, and listing those of a kind."""
+
+from memgraph.graph.resolve import kind_filter
+from memgraph.graph.view import View
+from memgraph.operations import runner
+from memgraph.operations.browsing.cards import Data, card
+from memgraph.operations.session import Session
+from memgraph.storage.text import fold, fold_key, words
+
+_USUAL_HITS, _MOST_HITS = 8, 100
+_PER_PAGE = 50
+
+
+def search(session: Session, text: str, limit: int = 0) -> Data:
+    """Names that begin as typed, then memory_search's hits, then names with a word that begins as typed."""
+    limit, text = min(limit or _USUAL_HITS, _MOST_HITS), text.strip()[:500]
+    if not text:
+        return {"hits": []}
+    hits = runner.call(session, "memory_search", {"text": text, "limit": limit})["hits"]
+    snippets = {hit["id"]: hit["snippet"] for hit in hits}
+
+    def look(view: View) -> Data:
+        beginning = view.catalog.column(
+            "SELECT id FROM names JOIN nodes ON id = node WHERE folded >= ?1 AND folded < ?1 || x'f7bfbfbf'"
+            " AND kind < 2 AND NOT forgotten LIMIT ?2",
+            fold(text),
+            max(limit // 2, 1),
+        )
+        # An outdated node keeps the place that ranking gives it, after its successor.
+        first = [found for found in beginning if not view.successors(found)]
+        ordered = dict.fromkeys([*first, *snippets, *beginning, *_completions(view, text, limit)])
+        # memory_search also looks in the personal store, whose nodes this project cannot show.
+        cards = [card(view, node) for node in map(view.node, ordered) if node][:limit]
+        return {"hits": [hit | {"text": snippets.get(hit["id"]) or hit["text"]} for hit in cards]}
+
+    return session.read(look)
+
+
+def _completions(view: View, text: str, limit: int) -> list[str]:
+    if not (typed := words(text)[:8]):
+        return []
+    endings = view.catalog.column(
+        "SELECT word FROM name_words WHERE word >= ?1 AND word < ?1 || x'f7bfbfbf' LIMIT 12", typed[-1]
+    )
+    last = " OR ".join(f'"{word}"' for word in endings or typed[-1:])
+    query = " AND ".join([*(f'"{word}"' for word in typed[:-1]), f"({last})"])
+    within = "WHERE number IN (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?)"
+    return [node.id for node in view.nodes(within, f"name: ({query})", limit)]
+
+
+def by_kind(view: View, kind: str, offset: int = 0) -> Data:
+    """The nodes of a model or trigger, newest first."""
+    kind_filter(view, kind)
+    model = view.schema.model(kind)
+    where = "model = ? AND forgotten = 0" if model else "trigger = ? AND trigger != '' AND NOT forgotten"
+    name = model.name if model else fold_key(kind)
+    nodes = view.nodes(f"WHERE {where} ORDER BY created DESC LIMIT ? OFFSET ?", name, _PER_PAGE + 1, offset)
+    return {
+        "kind": name,
+        "description": (model or view.schema.triggers[name]).description,
+        "nodes": [card(view, node) for node in nodes[:_PER_PAGE]],
+        "more": len(nodes) > _PER_PAGE,
+    }
