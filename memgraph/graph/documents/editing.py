@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.documents import tree
-from memgraph.graph.documents.soft_references import pin_references
+from memgraph.graph.documents.soft_references import pin_references, share_pins
 from memgraph.graph.links import WORLD_CHANGE, close_link, open_link
 from memgraph.graph.nodes import new_node
 from memgraph.graph.transaction import Transaction
@@ -35,11 +35,19 @@ def make_document(
     return node
 
 
-def new_passage(tx: Transaction, title: str, content: str) -> Resource:
-    """Not staged yet."""
-    passage = make_document(new_node(tx, tree.DOCUMENT, title), content)
+def take_text(tx: Transaction, passage: Resource, content: str, origins: Iterable[Resource]) -> None:
+    """Give a passage text that came from others, whose soft references keep their meaning."""
+    passage.set("content", content)
+    for origin in origins:
+        share_pins(origin, passage)
     pin_references(tx, passage)
-    return passage
+
+
+def cut_from(tx: Transaction, whole: Resource, title: str, content: str) -> Resource:
+    """A new passage, not staged yet, for part of another's text."""
+    piece = make_document(new_node(tx, tree.DOCUMENT, title), "", level=whole.text("level"))
+    take_text(tx, piece, content, [whole])
+    return piece
 
 
 def numbered(title: str, suffix: str) -> str:

@@ -7,8 +7,9 @@ from memgraph.graph.documents import tree
 from memgraph.graph.resolve import find_node
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource
+from memgraph.storage.terms import ref
 
-_PINS = "sys:softReference"
+_PINS, _NAMES = "sys:softReference", "sys:refersTo"
 _REFERENCE = re.compile(r"\{\{ ?(?:char|character|story|place|concept|node):([^{}\n]{1,250})\}\}", re.IGNORECASE)
 
 
@@ -21,7 +22,12 @@ def pin_references(view: View, passage: Resource) -> list[str]:
     pins = _pins(passage)
     targets = {text: _target(view, pins, text) for text in written}
     passage.set_all(_PINS, [{"text": text, "node": node.id} for text, node in targets.items() if node])
+    passage.set_all(_NAMES, [ref(node.id) for node in targets.values() if node])
     return [text for text, node in targets.items() if not node]
+
+
+def documents_naming(view: View, node_id: str) -> list[str]:
+    return view.having(_NAMES, node_id)
 
 
 def share_pins(source: Resource, heir: Resource) -> None:

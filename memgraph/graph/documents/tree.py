@@ -71,7 +71,7 @@ def parent_of(view: View, node_id: str) -> Node | None:
 def path_to(view: View, node: Node) -> list[Node]:
     """From the top of its tree down to the node."""
     path = {node.id: node}
-    while (parent := parent_of(view, node.id)) and parent.id not in path:
+    while (parent := parent_of(view, slot_of(view, node).id)) and parent.id not in path:
         path[parent.id] = node = parent
     return list(reversed(path.values()))
 
@@ -119,23 +119,36 @@ def current(view: View, node: Node) -> Node:
     return node
 
 
-def children(view: View, parent_id: str) -> list[Node]:
-    return list(dict.fromkeys(current(view, node) for node in slots(view, parent_id) if not node.forgotten))
+def _predecessors(view: View, node: Node) -> list[Node]:
+    """The node and the passages that it superseded, newest first."""
+    found = [node]
+    while earlier := [n for n in neighbours(view, found[-1].id, "supersedes", outgoing=True) if n not in found]:
+        found.append(earlier[0])
+    return found
+
+
+def slot_of(view: View, node: Node) -> Node:
+    """The inverse of `current`: the passage that holds this one's place in the tree."""
+    return next((held for held in _predecessors(view, node) if parent_of(view, held.id)), node)
+
+
+def children(view: View, parent: Node) -> list[Node]:
+    """In order. A superseded passage's successor takes over its place and its children."""
+    held = [slot for above in reversed(_predecessors(view, parent)) for slot in slots(view, above.id)]
+    return [node for node in dict.fromkeys(current(view, slot) for slot in held) if not node.forgotten]
 
 
 def walk(view: View, top: Node, *, into_roots: bool = True) -> Iterator[Part]:
     """Depth first, each node once. A document inside another is a file of its own: see `into_roots`."""
-    seen, pending = set(), [(top, 0)]
+    seen, pending = set(), [(current(view, top), 0)]
     while pending:
-        slot, depth = pending.pop()
-        node = current(view, slot)
+        node, depth = pending.pop()
         resource = view.content(node.id)
         if node.id in seen or (depth and not into_roots and resource.flag(ROOT)):
             continue
         seen.add(node.id)
         yield Part(node, resource, depth)
-        below = slots(view, slot.id) + (slots(view, node.id) if node != slot else [])
-        pending += [(child, depth + 1) for child in reversed(below) if not child.forgotten]
+        pending += [(child, depth + 1) for child in reversed(children(view, node))]
 
 
 def concepts_of(view: View, node_id: str) -> list[tuple[str, Node]]:

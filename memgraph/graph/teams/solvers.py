@@ -50,6 +50,7 @@ def new_task(
     task.set("sys:acceptSpec", accept_spec or None)
     task.set("sys:parentTask", ref(parent_id) if parent_id else None)
     task.set("sys:depth", depth)
+    task.set("sys:rank", rank)
     task.set(QUEUED, f"{timestamp(time)} {rank:06}")
     return task
 
@@ -107,8 +108,10 @@ def resolve_task(view: View, reference: str) -> Resource:
 
 
 def oldest_first(view: View, ids: list[str]) -> list[Resource]:
-    found = [view.content(found) for found in ids]
-    return sorted(found, key=lambda record: (timestamp(record.time("createdAt") or view.now), record.id))
+    def age(record: Resource) -> tuple[datetime, str, str]:
+        return record.time("createdAt") or view.now, record.text("sys:rank").zfill(6), record.id
+
+    return sorted(map(view.content, ids), key=age)
 
 
 def subtasks(view: View, task: Resource) -> list[Resource]:
@@ -152,3 +155,12 @@ def tally(view: View, solver_id: str | None = None) -> dict[str, int]:
             solver_id,
         )
     return counts
+
+
+def last_changed(view: View, solver_id: str | None, most: int) -> list[str]:
+    return view.catalog.column(
+        "SELECT graph FROM attributes JOIN versions USING(graph) JOIN commits ON commits.id = commit_id"
+        " WHERE name = 'sys:solver' AND (?1 IS NULL OR value = ?1) GROUP BY graph ORDER BY max(time) DESC, graph LIMIT ?2",
+        solver_id,
+        most,
+    )

@@ -1,0 +1,1 @@
+"""Tools for documents, sources, themes and reserved thoughts."""
