@@ -160,7 +160,8 @@ def tally(view: View, solver_id: str | None = None) -> dict[str, int]:
 def last_changed(view: View, solver_id: str | None, most: int) -> list[str]:
     return view.catalog.column(
         "SELECT graph FROM attributes JOIN versions USING(graph) JOIN commits ON commits.id = commit_id"
-        " WHERE name = 'sys:solver' AND (?1 IS NULL OR value = ?1) GROUP BY graph ORDER BY max(time) DESC, graph LIMIT ?2",
+        " WHERE name = 'sys:solver' AND (?1 IS NULL OR value = ?1) GROUP BY graph ORDER BY max(time) DESC, "
+        "graph LIMIT ?2",
         solver_id,
         most,
     )

@@ -109,7 +109,8 @@ class OutputFolder:
                 lock.release()
         except OSError as error:
             raise StoreError(
-                f"Cannot write to {self.path}: {error.strerror or error}. Make it writable, or set MEMGRAPH_OUTPUT_DIR.",
+                f"Cannot write to {self.path}: {error.strerror or error}. Make it writable, "
+                "or set MEMGRAPH_OUTPUT_DIR.",
                 code="unwritable",
             ) from error
 

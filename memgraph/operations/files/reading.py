@@ -21,7 +21,7 @@ _MARKS = (
 _BINARY_FORMATS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b", b"\x7fELF")
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 # Windows-1252 decodes nearly anything. Text that really is in it has short runs of these, among ASCII.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7fÀ-ÿŒœŠšŽžŸ\xa0\xad¡¿«»‘’“”„–—…•€£¥¢§©®™°±µ·ªº²½¼¾]|[À-ÿ]{4}")  # noqa: RUF001
+_NOT_WESTERN = re.compile(r"[^\x00-\x7fÀ-ÿŒœŠšŽžŸ\xa0\xad¡¿«»‘’“”„–—…•€£¥¢§©®™°±µ·ªº²½¼¾]|[À-ÿ]{4}")
 _SAMPLE_BYTES = 200_000
 
 

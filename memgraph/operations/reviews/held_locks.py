@@ -9,7 +9,7 @@ def review(tx: Transaction, session: Session) -> list[str]:
     others = [lock for lock in locks.live_locks(tx) if not locks.is_held_by(lock, tx.agent)]
     if not others:
         return []
-    written = set()
+    written: set[str] = set()
     for graph, change in tx.changes.items():
         link = change.latest
         # A link speaks of its source; one that supersedes changes its target too.

@@ -280,7 +280,9 @@ def source_export(
         if part.resource.has(tree.OFFSET) or (part.depth and part.text):
             passages.append(Record(id=part.node.id, content=part.text, thoughts=[node.id for node, _ in thoughts]))
         if format == "xml":
-            pieces += [f'<passage id="{_xml(view.short(part.node.id))}">{_xml(part.text)}</passage>\n'] * bool(part.text)
+            pieces += [f'<passage id="{_xml(view.short(part.node.id))}">{_xml(part.text)}</passage>\n'] * bool(
+                part.text
+            )
             pieces += [_xml_thought(view, node, prose, fluid) for node, prose in thoughts]
         else:
             pieces.append(part.text + "\n\n" if part.text and not part.depth else part.text)

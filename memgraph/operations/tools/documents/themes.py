@@ -134,7 +134,8 @@ def theme_activate(tx: Transaction, *, themeId: str, narrativePosition: float = 
     peers = [_mention(tx, other) for other in others if other.text("sys:scope") == scope]
     if len(peers) >= (most := DENSITY.get(scope, 1)):
         raise Refused(
-            f"The density limit for {scope} themes is {most}, reached by {'; '.join(peers)}. theme_deactivate one first.",
+            f"The density limit for {scope} themes is {most}, reached by {'; '.join(peers)}. "
+            "theme_deactivate one first.",
             code="theme_density",
         )
     if theme.text(_STATE) != ACTIVE:

@@ -144,7 +144,9 @@ def doc_revise(
         raise InvalidInput(f"{tx.mention(node)} has no parent, so it stays a root. graph_archive removes it.")
     if isDocRoot is not None:
         passage.set(tree.ROOT, isDocRoot or None)
-        passage.set("fileType", passage.text("fileType") or (isDocRoot and rendering.implied_file_type(node.name)) or None)
+        passage.set(
+            "fileType", passage.text("fileType") or (isDocRoot and rendering.implied_file_type(node.name)) or None
+        )
     result = stage_node(tx, passage, "Revised", notes={"why": why})
     result.text += _mention_unresolved(unresolved)
     return result
