@@ -50,8 +50,8 @@ def _source_root(session: Session) -> Path:
     if stated := settings.options.get("MEMGRAPH_SOURCE_ROOT") or settings.options.get("UG_SOURCE_ROOT"):
         return Path(os.path.realpath(os.path.expanduser(stated)))
     folder = Path(os.path.realpath(settings.working_folder)) if settings.working_folder else None
-    # Clients often start a server in /, where the default would confine nothing.
-    if not folder or folder == folder.parent or settings.only_project:
+    # Clients often start a server in /, which confines nothing; and a shared server's callers do not own its folder.
+    if not folder or folder == folder.parent or settings.only_project or not settings.can_switch_project:
         raise Refused(
             "This connection has no source root. Pass the text as content, or have the host set MEMGRAPH_SOURCE_ROOT.",
             code="source_root",
