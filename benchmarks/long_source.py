@@ -15,7 +15,22 @@ from typing import Any, NamedTuple
 
 from memgraph import Memory
 
-_WORDS = ("harbour", "naïve", "e\u0301te\u0301", "очередь", "λιμάνι", "مرفأ", "נמל", "बंदरगाह", "港の朝", "항구", "ท่าเรือ", "🚢", "👩‍👩‍👧", '"q"\\')  # fmt: skip
+_WORDS = (
+    "harbour",
+    "naïve",
+    "e\u0301te\u0301",
+    "очередь",
+    "λιμάνι",
+    "مرفأ",
+    "נמל",
+    "बंदरगाह",
+    "港の朝",
+    "항구",
+    "ท่าเรือ",
+    "🚢",
+    "👩‍👩‍👧",
+    '"q"\\',
+)
 _WAYS: tuple[dict[str, Any], ...] = ({"chars": 2_000}, {"lines": 25}, {"until": "§§"})
 
 
@@ -39,7 +54,9 @@ async def _serve_reads(folder: Path, reads: list[Read], stop_at_percent: int) ->
 
     environment = {**os.environ, "MEMGRAPH_HOME": str(folder / "home"), "UG_SOURCE_ROOT": str(folder)}
     arguments = ["-m", "memgraph", "--store", str(folder / "store"), "mcp"]
-    server = StdioServerParameters(command=sys.executable, args=arguments, env=environment | {"MEMGRAPH_EMBEDDINGS": "off"})
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, env=environment | {"MEMGRAPH_EMBEDDINGS": "off"}
+    )
     async with Client(server) as client:
         if not reads:
             await client.call_tool("source_load", {"title": "Long text", "filePath": "text.txt"})

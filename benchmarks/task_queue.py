@@ -48,7 +48,9 @@ def work_queue(store: Path, workers: int, tasks: int, lease: float) -> dict[str,
                 time.sleep(0.02)
             for process in survivors:
                 process.start()
-            while any(p.is_alive() for p in survivors) and not any(log.exists() and log.read_text() for log in logs[1:]):
+            while any(p.is_alive() for p in survivors) and not any(
+                log.exists() and log.read_text() for log in logs[1:]
+            ):
                 time.sleep(0.02)
             victim.kill()
             for process in survivors:

@@ -12,7 +12,7 @@ from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused
 from memgraph.graph.documents import sources
 
-RUSSIAN = "В полдень очередь остановилась, и никто не знал почему. К часу дня она опустела сама.\n" * 4  # noqa: RUF001
+RUSSIAN = "В полдень очередь остановилась, и никто не знал почему. К часу дня она опустела сама.\n" * 4
 JAPANESE = "正午にキューが止まりました。誰も理由を知りませんでした。一時までには空になっていました。\n" * 4
 FRENCH = "À midi, la file s'est arrêtée. “Déjà vu”, dit-elle.\r\n"
 

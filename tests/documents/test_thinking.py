@@ -16,7 +16,9 @@ def thoughts(reader):
     reader("source_load", title="Report", content=TEXT)
     passage = reader("source_read", sourceId="Report", lines=1).id
     last = reader("doc_append_thinking", sourceId="Report", title="Xyzzy ends", thought="Xyzzy at the end", **BY)
-    middle = reader("doc_insert_thinking", nodeId=passage, atChar=9, thought="Xyzzy within", commit_message="Xyzzy", **BY)
+    middle = reader(
+        "doc_insert_thinking", nodeId=passage, atChar=9, thought="Xyzzy within", commit_message="Xyzzy", **BY
+    )
     reader("source_read", sourceId="Report")
     return middle.id, last.id
 

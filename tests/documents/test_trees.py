@@ -38,7 +38,7 @@ def test_a_misplaced_passage_is_refused(run, guide, store, params, complaint):
 
 
 def test_revisions_keep_the_old_content_and_search_finds_the_new(run, guide, harbour):
-    run("doc_revise", nodeId="Two", content="About walruses.", why="Wrong animal")
+    run("doc_revise", nodeId="Two", content="About a walrus.", why="Wrong animal")
     [earlier] = run("doc_read", nodeId="Two", showRevisions=True).passages[0].revisions
     assert (earlier.content, earlier.why) == ("Text two.", "Wrong animal")
     assert "Text two." in str(run("node_get_revisions", nodeId="Two"))

@@ -40,7 +40,10 @@ def test_tasks_are_claimed_oldest_first_and_end_once(run, harbour):
 
 def test_spawning_again_updates_and_orders_carry_the_last_feedback(run, harbour):
     run("solver_spawn", name="sceptic", role="creative", manifest="Doubt more")
-    assert [(s.name, s.role) for s in run("solver_list").solvers] == [("Builder", "validation"), ("Sceptic", "creative")]
+    assert [(s.name, s.role) for s in run("solver_list").solvers] == [
+        ("Builder", "validation"),
+        ("Sceptic", "creative"),
+    ]
     notes = [step("solver_feedback", solver_name="Sceptic", feedback_type="pattern", content=f"N{n}") for n in range(7)]
     harbour.batch(notes, "Advise")
     delegate(run, accept_spec="Has a test")
@@ -135,7 +138,11 @@ def test_verify_spec_checks_the_graph(run, harbour):
     spec = {"min_novelty": 0.5, "required_connections": ["Redis"], "must_answer_question": "Is the queue ordered?"}
     failing = run("solver_verify_spec", task_id=task, result="The queue is ordered", spec=spec)
     assert [check.passed for check in failing.checks] == [False] * 3
-    steps = [concept("Keys fix the sequence"), connect("$0.id", "Redis"), connect("$0.id", spec["must_answer_question"], "answers")]
+    steps = [
+        concept("Keys fix the sequence"),
+        connect("$0.id", "Redis"),
+        connect("$0.id", spec["must_answer_question"], "answers"),
+    ]
     result = f"Only within one key, see {harbour.batch(steps, 'Found out').results[0].id[:8]}"
     assert run("solver_verify_spec", task_id=task, result=result, spec=spec).passed
     counted = {"required_connections": 3, "must_answer_question": True}
@@ -147,11 +154,14 @@ def test_verify_spec_checks_the_graph(run, harbour):
 
 def test_the_worst_colour_wins_and_a_shape_refuses_red(run, harbour, store):
     gates = {gate: {"decision": "green", "reason": "Fine"} for gate in ("parsimonious", "realizable", "expansive")}
-    assert run("solver_enforce", target_id="Ada", unique={"decision": "yellow", "reason": "Hm"}, **gates).verdict == "yellow"
+    assert (
+        run("solver_enforce", target_id="Ada", unique={"decision": "yellow", "reason": "Hm"}, **gates).verdict
+        == "yellow"
+    )
     assert "Unique yellow" in str(harbour.recall("Ada"))
     task = delegate(run)
     before = commit_files(store)
     for target in ("Ada", task):
-        with pytest.raises(Refused, match="Said before"):
+        with pytest.raises(Refused, match="RED Unique"):
             run("solver_enforce", target_id=target, unique={"decision": "RED", "reason": "Said before"}, **gates)
     assert commit_files(store) == before

@@ -55,8 +55,8 @@ def doc_split(
     parent = tree.parent_of(tx, slot.id)
     if not keepParent and not parent and not asFiles:
         raise InvalidInput(f"{tx.mention(node)} has no parent for the pieces. Use keepParent or asFiles.")
-    if not keepParent:
-        titles = {0: node.name} | titles
+    if not keepParent:  # the first piece stands in for the passage, and so keeps its heading
+        titles[0] = node.name
     starts = sorted(titles)
     pieces = []
     for start, end in pairwise([*starts, len(lines)]):
