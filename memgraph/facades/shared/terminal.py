@@ -43,9 +43,10 @@ def remote_for_command() -> "Remote | None":
 
 
 @contextmanager
-def open_session() -> Iterator[Session]:
+def open_session(*, mode: str | None = None) -> Iterator[Session]:
     """A session scoped to one call. Notices that the command has not shown go to standard error."""
-    with Session(settings_for_command()._replace(progress=ProgressBar())) as session:
+    settings = settings_for_command()
+    with Session(settings._replace(progress=ProgressBar(), mode=mode or settings.mode)) as session:
         if remote_for_command():
             say(f"This command uses the local store {session.settings.store}, not MEMGRAPH_URL.", error=True)
         scope = session.for_call()
