@@ -1,7 +1,6 @@
 import click
 
-from memgraph.facades.shared.terminal import json_option, open_session, read_text, show
-from memgraph.operations import runner
+from memgraph.facades.shared.terminal import json_option, read_text, run_tool
 from memgraph.operations.registry import all_operations
 
 
@@ -20,5 +19,4 @@ def command(tool: str, arguments: str, as_json: bool) -> None:
     \b
       memgraph call memory_store_resource '{"model": "Person", "properties": {"name": "Ada"}}'
     """
-    with open_session() as session:
-        show(runner.call(session, tool, read_text(arguments)), as_json=as_json)
+    run_tool(tool, read_text(arguments), as_json=as_json)
