@@ -1,12 +1,61 @@
-"""The current graphs as N-Quads."""
+"""`memgraph export`: the current graphs as N-Quads, and the way to every other format."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import IO
 
+from memgraph.graph.dates import parse_period
 from memgraph.graph.view import View
 from memgraph.storage import ontology
 from memgraph.storage.index.catalog import as_nquads
 from memgraph.storage.nquads import quad_lines
 from memgraph.storage.terms import ref
+
+# By the extension that implies them.
+FORMATS = {
+    ".nq": "nquads",
+    ".trig": "trig",
+    ".ttl": "turtle",
+    ".jsonld": "jsonld",
+    ".json": "json",
+    ".mmd": "mermaid",
+}
+FOLDER_FORMATS = ("markdown", "hypergraph")
+
+
+def at_time(view: View, as_of: str | None) -> AbstractContextManager[View]:
+    if not as_of:
+        return nullcontext(view)
+    from memgraph.operations.upkeep.exports.past import view_as_of
+
+    return view_as_of(view, parse_period(as_of, view.now, "--as-of").end)
+
+
+def write_document(view: View, form: str, output: IO[bytes], *, facts: bool = False, schema: bool = False) -> None:
+    pieces: Iterable[str]
+    if form in ("json", "mermaid"):
+        from memgraph.operations.upkeep.exports import drawing
+
+        pieces = drawing.nodes_and_edges(view) if form == "json" else drawing.mermaid(view)
+    else:
+        graphs = gated_nquads(view) if facts else current_nquads(view)
+        pieces = itertools.chain(graphs, base_schema_nquads() if schema else ())
+        if form != "nquads":
+            from memgraph.operations.upkeep.exports.rdf import write_rdf
+
+            return write_rdf(pieces, form, output)
+    return output.writelines(piece.encode() for piece in pieces)
+
+
+def write_folder(view: View, form: str, folder: Path) -> list[str]:
+    """The names of the files written."""
+    from memgraph.operations.upkeep.exports import hypergraph, markdown, places
+
+    if form == "markdown":
+        return places.replace_pages(folder, markdown.markdown_pages(view))
+    return places.write_files(folder, list(hypergraph.hypergraph_files(view)))
 
 
 def current_nquads(view: View) -> Iterator[str]:

@@ -1,16 +1,52 @@
+import sys
+from contextlib import nullcontext
+
 import click
 
-from memgraph.facades.shared.terminal import open_session, write_exactly
+from memgraph.errors import NotFound
+from memgraph.facades.shared.environment import as_path
+from memgraph.facades.shared.terminal import open_session, say
 from memgraph.graph.view import View
+from memgraph.graph.wording import count
 from memgraph.operations.upkeep import exporting
+from memgraph.operations.upkeep.exporting import FOLDER_FORMATS, FORMATS
+from memgraph.operations.upkeep.exports.places import whole_file
+
+_OTHER_SPELLINGS = {"n-quads": "nquads", "json-ld": "jsonld", "md": "markdown"} | {
+    extension[1:]: form for extension, form in FORMATS.items()
+}
+
+
+class _Format(click.Choice[str]):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(_OTHER_SPELLINGS.get(value.lower(), value.lower()), param, ctx)
 
 
 @click.command("export")
+@click.option(
+    "--format",
+    "form",
+    type=_Format([*FORMATS.values(), *FOLDER_FORMATS]),
+    help="Default: what the extension of --output implies, else nquads.",
+)
+@click.option("--output", "-o", type=click.Path(), help="A file; for markdown and hypergraph, a folder.")
+@click.option("--as-of", metavar="DATE", help="What the memory held then. A day means its end, in UTC.")
+@click.option("--history", is_flag=True, help="Every commit: a full backup, which `memgraph import` restores.")
 @click.option("--facts", is_flag=True, help="Only what the gates judge, with the measured facts added.")
 @click.option("--schema", is_flag=True, help="Add the base schema.")
 @click.option("--shapes", is_flag=True, help="Print the shapes in force instead, as Turtle.")
-def command(facts: bool, schema: bool, shapes: bool) -> None:
-    """Print the current graphs as N-Quads.
+def command(
+    form: str | None, output: str | None, as_of: str | None, history: bool, facts: bool, schema: bool, shapes: bool
+) -> None:
+    """Print the current graphs as N-Quads, or write them in another format.
+
+    \b
+      nquads, trig, jsonld  every graph
+      turtle                their union
+      json                  nodes and edges, for renderers
+      mermaid               a flowchart
+      markdown              a folder with a page per node
+      hypergraph            a folder with record.json, state.json and a file per view
 
     \b
     To validate with a stock SHACL engine:
@@ -18,13 +54,37 @@ def command(facts: bool, schema: bool, shapes: bool) -> None:
       memgraph export --shapes > shapes.ttl
       pyshacl --allow-warnings -s shapes.ttl -df nquads data.nq
     """
+    path = as_path(output) if output and output != "-" else None
+    only = "nquads" if history else "turtle" if shapes else None
+    chosen = form or only or (FORMATS.get(path.suffix.lower()) if path else None) or "nquads"
+    if history and (as_of or facts or schema or shapes or chosen != only):
+        raise click.UsageError("--history is always the whole project as N-Quads; it goes only with --output.")
+    if shapes and chosen != only:
+        raise click.UsageError("--shapes is always Turtle; leave out --format.")
+    if (facts or schema) and chosen in ("json", "mermaid", *FOLDER_FORMATS):
+        raise click.UsageError(f"--facts and --schema go only with the RDF formats, not with {chosen}.")
+    if chosen in FOLDER_FORMATS and not path:
+        raise click.UsageError(f"The {chosen} format is a folder of files. Name one with --output.")
 
     def write(view: View) -> None:
-        if shapes:
-            return write_exactly(exporting.shapes_turtle(view))
-        for graph in exporting.gated_nquads(view) if facts else exporting.current_nquads(view):
-            write_exactly(graph)
-        return write_exactly("".join(exporting.base_schema_nquads()) if schema else "")
+        with exporting.at_time(view, as_of) as then:
+            if path and chosen in FOLDER_FORMATS:
+                written = exporting.write_folder(then, chosen, path)
+                return say(f"Wrote {count(len(written), 'file')} to {path}.", error=True)
+            with whole_file(path) if path else nullcontext(sys.stdout.buffer) as file:
+                if shapes:
+                    file.write(exporting.shapes_turtle(then).encode())
+                elif history:
+                    from memgraph.operations.upkeep.backup import history_nquads
+
+                    file.writelines(piece.encode() for piece in history_nquads(then))
+                else:
+                    exporting.write_document(then, chosen, file, facts=facts, schema=schema)
+        return None
 
     with open_session() as session:
+        if history and not session.project.exists:  # an empty backup would look like a good one
+            raise NotFound(f"There is no project at {session.project.path} to back up. Check --store and --project.")
+        if history:
+            session.project.verify_files()
         session.read(write)

@@ -1,0 +1,1 @@
+"""The formats of `memgraph export` other than plain N-Quads."""

@@ -1,0 +1,1 @@
+"""`memgraph import`: a reader per format fills a Plan, which becomes one sealed group of commits."""

@@ -1,0 +1,111 @@
+"""Tells from a path which system's data it holds."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from memgraph.errors import InvalidInput
+from memgraph.operations.upkeep.backup import BACKUP
+from memgraph.operations.upkeep.importing.claude_memory_graph import SITE
+from memgraph.operations.upkeep.importing.files import encoding_of, read_bytes, unreadable
+from memgraph.operations.upkeep.importing.rdf import SYNTAXES
+from memgraph.storage.stores import STORE_FOLDER, list_projects, project_folder
+
+# Commits name these kinds, so they never change.
+TITLES = {
+    "understanding-graph": "Understanding Graph project",
+    "claude-memory-graph": "claude-memory-graph store",
+    "hypergraph": "Hypergraph",
+    "server-memory": "Memory server file",
+    "rdf": "RDF",
+    "backup": "memgraph backup",
+}
+_HEAD_BYTES = 65_536
+_IN_A_FOLDER = (
+    "store.db",
+    "graph.nq",
+    "store/graph.nq",
+    "memory.jsonl",
+    "memory.json",
+)
+_EXPECTED = (
+    "Give an Understanding Graph project or projects folder, claude-memory-graph's graph.nq, a Hypergraph repository "
+    "or its record.json, a memory.jsonl, a memgraph backup, or RDF (.nq, .trig, .ttl, .nt, .jsonld)"
+)
+
+
+class Source(NamedTuple):
+    kind: str
+    path: Path
+    # Each project of a projects folder goes to the project of its name.
+    project: str | None = None
+
+
+def detect(path: Path) -> list[Source]:
+    try:
+        return _in_folder(path) if path.is_dir() else [_file(path)]
+    except OSError as error:
+        raise unreadable(path, error.strerror or str(error), "Check the path and its permissions") from error
+
+
+def _in_folder(folder: Path) -> list[Source]:
+    for own in (folder / ".hypergraph", folder):
+        if (own / "config.yml").is_file() and (own.name == ".hypergraph" or (own / "graph").is_dir()):
+            return [Source("hypergraph", own)]
+        if (own / "graph" / "record").is_dir():
+            return [Source("hypergraph", own)]
+    for name in (*_IN_A_FOLDER, "record.json", "state.json"):
+        if (folder / name).is_file():
+            return [_file(folder / name)]
+    if databases := sorted(folder.glob("*/store.db")) or sorted(folder.glob("projects/*/store.db")):
+        return [Source("understanding-graph", file, _project_name(file.parent)) for file in databases]
+    if (folder / "commits").is_dir() or list_projects(folder) or list_projects(folder / STORE_FOLDER):
+        raise unreadable(
+            folder, "it is a memgraph store", "Use it with --store, or import the file that `export --history` writes"
+        )
+    raise unreadable(folder, "no known store is in that folder", _EXPECTED)
+
+
+def _project_name(folder: Path) -> str:
+    name = re.sub(r"[^\w-]+", "-", folder.name).strip("-")[:90] or "project"
+    try:
+        project_folder(folder, name)
+    except InvalidInput:
+        return f"{name}-project"
+    return name
+
+
+def _file(path: Path) -> Source:
+    if path.exists() and not path.is_file():
+        raise unreadable(path, "it is neither a file nor a folder", "Save the data to a file first")
+    data, suffix = read_bytes(path, _HEAD_BYTES), path.suffix.lower()
+    if data.startswith(b"SQLite format 3") or suffix == ".db":
+        return Source("understanding-graph", path)
+    head = data.decode(encoding_of(data), "replace").lstrip("\ufeff \t\r\n")
+    if not head and len(data) < _HEAD_BYTES:
+        raise unreadable(path, "it is empty", "Import a whole copy")
+    if suffix in (".yml", ".yaml"):
+        return Source("hypergraph", path)
+    if head.startswith(("{", "[")) and (kind := _kind_of_json(head, suffix)):
+        return Source(kind, path)
+    if re.search(rf"(?m)^{BACKUP} ", head):
+        return Source("backup", path)
+    if re.search(rf"(?m)^<{re.escape(SITE)}.*<{re.escape(SITE)}graph/", head) or head.startswith(f"<{SITE}"):
+        return Source("claude-memory-graph", path)
+    if suffix in SYNTAXES or re.search(r"(?im)^\s*(<\w+:[^\s>]*>\s|_:|@?prefix\s|@?base\s)", head):
+        return Source("rdf", path)
+    if suffix == ".jsonl":
+        return Source("server-memory", path)
+    raise unreadable(path, "it is in no format that memgraph reads", _EXPECTED)
+
+
+def _kind_of_json(head: str, suffix: str) -> str | None:
+    """By its keys, since a file that was cut short should still get its own reader's error."""
+    keys = set(re.findall(r'(?<!\\)"([@\w]+)"\s*:', head))
+    if keys & {"entityType", "relationType", "observations", "entities"} and "@context" not in keys:
+        return "server-memory"
+    if keys & {"@context", "@id", "@graph", "@type"} or suffix == ".jsonld":
+        return "rdf"
+    if keys & {"slug_name", "exported_at"}:
+        return "hypergraph"
+    return "server-memory" if suffix == ".jsonl" or head.startswith('{"type"') else None

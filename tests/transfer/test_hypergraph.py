@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from transfer.sources import (
+    assert_adds_nothing,
+    command,
+    facts,
+    hypergraph,
+    look,
+    page,
+    reconciliation,
+    report,
+    run_import,
+)
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.state import reading
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return hypergraph(tmp_path / "kiln")
+
+
+def pending(view):
+    return {name: len(reading.claims_awaiting(view, name, 9)) for name in reading.view_names(view)}
+
+
+def test_records_views_and_marks_come_in(store, repository, memory):
+    done = report(store, repository)
+    assert sorted(example for examples in done["left_out"].values() for example in examples) == [
+        "lost-node-9998 in bad-glaze-0003",
+        "lost-node-9999 in bad-glaze-0003",
+    ]
+    assert look(store, pending) == {"state": 1, "costs": 1}
+    [fired] = [record for record in look(store, reading.records) if record.title == "No"]
+    [claim] = look(store, reading.claims)
+    assert (fired.impacts[0].target, fired.no_impact, fired.tags, fired.artifacts) == (
+        claim.id,
+        "",
+        ["fire"],
+        ["a.csv"],
+    )
+    assert claim.citations == {fired.id: "first firing"} and claim.status == "open"
+    assert "A line in no form" in claim.text and "Ask 陶工." in claim.text
+    assert look(store, reading.epoch_marker) == fired.id == memory.recall("hot-kiln-0002")["id"]
+    assert [(tag.name, tag.options) for tag in look(store, reading.tags)] == [("fire", {"one_only": True})]
+    assert "Fast cooling cracks it." in command(store, "orient")
+    assert_adds_nothing(store, repository)
+    assert_adds_nothing(store, repository / ".hypergraph" / "config.yml")
+
+
+def test_a_reconcile_in_the_source_is_followed(store, repository, memory):
+    run_import(store, repository)
+    page(repository, "state", "top-state-0004", "Kiln — state", reconciliation("bad-glaze-0003"))
+    claim = "Status: broken\n\n## Current\n\nCracked.\n\n## Provenance\n\n- bad-glaze-0003 — seen"
+    page(repository, "state", "dull-glaze-0005", "Glazing", claim, ["top-state-0004"], 3)
+    run_import(store, repository)
+    assert look(store, pending) == {"state": 0, "costs": 1}
+    found = memory.recall("dull-glaze-0005")
+    assert (found["name"], found["properties"]["status"]) == ("Glazing", "broken")
+    assert [(link["relation"], link["name"]) for link in found["links"]] == [
+        ("cites", "Glaze cracked"),
+        ("partOf", "Kiln — state"),
+    ]
+    assert_adds_nothing(store, repository)
+
+
+def test_the_json_exports_carry_the_same_graphs(store, repository, tmp_path):
+    run_import(store, repository)
+    command(store, "export", "--format", "hypergraph", "--output", tmp_path / "cache")
+    records = {
+        node["slug_name"]: node for node in json.loads((tmp_path / "cache" / "record.json").read_bytes())["nodes"]
+    }
+    written = (repository / ".hypergraph/graph/record/hot-kiln-0002.md").read_text(encoding="utf-8")
+    assert records["hot-kiln-0002"]["content"] == written.split("---\n", 2)[2]
+    assert records["hot-kiln-0002"]["parent_ids"] == [records["old-root-0001"]["node_id"]]
+    run_import(tmp_path / "again", tmp_path / "cache")
+    assert facts(tmp_path / "again") == facts(store)
+    assert look(tmp_path / "again", pending) == look(store, pending)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows_are_the_same(store, repository, encoding):
+    run_import(store, repository)
+    for file in (*repository.rglob("*.md"), *repository.rglob("*.yml")):
+        file.write_bytes(file.read_text(encoding="utf-8").replace("\n", "\r\n").encode(encoding))
+    assert_adds_nothing(store, repository)
+
+
+def test_a_missing_root_is_refused(store, repository):
+    (repository / ".hypergraph/graph/state/top-state-0004.md").unlink()
+    with pytest.raises(InvalidInput, match="top-state-0004, is not in"):
+        run_import(store, repository)
+    assert not store.exists()
