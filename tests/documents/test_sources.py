@@ -109,7 +109,8 @@ def test_files_come_only_from_the_source_root(tmp_path):
     (root / "loop").symlink_to(root / "loop")
     (root / "real.txt").write_text("key AKIA" + "A1" * 8)
     (root / "alias").symlink_to(root / "real.txt")
-    os.mkfifo(root / "pipe")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(root / "pipe")
     with Memory(root / "store", options={"UG_SOURCE_ROOT": str(root)}) as memory:
         assert "Redacted" in str(memory.call("source_load", {"title": "Inside", "filePath": "alias"}))
         assert not any(b"AKIA" in path.read_bytes() for path in commit_files(root / "store"))

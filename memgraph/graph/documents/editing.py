@@ -63,9 +63,10 @@ def place(tx: Transaction, passage_ids: Iterable[str], parent_id: str, after_id:
         later = [node.id for node in tree.neighbours(tx, after_id, "next", outgoing=True)]
         for node_id in later:
             _unlink(tx, tx.links(source=after_id, relation="next", target=node_id))
+    elif after_id:
+        previous, later = None, [node.id for node in tree.slots(tx, parent_id)[:1]]
     else:
-        order = [node.id for node in tree.slots(tx, parent_id)]
-        previous, later = (None, order[:1]) if after_id else (order[-1] if order else None, [])
+        previous, later = tree.last_slot(tx, parent_id), []
     for passage_id in passage_ids:
         open_link(tx, parent_id, "contains", passage_id)
         if previous:

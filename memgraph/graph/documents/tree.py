@@ -110,6 +110,18 @@ def slots(view: View, parent_id: str) -> list[Node]:
     return list(ordered.values())
 
 
+def last_slot(view: View, parent_id: str) -> str | None:
+    """Usually one child has nothing after it, which spares ordering them all."""
+    ends = view.catalog.column(
+        "SELECT target FROM links AS child WHERE source = ? AND relation = 'contains' AND state = 'open' AND NOT EXISTS"
+        " (SELECT 1 FROM links WHERE source = child.target AND relation = 'next' AND state = 'open') LIMIT 2",
+        parent_id,
+    )
+    if len(ends) == 1 and (end := view.node(ends[0])) and end.model == DOCUMENT and end.id != parent_id:
+        return end.id
+    return next((node.id for node in reversed(slots(view, parent_id))), None)
+
+
 def current(view: View, node: Node) -> Node:
     """The passage that now stands in this one's place."""
     seen = {node.id}

@@ -60,7 +60,7 @@ def _source_root(session: Session) -> Path:
 
 
 def _confined(session: Session, given: str, name: str) -> Path:
-    root, settings = _source_root(session), session.settings
+    root = _source_root(session)
     path = Path(os.path.realpath(root / os.path.expanduser(given)))
     if not path.is_relative_to(root):
         raise Refused(
@@ -68,12 +68,23 @@ def _confined(session: Session, given: str, name: str) -> Path:
             "MEMGRAPH_SOURCE_ROOT.",
             code="source_root",
         )
-    # A store's files hold other projects and reserved thoughts.
-    stores = [Path(os.path.realpath(folder)) for folder in (settings.store, settings.user_folder) if folder]
-    in_store = STORE_FOLDER in path.parts or any(path.is_relative_to(store) for store in stores)
-    if in_store and not path.is_relative_to(session.project.path.resolve() / OUTPUT_FOLDER):
+    if _is_memory(session, path):
         raise Refused(f"{name} is inside a memory store. Use the graph's tools to read that.", code="source_root")
     return path
+
+
+def _is_memory(session: Session, path: Path) -> bool:
+    """A store's files hold other projects and reserved thoughts, and the user's folder holds the owner's logs."""
+    settings = session.settings
+    if path.is_relative_to(session.project.path.resolve() / OUTPUT_FOLDER):
+        return False
+    if not settings.can_switch_project and settings.user_folder and path.is_relative_to(settings.user_folder.resolve()):
+        return True
+    stores = [store.resolve() for store in (settings.store, settings.personal_store) if store]
+    return any(
+        (folder.parent in stores or folder.parent.name == STORE_FOLDER) and (folder / "commits").is_dir()
+        for folder in path.parents
+    )
 
 
 def _decode(data: bytes, name: str, stated: str | None) -> tuple[str, str | None]:

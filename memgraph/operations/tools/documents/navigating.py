@@ -34,19 +34,20 @@ def doc_read(view: View, *, nodeId: str, showRevisions: bool = False) -> Result:
         nodeId: The document or passage.
         showRevisions: Add each passage's earlier texts, and why they changed.
     """
-    blocks, passages = [], []
+    blocks, passages, resolved = [], [], False
     for part in tree.walk(view, tree.resolve_document(view, nodeId)):
         text = resolved_text(view, part.resource)
         passages.append(_record(part.node, depth=part.depth, content=text))
         lines = [f"{'#' * min(part.depth + 1, 6)} {view.label(part.node)}", text]
-        if "{{" in part.text and text != part.text:
-            lines.append("(Names above come from soft references; node_get_metadata has the content as written.)")
+        resolved = resolved or text != part.text
         if showRevisions:
             passages[-1]["revisions"] = earlier = _earlier_texts(view, part.node)
             lines += [f"--- until {r.time}, changed by {r.agent}: {r.why}\n{r.content}" for r in earlier]
         for thought in tree.thinking_after(view, part.node.id):
             lines.append(f"> {view.label(thought)}: {main_text(view.content(thought.id))}")
         blocks.append("\n".join(filter(None, lines)))
+    if resolved:
+        blocks.append("(Some names are {{soft references}}. To keep them, revise from node_get_metadata's content.)")
     return Result("\n\n".join(blocks), id=passages[0].id, passages=passages)
 
 
