@@ -28,7 +28,8 @@ def test_the_solver_example_runs(capsys):
 
 
 @pytest.mark.parametrize(
-    ("skill", "mode"), [("reading-mode", "reading"), ("creative-work", "writing"), ("code-work", "collaborative_coding")]
+    ("skill", "mode"),
+    [("reading-mode", "reading"), ("creative-work", "writing"), ("code-work", "collaborative_coding")],
 )
 def test_a_skill_names_only_tools_that_its_mode_allows(skill, mode):
     named = set(re.findall(r"`((?:doc|source|theme|solver|graph|memory)_\w+)`", text(f"skills/{skill}/SKILL.md")))
