@@ -1,9 +1,14 @@
 import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
-from memgraph.facades.shared.terminal import settings_for_command, warn
-from memgraph.operations.session import Session
+from memgraph.facades.shared.terminal import remote_for_command, settings_for_command, warn
+from memgraph.operations.session import Session, Settings
+
+_HANDSHAKE_SECONDS = 0.3
 
 
 @click.command("mcp")
@@ -11,7 +16,9 @@ def command() -> None:
     """Serve MCP on standard input and output.
 
     TOOL_MODE chooses the tools: general (default), lean, full and others. PROJECT_DIR, DEFAULT_PROJECT
-    and MEMORY_GRAPH_PATH work as they did for the servers that memgraph replaces.
+    and MEMORY_GRAPH_PATH work as they did for the servers that memgraph replaces. Pending context
+    files are distilled in the background, unless MEMGRAPH_AUTO_DISTILL is off. With MEMGRAPH_URL, every
+    call is passed on to that server.
     """
     settings = settings_for_command(server=True)
     warn(list(settings.notices))
@@ -23,5 +30,38 @@ def command() -> None:
 
     gc.freeze()
     gc.enable()
-    with Session(settings) as session:
+    if remote := remote_for_command():
+        from memgraph.facades.mcp.relay import relay_stdio
+
+        anyio.run(relay_stdio, remote, settings)
+        return
+    with _distilling(settings), Session(settings) as session:
         anyio.run(serve_stdio, session)
+
+
+@contextmanager
+def _distilling(settings: Settings) -> Iterator[None]:
+    """On a thread with its own session, once the handshake has had its turn. It ends before the server does."""
+    leaving = threading.Event()
+
+    def work() -> None:
+        leaving.wait(_HANDSHAKE_SECONDS)
+        from memgraph.operations.distill.folder import context_folder, distills_by_itself
+
+        try:
+            if distills_by_itself(settings) and context_folder(settings).files():
+                from memgraph.operations.distill.run import distill_changes
+
+                with Session(settings) as session:
+                    if result := distill_changes(session):
+                        warn([result.text])
+        except Exception as error:
+            warn([f"Context files were not distilled: {error} `memgraph distill` tries again."])
+
+    thread = threading.Thread(target=work, name="distill", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        thread.join(settings.limits.max_lock_seconds)

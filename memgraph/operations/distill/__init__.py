@@ -1,0 +1,1 @@
+"""Context files: finding them, reading them, and promoting their entries into the graph."""
