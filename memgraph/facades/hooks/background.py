@@ -1,0 +1,77 @@
+"""Work that is too slow for a hook runs once in a process of its own, which then ends."""
+
+import os
+import sys
+from pathlib import Path
+
+from memgraph.facades.shared.environment import read_settings, user_folder
+from memgraph.facades.shared.hook_files import HookFiles
+from memgraph.operations.session import Session, Settings
+from memgraph.storage import locks
+from memgraph.storage.project import Project
+
+_QUICK_FILES, _QUICK_BYTES = 300, 1_500_000
+
+
+def _is_being_indexed(project: Project) -> bool:
+    if not project.cache.build_lock.exists():
+        return False
+    if lock := locks.acquire(project.cache.build_lock):
+        lock.release()
+    return not lock
+
+
+def is_quick_to_index(project: Project) -> bool:
+    size = 0
+    for seen, path in enumerate(project.commits.glob("*/*.nq")):
+        size += path.lstat().st_size
+        if seen > _QUICK_FILES or size > _QUICK_BYTES:
+            return False
+    return not _is_being_indexed(project)
+
+
+def start_indexing(project: Project) -> None:
+    _start("index", project.path, project.path)
+
+
+def start_distill(settings: Settings) -> None:
+    from memgraph.operations.distill.folder import distills_by_itself
+
+    if distills_by_itself(settings):
+        _start("distill", settings.store / settings.project, settings.working_folder or settings.store)
+
+
+def _start(job: str, project: Path, folder: Path) -> None:
+    import subprocess
+
+    # The client waits for a hook's pipes to close, so the job gets none of them.
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "memgraph.facades.hooks.background", job, str(project), str(folder)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )
+
+
+def _run(job: str, project: Path, folder: Path) -> None:
+    record: dict[str, object] = {"event": job, "project": project.name}
+    try:
+        with Session(read_settings(str(project.parent), project.name, folder=folder)._replace(mode="full")) as session:
+            if job == "distill":
+                from memgraph.operations.distill.run import distill_changes
+
+                if result := distill_changes(session):
+                    record |= {"created": len(result["created"]), "residue": len(result["residue"])}
+            elif not _is_being_indexed(session.project):
+                session.read(lambda view: None)
+    except Exception as error:
+        record["failure"] = f"{type(error).__name__}: {error}"[:500]
+    HookFiles(user_folder()).note(record)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(5)
+    _run(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,0 +1,216 @@
+"""The memory-recall extension: primes a session, and injects what a prompt is clearly about."""
+
+import os
+import re
+import shlex
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from memgraph.errors import MemgraphError
+from memgraph.facades.hooks import background
+from memgraph.facades.hooks.event import Event
+from memgraph.facades.hooks.frame import MOST_CHARACTERS, frame
+from memgraph.graph.view import View
+from memgraph.graph.wording import clip, count
+from memgraph.operations.result import Result
+from memgraph.operations.session import Session
+from memgraph.operations.tools.priming import MOST_INJECTED, memory_prime, preferences
+from memgraph.storage.project import Project
+
+T = TypeVar("T")
+
+PROTOCOL = (
+    "memgraph is this project's memory, shared with other sessions and agents. Before you decide something or "
+    "dig through code, memory_search it. Record decisions, surprises and dead ends as they happen with graph_batch, "
+    "each with its why. When a belief changes, supersede it."
+)
+PERSONAL = "the user's personal memory"
+_BUILDING = "memgraph is indexing {} in the background, so it is not recalled here. Its tools wait for that."
+_PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_000
+_LOGS_READ, _LOG_BYTES = 5, 100_000
+
+
+class Candidate(NamedTuple):
+    id: str
+    score: float
+    source: str
+    line: str
+    terms: list[str]
+    clear: bool
+
+
+def handle(event: Event) -> None:
+    if event.name in ("SessionStart", "SubagentStart"):
+        _prime(event)
+    elif event.name == "UserPromptSubmit" and event.prompt:
+        _inject(event)
+
+
+class Sources:
+    """The project, here or on a server, and the user's personal memory. One that fails does not hide the other."""
+
+    def __init__(self, event: Event, *, patient: bool = False) -> None:
+        self._event, self._patient, self.session = event, patient, Session(event.settings)
+        self.name = (
+            f"memgraph server {event.remote.url}" if event.remote else f"memgraph project {event.settings.project}"
+        )
+        self.remarks: list[str] = []
+
+    def project(self, **arguments: Any) -> Result | None:
+        if not (remote := self._event.remote):
+            return self._read(self.session.project, self.name, lambda view: memory_prime(view, **arguments))
+        try:
+            return remote.call(memory_prime.__name__, arguments, seconds=30 if self._patient else 2)
+        except MemgraphError as error:
+            self._failed(self.name, error)
+            return None
+
+    def personal(self, work: Callable[[View], T]) -> T | None:
+        project = self.session.personal
+        if self._event.remote and self.session.project.path.parent == self.session.settings.personal_store:
+            project = project or self.session.named("default")
+        return self._read(project, PERSONAL, work) if project else None
+
+    def _read(self, project: Project, name: str, work: Callable[[View], T]) -> T | None:
+        if not project.exists:
+            return None
+
+        def build_meanwhile() -> None:
+            background.start_indexing(project)
+            self._event.record["indexing"] = project.name
+            if self._event.name != "UserPromptSubmit":
+                self._event.parts.append(_BUILDING.format(name))
+
+        if not (project.indexed or self._patient or background.is_quick_to_index(project)):
+            build_meanwhile()
+            return None
+        # The time may go into taking in the files of a large merge.
+        self._event.at_deadline = build_meanwhile
+        try:
+            value = self.session.read(work, project)
+        except Exception as error:
+            self._failed(name, error)
+            return None
+        finally:
+            self._event.at_deadline = None
+        if project.problems:
+            self.remarks.append(f"{name} has {count(len(project.problems), 'damaged file')}; see `memgraph doctor`.")
+        return value
+
+    def _failed(self, name: str, error: Exception) -> None:
+        if self._patient:
+            raise error
+        self._event.fail(error)
+        self.remarks.append(f"{name} could not be read; see `memgraph doctor`.")
+
+
+def _room(event: Event) -> int:
+    return MOST_CHARACTERS - sum(len(part) + 2 for part in event.parts) - 2
+
+
+def _prime(event: Event) -> None:
+    event.parts.insert(0, PROTOCOL + _command_hint())
+    if event.name == "SessionStart" and event.text("source") != "resume":
+        event.state.update(shown=[], compacted=event.text("source") == "compact")  # earlier injections are gone
+    sources = Sources(event)
+    liked = frame(PERSONAL, sources.personal(preferences) or [], _PREFERENCE_CHARACTERS)
+    if answer := sources.project(budget=_BRIEF_TOKENS):
+        event.record["project"] = sources.name
+        brief, own = answer["brief"], list(answer["preferences"])
+        while len("\n".join(own)) > _OWN_PREFERENCE_CHARACTERS:
+            own.pop()
+        room = _room(event) - len(liked) - sum(len(remark) + 2 for remark in sources.remarks) - 2
+        if len(brief) > (left := room - len("\n".join(own)) - 300):
+            # The brief knows best what to leave out.
+            shorter = sources.project(budget=max(100, _BRIEF_TOKENS * left // len(brief) - 50))
+            brief = shorter["brief"] if shorter else brief
+        event.parts.append(frame(sources.name, [brief, *own], room))
+    event.parts += filter(None, [liked, *dict.fromkeys(sources.remarks)])
+    event.record["characters"] = MOST_CHARACTERS - _room(event)
+
+
+def _command_hint() -> str:
+    """The plugin's own environment is not on the PATH."""
+    scripts = [os.path.join(folder, name) for folder in os.get_exec_path() for name in ("memgraph", "memgraph.exe")]
+    if any(map(os.path.isfile, scripts)):
+        return ""
+    return f" In a shell, `memgraph` is {shlex.quote(sys.executable.replace(os.sep, '/'))} -m memgraph"
+
+
+def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
+    """Those that are clearly relevant first, at most two of them."""
+    prompt = prompt if len(prompt) <= 4_000 else f"{prompt[:2_000]}\n{prompt[-1_999:]}"
+    answers = {
+        sources.name: sources.project(prompt=prompt),
+        PERSONAL: sources.personal(lambda view: memory_prime(view, prompt=prompt)),
+    }
+    candidates = [
+        Candidate(entry["id"], entry["score"], source, entry["line"], entry["terms"], entry in answer["memories"])
+        for source, answer in answers.items()
+        if answer
+        for entry in answer["candidates"]
+    ]
+    candidates.sort(key=lambda candidate: (not candidate.clear, -candidate.score))
+    if (clear := sum(candidate.clear for candidate in candidates)) < MOST_INJECTED and not event.remote:
+        candidates[clear:clear] = _notes(event, prompt)
+    return [found._replace(clear=found.clear and place < MOST_INJECTED) for place, found in enumerate(candidates)]
+
+
+def _notes(event: Event, text: str) -> list[Candidate]:
+    """Clearly relevant notes in pending context files. Entries are left to distill, which knows what was forgotten."""
+    from memgraph.graph.redaction import redact
+    from memgraph.operations.distill.folder import context_folder, decode
+    from memgraph.operations.distill.grammar import MODELS, parse
+    from memgraph.search.relevance import ENOUGH, Prompt
+
+    # The session's own log is still in its context, until a compaction.
+    own = None if event.state.get("compacted") else event.state.get("log")
+    prompt, notes = Prompt(text), []
+    for path in [path for path in context_folder(event.settings).files() if path.name != own][-_LOGS_READ:]:
+        with suppress(OSError, UnicodeError):
+            file = parse(decode(path.read_bytes()) if path.stat().st_size < _LOG_BYTES else "")
+            for entry in () if file.distilled else file.entries:
+                said = "; ".join([entry.text, *(f"{field.key}: {field.value}" for field in entry.fields)])
+                score, terms = prompt.score([], said) if entry.kind.lower() not in MODELS else (0.0, [])
+                if score >= ENOUGH and not _names_a_node(said):
+                    source, line = f"context file {path.name}, line {entry.line}", clip(redact(said, []), 400)
+                    notes.append(
+                        Candidate(f"{zlib.crc32(said.encode()):08x}", round(score, 2), source, line, terms, True)
+                    )
+    return sorted({note.id: note for note in notes}.values(), key=lambda note: -note.score)
+
+
+def _names_a_node(text: str) -> bool:
+    """Recalled text that was pasted into a log; the node may have been forgotten since."""
+    return bool(re.search(r"\[(?:\w+ )?[0-9a-f]{8,20}\]", text))
+
+
+def framed(chosen: list[Candidate]) -> list[str]:
+    sources = dict.fromkeys(candidate.source for candidate in chosen)
+    return [frame(source, [f"- {one.line}" for one in chosen if one.source == source]) for source in sources]
+
+
+def _inject(event: Event) -> None:
+    from memgraph.search.relevance import terms_of
+
+    if not terms_of(event.prompt[:2_000] + " " + event.prompt[-2_000:]):
+        return
+    shown = earlier if isinstance(earlier := event.state.get("shown"), list) else []
+    candidates = weigh(event, Sources(event), event.prompt)
+    chosen = [candidate for candidate in candidates if candidate.clear and candidate.id not in shown]
+    event.state["shown"] = shown + [candidate.id for candidate in chosen]
+    event.parts += framed(chosen)
+    event.record |= {
+        "prompt": _loggable(event.prompt),
+        "injected": [candidate.id[:8] for candidate in chosen],
+        "scores": {candidate.id[:8]: candidate.score for candidate in candidates[:4]},
+    }
+
+
+def _loggable(prompt: str) -> str:
+    """Only its plain words, so that a pasted key or password stays out of the log."""
+    plain = re.compile(r"""["(]?[^\W\d_]{1,19}(?:['’-][^\W\d_]{1,12})?[.,;:?!")]*""")
+    return clip(" ".join(word if plain.fullmatch(word) else "…" for word in prompt[:400].split()), 160)

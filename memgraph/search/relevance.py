@@ -1,0 +1,186 @@
+"""Whether a memory is clearly what a prompt is about. Unlike search, it usually answers with nothing."""
+
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from memgraph.graph.view import Node, View
+from memgraph.storage.text import STOP_WORDS, is_unspaced, words
+
+ENOUGH = 1.0
+_RIVAL_SHARE = 0.7
+_MOST_TERMS, _PASSAGE_TERMS, _BODY_WORDS = 48, 24, 150
+_POSTINGS, _SHORTLIST = 300, 24
+_PROPER_NAME, _IN_BODY, _TOGETHER, _EVERYDAY_WEIGHT = 1.6, 0.65, 0.4, 0.4
+
+# How people talk to an assistant, whatever about.
+_CHATTER = STOP_WORDS | frozenset(
+    "actually again ahead already always another anyone anything anyway aren around away back because better both "
+    "bit cannot continue cool couldn d decide decided didn doesn doing don done down each either else enough even ever "
+    "every everything explain fine get getting give go going gone good got great guess happen hello help here hey hi "
+    "idea instead isn just keep kind know let lets like little ll look looking looks lot m made make makes making many "
+    "may maybe mean might mind more most much must need needed needs never nice no not nothing now off oh ok okay once "
+    "one only other out over own please pretty quick quite rather re really remember remind right said same say see "
+    "seem seems shall shouldn show since someone something sorry sounds still stuff such sure t take tell thank thanks "
+    "thing things think thinking through too tried try trying under until up use used uses using ve very via want "
+    "wanted wasn way well went whether won wonder wouldn yeah yes yet".split()
+)
+# A small store cannot tell by counting that these say little.
+_EVERYDAY = (
+    "add api app application bad best big branch break bug build call case change check class clean client code "
+    "command comment commit common config create current data day default delete design detail different docs "
+    "document end error example fail fast feature field file find first fix folder format full function handle high "
+    "hour implement import input issue item key language large last late level library limit line list load local long "
+    "low main merge message method minute mode model module month morning move name new next night note number object "
+    "old open option order output page part pass people person place plan point problem process program project push "
+    "put python question read real remove rename replace report request result return review rule run save script "
+    "second send server service set short simple single size slow small start state step stop store string support "
+    "switch system table task team test text three time today tool turn two type unit update user value variable "
+    "version week word work write wrong year"
+)
+_ENDING = re.compile(r"(?:ations?|ions?|ments?|ings?|ed|ly|ers?|(?<![su])s)$")
+
+
+class Match(NamedTuple):
+    score: float
+    node: Node
+    terms: list[str]  # the prompt's words that it shares
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    if len(word) < 4 or not (word.isascii() and word.isalpha()):
+        return word
+    root = _ENDING.sub("", re.sub(r"ie[sd]$", "y", word))
+    root = (root if len(root) >= 3 else word).replace("iz", "is")
+    root = root.removesuffix("e") if len(root) > 3 else root
+    root = root.removesuffix("at") if len(root) > 5 else root
+    return root[:-1] if len(root) > 3 and root[-1] == root[-2] else root
+
+
+_EVERYDAY_STEMS = frozenset(map(_stem, _EVERYDAY.split()))
+
+
+def terms_of(text: str) -> list[str]:
+    return [word for word in words(text) if word not in _CHATTER and len(word) > 1]
+
+
+def _pairs(stems: list[str]) -> set[frozenset[str]]:
+    return {frozenset(pair) for pair in itertools.pairwise(stems) if pair[0] != pair[1]}
+
+
+def _proper_names(title: str) -> list[str]:
+    """The words of a product or a person. A heading with every word capitalised does not tell them apart."""
+    parts = [part for part in title.split() if terms_of(part)]
+    capitalised = [part for part in parts if not part.islower() and part.lower() != part]
+    if len(capitalised) == len(parts):
+        return terms_of(title) if len(parts) <= 2 else []
+    return terms_of(" ".join(part for part in capitalised if part != parts[0] or not part.istitle()))
+
+
+def _prior(stem: str) -> float:
+    if stem in _EVERYDAY_STEMS or (stem.isdigit() and len(stem) < 3):
+        return _EVERYDAY_WEIGHT
+    if is_unspaced(stem):  # a word gives several overlapping pairs, and kana endings give some too
+        return 0.15 if re.search("[\u3040-\u309f]", stem) else 0.6
+    return 1.0
+
+
+class Prompt:
+    """Its passages are judged apart, so that a long prompt neither drowns a match nor gathers one by chance."""
+
+    def __init__(self, text: str) -> None:
+        # The request is at one end of whatever was pasted.
+        text = text if len(text) <= 4_000 else f"{text[:2_000]}\n{text[-2_000:]}"
+        sentences = [terms for part in re.split(r"(?<=[.?!])\s+|[\n。？！]", text) if (terms := terms_of(part))]
+        terms = list(itertools.chain(*sentences))
+        runs = [terms] if len(terms) <= _PASSAGE_TERMS else []
+        runs += [one[at : at + _PASSAGE_TERMS] for one in sentences for at in range(0, len(one), _PASSAGE_TERMS)]
+        self.passages = [[*map(_stem, run)] for run in dict.fromkeys(map(tuple, runs))]
+        from_both_ends = itertools.chain(*zip(terms, reversed(terms), strict=True))
+        self.spelling = dict(itertools.islice({_stem(term): term for term in from_both_ends}.items(), _MOST_TERMS))
+        self.weights = {stem: _prior(stem) for stem in map(_stem, terms)}
+        # With more words, more are shared by chance.
+        self._length_cost = max(1.0, len(self.weights) / _PASSAGE_TERMS) ** 0.15
+
+    def score(self, names: Sequence[str], body: str) -> tuple[float, list[str]]:
+        """About 1 where it becomes clear that the text bears on the prompt; and the shared words."""
+        titles = [stems for name in names if (stems := [*map(_stem, terms_of(name))])]
+        text = [*map(_stem, terms_of(body[: _BODY_WORDS * 12])[:_BODY_WORDS])]
+        in_body = _IN_BODY * min(1.0, 40 / max(len(text), 1)) ** 0.3
+        strength = dict.fromkeys(text, in_body) | dict.fromkeys(itertools.chain(*titles), 1.0)
+        strength |= dict.fromkeys((_stem(term) for name in names for term in _proper_names(name)), _PROPER_NAME)
+        pairs = _pairs(text).union(*map(_pairs, titles))
+        scored = (self._passage_score(passage, titles, strength, pairs) for passage in self.passages)
+        score, shared = max(scored, default=(0.0, []))
+        return score / self._length_cost, [self.spelling.get(stem, stem) for stem in shared]
+
+    def _passage_score(
+        self, passage: list[str], titles: list[list[str]], strength: Mapping[str, float], pairs: set[frozenset[str]]
+    ) -> tuple[float, list[str]]:
+        weights, asked = self.weights, {*passage}
+        if not (shared := sorted(asked & strength.keys())):
+            return 0.0, []
+        evidence = sum(weights[stem] * strength[stem] for stem in shared)
+        evidence += _TOGETHER * sum(max(weights[stem] for stem in pair) for pair in _pairs(passage) & pairs)
+        named = max((sum(weights[stem] for stem in {*title}) for title in titles if asked >= {*title}), default=0.0)
+        covered = sum(weights[stem] for stem in shared) / sum(weights[stem] for stem in asked)
+        if named >= 0.75:  # it is called by its whole name, or an alias
+            evidence += 0.7
+        elif len(shared) == 1 and covered >= 0.7:  # asked about in a word
+            evidence *= 1.5
+        return evidence * (0.45 + 0.55 * covered**0.5) / 1.22, shared
+
+
+def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
+    """Best first, clear or not. The cost is bounded however large the store."""
+    total = view.catalog.scalar("SELECT max(number) FROM nodes") or 0
+    sample = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
+    votes: Counter[int] = Counter()
+    frequent = []
+    # Words hold only letters, digits and marks, so none is FTS5 syntax.
+    for stem, word in prompt.spelling.items():
+        if not (found := view.catalog.column(sample, f'"{word}"', _POSTINGS)):
+            continue
+        # The newest rows that have the word tell its share of all.
+        share = len(found) / (total - found[-1] + 1 if len(found) == _POSTINGS else total + 30)
+        prompt.weights[stem] = _prior(stem) * _rarity(share, share * total)
+        if len(found) == _POSTINGS:
+            frequent.append(word)
+        else:
+            votes.update(dict.fromkeys(found, round(prompt.weights[stem] * 100)))
+    numbers = [number for number, _ in votes.most_common(_SHORTLIST)]
+    if frequent and (rare := [word for word in prompt.spelling.values() if word not in frequent]):
+        numbers += view.catalog.column(sample, f"name: (({_any(rare)}) AND ({_any(frequent)}))", _SHORTLIST)
+    for pair in itertools.islice(itertools.combinations(frequent, 2), 6):
+        numbers += view.catalog.column(sample, 'name: ("{}" AND "{}")'.format(*pair), 4)
+    matches = []
+    for number in dict.fromkeys(numbers):
+        for node in view.nodes("WHERE number = ? AND NOT forgotten", number):
+            body = view.catalog.scalar("SELECT body FROM search WHERE rowid = ?", number)
+            score, shared = prompt.score([node.name, *view.content(node.id).texts("aliases")], body or "")
+            matches.append(Match(round(score, 2), node, shared))
+    return sorted(matches, key=lambda match: (match.score, match.node.created), reverse=True)
+
+
+def _any(terms: list[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in terms)
+
+
+def _rarity(share: float, nodes: float) -> float:
+    """1 for a word of a few nodes; less for one of a large share of them, or of very many."""
+    by_share = 1 - 0.25 * math.log(max(share, 0.06) / 0.06)
+    by_number = 1 - 0.1 * math.log(max(nodes, 10) / 10)
+    return max(0.2, min(by_share, by_number))
+
+
+def clear_winners(scores: list[float], most: int) -> int:
+    """How many of these, best first, stand out. Among a crowd of barely adequate equals, none does."""
+    if not scores or scores[0] < ENOUGH:
+        return 0
+    rivals = [score for score in scores if score >= max(ENOUGH, scores[0] * _RIVAL_SHARE)]
+    return 0 if len(rivals) > 3 * most and scores[0] < 1.5 * ENOUGH else min(len(rivals), most)
