@@ -1,0 +1,1 @@
+"""Connects memgraph to a project and its clients: init, upgrade and uninstall."""

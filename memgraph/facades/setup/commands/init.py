@@ -1,0 +1,37 @@
+import click
+
+from memgraph.facades.setup import console
+from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
+from memgraph.facades.shared.environment import as_path, variable
+from memgraph.facades.shared.terminal import settings_for_command
+
+
+@click.command("init")
+@console.folder_argument
+@click.option(
+    "--client",
+    "clients",
+    type=console.client_choice,
+    multiple=True,
+    help=f"The client to connect; repeat it for several. Default: {CLAUDE_CODE}.",
+)
+@console.dry_run_option
+@console.force_option
+def command(folder: str | None, clients: tuple[str, ...], dry_run: bool, force: bool) -> None:
+    """Give this project a store, and connect a client to it.
+
+    FOLDER defaults to the top of this git repository, else the working folder. What is there is merged
+    with, and a file that cannot be parsed is left alone (exit 1). It is safe to run again.
+    """
+    installer = console.installer_for(folder, dry_run=dry_run, force=force)
+    installer.make_store(settings_for_command(), click.get_current_context().find_root().params.get("project"))
+    for name in dict.fromkeys(clients or [CLAUDE_CODE]):
+        installer.connect(client_for(name, installer.root))
+    if (elsewhere := variable("MEMGRAPH_STORE")) and as_path(elsewhere) != installer.store:
+        installer.notes.append(f"MEMGRAPH_STORE is set to {elsewhere}, which outranks this store. Unset it.")
+    console.report(
+        installer,
+        f"Set up {installer.root}. Restart the client, and commit {installer.shown(installer.store)} with your code. "
+        "`memgraph doctor` checks the wiring.",
+        f"{installer.root} is set up already.",
+    )

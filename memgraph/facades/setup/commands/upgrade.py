@@ -1,0 +1,25 @@
+import click
+
+from memgraph.errors import NotFound
+from memgraph.facades.setup import console
+
+
+@click.command("upgrade")
+@console.folder_argument
+@console.dry_run_option
+@console.force_option
+def command(folder: str | None, dry_run: bool, force: bool) -> None:
+    """Refresh what init wrote, after installing another version.
+
+    Skills and instructions that you edited are named and kept. The store is not touched.
+    """
+    installer = console.installer_for(folder, dry_run=dry_run, force=force)
+    wired = installer.wired_clients()
+    if not wired and not installer.store.is_dir():
+        raise NotFound(f"memgraph is not set up in {installer.root}. Run `memgraph init` there.")
+    for client in wired:
+        installer.connect(client)
+    installer.refresh_instructions()
+    console.report(
+        installer, "Upgraded. Restart the client.", "Nothing else to refresh." if installer.notes else "Up to date."
+    )

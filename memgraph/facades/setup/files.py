@@ -1,0 +1,183 @@
+"""Edits to files that belong to the user: their encoding, line ends, layout and other content stay as they are."""
+
+import codecs
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, MutableMapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memgraph.storage import durable
+from memgraph.storage.ids import derived_id, random_id
+
+Document = MutableMapping[str, Any]
+_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+_COPY_MARK = re.compile(r"\n*<!-- Copied by memgraph \((\w+)\)[^\n]*-->\s*")
+
+
+class Unusable(Exception):
+    """Why a file is left alone, and what to do about it."""
+
+
+class Edited(Exception):
+    """Someone changed text that memgraph wrote."""
+
+
+class TextFile(NamedTuple):
+    """`text` has \\n line ends, and is None for a file that does not exist."""
+
+    path: Path
+    text: str | None
+    mark: bytes = b""
+    encoding: str = "utf-8"
+    newline: str = "\n"
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        try:
+            data = path.read_bytes()
+        except FileNotFoundError:
+            return cls(path, None)
+        except OSError as error:
+            raise Unusable(f"cannot read it: {error.strerror}") from error
+        unmarked = "utf-16-le" if data[1:4:2] == b"\0\0" else "utf-16-be" if data[0:3:2] == b"\0\0" else "utf-8"
+        mark, encoding = next((known for known in _MARKS if data.startswith(known[0])), (b"", unmarked))
+        try:
+            # Bytes of an older code page pass through unchanged.
+            text = data[len(mark) :].decode(encoding, "surrogateescape")
+        except UnicodeError:
+            text = "\0"
+        if "\0" in text:
+            raise Unusable("it is not UTF-8 or UTF-16 text; save it as UTF-8")
+        # With mixed line ends, each line keeps its own.
+        ends = {*re.findall(r"\r\n|\r|\n", text)}
+        newline = ends.pop() if len(ends) == 1 else "\n"
+        return cls(path, text.replace(newline, "\n"), mark, encoding, newline)
+
+    def save(self, text: str | None) -> None:
+        """None removes the file."""
+        target = self.path.resolve()  # CLAUDE.md is often a link to AGENTS.md
+        if text is None and not self.path.is_symlink():
+            return target.unlink()
+        if self.text is not None and not os.access(target, os.W_OK):
+            raise Unusable("it is read-only")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        temporary = target.with_name(f".{random_id()}.tmp")
+        try:
+            with open(temporary, "xb") as file:
+                if self.text is not None:
+                    shutil.copymode(target, temporary)  # settings may hold keys
+                file.write(
+                    self.mark + (text or "").replace("\n", self.newline).encode(self.encoding, "surrogateescape")
+                )
+                file.flush()
+                os.fsync(file.fileno())
+            return durable.replace(temporary, target)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if repeated := next((key for key in keys if keys.count(key) > 1), None):
+        raise ValueError(f"the key {repeated!r} occurs twice")
+    return dict(pairs)
+
+
+def parse_document(path: Path, text: str | None) -> Document:
+    """JSON or TOML, by the file's name."""
+    text = (text or "").rstrip("\x1a")
+    try:
+        if path.suffix == ".toml":
+            import tomlkit
+
+            return tomlkit.parse(text)
+        document = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
+    except Exception as error:
+        kind = "TOML" if path.suffix == ".toml" else "JSON, which has no comments or trailing commas"
+        raise Unusable(f"it is not valid {kind} ({error})") from error
+    if not isinstance(document, dict):
+        raise Unusable("it does not hold a JSON object")
+    return document
+
+
+def edit_document(path: Path, text: str | None, change: Callable[[Document], None]) -> str | None:
+    """The new text, or None if nothing is left."""
+    document = parse_document(path, text)
+    change(document)
+    if document == parse_document(path, text):
+        return text
+    if path.suffix == ".toml":
+        import tomlkit
+
+        edited = tomlkit.dumps(document).rstrip("\n")
+        return edited + "\n" if edited.strip() else None
+    indent = re.search(r'\n([ \t]+)"', text or "")
+    escaped = bool(text and text.isascii() and "\\u" in text)
+    edited = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=escaped)
+    return edited + "\n" * (not text or text.endswith("\n")) if document else None
+
+
+def section(document: Document, key: str, kind: type = dict) -> Any:
+    """The object or list under the key, which is made if need be."""
+    if document.get(key) is None:
+        document[key] = kind()
+    if not isinstance(document[key], kind):
+        raise Unusable(f"its {key!r} is not {'a list' if kind is list else 'an object'}")
+    return document[key]
+
+
+def digest(text: str) -> str:
+    """Deaf to spacing, which editors and formatters change."""
+    return derived_id(*text.encode(errors="replace").split())[:8]
+
+
+def with_block(text: str | None, body: str | None, *, force: bool, comment: str = "<!-- {} -->") -> str | None:
+    """The text with our marked block added, refreshed or (for no `body`) removed. Raises Edited."""
+    opening, closing = (re.escape(part.strip()) for part in comment.split("{}"))
+    marks = [*re.finditer(rf"(?m)^[ \t]*{opening} memgraph:(begin|end) ?(\w*) ?{closing}[ \t]*\r?$\n?", text or "")]
+    block = (
+        "\n".join([comment.format(f"memgraph:begin {digest(body)}"), body, comment.format("memgraph:end"), ""])
+        if body
+        else ""
+    )
+    if not marks or not text:
+        if not block:
+            return text
+        return f"{text}\n{block}" if text else block
+    if [mark[1] for mark in marks] != ["begin", "end"]:
+        raise Unusable("it must have one memgraph:begin line and then one memgraph:end line")
+    begin, end = marks
+    present = digest(text[begin.end() : end.start()])
+    if body and present == digest(body):
+        return text
+    if present != begin[2] and not force:
+        raise Edited
+    before, after = text[: begin.start()], text[end.end() :]
+    if not block and (not after or before.endswith("\n\n")):
+        before = before.removesuffix("\n")
+    return before + block + after or None
+
+
+def is_copy(text: str | None) -> bool:
+    return bool(text and _COPY_MARK.search(text))
+
+
+def as_copy(text: str | None, original: str | None, *, force: bool) -> str | None:
+    """The text of a copy of `original`, which knows whether it has been edited. Raises Edited."""
+    if text is not None:
+        mark, present = _COPY_MARK.search(text), digest(_COPY_MARK.sub("\n", text))
+        if original and mark and present == digest(original):
+            return text
+        if (not mark or present != mark[1]) and not force:
+            raise Edited
+    if original is None:
+        return None
+    return (
+        f"{original}\n<!-- Copied by memgraph ({digest(original)}). `memgraph upgrade` refreshes it, "
+        "unless edited. -->\n"
+    )

@@ -1,0 +1,195 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import anyio
+import pytest
+from click.testing import CliRunner
+from support import commit_files, git, text_of
+
+from memgraph import Memory
+from memgraph.app.main import program
+from memgraph.facades.setup import installer
+from memgraph.facades.setup.clients import CLIENTS, client_for, plugin_hooks
+from memgraph.facades.setup.wiring import wiring_report
+from memgraph.facades.shared.environment import read_settings
+from memgraph.storage.registry import registered_stores
+
+THEIR_SETTINGS = {
+    "permissions": {"allow": ["Bash(make café)"]},
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify-send memgraph hook done now"}]}]},
+}
+THEIR_SERVERS = {"mcpServers": {"memgraph": {"command": "uvx", "args": ["mcp-memgraph"]}}}
+SETTINGS = ".claude/settings.local.json"
+
+
+@pytest.fixture(autouse=True)
+def in_repository(repository, monkeypatch, home):
+    monkeypatch.chdir(repository)
+
+
+def run(*arguments, code=0):
+    done = CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == code, done.output
+    return done.output
+
+
+def snapshot(folder):
+    skipped = {".git", ".memgraph"}
+    paths = (path for path in folder.rglob("*") if not skipped & {*path.relative_to(folder).parts})
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+
+
+def problems():
+    return [line for fine, line in wiring_report(read_settings()) if not fine]
+
+
+@pytest.mark.parametrize(
+    ("indent", "newline", "encoding"),
+    [(2, "\n", "utf-8"), ("\t", "\r\n", "utf-8-sig"), (4, "\r\n", "utf-16"), (2, "\n", "cp1252")],
+)
+def test_install_twice_then_remove_leaves_theirs_as_it_was(repository, indent, newline, encoding):
+    for name, content in ((SETTINGS, THEIR_SETTINGS), (".mcp.json", THEIR_SERVERS)):
+        text = json.dumps(content, indent=indent, ensure_ascii=False) + "\n"
+        write(repository / name, text.replace("\n", newline), encoding)
+    write(repository / "CLAUDE.md", f"# Café{newline}{newline}Be brief.", encoding)
+    (repository / SETTINGS).chmod(0o600)
+    before = snapshot(repository)
+    run("init")
+    once = snapshot(repository)
+    assert "set up already" in run("init") and snapshot(repository) == once and not problems()
+
+    settings = json.loads((repository / SETTINGS).read_text(encoding))
+    assert settings["hooks"]["Stop"][0] == THEIR_SETTINGS["hooks"]["Stop"][0]
+    assert [json.dumps(settings["hooks"][event]).count(f"memgraph hook {event}") for event in plugin_hooks()] == [1] * 6
+    assert settings["enabledMcpjsonServers"] == ["memgraph-memory"]
+    assert os.name == "nt" or (repository / SETTINGS).stat().st_mode & 0o777 == 0o600
+
+    run("uninstall")
+    assert snapshot(repository) == before and len(commit_files(repository / ".memgraph")) == 1
+
+
+def test_every_client_gets_a_command_that_works_from_anywhere(repository, home, tmp_path):
+    from mcp import Client, StdioServerParameters
+
+    write(repository / ".codex" / "config.toml", '# mine\nmodel = "x"\n')
+    before = snapshot(repository)
+    run("init", *(f"--client={name}" for name in CLIENTS))
+    assert registered_stores(home / "memgraph") == [repository / ".memgraph"] and not problems()
+    entries = []
+    for client in (client_for(name, repository) for name in CLIENTS[1:]):
+        parse = tomllib.loads if client.name == "codex" else json.loads
+        entries.append(parse(client.config.read_text())[client.servers_key]["memgraph"])
+    assert all(entry == entries[0] for entry in entries) and "memgraph:begin" in (repository / "AGENTS.md").read_text()
+
+    async def projects():
+        async with Client(StdioServerParameters(**entries[0], cwd="/", env=dict(os.environ))) as client:
+            return await text_of(client, "project_list")
+
+    assert "* my-app" in anyio.run(projects)
+    (tmp_path / "second").mkdir()
+    run("init", tmp_path / "second", "--client", "windsurf")
+    run("uninstall", "--client", "cursor")
+    assert (repository / "AGENTS.md").exists() and not (repository / ".cursor").exists()
+    run("uninstall")
+    assert snapshot(repository) == before
+    assert list(json.loads(client_for("windsurf", repository).config.read_text())["mcpServers"]) == ["memgraph-second"]
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="Claude Code runs hooks with a POSIX shell")
+def test_hook_commands_work_in_a_home_with_a_space(repository, tmp_path, monkeypatch):
+    python = tmp_path / "Ada O'Neil $HOME" / "python"
+    write(python, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    write(repository / "memgraph" / "__init__.py", "raise SystemExit('a folder of the project shadowed the package')")
+    run("--store", "~/my store", "init")
+    command = json.loads((repository / SETTINGS).read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    assert (
+        "my store"
+        in subprocess.run(["sh", "-c", command], input="{}", capture_output=True, text=True, check=True).stdout
+    )
+    python.unlink()
+    assert len(problems()) == 2 and all("not there" in line for line in problems())
+
+
+@pytest.mark.parametrize(
+    "content", ['{"a": 1, // mine\n}', "[]", '{"hooks": []}', '{"a": 1, "a": 2}', '{"hooks": {"Stop": 1}}']
+)
+def test_a_file_that_cannot_be_used_is_left_alone(repository, content):
+    write(repository / SETTINGS, content)
+    assert f"Left {SETTINGS} alone" in run("init", code=1)
+    assert (repository / SETTINGS).read_text() == content and (repository / ".mcp.json").exists() and problems()
+
+
+def test_links_are_followed_only_inside_the_project(repository, tmp_path):
+    write(repository / "AGENTS.md", "Rules\n")
+    write(tmp_path / "outside.json", "{}")
+    (repository / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repository / ".mcp.json").symlink_to(tmp_path / "outside.json")
+    assert "out of the project" in run("init", "--client=claude-code", "--client=codex", code=1)
+    assert (repository / "CLAUDE.md").is_symlink() and (repository / "AGENTS.md").read_text().count(
+        "memgraph:begin"
+    ) == 1
+    assert (tmp_path / "outside.json").read_text() == "{}"
+
+
+def test_dry_runs_change_nothing(repository, home):
+    assert "Would create .mcp.json" in run("init", "--dry-run")
+    assert os.listdir(repository) == [".git"] and not os.listdir(home)
+    run("init")
+    before = snapshot(repository)
+    assert "Would remove .mcp.json" in run("uninstall", "--dry-run") and snapshot(repository) == before
+
+
+def test_upgrade_refreshes_copies_and_keeps_edited_ones(repository, monkeypatch):
+    assert "not set up" in run("upgrade", code=1)
+    run("init")
+    skills = repository / ".claude" / "skills"
+    edited = skills / "memgraph-graph-workflow" / "SKILL.md"
+    edited.write_text(edited.read_text() + "Mine.\n")
+    (repository / "CLAUDE.md").write_bytes((repository / "CLAUDE.md").read_bytes().replace(b"\n", b"\r\n"))
+    newer = {name: text + "Newer.\n" for name, text in installer.skill_copies().items() if name != "memgraph-ingest"}
+    monkeypatch.setattr(installer, "skill_copies", lambda: newer)
+    monkeypatch.setattr(installer, "INSTRUCTIONS", "Newer instructions.")
+    assert "memgraph upgrade" in problems()[0]
+    assert "Kept .claude/skills/memgraph-graph-workflow/SKILL.md" in run("upgrade") and not problems()
+    assert (
+        "Newer." in (skills / "memgraph-distill" / "SKILL.md").read_text() and not (skills / "memgraph-ingest").exists()
+    )
+    assert b"\r\nNewer instructions.\r\n" in (repository / "CLAUDE.md").read_bytes()
+    run("uninstall")
+    assert os.listdir(skills) == ["memgraph-graph-workflow"] and "Mine." in edited.read_text()
+    run("uninstall", "--force")
+    assert not (repository / ".claude").exists()
+
+
+def test_with_the_plugin_nothing_is_wired_twice(repository, home):
+    run("init")
+    write(home / ".claude" / "settings.json", '{"enabledPlugins": {"memgraph@memgraph": true}}')
+    assert "twice" in problems()[0]
+    run("upgrade")
+    assert sorted(os.listdir(repository)) == [".git", ".memgraph", "CLAUDE.md"] and not problems()
+
+
+def test_clones_share_the_project_whatever_their_name(repository, tmp_path, monkeypatch):
+    (repository / "src").mkdir()
+    monkeypatch.chdir(repository / "src")
+    run("init")
+    git(repository, "add", "-A")
+    git(repository, "commit", "-qm", "Add memgraph")
+    assert "settings.local" not in git(repository, "ls-files") and ".cache" not in git(repository, "ls-files")
+    git(tmp_path, "clone", "-q", repository, "clone")
+    run("init", tmp_path / "clone")
+    assert git(tmp_path / "clone", "status", "--porcelain") == ""
+    with Memory(repository / ".memgraph") as one, Memory(tmp_path / "clone" / ".memgraph") as other:
+        [project] = one.call("project_list").projects
+        assert project["uuid"] and other.call("project_list").projects == [project]
