@@ -18,7 +18,7 @@ def link(memory, source, relation, target, **more):
     return memory.call("memory_link", {"source_name": source, "relation": relation, "target_name": target, **more})
 
 
-def step(tool, **params):
+def step(tool, /, **params):
     return {"tool": tool, "params": {name.removesuffix("_"): value for name, value in params.items()}}
 
 

@@ -15,13 +15,16 @@ from memgraph.operations.session import Session, Settings
 from memgraph.operations.tools.query import run_query
 from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
 
+# Whoever turns the model off, or names its folder, means that everywhere.
+_MODEL_VARIABLES = ("MEMGRAPH_EMBEDDINGS", "MEMGRAPH_EMBEDDING_MODEL")
+
 
 class Memory:
     """One project of the store at `path`. Nothing is created until the first write.
 
     Results are dicts whose keys are also attributes; `str(result)` is the text an agent would get.
-    Failures raise MemgraphError. An instance may be shared between threads, and reads no environment
-    variable. `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;
+    Failures raise MemgraphError. An instance may be shared between threads. Of the environment it reads
+    only the two embedding variables. `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;
     `options` stands in for the environment variables of single features, such as UG_SOURCE_ROOT.
     """
 
@@ -42,7 +45,8 @@ class Memory:
         chosen: dict[str, Any] = dict(limits or {})
         name = project or configured_project(store) or DEFAULT_PROJECT
         settings = Settings(store, name, parse_mode(mode), agent, Limits(**chosen), redact, Path.cwd())
-        self._session = Session(settings._replace(options=dict(options or {})))
+        inherited = {name: os.environ[name] for name in _MODEL_VARIABLES if os.environ.get(name)}
+        self._session = Session(settings._replace(options=inherited | dict(options or {})))
 
     def __enter__(self) -> "Memory":
         return self

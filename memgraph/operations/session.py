@@ -40,6 +40,8 @@ class Settings(NamedTuple):
     # The per-user store, whose default project recall and search also consult.
     personal_store: Path | None = None
     can_switch_project: bool = True
+    # A server, which may do background work unasked.
+    long_lived: bool = False
     read_only: bool = False
     only_project: str | None = None
     # The per-user folder, for the registry of stores, models and hook state. None in the library.
@@ -77,6 +79,7 @@ class Session:
         self.redacted: list[str] = []
         self.consulted: dict[Path, Project] = {}
         self._project_name: str | None = None
+        self._staging: Transaction | None = None
         self._shared = _Shared(settings)
 
     def for_call(
@@ -179,6 +182,8 @@ class Session:
         """`work` may be run more than once, so it must only read."""
         target = project or self.project
         self.consulted[target.path] = target
+        if self._staging and self._staging.project is target:
+            return work(self._staging)
         return target.read(lambda index: work(View(target, index, project_time(index.catalog, self.settings.clock()))))
 
     def transact(self, work: Callable[[Transaction], T], project: Project | None = None) -> Outcome[T]:
@@ -191,13 +196,20 @@ class Session:
         target, reviews = project or self.project, all_reviews()
         self.consulted[target.path] = target
 
+        def stage(tx: Transaction) -> T:
+            self._staging = tx  # reads among the operations see what is staged
+            try:
+                return work(tx)
+            finally:
+                self._staging = None
+
         def judge(tx: Transaction) -> list[str]:
             remarks = [remark for review in reviews for remark in review(tx, self)]
             return remarks + [str(finding) for finding in judge_transaction(tx)]
 
         agent, message = self.without_secrets(self.agent), self.without_secrets(self.message)
         return transact(
-            target, work, judge, agent=agent, message=message, dry_run=self.dry_run, clock=self.settings.clock
+            target, stage, judge, agent=agent, message=message, dry_run=self.dry_run, clock=self.settings.clock
         )
 
     def require_writable(self) -> None:

@@ -47,6 +47,7 @@ class Project:
         self._index: Index | None = None
         self._memory_only = False
         self._mutex = threading.RLock()
+        self._user: int | None = None
         self._publisher = Publisher()
 
     @property
@@ -61,10 +62,7 @@ class Project:
     @property
     def is_ready(self) -> bool:
         """Whether a read would start at once: the index is open and no other thread is using it."""
-        if not self._mutex.acquire(blocking=False):
-            return False
-        self._mutex.release()
-        return self._index is not None
+        return self._user is None and self._index is not None
 
     def close(self) -> None:
         with self._mutex:
@@ -74,8 +72,11 @@ class Project:
     def read(self, work: Callable[[Index], T]) -> T:
         """Run `work` on a current snapshot. It is run again if the index turns out to need mending."""
 
+        if self._user == threading.get_ident() and self._index:
+            return work(self._index)  # inside another read or write, which keeps its snapshot
+
         def attempt() -> T:
-            with self._mutex, self._mending(writing=False):
+            with self._in_use(), self._mending(writing=False):
                 index = self._attach(writing=False)
                 try:
                     self.behind = not index.begin_reading(_READ_PATIENCE_SECONDS)
@@ -88,6 +89,7 @@ class Project:
 
     def write(self, work: Callable[[Index], T], *, dry_run: bool = False) -> T:
         """Run `work` under the write lock. Whatever it stages in the catalog is undone unless it calls `append`."""
+        assert self._user != threading.get_ident(), "a write cannot start inside a read or another write"
         rehearsal = dry_run and not self.exists  # must not create the store
 
         def attempt() -> T:
@@ -97,7 +99,7 @@ class Project:
                     with self._mutex:
                         self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
                     held.enter_context(locks.write_lock(self.cache.path, self.limits))
-                with self._mutex:
+                with self._in_use():
                     index = self._attach(writing=not rehearsal)
                     try:
                         index.begin_writing(self.limits.max_lock_seconds)
@@ -164,6 +166,15 @@ class Project:
             if name := self._index.folder.name if self._index and self._index.folder else self.cache.current():
                 self.cache.discard(name)
             self._detach()
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._mutex:
+            self._user = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._user = None
 
     @staticmethod
     def _open_folder(catalog: Catalog) -> str:

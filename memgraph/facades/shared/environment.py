@@ -93,6 +93,7 @@ def read_settings(
         redact=is_on("MEMGRAPH_REDACT"),
         working_folder=folder,
         personal_store=personal,
+        long_lived=server,
         user_folder=personal.parent,
         options={name: value for name in os.environ if name.startswith(_OPTION_PREFIXES) and (value := variable(name))},
         reasons=(store_reason, project_reason if name else "the default"),

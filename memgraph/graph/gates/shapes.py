@@ -96,9 +96,9 @@ class _LocalGraph(rdflib.Graph):
             if isinstance(part, CompValue):
                 if part.name in ("ServiceGraphPattern", "DatasetClause"):
                     raise ReportableRuntimeError("a shape's SPARQL may not use SERVICE or FROM")
-                pending += part.values()
+                pending.extend(part.values())
             elif isinstance(part, Iterable) and not isinstance(part, str):
-                pending += part
+                pending.extend(part)
         return super().query(query_object, *arguments, **options)
 
 

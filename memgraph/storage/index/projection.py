@@ -25,13 +25,15 @@ def main_text(node: Resource) -> str:
 
 
 def searchable_texts(node: Resource) -> list[str]:
-    return [
+    """The main text first."""
+    texts = [
         lexical(value)
         for predicate, values in node.properties.items()
         if predicate.startswith(_TEXT_PREFIXES) and predicate not in _NOT_SEARCHED
         for value in values
         if value[0] == '"'
     ]
+    return sorted(texts, key=main_text(node).__ne__)
 
 
 def store_graph(

@@ -1,0 +1,127 @@
+"""Contracts that hold for every declared operation."""
+
+import importlib.util
+import json
+import shutil
+
+import pytest
+from support import ROOT, commit_files, link, step
+
+from memgraph import MemgraphError, Memory, Refused, StoreError
+from memgraph.facades.mcp.server import listed_tools
+from memgraph.operations.modes import MODES
+from memgraph.operations.registry import all_operations
+from memgraph.storage import durable
+
+OPERATIONS = all_operations()
+SCENARIOS = sorted((ROOT / "tests" / "scenarios").glob("*.py"))
+
+
+def load(path):
+    spec = importlib.util.spec_from_file_location(f"scenario_{path.stem}", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def snapshot(memory):
+    """The files, and every row of the catalog that describes the graph."""
+    tables = (
+        "SELECT id, body FROM graphs WHERE body NOTNULL",
+        "SELECT * FROM nodes",
+        "SELECT * FROM names",
+        "SELECT * FROM links",
+        "SELECT * FROM search",
+    )
+    session = memory._session
+    return commit_files(session.settings.store), session.read(
+        lambda view: [sorted(view.catalog.rows(table)) for table in tables]
+    )
+
+
+def as_call(operation, params):
+    """A new reasoning node needs a link in the same batch."""
+    steps = [step(operation.name, **params)]
+    if operation.name in ("graph_add_concept", "graph_question"):
+        steps.append(step("graph_connect", from_="$0.id", to="Harbour", why="It is about it"))
+    nested = operation.nested_only or len(steps) > 1
+    return ("graph_batch", {"operations": steps, "commit_message": "m"}) if nested else (operation.name, params)
+
+
+def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(harbour, store, tmp_path, monkeypatch):
+    harbour.close()
+    states = dict.fromkeys(OPERATIONS, (store, None))
+    for path in SCENARIOS:
+        prepared = shutil.copytree(store, tmp_path / path.stem, ignore=shutil.ignore_patterns(".cache"))
+        with Memory(prepared) as memory:
+            states |= {name: (prepared, params) for name, params in load(path).prepare(memory).items()}
+
+    def full_disk(*arguments):
+        raise OSError(28, "No space left on device")
+
+    faults = []
+    for name, operation in OPERATIONS.items():
+        source, params = states[name]
+        tool, arguments = as_call(operation, dict(operation.example if params is None else params))
+        copy = shutil.copytree(source, tmp_path / "runs" / name, ignore=shutil.ignore_patterns(".cache"))
+        for mode in set(MODES) - operation.modes:
+            with Memory(copy, mode=mode) as memory:
+                for attempt in ((name, params), ("graph_batch", {"operations": [step(name)], "commit_message": "m"})):
+                    with pytest.raises(Refused, match=f"not available in {mode} mode"):
+                        memory.call(*attempt)
+        for mode in operation.modes:
+            with Memory(copy, mode=mode) as memory:
+                assert memory.call("memory_help", {"tool": name}).name == name
+                with pytest.raises(MemgraphError, match=r"Unknown argument|makes its own commit"):
+                    memory.call("graph_batch", {"operations": [step(name, no_such_thing=1)], "commit_message": "m"})
+        with Memory(copy, mode="full" if "full" in operation.modes else min(operation.modes)) as memory:
+            try:
+                before = snapshot(memory)
+                if operation.writes and operation.opens_view:
+                    with pytest.raises(MemgraphError, match=r"Operation 1 "):
+                        memory.batch(
+                            [
+                                step(name, **(operation.example if params is None else params)),
+                                step("graph_archive", node="?"),
+                            ],
+                            "m",
+                        )
+                    with monkeypatch.context() as disk:
+                        disk.setattr(durable, "_sync", full_disk)
+                        with pytest.raises(StoreError, match="No space"):
+                            memory.call(tool, arguments)
+                    assert snapshot(memory) == before
+                assert memory.call(tool, arguments).text
+                assert (snapshot(memory) != before) <= operation.writes
+            except (MemgraphError, AssertionError, pytest.fail.Exception) as fault:
+                faults.append(f"{name}: {str(fault)[:300]}")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_tool_lists_are_flat_typed_and_within_budget(mode):
+    tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed_tools(mode)]
+    most, size = {"lean": (10, 6_000), "general": (40, 18_000), "full": (1_000, 10**6)}.get(mode, (40, 10**6))
+    listing = json.dumps(tools, separators=(",", ":"))
+    assert len(tools) <= most
+    assert len(listing) <= size
+    assert "$ref" not in listing
+    assert "anyOf" not in listing
+    assert all("type" in schema for tool in tools for schema in tool["inputSchema"]["properties"].values())
+
+
+def test_every_operation_and_parameter_is_described():
+    assert [name for name, operation in OPERATIONS.items() if not operation.summary] == []
+    assert [
+        (name, p.name) for name, op in OPERATIONS.items() for p in op.parameters.values() if not p.description
+    ] == []
+
+
+def test_reads_in_a_batch_see_staged_changes_and_forget_them_on_rollback(harbour):
+    staged = [
+        step("memory_link", source_name="Ada", relation="uses", target_name="Redis"),
+        step("memory_recall", name="Redis"),
+    ]
+    assert "<- uses Ada" in harbour.batch(staged, "m", dry_run=True).text
+    link(harbour, "Harbour", "uses", "Redis")
+    assert [entry.name for entry in harbour.recall("Redis").links] == ["Harbour"]
