@@ -28,7 +28,7 @@ def select_projects(session: Session, names: Iterable[str] | str | None) -> list
     ]
     if not any(wanted):
         return [session.project]
-    known, folders = reachable(session), []
+    known, folders = reachable(session), list[Path]()
     for name in filter(None, wanted):
         folders += known.values() if name == EVERY_PROJECT else [_find(session, name, known)]
     return [session.open(folder) for folder in dict.fromkeys(folders)]
@@ -52,9 +52,6 @@ def reachable(session: Session) -> dict[str, Path]:
 
 def _other_stores(session: Session) -> dict[Path, str]:
     settings = session.settings
-    # A shared server serves one store. The rest of its operator's memory is not its clients' to read.
-    if settings.only_project or not settings.can_switch_project:
-        return {}
     places = {
         store: (store.parent if store.name == STORE_FOLDER else store).name.replace(",", "-")
         for store in (registered_stores(settings.user_folder) if settings.user_folder else ())

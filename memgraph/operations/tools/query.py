@@ -5,6 +5,7 @@ from typing import Any
 
 from memgraph.graph.wording import count
 from memgraph.operations.modes import EVERY_MODE
+from memgraph.operations.reach import project_label, select_projects
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
@@ -18,22 +19,28 @@ _ROWS_FOR_AGENTS = 5_000
     aliases={"query": "sparql"},
     example={"sparql": 'SELECT ?name WHERE { ?d a mem:Decision ; mem:name ?name ; mem:affects/mem:name "Harbour" }'},
 )
-def memory_query(session: Session, *, sparql: str) -> Result:
+def memory_query(session: Session, *, sparql: str, projects: list[str] | None = None) -> Result:
     """Read-only SPARQL over all graphs; mem, rdf, rdfs, xsd and prov are preloaded. Nodes: `a mem:Decision`,
     mem:name, mem:trigger, mem:understanding, mem:why. Open links are triples: `?p mem:worksOn ?x`.
 
     SELECT, ASK, CONSTRUCT and DESCRIBE all work. Forgotten nodes are still there, with `mem:invalidated true`.
     Each link is also a mem:CrossLink and each commit a mem:Commit. A resource's IRI is urn:memgraph: plus its id.
 
+    With `projects`, each node also has `sys:project "name"`, and `sys:refersTo` each node that it references.
+    The same person in two projects is two nodes: join them on mem:name.
+
     Args:
         sparql: The query.
+        projects: Query these projects as one graph; "*" is all of them, registered stores included.
     """
-    return run_query(session, sparql, most_rows=_ROWS_FOR_AGENTS)
+    return run_query(session, sparql, projects=projects, most_rows=_ROWS_FOR_AGENTS)
 
 
-def run_query(session: Session, sparql: str, *, most_rows: int | None = None) -> Result:
+def run_query(
+    session: Session, sparql: str, *, projects: list[str] | None = None, most_rows: int | None = None
+) -> Result:
     """The data holds `answer` for ASK, and otherwise `rows`: Python values, with IRIs in full."""
-    reply = ask_sandbox(session, sparql, most_rows=most_rows)
+    reply = ask_sandbox(session, sparql, projects=projects, most_rows=most_rows)
     if reply["form"] == "ask":
         return Result(json.dumps(reply["answer"]), form="ask", answer=reply["answer"])
     columns, rows = reply["columns"], reply["rows"]
@@ -51,8 +58,12 @@ def run_query(session: Session, sparql: str, *, most_rows: int | None = None) ->
     return Result("\n".join(lines), form=reply["form"], columns=columns, rows=records, more=reply["more"])
 
 
-def ask_sandbox(session: Session, sparql: str, **options: Any) -> dict[str, Any]:
-    session.read(lambda view: None)  # a rebuild shows its progress here, and damaged files are noted
+def ask_sandbox(session: Session, sparql: str, *, projects: list[str] | None = None, **options: Any) -> dict[str, Any]:
+    chosen = select_projects(session, projects) or [session.project]
+    for project in chosen:
+        session.read(lambda view: None, project)  # a rebuild shows its progress here, and damaged files are noted
+    if projects:
+        options["union"] = {project_label(session, project): str(project.path) for project in chosen}
     return session.sandbox.run(session.project, sparql, **options)
 
 

@@ -29,7 +29,7 @@ class Sandbox:
         self._turn = threading.Lock()
 
     def run(self, project: Project, sparql: str, **options: Any) -> dict[str, Any]:
-        """`options` and the reply are those of `worker.evaluate`."""
+        """`options` and the reply are those of `worker.evaluate`. `union` maps labels to projects' folders."""
         self._limits.check("max_query_bytes", len(sparql.encode()), "Bytes in the query", "Split it up.")
         request = {
             "project": str(project.path),

@@ -10,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, serialize
+from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
 
-from memgraph.errors import InvalidInput, MemgraphError
+from memgraph.errors import InvalidInput, MemgraphError, StoreError
 from memgraph.limits import Limits
 from memgraph.search.sparql import guard
+from memgraph.search.sparql.union import Union
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
 from memgraph.storage.terms import PREFIXES, from_oxigraph
@@ -28,10 +29,15 @@ _RESULT_FORMATS = {
 
 
 def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str, Any]:
-    """With a `format`, the W3C document. Otherwise rows of RDF terms, at most `most_rows` of them."""
+    """With a `format`, the W3C document. Otherwise rows of RDF terms, at most `most_rows` of them.
+
+    `graph_format` is the media type for CONSTRUCT and DESCRIBE. `default_graphs` and `named_graphs` are the
+    protocol's dataset, which overrides FROM.
+    """
     sparql, own_dataset = guard.prepare(request["sparql"], limits)
+    dataset = _dataset(request) or {"use_default_graph_as_union": not own_dataset}
     try:
-        result = store.query(sparql, prefixes=PREFIXES, use_default_graph_as_union=not own_dataset)
+        result = store.query(sparql, prefixes=PREFIXES, **dataset)
     except SyntaxError as error:
         raise guard.syntax_error(error) from None
     except RuntimeError as error:
@@ -43,7 +49,8 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
         if isinstance(result, QueryBoolean | QuerySolutions):
             document = result.serialize(format=_RESULT_FORMATS[wanted])
         else:
-            document = serialize(result, format=RdfFormat.JSON_LD if wanted == "json" else RdfFormat.N_TRIPLES)
+            usual = RdfFormat.JSON_LD if wanted == "json" else RdfFormat.N_TRIPLES
+            document = _serialise_graph(list(result), request.get("graph_format") or usual.media_type)
         return {"form": form, "document": (document or b"").decode()}
     if isinstance(result, QueryBoolean):
         return {"form": form, "answer": bool(result)}
@@ -60,11 +67,50 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
     return {"form": form, "columns": columns, "rows": rows, "more": sum(1 for _ in found)}
 
 
-def _answer(
-    request: dict[str, Any], projects: dict[tuple[str, bool], Project], ready: Callable[[], None]
-) -> dict[str, Any]:
-    limits, key = Limits(*request["limits"]), (request["project"], request["reserved"])
-    project = projects.get(key) or projects.setdefault(key, Project(Path(key[0]), limits, reserved=key[1]))
+def _dataset(request: dict[str, Any]) -> dict[str, Any]:
+    given = {"default_graph": request.get("default_graphs") or [], "named_graphs": request.get("named_graphs") or []}
+    try:
+        return {role: list(map(NamedNode, iris)) for role, iris in given.items()} if any(given.values()) else {}
+    except ValueError as error:
+        raise InvalidInput(f"A graph's name is not an IRI: {error}. Write it in full, as urn:memgraph:ID.") from None
+
+
+def _serialise_graph(triples: list[Triple], media_type: str) -> bytes | None:
+    if not (wanted := RdfFormat.from_media_type(media_type)):
+        raise InvalidInput(f"{media_type!r} is no RDF format. Ask for text/turtle or application/n-triples.")
+    try:
+        return serialize(triples, format=wanted)
+    except (ValueError, OSError) as error:
+        raise InvalidInput(f"These triples cannot be written as {wanted.name}: {error}. Ask for Turtle.") from None
+
+
+class _Opened:
+    """The projects that queries have read, and the last union of several."""
+
+    def __init__(self) -> None:
+        self._projects: dict[tuple[str, bool], Project] = {}
+        self._union: Union | None = None
+
+    def project(self, path: str, reserved: bool, limits: Limits) -> Project:
+        if (path, reserved) not in self._projects:
+            self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved)
+        return self._projects[path, reserved]
+
+    def union(self, projects: dict[str, Project]) -> Union:
+        if not self._union or self._union.projects != projects:
+            if self._union:
+                self._union.close()
+            self._union = Union(projects)
+        return self._union
+
+    def close(self) -> None:
+        for opened in (self._union, *self._projects.values()):
+            if opened:
+                opened.close()
+
+
+def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None]) -> dict[str, Any]:
+    limits, reserved = Limits(*request["limits"]), request["reserved"]
 
     def run(index: Index) -> dict[str, Any]:
         store = index.triples.whole()
@@ -74,8 +120,20 @@ def _answer(
         except (OSError, RuntimeError) as error:
             raise index.triples.recover() from error
 
+    def run_on_union(union: Union) -> dict[str, Any]:
+        try:
+            store = union.current()
+            ready()
+            return evaluate(store, request, limits)
+        except (OSError, RuntimeError) as error:
+            union.close()
+            raise StoreError(f"The projects cannot be read together: {error}. Try again.", code="index") from error
+
     try:
-        return project.read(run)
+        if several := request.get("union"):
+            projects = {label: opened.project(path, reserved, limits) for label, path in several.items()}
+            return run_on_union(opened.union(projects))
+        return opened.project(request["project"], reserved, limits).read(run)
     except MemgraphError as error:
         return {"error": type(error).__name__, "message": str(error), "code": error.code}
 
@@ -98,16 +156,15 @@ def main() -> None:
         sys.stdout.buffer.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    projects: dict[tuple[str, bool], Project] = {}
+    opened = _Opened()
     while line := requests.get():
         busy.set()
         if not requests.empty():  # only the end of input can be waiting
             break
-        answer = _answer(json.loads(line), projects, lambda: send("ready"))
+        answer = _answer(json.loads(line), opened, lambda: send("ready"))
         busy.clear()
         send(answer)
-    for project in projects.values():
-        project.close()
+    opened.close()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,53 @@
+"""What the analysis and synthesis tools share: comparing nodes, and naming them in results."""
+
+from collections.abc import Iterable
+
+from memgraph.graph.view import Node, View
+from memgraph.graph.wording import clip
+from memgraph.operations.result import Record
+from memgraph.operations.session import Session
+from memgraph.search.likeness import Likeness, main_body, sharing_words, text_of, texts_of
+
+EMPTY = "The graph is empty. Begin with graph_batch or memory_store_resource."
+
+
+def likeness_of(session: Session, view: View, ids: Iterable[str], *, embeddings: bool = True) -> Likeness:
+    return Likeness(texts_of(view, ids))
+
+
+def likeness_of_texts(session: Session, view: View, texts: dict[str, str]) -> Likeness:
+    return Likeness(texts)
+
+
+def nearest_to(session: Session, view: View, node_id: str, most: int) -> list[str]:
+    """Candidates for being like the node."""
+    return sharing_words(view, text_of(view.content(node_id)), most)
+
+
+def body_of(view: View, node_id: str) -> str:
+    resource = view.content(node_id)
+    return body if (body := main_body(resource)) != resource.text("name") else ""
+
+
+def node_at(view: View, node_id: str) -> Node:
+    """For an id that the catalog has just given."""
+    node = view.node(node_id)
+    assert node is not None, node_id
+    return node
+
+
+def brief(view: View, node_id: str, length: int = 60) -> str:
+    """A label with long names cut."""
+    node = node_at(view, node_id)
+    mention = view.mention(node._replace(name=clip(node.name, length)))
+    return f"{mention} ({status})" if (status := view.status(node)) else mention
+
+
+def record(view: View, node_id: str, **more: object) -> Record:
+    node = node_at(view, node_id)
+    status = view.status(node) or "current"
+    return Record(id=node.id, name=node.name, model=node.model, trigger=node.trigger or None, status=status, **more)
+
+
+def text_of_lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,1 @@
+"""Tools that describe the shape of the graph."""

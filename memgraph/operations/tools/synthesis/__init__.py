@@ -1,0 +1,1 @@
+"""Tools that provoke, compare and record new connections."""

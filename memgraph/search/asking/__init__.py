@@ -1,0 +1,1 @@
+"""Turns a question into SPARQL by the verb forms of the schema, with no language model."""

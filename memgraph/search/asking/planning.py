@@ -1,0 +1,96 @@
+"""Writes a question's tree as SPARQL. Only ids and schema terms go into it, never the asker's words."""
+
+from itertools import count
+from typing import NamedTuple
+
+from memgraph.graph.view import View
+from memgraph.graph.wording import clip, first_few
+from memgraph.search.asking.grammar import Thing, best_question
+from memgraph.search.asking.reading import MOST_WORDS, Reader
+from memgraph.storage.terms import quote, ref
+
+ANSWER = "answer"
+
+
+class Plan(NamedTuple):
+    form: str  # list, count or whether
+    sparql: str
+    reading: str
+
+
+class Unplannable(Exception):
+    """Says why."""
+
+
+def plan_question(view: View, question: str) -> Plan:
+    reader = Reader(view, question)
+    if len(reader.words) > MOST_WORDS:
+        raise Unplannable(f"it has over {MOST_WORDS} words")
+    readings = reader.readings()
+    if not readings and (unknown := reader.unknown_words()):
+        shown = first_few([repr(clip(word, 40)) for word in unknown], 4)
+        raise Unplannable(f"no name, model or verb form matches {shown}")
+    if not (asked := best_question(readings)):
+        raise Unplannable("it does not ask for nodes by their kind or their links")
+    writer = _Writer()
+    patterns = writer.patterns(asked.thing, writer.subject(asked.thing, f"?{ANSWER}"))
+    head = "ASK" if asked.form == "whether" else f"SELECT DISTINCT ?{ANSWER} WHERE"
+    return Plan(asked.form, "\n".join([f"{head} {{", *_indented(patterns), "}"]), _in_words(view, asked.thing))
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self._numbers = count(1)
+
+    def subject(self, thing: Thing, variable: str = "") -> str:
+        if len(thing.nodes) == 1:
+            return ref(thing.nodes[0].id)
+        return variable or f"?{(thing.model or thing.trigger or 'node').lower()}{next(self._numbers)}"
+
+    def patterns(self, thing: Thing, subject: str) -> list[str]:
+        """Named things come first, so that the query starts from few nodes."""
+        lines, filters = [], []
+        if len(thing.nodes) > 1:
+            lines.append(f"VALUES {subject} {{ {' '.join(ref(node.id) for node in thing.nodes)} }}")
+        for clause in thing.clauses:
+            other = self.subject(clause.other)
+            source, target = (subject, other) if clause.outgoing else (other, subject)
+            part = [*self.patterns(clause.other, other), f"{source} mem:{clause.relation.name} {target} ."]
+            if clause.negated:
+                filters += ["FILTER NOT EXISTS {", *_indented(part), "}"]
+            else:
+                lines += part
+        if thing.model:
+            lines.append(f"{subject} a mem:{thing.model} .")
+        elif thing.trigger:
+            lines.append(f"{subject} mem:trigger {quote(thing.trigger)} .")
+        elif not lines and not thing.nodes and filters:
+            lines.append(f"{subject} mem:name [] .")
+            filters += [
+                f"FILTER EXISTS {{ {' UNION '.join(f'{{ {subject} a mem:{m} }}' for m in thing.likely)} }}"
+            ] * bool(thing.likely)
+        if thing.unresolved:
+            closing = "mem:resolves|mem:supersedes" + ("|mem:answers" if thing.trigger == "question" else "")
+            by = f"?closer{next(self._numbers)}"
+            filters.append(
+                f"FILTER NOT EXISTS {{ {by} {closing} {subject} FILTER({by} != {subject}) {_remembered(by)} }}"
+            )
+        return lines + filters + ([] if thing.nodes else [_remembered(subject)])
+
+
+def _remembered(variable: str) -> str:
+    return f"FILTER NOT EXISTS {{ {variable} mem:invalidated true }}"
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _in_words(view: View, thing: Thing) -> str:
+    kind = f"{'open ' * thing.unresolved}{thing.model or thing.trigger or 'node'}"
+    clauses = [
+        f"({'not ' * clause.negated}{'->' if clause.outgoing else '<-'} {clause.relation.name} "
+        f"{_in_words(view, clause.other)})"
+        for clause in thing.clauses
+    ]
+    return " ".join([" or ".join(map(view.label, thing.nodes)) or f"any {kind}", *clauses])
