@@ -41,6 +41,7 @@ def receipt(record: WorkRecord, number: int) -> Resource:
     waiting.set("sys:impactNumber", number)
     waiting.set("sys:awaiting", awaiting_key(impact.view, impact.target))
     waiting.set("sys:newClaim", title_of(impact.new) if impact.new else None)
+    waiting.set("sys:declares", ref(impact.target) if impact.new else None)
     waiting.set("sys:declaredStatus", impact.status or None)
     return waiting
 

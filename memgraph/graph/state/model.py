@@ -266,3 +266,9 @@ def gist(text: str, length: int = 160) -> str:
     """The first paragraph on one line, without headings and inline citations."""
     paragraphs: Iterable[str] = re.split(r"\n\s*\n", re.sub(r"(?m)^#+ .*$", "", text[:4_000]))
     return clip(INLINE_CITATION.sub("", next(filter(str.strip, paragraphs), "")), length)
+
+
+def inline_citations(text: str) -> list[str]:
+    """What stands in each `[rec: A, B]` of the text."""
+    names = (name.strip() for group in INLINE_CITATION.findall(text) for name in re.split(r"[,;](?: *rec:)?", group))
+    return list(dict.fromkeys(filter(None, names)))

@@ -1,6 +1,7 @@
 """Looks up records, views, claims and dead ends."""
 
 from memgraph.errors import NotFound
+from memgraph.graph.resolve import ids_starting
 from memgraph.graph.state.model import (
     EPOCH_ID,
     MAIN_VIEW,
@@ -12,12 +13,13 @@ from memgraph.graph.state.model import (
     Tag,
     ViewRoot,
     WorkRecord,
+    new_claim_id,
     view_id,
 )
 from memgraph.graph.view import View
-from memgraph.graph.wording import clip
+from memgraph.graph.wording import clip, did_you_mean, first_few
 from memgraph.storage.ids import derived_id
-from memgraph.storage.text import fold
+from memgraph.storage.text import fold, fold_key
 
 
 def records(view: View) -> list[WorkRecord]:
@@ -95,3 +97,51 @@ def claims_awaiting(view: View, view_name: str, most: int) -> list[str]:
     while len(found) < most and (key := view.catalog.scalar(following, key, awaiting_key(view_name, "~"))):
         found.append(key.rpartition("/")[2])
     return found
+
+
+def records_awaiting(view: View, view_name: str) -> set[str]:
+    within = "SELECT graph FROM attributes WHERE name = 'sys:awaiting' AND value > ? AND value < ?"
+    receipts = view.catalog.column(within, awaiting_key(view_name, ""), awaiting_key(view_name, "~"))
+    return {view.content(receipt).text("sys:declaredBy") for receipt in receipts}
+
+
+def claim_title(view: View, view_name: str, claim_id: str) -> str:
+    """Also of a claim that is only declared so far. Empty if there is no such claim."""
+    if node := view.node(claim_id):
+        return node.name
+    receipts = map(view.content, view.having("sys:declares", claim_id))
+    return next((r.text("sys:newClaim") for r in receipts if r.text("sys:awaiting").startswith(f"{view_name}/")), "")
+
+
+def find_claim(view: View, view_name: str, reference: str) -> str | None:
+    """By id, or by name however it is hyphenated. The claim may be one that is only declared so far."""
+    derived = new_claim_id(view_name, reference)
+    made = claim_of(view, derived)
+    if made and fold_key(made.title) == fold_key(reference):
+        return derived
+    members = view.nodes(
+        "WHERE id IN (SELECT graph FROM attributes WHERE name = 'sys:inView' AND value = ?) ORDER BY id", view_name
+    )
+    if named := [node for node in members if fold_key(node.name) == fold_key(reference)]:
+        return named[0].id
+    if claim_title(view, view_name, derived):
+        return derived
+    otherwise = {
+        *ids_starting(view, reference),
+        *view.catalog.column("SELECT node FROM names WHERE folded = ?", fold(reference)),
+    }
+    found = [node.id for node in members if node.id in otherwise]
+    return found[0] if len(found) == 1 else None
+
+
+def explain_missing_claim(view: View, view_name: str, reference: str) -> str:
+    titles = [claim.title for claim in claims(view, view_name)]
+    titles += filter(None, (claim_title(view, view_name, claim) for claim in claims_awaiting(view, view_name, 200)))
+    known = sorted({*titles})
+    hint = did_you_mean(reference, known) or (f" Claims: {first_few(known, 12)}." if known else "")
+    return f"The view {view_name} has no claim {clip(reference, 80)!r}.{hint}"
+
+
+def version_after(name: str, commit_id: str) -> str:
+    """The version that a view has once this commit has reconciled it."""
+    return derived_id(name, commit_id)[:8]

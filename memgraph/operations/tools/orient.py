@@ -69,7 +69,7 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
     sections = {
         "frontier": frontier,
         "dead_ends": _dead_ends(graph, few * 2),
-        "pending": _Section("Other claims with impacts pending", elsewhere, len(elsewhere), "state_pending"),
+        "pending": _Section("Impacts also pending on" if frontier.items else "Impacts pending on", elsewhere, len(elsewhere), "state_pending"),
         "decisions": _newest(graph, "Recent decisions", "model = 'Decision' AND forgotten = 0", few),
         "questions": _newest(graph, "Open questions", "trigger = 'question' AND trigger != ''", few),
         "tensions": _newest(graph, "Unresolved tensions", "trigger = 'tension' AND trigger != ''", few // 3),
@@ -122,8 +122,7 @@ def _pending(graph: View, view: str) -> list[_Item]:
     items = []
     for claim in reading.claims_awaiting(graph, view, _SCANNED // 4):
         receipts, node = reading.receipts_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
-        declared = (name for receipt in receipts if (name := graph.content(receipt).text("sys:newClaim")))
-        name = node.name if node else next(declared, "(missing claim)")
+        name = reading.claim_title(graph, view, claim) or "(missing claim)"
         line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] ({_amount(len(receipts))} pending)"
         items.append(_Item({"id": claim, "name": name, "impacts": len(receipts), "new": not node}, line, line))
     return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))

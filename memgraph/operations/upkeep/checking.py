@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from memgraph.graph import conflicts
 from memgraph.graph.gates.findings import RED, Finding
 from memgraph.graph.history import describe
+from memgraph.graph.state.ancestry import covered_by, parents_by_record
+from memgraph.graph.state.reading import root_of, view_names
 from memgraph.graph.view import View
 from memgraph.graph.wording import count
 from memgraph.operations.result import Result
@@ -33,14 +35,32 @@ def damaged_files(view: View) -> list[str]:
     ]
 
 
-def check_project(session: Session) -> Result:
-    """`ok` is False for a RED finding, a conflict or a damaged file. Warnings and imported history do not count."""
+def unreconciled(view: View) -> list[str]:
+    parents = parents_by_record(view)
+    marks = {name: root.mark if (root := root_of(view, name)) else () for name in view_names(view)}
+    return [
+        f"{count(behind, 'record')} not reconciled into {name} yet. `memgraph hwm --view {name}` lists them."
+        for name, mark in marks.items()
+        if (behind := len(parents) - len(covered_by(mark, parents)))
+    ]
+
+
+def check_project(session: Session, since: str | None = None) -> Result:
+    """`ok` is False for a RED finding, a conflict or a damaged file. Warnings and imported history do not count.
+
+    `since` is a git revision. Work after it needs a record, and claims written after it must cite evidence.
+    """
     from memgraph.graph.gates.judge import IMPORTED, judge_project
+    from memgraph.graph.state.rules import judge_stored
+    from memgraph.operations.state.since import Since, changes_since
 
     def inspect(view: View) -> Result:
         own: list[Finding] = []
         imported: list[Finding] = []
-        for finding in judge_project(view):
+        recent = Since([], set()) if since is None else changes_since(view, since)
+        for finding in (*judge_project(view), *judge_stored(view)):
+            if finding.gate == "I1" and finding.focus in recent.written:
+                finding = finding._replace(level=RED)
             (imported if view.content(finding.focus).flag(IMPORTED) else own).append(finding)
         red, yellow = ([f for f in own if (f.level == RED) == wanted] for wanted in (True, False))
         disputes = [
@@ -52,16 +72,20 @@ def check_project(session: Session) -> Result:
         lines = [
             *_each("DAMAGED ", damaged),
             *_each("CONFLICT ", disputes),
+            *recent.violations,
             *_each("", red),
             *_each("", yellow),
             *_each("NOTE ", orphans),
+            *_each("NOTE ", unreconciled(view)),
             *_each("IMPORTED ", [f for f in imported if f.level == RED]),
-            f"{view.project.name}: {len(red)} red, {len(yellow)} yellow, {count(len(disputes), 'conflict')}, "
+            f"{view.project.name}: {len(red) + len(recent.violations)} red, {len(yellow)} yellow, "
+            f"{count(len(disputes), 'conflict')}, "
             f"{count(len(damaged), 'damaged file')}.",
         ]
         return Result(
             "\n".join(lines),
-            ok=not (red or disputes or damaged),
+            ok=not (red or disputes or damaged or recent.violations),
+            since=recent.violations,
             findings=[f.data() for f in red + yellow],
             imported=[f.data() for f in imported],
             conflicts=disputes,

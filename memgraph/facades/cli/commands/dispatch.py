@@ -1,0 +1,109 @@
+import subprocess
+import sys
+
+import click
+
+from memgraph.errors import InvalidInput
+from memgraph.facades.cli.state_options import repo_option
+from memgraph.facades.shared.terminal import FINDINGS, json_option, open_session, say, show
+from memgraph.graph.state.reading import claim_title, find_claim
+from memgraph.graph.view import View
+from memgraph.graph.wording import count
+from memgraph.operations.result import Result
+from memgraph.operations.state import lanes
+from memgraph.operations.state.repository import require_repository
+from memgraph.storage.text import fold_key
+
+
+def _named(view: View, target: str) -> str:
+    """A claim is known by its title, however it was given."""
+    claim = find_claim(view, "state", target)
+    return claim_title(view, "state", claim) if claim else " ".join(target.split())
+
+
+@click.group("dispatch")
+def command() -> None:
+    """Run work in parallel lanes: git worktrees on lane/NAME branches."""
+
+
+@command.command("open")
+@click.argument("lane", required=False)
+@click.option("--at", "target", metavar="TARGET", help="A claim, or a goal in words. Default: the frontier.")
+@click.option("--budget", type=click.IntRange(1), default=1, show_default=True, help="How many units of work.")
+@repo_option
+@json_option
+def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> None:
+    """Make a lane, and start your agent command in it. With none configured, print the steps."""
+    with open_session() as session:
+        root, agent = require_repository(session), lanes.agent_command(session.settings)
+        aim = session.read(lambda view: _named(view, target or "")) or "the frontier"
+        rivals = [f"the lane {other.name}" for other in lanes.lanes(root) if fold_key(other.target) == fold_key(aim)]
+        rivals += [
+            f"the record {record.id[:8]}"
+            for record in session.read(lanes.recorded_claims)
+            if fold_key(lanes.claimed_target(record)) == fold_key(aim)
+        ]
+        opened = lanes.open_lane(root, session.settings.store, lane, aim)
+    steps = lanes.instructions(opened, budget)
+    lines = [f"Opened the lane {opened.name}."]
+    lines += [f"Note: {aim} is already claimed by {' and '.join(rivals)}."] if rivals else []
+    lines += [] if agent else ["No agent command is set (MEMGRAPH_DISPATCH_AGENT), so here are the steps.", steps]
+    lines.append(f"Afterwards, here: `memgraph dispatch harvest {opened.name}`, then `memgraph reconcile`.")
+    data = {"lane": opened.name, "branch": opened.branch, "folder": opened.folder, "target": aim, "steps": steps}
+    show(Result("\n".join(lines), **data, claimed_by=rivals), as_json=as_json)
+    if agent:
+        try:
+            done = subprocess.run(
+                agent, cwd=opened.folder, input=steps.encode(), stdout=sys.stderr if as_json else None
+            )
+        except OSError as error:
+            raise InvalidInput(f"Cannot run the agent {agent[0]}: {error.strerror}. The lane stays open.") from error
+        if done.returncode:
+            say(f"The agent exited with {done.returncode}. The lane stays open.", error=True)
+            sys.exit(FINDINGS)
+
+
+@command.command("ls")
+@repo_option
+@json_option
+def ls(as_json: bool) -> None:
+    """List the lanes and the standing claims."""
+    with open_session() as session:
+        found, claims = lanes.lanes(require_repository(session)), session.read(lanes.recorded_claims)
+    lines = [
+        f"{lane.name}: {lane.target or 'no target'}; {count(lane.unharvested, 'unharvested commit')}, "
+        f"{count(len(lane.uncommitted), 'uncommitted file')}; {lane.folder or 'no worktree'}"
+        for lane in found
+    ]
+    lines += [f"Claimed by the record {record.id[:8]}: {lanes.claimed_target(record)}" for record in claims]
+    recorded = [{"id": record.id, "target": lanes.claimed_target(record)} for record in claims]
+    result = Result("\n".join(lines) or "No lanes.", lanes=[lane._asdict() for lane in found], claims=recorded)
+    show(result, as_json=as_json)
+
+
+@command.command("harvest")
+@click.argument("lane", required=False)
+@repo_option
+def harvest(lane: str | None) -> None:
+    """Merge a lane's commits into the present branch."""
+    with open_session() as session:
+        root = require_repository(session)
+    chosen = lanes.require_lane(root, lane)
+    lanes.harvest(root, chosen)
+    say(
+        f"Merged {count(chosen.unharvested, 'commit')} of {chosen.branch}. Next: `memgraph reconcile` and "
+        f"`memgraph dispatch close {chosen.name}`."
+    )
+
+
+@command.command("close")
+@click.argument("lane", required=False)
+@click.option("--force", is_flag=True, help="Throw away unharvested work.")
+@repo_option
+def close(lane: str | None, force: bool) -> None:
+    """Remove a lane's worktree and branch. It refuses while there is unharvested work."""
+    with open_session() as session:
+        root = require_repository(session)
+    chosen = lanes.require_lane(root, lane)
+    lanes.close_lane(root, chosen, force)
+    say(f"Closed the lane {chosen.name}.")

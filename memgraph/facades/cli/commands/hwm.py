@@ -1,0 +1,19 @@
+import click
+
+from memgraph.facades.cli.state_options import view_option
+from memgraph.facades.shared.terminal import json_option, open_session, run_tool, show
+from memgraph.operations.state.views import record_tips
+from memgraph.operations.tools.state import state_pending
+
+
+@click.command("hwm")
+@click.option("--tips", is_flag=True, help="List the records that have no child instead.")
+@view_option
+@json_option
+def command(tips: bool, view: str, as_json: bool) -> None:
+    """Show a view's high-water mark and version, and the records and impacts beyond it."""
+    if not tips:
+        run_tool(state_pending.__name__, {"view": view}, as_json=as_json)
+        return
+    with open_session() as session:
+        show(session.read(record_tips), as_json=as_json)

@@ -1,0 +1,145 @@
+"""The facts that ontology/state.shapes.ttl cannot measure for itself."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.gates.facts import Subject
+from memgraph.graph.gates.findings import Finding
+from memgraph.graph.history import describe
+from memgraph.graph.resolve import find_node
+from memgraph.graph.state import reading
+from memgraph.graph.state.ancestry import covered_by, parents_by_record
+from memgraph.graph.state.companions import MIRROR
+from memgraph.graph.state.model import (
+    DEAD_END,
+    EPOCH,
+    RECORD,
+    SEALED,
+    STATE,
+    ViewRoot,
+    WorkRecord,
+    inline_citations,
+)
+from memgraph.graph.state.writing import RECONCILES
+from memgraph.graph.view import Node, View
+from memgraph.graph.wording import first_few
+from memgraph.storage.merge import CONFLICT
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import term
+
+# What may change on a record: files move, and tags are only labels.
+_UNSEALED = frozenset(map(term, ("tags", "sys:artifact", CONFLICT)))
+
+
+def sealed_part(record: Resource) -> dict[str, list[str]]:
+    return {key: values for key, values in record.properties.items() if key not in _UNSEALED}
+
+
+def is_in_view(resource: Resource) -> bool:
+    return resource.has("sys:inView") or resource.has("sys:viewName") or resource.has("sys:negative")
+
+
+def is_structural(resource: Resource) -> bool:
+    return resource.has(MIRROR) or resource.has("sys:declaredBy")
+
+
+def blank_subject(resource_id: str) -> Subject:
+    """Facts alone: the gates run the shapes that read the resource itself."""
+    return Subject(Resource(resource_id))
+
+
+def cited_node(view: View, reference: str) -> Node | None:
+    with suppress(InvalidInput):
+        return view.node(reference) or find_node(view, reference, forgotten=True)
+    return None
+
+
+def measure(view: View, resource: Resource, before: Resource | None = None) -> Subject:
+    """Given `before`, only what is new is measured, so that an old fault does not block the write that mends it."""
+    subject = blank_subject(resource.id)
+    if resource.flag(SEALED) and not before:
+        _measure_record(view, subject, resource)
+    elif resource.has("sys:viewName"):
+        _measure_mark(view, subject, ViewRoot.of(resource))
+    elif resource.type == EPOCH:
+        marker = view.get(resource.text("sys:marker"))
+        subject.fact("markerIsRecord", bool(marker and marker.flag(SEALED)))
+    elif is_in_view(resource) and not resource.flag("invalidated"):
+        cited = {name: cited_node(view, name) for name in _references(resource) - _references(before)}
+        unusable = [view.mention(n) if n else repr(name) for name, n in cited.items() if not n or n.model == STATE]
+        _list(subject, "unusableEvidence" if resource.type == DEAD_END else "unusableCitation", unusable)
+        outdated = [view.label(n) for n in cited.values() if n and n.model != RECORD and view.status(n)]
+        _list(subject, "outdatedCitation", outdated)
+    return subject
+
+
+def _references(node: Resource | None) -> set[str]:
+    if not node:
+        return set()
+    return {*node.texts("sys:cites"), *node.texts("sys:decision"), *inline_citations(node.text("description"))}
+
+
+def _list(subject: Subject, fact: str, faults: list[str]) -> None:
+    if faults:
+        subject.fact(fact, min(faults), f"At fault: {first_few(sorted(faults), 4, '; ')}.")
+
+
+def _measure_record(view: View, subject: Subject, node: Resource) -> None:
+    record, marker = WorkRecord.of(node), view.get(reading.epoch_marker(view))
+    epoch = marker.time("createdAt") if marker else None
+    subject.resource.set_all("fact:declaredStatus", [impact.status for impact in record.impacts if impact.status])
+    if (epoch and record.created and record.created < epoch) or (node.flag("sys:imported") and not record.parents):
+        return
+    subject.fact("impactDeclarations", bool(record.impacts) + bool(record.no_impact.strip()))
+    faults = []
+    for number, impact in enumerate(record.impacts, 1):
+        if not (impact.new or impact.delta or impact.status or impact.dead_end):
+            faults.append(f"impact {number} needs a delta, a status or a dead_end")
+        receipt = view.get(record.receipt_id(number))
+        settled = receipt is not None and not receipt.has("sys:awaiting")
+        if not (impact.new or settled or reading.claim_title(view, impact.view, impact.target)):
+            faults.append(f"impact {number} names no claim, so dismiss it in state_reconcile")
+    _list(subject, "unusableImpact", faults)
+
+
+def _measure_mark(view: View, subject: Subject, root: ViewRoot) -> None:
+    _list(subject, "unknownTip", [view.short(tip) for tip in root.mark if not view.node(tip)])
+    if waiting := reading.records_awaiting(view, root.name):
+        passed = waiting & covered_by(root.mark, parents_by_record(view))
+        _list(subject, "passedImpact", [describe(view, record) for record in passed])
+
+
+def judge(view: View, subjects: Iterable[Subject]) -> list[Finding]:
+    from memgraph.graph.gates.shapes import shapes_for
+
+    measured = {subject.resource.id: subject for subject in subjects if subject.resource.properties}
+    if not measured:
+        return []
+    return [
+        finding._replace(
+            subject=describe(view, finding.focus),
+            message=f"{finding.message} {measured[finding.focus].advice.get(finding.path, '')}".strip(),
+        )
+        for finding in shapes_for(view.project.path).validate([subject.resource for subject in measured.values()])
+    ]
+
+
+def judge_stored(view: View) -> list[Finding]:
+    """For `check`, which also finds what a merge, a revert or another program left behind."""
+    return judge(view, _stored(view))
+
+
+def _stored(view: View) -> Iterator[Subject]:
+    for kind in (RECORD, STATE, DEAD_END, EPOCH):
+        for resource in view.of_type(kind):
+            subject = measure(view, resource)
+            heads, versions = view.catalog.heads(resource.id)
+            if resource.flag(SEALED) and versions > 1:
+                first = view.versions.after(resource.id, next(iter(view.versions.lineage(resource.id))))
+                intact = not first or sealed_part(first) == sealed_part(resource)
+                subject.fact("recordIntact", intact, f"Revert the commit {view.short(heads[0])} in git.")
+            elif kind == STATE and is_in_view(resource) and not resource.flag("sys:imported"):
+                commits = [commit for commit in map(view.get, heads) if commit]
+                subject.fact("writtenByReconcile", all(commit.has(RECONCILES) for commit in commits))
+            yield subject

@@ -1,0 +1,34 @@
+"""Warns when a new decision, hypothesis, experiment or record resembles something that already failed."""
+
+from memgraph.graph.state.model import RECORD
+from memgraph.graph.transaction import Transaction
+from memgraph.graph.wording import clip
+from memgraph.operations.session import Session
+from memgraph.search.dead_ends import newest_dead_ends, resembling_dead_ends
+from memgraph.storage.index.projection import main_text
+from memgraph.storage.resource import Resource
+
+_PROPOSING = ("decision", "hypothesis", "experiment", "prediction")
+_SHOWN = 2
+_MOST_PROPOSALS = 50
+
+
+def review(tx: Transaction, session: Session) -> list[str]:
+    proposals = [c.after for c in tx.changes.values() if c.after and not c.before and _proposes(c.after)]
+    if not proposals or not newest_dead_ends(tx, 1):
+        return []
+    remarks = []
+    for node in proposals[:_MOST_PROPOSALS]:
+        text = "\n".join([node.text("name"), node.text("summary"), main_text(node)])
+        found = resembling_dead_ends(tx, text, _SHOWN + 8)
+        # The write that reports a failure is no retry of it.
+        earlier = [known for known in found if not any(map(tx.is_new, (known.id, *known.evidence)))]
+        remarks += [
+            f"Dead end: {clip(node.text('name'), 60)!r} resembles what already failed: {known.line}"
+            for known in earlier[:_SHOWN]
+        ]
+    return remarks
+
+
+def _proposes(node: Resource) -> bool:
+    return (node.type == RECORD or node.text("trigger") in _PROPOSING) and not node.flag("sys:imported")

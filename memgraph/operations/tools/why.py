@@ -1,0 +1,130 @@
+"""The evidence for a claim, or for any other node."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memgraph.graph.resolve import resolve
+from memgraph.graph.state import reading
+from memgraph.graph.state.model import DEAD_END, SEALED, Claim, WorkRecord
+from memgraph.graph.state.notation import write_line
+from memgraph.graph.view import Node, View
+from memgraph.graph.wording import clip, count
+from memgraph.operations.registry import operation
+from memgraph.operations.result import Result
+from memgraph.operations.tools.state import LISTED_IN
+from memgraph.search.dead_ends import describe_dead_end
+from memgraph.storage.index.projection import main_text
+
+_RESTS_ON = {
+    "cites": "cited",
+    "learnedFrom": "learned from",
+    "followsFrom": "follows from",
+    "abstractsFrom": "drawn from",
+    "refines": "refines",
+    "supersedes": "replaces",
+    "implements": "implements",
+}
+_BEARS_ON = {
+    "validates": "supports it",
+    "invalidates": "refutes it",
+    "contradicts": "contradicts it",
+    "answers": "answers it",
+    "supersedes": "replaces it",
+}
+
+
+class _Evidence(NamedTuple):
+    node: Node
+    role: str
+    why: str
+
+
+@operation(listed=LISTED_IN, aliases={"node": "claim", "name": "claim"}, example={"claim": "Poll the queue"})
+def state_why(view: View, *, claim: str, evidence_only: bool = False) -> Result:
+    """Show the evidence for a claim, a dead end or any other node.
+
+    Args:
+        claim: Its name or id.
+        evidence_only: Leave out what the claim says and give its evidence in full, oldest first, so that you can
+            derive it again and compare.
+    """
+    found = (reading.find_claim(view, name, claim) for name in reading.view_names(view))
+    node = next((made for entry in found if entry and (made := view.node(entry))), None) or resolve(view, claim)
+    state = reading.claim_of(view, node.id)
+    evidence = sorted(
+        _evidence(view, node, state), key=lambda e: (e.node.created, e.node.id), reverse=not evidence_only
+    )
+    lines = [f"{view.mention(node)}: derive it from this evidence alone, then compare."]
+    if not evidence_only:
+        lines = list(_claim_lines(view, node, state) if state else _node_lines(view, node))
+    lines.append(f"Evidence ({len(evidence)}):" if evidence else "No evidence is linked to it.")
+    for entry in evidence:
+        role = "" if evidence_only else ": ".join(filter(None, [entry.role, clip(entry.why, 200)]))
+        lines.append(f"- {entry.node.created[:10]} {view.label(entry.node)}{role and f' ({role})'}")
+        lines += [f"  {line}" for line in _substance(view, entry.node, evidence_only)]
+    return Result(
+        "\n".join(lines),
+        id=node.id,
+        name=node.name,
+        status=None if evidence_only else state.status if state else view.status(node),
+        evidence=[
+            {"id": e.node.id, "name": e.node.name, "model": e.node.model, "text": main_text(view.content(e.node.id))}
+            | {"role": e.role, "why": e.why}
+            for e in evidence
+        ],
+    )
+
+
+def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
+    found = {cited: ("", why) for cited, why in claim.citations.items()} if claim else {}
+    for known in reading.dead_ends_of(view, node.id):
+        found = dict.fromkeys((*known.evidence, known.decision), ("dead end", "")) | found
+    if decision := view.content(node.id).text("sys:decision"):
+        found[decision] = ("decision", "")
+    for link in view.links_of(node.id):
+        if role := (_RESTS_ON if link.source == node.id else _BEARS_ON).get(link.relation):
+            found.setdefault(link.other_end(node.id), (role, view.content(link.id).text("why")))
+    return [_Evidence(other, *about) for cited, about in found.items() if (other := view.node(cited))]
+
+
+def _claim_lines(view: View, node: Node, claim: Claim) -> Iterator[str]:
+    yield f"{view.label(node)} is {claim.status}."
+    yield from filter(str.strip, claim.text.split("\n"))
+    if waiting := view.having("sys:awaiting", reading.awaiting_key(claim.view, claim.id)):
+        yield f"May be out of date: {count(len(waiting), 'impact')} pending (state_pending)."
+    for known in reading.dead_ends_of(view, claim.id):
+        if dead_end := view.node(known.id):
+            yield f"Dead end: {describe_dead_end(view, dead_end).line}"
+
+
+def _node_lines(view: View, node: Node) -> Iterator[str]:
+    if node.model == DEAD_END:
+        yield describe_dead_end(view, node).line
+        return
+    yield view.label(node)
+    yield from _substance(view, node, in_full=True)
+    if origin := view.get(view.content(node.id).text("prov:wasGeneratedBy")):
+        yield f"Written {node.created[:10]} by {node.agent}: {clip(origin.text('message'), 300)}"
+
+
+def _substance(view: View, node: Node, in_full: bool) -> Iterator[str]:
+    resource = view.content(node.id)
+    for text in filter(None, [resource.text("summary"), main_text(resource), resource.text("why")]):
+        yield from filter(str.strip, text.split("\n")) if in_full else [clip(text, 400)]
+    if not resource.flag(SEALED):
+        return
+    record = WorkRecord.of(resource)
+    if record.artifacts:
+        yield f"Artifacts: {', '.join(record.artifacts)}"
+    if not in_full:
+        return
+    if record.repository:
+        yield "Repository: " + ", ".join(f"{name} {value}" for name, value in record.repository.items())
+    if record.no_impact:
+        yield f"No impact: {record.no_impact}"
+    for number, impact in enumerate(record.impacts, 1):
+        receipt = view.get(record.receipt_id(number))
+        outcome = (receipt.text("sys:outcome") or "pending") if receipt else "folded"
+        reason = f": {receipt.text('sys:reason')}" if receipt and receipt.has("sys:reason") else ""
+        target = reading.claim_title(view, impact.view, impact.target) or "(missing claim)"
+        yield f"Impact: {write_line(impact, target)} ({outcome}{reason})"

@@ -1,0 +1,22 @@
+# Fails a pull request that changes files without a record, or that breaks a rule of the memory.
+name: memgraph
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install memgraph-memory
+      - run: memgraph check --since "origin/$BASE"
+        env:
+          BASE: ${{ github.base_ref }}
