@@ -49,7 +49,11 @@ def main() -> None:
             f"{len(firing.false_alarms)} of {len(cases.unrelated)} unrelated proposals"
         )
         if arguments.verbose and cases is TUNING:
-            print(*(f"  missed: {text}" for text in firing.missed), *(f"  fired: {t}" for t in firing.false_alarms), sep="\n")
+            print(
+                *(f"  missed: {text}" for text in firing.missed),
+                *(f"  fired: {t}" for t in firing.false_alarms),
+                sep="\n",
+            )
 
 
 if __name__ == "__main__":

@@ -9,114 +9,110 @@ from typing import NamedTuple
 
 from memgraph.graph.state.model import DEAD_END, NegativeKnowledge
 from memgraph.graph.view import Node, View
+from memgraph.search.vocabulary import EMPTY, particularity, stem
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.index.projection import main_text
-from memgraph.storage.text import STOP_WORDS, is_unspaced, words
+from memgraph.storage.text import words
 
-# Words that any proposal or report may use, whatever it is about.
-_EMPTY = STOP_WORDS | frozenset(
-    "add added adding adopt again against already always another approach attempt attempted because become better "
-    "both cannot chose choose dead decide decided doesn don each end enough even every fail failed fails failure "
-    "get give go good got idea instead just keep know let lets like made make makes making many may maybe might more "
-    "most much must need needs never new no not now off once one only other out over own per plan propose put "
-    "rather same see set since still such switch t take through too tried tries try trying under until up use used "
-    "uses using very via want way well whole without work worked works yet result method test tested".split()
-)
-# Words that say little alone, since most software has them.
-_BROAD = (
-    "api app application build call change client code config data database error fast faster file fix job large "
-    "less load log message move page performance process production query read reduce request run server service "
-    "single slow slower small speed start store system table time update user value version write"
-)
-_SUFFIX = re.compile(r"(?:ations?|ions?|ments?|ings?|ed|ly|ers?|(?<!s)s)$")
-_PASSAGE_WORDS, _MOST_WORDS = 30, 600
-_ENOUGH = 1.0
+_HUMP = re.compile(r"\b([a-z]+)([A-Z][a-z]+)\b")
+_PASSAGE_WORDS, _MOST_WORDS = 24, 600
+# How much a word counts by where the dead end has it. One that is both in what was tried and in how it failed
+# names the approach. One that is only in the scope names the area, which much other work shares.
+_TRIED_AND_FAILED, _TRIED_OR_FAILED, _SCOPE_TOO, _SCOPE_ONLY = 1.3, 1.0, 0.8, 0.4
+_TOGETHER = 0.5
+# What a short proposal must share, and how much more for each further word in either text.
+_ENOUGH, _PER_PROPOSED_WORD, _PER_KNOWN_WORD = 1.2, 0.05, 0.02
+_SHORT_PROPOSAL, _SHORT_ATTEMPT = 6, 14
+# A word in this many nodes of a project is part of its everyday talk.
+_EVERYDAY = 40
+
+Pairs = frozenset[frozenset[str]]
 
 
-class _Wording(NamedTuple):
-    stems: frozenset[str]
-    pairs: frozenset[frozenset[str]]
+class _Attempt(NamedTuple):
+    emphasis: Mapping[str, float]
+    pairs: Pairs
 
 
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    if not (word.isascii() and word.isalpha()) or len(word) < 4:
-        return word
-    root = _SUFFIX.sub("", re.sub(r"ie[sd]$", "y", word))
-    root = (root if len(root) >= 3 else word).replace("iz", "is")
-    root = root[:-1] if len(root) > 3 and (root[-1] == "e" or root[-1] == root[-2]) else root
-    return root[:7]
+def _telling_words(text: str) -> list[str]:
+    said = words(_HUMP.sub(r"\1 \2", text[:6_000]))
+    return [word for word in said if word not in EMPTY and (len(word) > 1 or not word.isascii())][:_MOST_WORDS]
 
 
-_BROAD_STEMS = frozenset(map(_stem, _BROAD.split()))
-
-
-def _stems(text: str) -> list[str]:
-    said = words(text[:6_000])
-    return [_stem(word) for word in said if word not in _EMPTY and (len(word) > 1 or not word.isascii())][:_MOST_WORDS]
-
-
-def _wording(*passages: Sequence[str]) -> _Wording:
-    pairs = (frozenset(pair) for passage in passages for pair in itertools.pairwise(passage) if pair[0] != pair[1])
-    return _Wording(frozenset(itertools.chain(*passages)), frozenset(pairs))
+def _pairs(stems: Sequence[str]) -> Pairs:
+    return frozenset(frozenset(pair) for pair in itertools.pairwise(stems) if pair[0] != pair[1])
 
 
 @lru_cache(maxsize=2_000)
-def _parts(node_id: str, body: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What a dead end says, and the evidence whose titles say what was tried."""
+def _parts(node_id: str, body: str) -> tuple[str, str, tuple[str, ...]]:
+    """What failed, its scope, and the evidence whose titles say what was tried."""
     node = unpack(node_id, body)
     if node.type != DEAD_END:
-        return (node.text("name"), main_text(node)[:400]), ()
+        return main_text(node)[:400], "", (node_id,)
     known = NegativeKnowledge.of(node)
-    return (known.statement[:600], known.scope), tuple(known.evidence[:2])
+    return known.statement[:600], known.scope, tuple(known.evidence[:2])
 
 
 @lru_cache(maxsize=2_000)
-def _attempt(texts: tuple[str, ...]) -> _Wording:
-    return _wording(*map(_stems, texts))
+def _attempt(*texts: str) -> _Attempt:
+    tried, failed, scope = ([*map(stem, _telling_words(text))] for text in texts)
+    # Where the title only repeats the statement, it does not single out any of its words.
+    core = {*tried} & {*failed} if len({*tried} & {*failed}) <= 3 else set()
+    emphasis = dict.fromkeys(scope, _SCOPE_ONLY) | {
+        word: _SCOPE_TOO if word in scope else _TRIED_AND_FAILED if word in core else _TRIED_OR_FAILED
+        for word in (*tried, *failed)
+    }
+    return _Attempt(emphasis, _pairs(tried) | _pairs(failed))
 
 
-def _attempt_of(view: View, node: Node) -> _Wording:
-    texts, evidence = _parts(node.id, view.catalog.scalar("SELECT body FROM graphs WHERE id = ?", node.id))
+def _attempt_of(view: View, node: Node) -> _Attempt:
+    failed, scope, evidence = _parts(node.id, view.catalog.scalar("SELECT body FROM graphs WHERE id = ?", node.id))
     titles = (view.catalog.scalar("SELECT name FROM nodes WHERE id = ?", cited) or "" for cited in evidence)
-    return _attempt((*texts, *titles))
+    return _attempt(" ".join(titles), failed, scope)
 
 
 def resemblances(
-    view: View, text: str, candidates: Sequence[Node], meaning: Mapping[str, float]
+    view: View, text: str, candidates: Sequence[Node], cosines: Mapping[str, float]
 ) -> list[tuple[float, Node]]:
-    """The candidates that are alike enough, best first.
+    """The candidates that are alike enough, which is a score of 1, best first.
 
     Shared words count by how particular they are, and more if they stand together in both texts. A long text is
     compared a passage at a time, or it would share a few words with everything.
     """
-    stems = _stems(text)
-    starts = range(0, max(len(stems) - _PASSAGE_WORDS // 2, 1), _PASSAGE_WORDS // 2)
-    passages = [_wording(stems[start : start + _PASSAGE_WORDS]) for start in starts]
+    said = _telling_words(text)
+    stems, step = [*map(stem, said)], _PASSAGE_WORDS // 2
+    slices = [stems[start : start + _PASSAGE_WORDS] for start in range(0, max(len(stems) - step, 1), step)]
+    passages = [(frozenset(passage), _pairs(passage)) for passage in slices]
+    spelling = dict(zip(stems, said, strict=True))
     attempts = {node: _attempt_of(view, node) for node in candidates}
-    proposed = frozenset(stems)
-    spread = Counter(stem for attempt in attempts.values() for stem in attempt.stems & proposed)
-    usual = max(3.0, len(attempts) / 10)
-    weights = {stem: _weight(stem) * min(1.0, usual / seen) ** 0.5 for stem, seen in spread.items()}
-    scored = [
-        (max(_overlap(passage, attempt, weights) for passage in passages) + _kinship(meaning.get(node.id)), node)
-        for node, attempt in attempts.items()
-    ]
-    return sorted(((round(score, 3), node) for score, node in scored if score >= _ENOUGH), reverse=True)
+    spread = Counter(word for attempt in attempts.values() for word in attempt.emphasis.keys() & spelling.keys())
+    usual = max(2.0, len(attempts) / 10)
+    weights = {word: particularity(word) * min(1.0, usual / seen) ** 0.5 for word, seen in spread.items()}
+
+    def score(node: Node) -> float:
+        return max(_overlap(*passage, attempts[node], weights) for passage in passages) + _kinship(cosines.get(node.id))
+
+    likely = [node for node in attempts if score(node) >= 1]
+    for word in {word for node in likely for word in attempts[node].emphasis.keys() & weights.keys()}:
+        weights[word] *= 1 - 0.35 * _familiarity(view, spelling[word])
+    return sorted(((round(found, 3), node) for node in likely if (found := score(node)) >= 1), reverse=True)
 
 
-def _weight(stem: str) -> float:
-    return 0.4 if stem in _BROAD_STEMS or stem.isdigit() else 0.5 if is_unspaced(stem) else 1.0
+def _familiarity(view: View, word: str) -> float:
+    uses = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)"
+    return max(0.0, 2 * int(view.catalog.scalar(uses, f'"{word}"', _EVERYDAY)) / _EVERYDAY - 1)
 
 
-def _overlap(proposal: _Wording, attempt: _Wording, weights: Mapping[str, float]) -> float:
-    shared = proposal.stems & attempt.stems
-    if not shared:
-        return 0.0
-    together = sum(min(weights[stem] for stem in pair) for pair in proposal.pairs & attempt.pairs)
-    chance = (len(proposal.stems) * len(attempt.stems)) ** 0.5
-    return float((sum(weights[stem] for stem in shared) + 0.5 * together) / (1.5 + 0.08 * chance))
+def _overlap(stems: frozenset[str], pairs: Pairs, attempt: _Attempt, weights: Mapping[str, float]) -> float:
+    shared = sum(weights[word] * attempt.emphasis[word] for word in stems & attempt.emphasis.keys())
+    together = sum(min(weights[word] for word in pair) for pair in pairs & attempt.pairs)
+    needed = (
+        _ENOUGH
+        + _PER_PROPOSED_WORD * max(0, len(stems) - _SHORT_PROPOSAL)
+        + _PER_KNOWN_WORD * max(0, len(attempt.emphasis) - _SHORT_ATTEMPT)
+    )
+    return (shared + _TOGETHER * together) / needed
 
 
-def _kinship(similarity: float | None) -> float:
-    return 0.0 if similarity is None else max(0.0, similarity - 0.3) * 2.5
+def _kinship(cosine: float | None) -> float:
+    return 0.0 if cosine is None else max(0.0, cosine - 0.3) * 2.5

@@ -16,8 +16,8 @@ from memgraph.app.main import program
 from memgraph.graph.committing import transact
 from memgraph.graph.state.companions import companions
 from memgraph.graph.state.model import Claim, Impact, NegativeKnowledge, ViewRoot, WorkRecord
-from memgraph.storage.project import Project
 from memgraph.limits import Limits
+from memgraph.storage.project import Project
 from memgraph.storage.terms import ref
 
 
@@ -59,7 +59,9 @@ def in_lane(name, *lines):
 
 
 def test_two_lanes_merge_show_as_pending_and_fold_in_one_reconcile(shop):
-    [old] = in_lane("parser", "record --title 'Fixed the leak' --created-at 2020-01-01 --impact 'parser -- broken -> working'")
+    [old] = in_lane(
+        "parser", "record --title 'Fixed the leak' --created-at 2020-01-01 --impact 'parser -- broken -> working'"
+    )
     [new] = in_lane(
         "key-rotation",
         "record --title 'Tried cron' --impact 'key-rotation -- blocked: No vault yet.' "
@@ -178,7 +180,9 @@ def test_imported_records_beyond_the_mark_are_pending(repo):
         old = WorkRecord("1" * 20, "Began", tx.now)
         new = WorkRecord("2" * 20, "Fixed", tx.now, parents=[old.id], impacts=[Impact("3" * 20, status="working")])
         claim = Claim("3" * 20, "Parser", tx.now, "open", f"Leaks [rec: {old.id}].", {old.id: "opened"})
-        nodes = [value.resource() for value in (old, new, claim, ViewRoot("state", "Top", tx.now, "", [old.id], tx.now))]
+        nodes = [
+            value.resource() for value in (old, new, claim, ViewRoot("state", "Top", tx.now, "", [old.id], tx.now))
+        ]
         for resource in nodes + companions(nodes):
             resource.set("sys:imported", True)
             tx.put(resource)
@@ -248,7 +252,7 @@ def test_artifacts_and_tags(shop, monkeypatch):
 def test_a_body_as_people_save_it(repo, encoding):
     Path("body.md").write_bytes("## What\r\n\r\nCafé.\r\n".encode(encoding))
     run("record --title Noted --none nothing --body body.md")
-    assert run("query --format json 'SELECT ?d { ?r mem:description ?d }'").count("## What\\n\\nCafé.\"") == 1
+    assert run("query --format json 'SELECT ?d { ?r mem:description ?d }'").count('## What\\n\\nCafé."') == 1
 
 
 def test_the_agent_command_comes_only_from_the_user(shop, monkeypatch):

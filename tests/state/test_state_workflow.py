@@ -45,7 +45,10 @@ def parser(memory):
         ("working", {"status": "working"}),
         ("open files are now closed", {"delta": "open files are now closed"}),
         ("negative knowledge: Bloom filter", {"dead_end": "Bloom filter"}),
-        ("dead end: [scope: NFS | confidence: High] locks", {"dead_end": "locks", "scope": "NFS", "confidence": "high"}),
+        (
+            "dead end: [scope: NFS | confidence: High] locks",
+            {"dead_end": "locks", "scope": "NFS", "confidence": "high"},
+        ),
     ],
 )
 def test_the_fixed_forms_of_a_delta(delta, expected):
@@ -104,7 +107,10 @@ def test_a_dead_end_can_be_lifted(parser):
 
 def test_a_claim_may_cite_any_node_but_a_claim(harbour):
     update = {"claim": "NEW Job delivery", "status": "working", "text": "Workers poll.", "cites": ["Poll the queue"]}
-    reconcile(harbour, updates=[update, {"claim": "NEW Order", "text": "Unknown.", "cites": ["Ada"], "parent": "job-delivery"}])
+    reconcile(
+        harbour,
+        updates=[update, {"claim": "NEW Order", "text": "Unknown.", "cites": ["Ada"], "parent": "job-delivery"}],
+    )
     assert [entry["model"] for entry in harbour.call("state_why", {"claim": "Job delivery"}).evidence] == ["Decision"]
     assert "cites Poll the queue" in harbour.recall("Job delivery").text
     with pytest.raises(Refused, match="is a claim"):
@@ -122,12 +128,13 @@ def test_evidence_only_hides_the_claim(parser):
     assert text.index("Found a leak") < text.index("Tried a buffer pool")
 
 
+POOL, MMAP = "Tried a buffer pool", {"target": "parser", "dead_end": "Mmap"}
 VIOLATIONS = [
     ("I1", "Found a leak", step("graph_revise", node="Found a leak", understanding="No leak", why="Mistaken")),
-    ("I1", "Found a leak", step("graph_rename", node="Found a leak", new_name="Found nothing")),
+    ("I1", "Found nothing", step("graph_rename", node="Found a leak", new_name="Found nothing")),
     ("I1", "Found a leak", step("memory_forget", model="Record", name="Found a leak", reason="Awkward")),
     ("I1", "Forged", step("memory_store_resource", model="Record", properties={"name": "Forged"})),
-    ("I1", "Tried a", step("memory_unlink", source_name="Tried a buffer pool", relation="followsFrom", target_name="Found a leak")),
+    ("I1", "Tried a", step("memory_unlink", source_name=POOL, relation="followsFrom", target_name="Found a leak")),
     ("I2", "Silent", step("state_record", title="Silent")),
     ("I2", "Both", step("state_record", title="Both", none="x", impacts=[{"target": "parser — working"}])),
     ("I2", "Empty", step("state_record", title="Empty", impacts=[{"target": "parser"}])),
@@ -145,8 +152,8 @@ VIOLATIONS = [
     ("I4", "Parser", step("state_reconcile", updates=[{"claim": "Parser", "text": "Fine [rec: 0badc0de]."}])),
     ("I6", "Parser", step("state_reconcile", updates=[{"claim": "Parser", "status": "done"}])),
     ("I6", "Done", step("state_record", title="Done", impacts=[{"target": "parser", "status": "done"}])),
-    ("I7", "Mmap", step("state_record", title="A", impacts=[{"target": "parser", "dead_end": "Mmap", "scope": "General"}])),
-    ("I7", "Mmap", step("state_record", title="A", impacts=[{"target": "parser", "dead_end": "Mmap", "confidence": "9"}])),
+    ("I7", "Mmap", step("state_record", title="A", impacts=[MMAP | {"scope": "General"}])),
+    ("I7", "Mmap", step("state_record", title="A", impacts=[MMAP | {"confidence": "9"}])),
 ]  # fmt: skip
 
 
@@ -157,7 +164,9 @@ def test_each_violation_is_refused_naming_the_node_and_the_remedy(parser):
         expect = {"expect": version} if violation["tool"] == "state_reconcile" else {}
         with pytest.raises(MemgraphError) as refusal:
             parser.call(violation["tool"], violation["params"] | expect)
-        assert re.search(rf"RED {invariant}: .*{name}.*(state_record|state_reconcile|Give|NEW|says what)", str(refusal.value)), refusal.value
+        assert re.search(
+            rf"RED {invariant}: .*{name}.*(state_record|state_reconcile|Give|NEW|says what)", str(refusal.value)
+        ), refusal.value
     assert parser.call("state_pending").version == version
 
 
@@ -170,7 +179,11 @@ def test_a_batch_cannot_alter_what_it_reconciled_but_may_link_to_it(parser):
 
 
 def test_a_general_dead_end_rests_on_a_decision(harbour):
-    record(harbour, "Tried push", {"target": "NEW jobs", "dead_end": "Push", "scope": "general", "decision": "Poll the queue"})
+    record(
+        harbour,
+        "Tried push",
+        {"target": "NEW jobs", "dead_end": "Push", "scope": "general", "decision": "Poll the queue"},
+    )
     reconcile(harbour)
     assert "Poll the queue" in [entry["name"] for entry in harbour.call("state_why", {"claim": "jobs"}).evidence]
 
@@ -179,7 +192,9 @@ def test_orient_without_a_state_graph(harbour):
     seen = harbour.call("state_orient")
     assert [entry["name"] for entry in seen.decisions + seen.questions] == ["Poll the queue", "Is the queue ordered?"]
     harbour.call("graph_answer", {"question": "Is the queue ordered?", "answer": "Per key", "explanation": "Seen"})
-    harbour.call("graph_supersede", {"old": "Poll the queue", "new_name": "Push", "new_understanding": "x", "why": "Lag"})
+    harbour.call(
+        "graph_supersede", {"old": "Poll the queue", "new_name": "Push", "new_understanding": "x", "why": "Lag"}
+    )
     seen = harbour.call("state_orient")
     assert [entry["name"] for entry in seen.decisions + seen.questions] == ["Push"]
 
@@ -208,7 +223,9 @@ def test_the_guard_knows_retries_from_unrelated_proposals(store, cases):
 def test_the_guard_knows_invalidated_predictions_and_unreconciled_dead_ends(memory):
     failed = [concept("Sticky sessions survive deploys", "prediction"), concept("Users were logged out", "experiment")]
     assert "Dead end" not in memory.batch([*failed, connect("$1.id", "$0.id", "invalidates")], "A trial").text
-    retry = memory.batch([concept("Make sessions sticky", "hypothesis"), connect("$0.id", "Users were logged out")], "x")
+    retry = memory.batch(
+        [concept("Make sessions sticky", "hypothesis"), connect("$0.id", "Users were logged out")], "x"
+    )
     assert "was invalidated by Users were logged out" in retry.text
     assert "Dead end" not in record(memory, "Tried a Bloom filter", "NEW revocation — dead end: Bloom filters lie").text
     assert "not reconciled yet" in record(memory, "Built a bloom filter", none="a trial").text

@@ -119,7 +119,9 @@ class _Pass:
         """The impacts of a record that was erased would be pending for ever."""
         gone = reading.records_awaiting(self.tx, self.view_name) - self.backlog.parents.keys()
         for claim in reading.claims_awaiting(self.tx, self.view_name, 100_000) if gone else ():
-            for waiting in map(self.tx.content, self.tx.having("sys:awaiting", reading.awaiting_key(self.view_name, claim))):
+            for waiting in map(
+                self.tx.content, self.tx.having("sys:awaiting", reading.awaiting_key(self.view_name, claim))
+            ):
                 if waiting.text("sys:declaredBy") in gone:
                     self._settle(waiting, "dismissed", "its record is gone")
         return bool(gone)

@@ -69,7 +69,12 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
     sections = {
         "frontier": frontier,
         "dead_ends": _dead_ends(graph, few * 2),
-        "pending": _Section("Impacts also pending on" if frontier.items else "Impacts pending on", elsewhere, len(elsewhere), "state_pending"),
+        "pending": _Section(
+            "Impacts also pending on" if frontier.items else "Impacts pending on",
+            elsewhere,
+            len(elsewhere),
+            "state_pending",
+        ),
         "decisions": _newest(graph, "Recent decisions", "model = 'Decision' AND forgotten = 0", few),
         "questions": _newest(graph, "Open questions", "trigger = 'question' AND trigger != ''", few),
         "tensions": _newest(graph, "Unresolved tensions", "trigger = 'tension' AND trigger != ''", few // 3),
