@@ -19,7 +19,7 @@ _PASSAGE_WORDS, _MOST_WORDS = 24, 600
 # How much a word counts by where the dead end has it. One that is both in what was tried and in how it failed
 # names the approach. One that is only in the scope names the area, which much other work shares.
 _TRIED_AND_FAILED, _TRIED_OR_FAILED, _SCOPE_TOO, _SCOPE_ONLY = 1.3, 1.0, 0.8, 0.4
-_TOGETHER = 0.5
+_TOGETHER, _ALONE = 0.5, 0.7
 # What a short proposal must share, and how much more for each further word in either text.
 _ENOUGH, _PER_PROPOSED_WORD, _PER_KNOWN_WORD = 1.2, 0.05, 0.02
 _SHORT_PROPOSAL, _SHORT_ATTEMPT = 6, 14
@@ -104,7 +104,10 @@ def _familiarity(view: View, word: str) -> float:
 
 
 def _overlap(stems: frozenset[str], pairs: Pairs, attempt: _Attempt, weights: Mapping[str, float]) -> float:
-    shared = sum(weights[word] * attempt.emphasis[word] for word in stems & attempt.emphasis.keys())
+    common = stems & attempt.emphasis.keys()
+    shared = sum(weights[word] * attempt.emphasis[word] for word in common)
+    if len(common) == 1 < len(stems):
+        shared *= _ALONE
     together = sum(min(weights[word] for word in pair) for pair in pairs & attempt.pairs)
     needed = (
         _ENOUGH

@@ -11,28 +11,28 @@ EMPTY = STOP_WORDS | frozenset(
     above across actually add added adding adopt again against almost already always another approach around attempt
     attempted back because become behind below best better between beyond both cannot cause caused causes chose choose
     dead decide decided didn doesn don down during each either end enough entirely even ever every fail failed failing
-    fails failure far few get gets give gives gave go goes good got help helps here however idea inside instead just keep
-    keeps kept know less let lets like made make makes making many may maybe method might more most much must need
-    needed needs never new no not nothing now off often once one only onto other out over own per plan promising propose
-    proposal put rather really result same see seem seems set simple simply since something still such switch take test
-    tested thing things through too tried tries try trying turn two under until up use used uses using very via want way
-    well whole within without won work worked works yet
+    fails failure far few get gets give gives gave go goes good got help helps here however idea inside instead just
+    keep keeps kept know less let lets like made make makes making many may maybe method might more most much must
+    need needed needs never new no not nothing now off often once one only onto other out over own per plan promising
+    propose proposal put rather really result same see seem seems set simple simply since something still such switch
+    take test tested thing things through too tried tries try trying turn two under until up use used uses using very
+    via want way well whole within without won work worked works yet
     """.split()
 )
 
 # Most software has these, so sharing one says little.
 _BROAD = """
-    access account admin api app application automatic backend big branch break broken browser bug build call case change
-    check class client code column command config content copy cost count create current customer cut data database day
-    default delete deploy design development directly disk document drop edit enable entry environment error event
-    fast feature field file find first fix folder format frontend full function handle high hold hour id image improve
-    increase input issue item job key large last late level library limit line list load local log long look lose low
-    machine main manual measure memory message minute model module month move name network node number object old open
-    option order output package page part path performance problem process product production project query rate read
-    real record reduce release remove replace report request response return review row run save second send server
-    service setting share short show side single site size slow small source speed start state status step stop store
-    support system table task team text time tool total track traffic type update user valid value version view wait
-    web week worker write wrong year
+    access account admin api app application automatic backend big branch break broken browser bug build call case
+    change check class client code column command config content copy cost count create current customer cut data
+    database day default delete deploy design development directly disk document drop edit enable entry environment
+    error event fast feature field file find first fix folder format frontend full function handle high hold hour id
+    image improve increase input issue item job key large last late level library limit line list load local log long
+    look lose low machine main manual measure memory message minute model module month move name network node number
+    object old open option order output package page part path performance problem process product production project
+    query rate read real record reduce release remove replace report request response return review row run save
+    second send server service setting share short show side single site size slow small source speed start state
+    status step stop store support system table task team text time tool total track traffic type update user valid
+    value version view wait web week worker write wrong year
 """
 
 # Each line is one idea in the words that people swap for it.
