@@ -19,11 +19,9 @@ class SharedSession(Session):
         is_served = own_memory == project_folder(settings.store, settings.project)
         self._confined, self._hidden = not personal, None if is_served else own_memory
         self._unsaid: dict[str | None, list[str]] = {}
-        super().__init__(
-            settings._replace(
-                can_switch_project=False, notices=(), personal_store=settings.personal_store if personal else None
-            )
-        )
+        if not personal:
+            settings = settings._replace(personal_store=None, working_folder=None)
+        super().__init__(settings._replace(can_switch_project=False, notices=()))
 
     def for_caller(self, grant: Grant, project: str | None = None) -> Session:
         caller = self.restricted(read_only=grant.read_only or self.settings.read_only, only_project=grant.project)
