@@ -36,6 +36,7 @@ _GRAPH_FORMATS = {
     "application/xml": "application/rdf+xml",
     "text/plain": "application/n-triples",
 }
+_RDFLIB_DEFAULT_GRAPH = "urn:x-rdflib:default"  # what rdflib sends when it means the endpoint's own
 _FORM, _QUERY, _UPDATE = "application/x-www-form-urlencoded", "application/sparql-query", "application/sparql-update"
 
 
@@ -80,6 +81,8 @@ def _answer(session: Session, parameters: MultiDict, accept: str) -> Response:
     session.existing(session.project.name)
     # Which of the two is needed is known only once the sandbox has parsed the query.
     result_type, graph_type = preferred(accept, _RESULT_FORMATS), preferred(accept, _GRAPH_FORMATS)
+    if not graph_type and "sparql-results" in (result_type or ""):
+        graph_type = "text/turtle"  # some clients send one Accept for every query, and go by the answer's type
     reply = ask_sandbox(
         session,
         parameters["query"],
@@ -99,6 +102,6 @@ def _answer(session: Session, parameters: MultiDict, accept: str) -> Response:
 
 def _graphs(parameters: MultiDict, name: str) -> list[str]:
     try:
-        return [pyoxigraph.NamedNode(iri).value for iri in parameters.getlist(name)]
+        return [pyoxigraph.NamedNode(iri).value for iri in parameters.getlist(name) if iri != _RDFLIB_DEFAULT_GRAPH]
     except ValueError as error:
         raise InvalidInput(f"A {name} is not an IRI: {error}. A graph's is urn:memgraph: plus an id.") from error
