@@ -1,6 +1,6 @@
 """Dead ends, a reworded retry of each, and proposals that repeat none of them. All are model-labelled.
 
-The guard's weights were tuned on TUNING. HELD_OUT was written at the same time and is only measured.
+The guard was tuned on TUNING and MORE_TUNING. HELD_OUT was written afterwards, by the same model, and is only measured.
 """
 
 from typing import NamedTuple
@@ -141,7 +141,7 @@ Cache compiled dependencies between builds
 """,
 )
 
-HELD_OUT = _cases(
+MORE_TUNING = _cases(
     """
 Streamed telemetry over WebSockets
 Corporate proxies close idle WebSocket connections
@@ -264,5 +264,131 @@ Review false alarms with the fraud team each month
 Negotiate shorter lead times with the supplier
 Lock an account after ten wrong passwords
 Use structured logging in all services
+""",
+)
+
+HELD_OUT = _cases(
+    """
+Tried GraphQL subscriptions for chat
+Subscriptions exhaust the gateway's file descriptors at 8,000 clients
+support chat
+Deliver new chat lines by subscribing through GraphQL
+
+Minified the bundle with Closure Compiler
+Advanced mode renames properties that the plugins rely on
+storefront build
+Shrink our JavaScript using Google's Closure in advanced optimisation mode
+
+Denormalised review counts onto products
+The copied counters drift under concurrent reviews
+catalogue
+Keep a review counter column on each product so that we skip the join
+
+Used offset pagination for the audit log
+Deep offsets take over thirty seconds
+audit trail
+Page through audit entries with LIMIT and OFFSET
+
+Fine-tuned on machine-translated data
+Translated examples taught the model stilted phrasing
+French assistant
+Get more French training examples by translating the English ones
+
+Let the phone sync in the background
+iOS kills background sync after thirty seconds
+field app
+Upload pending inspections from a background task on iPhones
+
+Kept uploads on the container's disk
+Files on ephemeral disks vanish at each restart
+attachments
+Write attachments to the local filesystem of the container
+
+Hashed passwords with a bcrypt cost of 16
+That bcrypt cost makes each login take four seconds
+identity service
+Harden password hashing by turning up the bcrypt work factor
+
+Built one monorepo pipeline
+Rebuilding everything on each push takes ninety minutes
+delivery
+Have a single pipeline rebuild all packages whenever someone pushes
+
+Read the serial port from a Python thread
+The reader thread drops bytes while the interpreter lock is held
+bench instrument
+Poll the instrument's serial line on a separate thread
+
+Enabled HTTP/2 server push
+Pushed assets were already cached and wasted bandwidth
+marketing site
+Have the server push stylesheets ahead of the page over HTTP/2
+
+Deduplicated contacts by fuzzy name
+Fuzzy matching merged different people with similar names
+address book
+Combine contacts whose names are nearly the same
+
+Used triggers for the change history
+Database triggers made bulk imports twenty times slower
+case records
+Capture the history of edits with an after-update trigger
+
+Autoscaled on CPU
+CPU stays low while the queue backs up, so no workers are added
+transcoding fleet
+Scale the transcoders out when processor utilisation is high
+
+Embedded fonts as base64
+Inlined fonts block the first paint
+landing page
+Inline the web font in the stylesheet as a data URI
+
+Ran end-to-end tests against the live sandbox
+The bank's sandbox is down so often that the suite is flaky
+transfers
+Point the integration suite at the real bank sandbox rather than a stub
+
+Pruned half the attention heads
+Pruning cost six points of accuracy and no latency was gained
+intent model
+Speed up inference by cutting out the least useful attention heads
+
+Shared one Terraform state
+A single state file serialises every team's applies
+infrastructure
+Manage all environments from the same terraform state
+
+Located indoor assets by GPS
+GPS has no fix under the metal roof
+warehouse tracking
+Find the forklifts inside the warehouse using satellite positioning
+
+Held a transaction open during the export
+Long transactions stop vacuum and bloat the tables
+reporting replica
+Wrap the whole export in one transaction for a consistent snapshot
+""",
+    """
+Let support agents attach canned replies in chat
+Add size filters to the catalogue
+Keep the audit trail for ten years
+Give the French assistant a glossary of legal terms
+Make buttons larger in the field app
+Scan attachments for viruses
+Support passkeys in the identity service
+Tag each release with its build date
+Calibrate the bench instrument every quarter
+Add a cookie banner to the marketing site
+Import birthdays into the address book
+Print case records as PDF
+Burn subtitles into transcoded video
+Run an experiment on the landing page headline
+Show the fee before a transfer is confirmed
+Add a refund intent to the taxonomy
+Label cloud resources with their owning team
+Order new scanners for the warehouse
+Email the monthly report to the finance team
+Write an onboarding guide for contractors
 """,
 )

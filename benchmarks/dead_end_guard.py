@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.dead_end_cases import HELD_OUT, TUNING, Cases
+from benchmarks.dead_end_cases import HELD_OUT, MORE_TUNING, TUNING, Cases
 from memgraph import Memory
 
 
@@ -38,17 +38,17 @@ def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--embeddings", action="store_true", help="needs the embeddings extra and its model")
-    parser.add_argument("--verbose", action="store_true", help="list the mistakes on the tuning set")
+    parser.add_argument("--verbose", action="store_true", help="list the mistakes on the tuning sets")
     arguments = parser.parse_args()
-    options = {} if arguments.embeddings else {"MEMGRAPH_EMBEDDINGS": "off"}
-    for name, cases in (("tuning", TUNING), ("held out", HELD_OUT)):
+    options = {"MEMGRAPH_EMBEDDINGS": "on" if arguments.embeddings else "off"}
+    for name, cases in (("tuning", TUNING), ("more tuning", MORE_TUNING), ("held out", HELD_OUT)):
         with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), options=options) as memory:
             firing = measure(memory, cases, embeddings=arguments.embeddings)
         print(
             f"{name}: fired on {len(cases.attempts) - len(firing.missed)} of {len(cases.attempts)} retries and "
             f"{len(firing.false_alarms)} of {len(cases.unrelated)} unrelated proposals"
         )
-        if arguments.verbose and cases is TUNING:
+        if arguments.verbose and cases is not HELD_OUT:
             print(
                 *(f"  missed: {text}" for text in firing.missed),
                 *(f"  fired: {t}" for t in firing.false_alarms),

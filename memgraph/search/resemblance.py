@@ -17,11 +17,11 @@ from memgraph.storage.text import words
 _HUMP = re.compile(r"\b([a-z]+)([A-Z][a-z]+)\b")
 _PASSAGE_WORDS, _MOST_WORDS = 24, 600
 # How much a word counts by where the dead end has it. One that is both in what was tried and in how it failed
-# names the approach. One that is only in the scope names the area, which much other work shares.
-_TRIED_AND_FAILED, _TRIED_OR_FAILED, _SCOPE_TOO, _SCOPE_ONLY = 1.3, 1.0, 0.8, 0.4
+# names the approach. One that is only in the scope names the area, which counts only beside the approach.
+_TRIED_AND_FAILED, _TRIED_OR_FAILED, _SCOPE_TOO, _SAME_AREA = 1.3, 1.0, 0.8, 0.6
 _TOGETHER, _ALONE = 0.5, 0.7
 # What a short proposal must share, and how much more for each further word in either text.
-_ENOUGH, _PER_PROPOSED_WORD, _PER_KNOWN_WORD = 1.2, 0.05, 0.02
+_ENOUGH, _PER_PROPOSED_WORD, _PER_KNOWN_WORD = 1.15, 0.05, 0.02
 _SHORT_PROPOSAL, _SHORT_ATTEMPT = 6, 14
 # A word in this many nodes of a project is part of its everyday talk.
 _EVERYDAY = 40
@@ -58,7 +58,7 @@ def _attempt(*texts: str) -> _Attempt:
     tried, failed, scope = ([*map(stem, _telling_words(text))] for text in texts)
     # Where the title only repeats the statement, it does not single out any of its words.
     core = {*tried} & {*failed} if len({*tried} & {*failed}) <= 3 else set()
-    emphasis = dict.fromkeys(scope, _SCOPE_ONLY) | {
+    emphasis = dict.fromkeys(scope, 0.0) | {
         word: _SCOPE_TOO if word in scope else _TRIED_AND_FAILED if word in core else _TRIED_OR_FAILED
         for word in (*tried, *failed)
     }
@@ -105,7 +105,9 @@ def _familiarity(view: View, word: str) -> float:
 
 def _overlap(stems: frozenset[str], pairs: Pairs, attempt: _Attempt, weights: Mapping[str, float]) -> float:
     common = stems & attempt.emphasis.keys()
-    shared = sum(weights[word] * attempt.emphasis[word] for word in common)
+    approach = sum(weights[word] * attempt.emphasis[word] for word in common)
+    area = sum(weights[word] for word in common if not attempt.emphasis[word])
+    shared = approach + _SAME_AREA * min(area, approach)
     if len(common) == 1 < len(stems):
         shared *= _ALONE
     together = sum(min(weights[word] for word in pair) for pair in pairs & attempt.pairs)

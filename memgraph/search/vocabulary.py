@@ -88,7 +88,7 @@ def _root(word: str) -> str:
     root = (root if len(root) >= 3 else word).replace("iz", "is")
     while len(root) > 3 and (root[-1] == "e" or root[-1] == root[-2]):
         root = root[:-1]
-    return root[:7]
+    return root[:6]
 
 
 _SYNONYMS = {_root(word): _root(line.split()[0]) for line in _ALIKE.strip().split("\n") for word in line.split()}

@@ -288,11 +288,13 @@ def test_a_dispatch_record_claims_until_it_is_closed(shop):
 def test_adopt_surveys_and_begins_an_epoch(repo):
     (repo / "README.md").write_text("Again\n")
     git(repo, "commit", "-qam", "Revert the cache")
+    (repo / ".memgraph").rmdir()
     found = run("adopt --survey --json")
     assert (found["commits"], found["churn"], found["docs"]) == (2, ["README.md (2)"], ["README.md"])
     assert found["possible_dead_ends"][0].endswith("Revert the cache")
-    assert not commit_files(repo / ".memgraph")
+    assert not (repo / ".memgraph").exists()
     run("adopt")
+    assert commit_files(repo / ".memgraph")
     assert "adopted already" in run("adopt --init", 2)
     run("record --title 'Began the shop' --created-at 2019-05-01")  # prehistory needs no impact
     run("record --title 'Did something'", 2)

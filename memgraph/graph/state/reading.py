@@ -81,12 +81,9 @@ def awaiting_key(view_name: str, claim_id: str) -> str:
     return f"{view_name}/{claim_id}"
 
 
-def receipts_awaiting(view: View, view_name: str, claim_id: str, most: int) -> list[str]:
-    return view.catalog.column(
-        "SELECT graph FROM attributes WHERE name = 'sys:awaiting' AND value = ? LIMIT ?",
-        awaiting_key(view_name, claim_id),
-        most,
-    )
+def count_awaiting(view: View, view_name: str, claim_id: str, most: int) -> int:
+    capped = "SELECT count(*) FROM (SELECT 1 FROM attributes WHERE name = 'sys:awaiting' AND value = ? LIMIT ?)"
+    return int(view.catalog.scalar(capped, awaiting_key(view_name, claim_id), most))
 
 
 def claims_awaiting(view: View, view_name: str, most: int) -> list[str]:

@@ -126,10 +126,10 @@ def _amount(impacts: int) -> str:
 def _pending(graph: View, view: str) -> list[_Item]:
     items = []
     for claim in reading.claims_awaiting(graph, view, _SCANNED // 4):
-        receipts, node = reading.receipts_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
+        impacts, node = reading.count_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
         name = reading.claim_title(graph, view, claim) or "(missing claim)"
-        line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] ({_amount(len(receipts))} pending)"
-        items.append(_Item({"id": claim, "name": name, "impacts": len(receipts), "new": not node}, line, line))
+        line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] ({_amount(impacts)} pending)"
+        items.append(_Item({"id": claim, "name": name, "impacts": impacts, "new": not node}, line, line))
     return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))
 
 

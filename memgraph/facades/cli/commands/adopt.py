@@ -1,15 +1,32 @@
 import click
 
 from memgraph.facades.cli.state_options import file_text, repo_option
-from memgraph.facades.shared.terminal import json_option, open_session, show
+from memgraph.facades.shared.environment import working_folder
+from memgraph.facades.shared.terminal import json_option, open_session, settings_for_command, show
 from memgraph.operations.result import Result
 from memgraph.operations.state import adoption
 from memgraph.operations.state.repository import require_repository
+from memgraph.storage.durable import cannot_write
+from memgraph.storage.stores import STORE_FOLDER, repository_root
 
 _NEXT = (
     "Next: `memgraph record` what works, what is open and what already failed, then `memgraph reconcile` and "
     "`memgraph render -o STATE.md`."
 )
+
+
+def _store_in_repository() -> list[Result]:
+    """Records should travel with the code, unless the user chose a store or has memories in their own."""
+    settings, root = settings_for_command(), repository_root(working_folder())
+    if not root or settings.store != settings.personal_store:
+        return []
+    if (settings.store / settings.project).is_dir():
+        return [Result("Using your per-user store. To share the records through git, run `memgraph init`.")]
+    try:
+        (root / STORE_FOLDER).mkdir(exist_ok=True)
+    except OSError as error:
+        raise cannot_write(root, error) from error
+    return [Result(f"Created {STORE_FOLDER}; commit it with the code. `memgraph init` connects your agent to it.")]
 
 
 @click.command("adopt")
@@ -35,7 +52,7 @@ def command(
     """Start recording in a repository that has a past. With no option: --survey and --init."""
     if not (survey or init or marker or workflow):
         survey = init = True
-    steps: list[Result] = []
+    steps = _store_in_repository() if init else []
     with open_session() as session:
         root = require_repository(session)
         found = adoption.survey(root) if survey or init else Result("")
