@@ -310,3 +310,16 @@ def test_the_manual_s_example_runs(repo):
     for line in block.replace("\\\n", "").splitlines():
         run(line.removeprefix("memgraph "))
     assert "[working] **Parser**" in (repo / "STATE.md").read_text(encoding="utf-8")
+
+
+def test_an_erased_or_reverted_record_does_not_block_the_view(shop):
+    leaked = run("record --title Leaked --impact 'parser -- the key is in the log' --json")
+    run(f"erase {leaked['id']} --yes")
+    assert run("reconcile --json")["left"] == run("orient --json")["pending"] == []
+    commit(shop)
+    run("record --title Fixed --impact 'parser -- working'")
+    run("reconcile")
+    commit(shop)
+    git(shop, "revert", "--no-edit", "HEAD")
+    assert "broken: Parser" in run("orient")
+    run("check")

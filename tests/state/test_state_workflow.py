@@ -122,7 +122,8 @@ def test_a_claim_may_cite_any_node_but_a_claim(harbour):
 
 
 def test_evidence_only_hides_the_claim(parser):
-    reconcile(parser, updates=[{"claim": "Parser", "text": "A summary to test.", "cites": ["Found a leak"]}])
+    reconcile(parser, updates=[{"claim": "Parser", "text": "A summary to test.", "cites": ["Found a leak — first"]}])
+    assert "(first)" in parser.call("state_why", {"claim": "Parser"}).text
     text = parser.call("state_why", {"claim": "Parser", "evidence_only": True}).text
     assert "A summary" not in text
     assert text.index("Found a leak") < text.index("Tried a buffer pool")
@@ -138,6 +139,7 @@ VIOLATIONS = [
     ("I2", "Silent", step("state_record", title="Silent")),
     ("I2", "Both", step("state_record", title="Both", none="x", impacts=[{"target": "parser — working"}])),
     ("I2", "Empty", step("state_record", title="Empty", impacts=[{"target": "parser"}])),
+    ("I2", "Vague", step("state_record", title="Vague", impacts=[{"target": "NEW misc — open"}])),
     ("I2", "Did you mean Parser", step("state_record", title="Slip", impacts=[{"target": "parsr — working"}])),
     ("I3", "Parser", step("graph_revise", node="Parser", understanding="Fine", why="Wishful")),
     ("I3", "Lexer", step("graph_rename", node="Parser", new_name="Lexer")),

@@ -11,6 +11,7 @@ from memgraph.graph.state.ancestry import tips_of
 from memgraph.graph.state.companions import declared_dead_end, receipt
 from memgraph.graph.state.model import (
     DEAD_END,
+    INLINE_CITATION,
     STATE,
     Claim,
     NegativeKnowledge,
@@ -19,7 +20,7 @@ from memgraph.graph.state.model import (
     new_claim_id,
     view_id,
 )
-from memgraph.graph.state.notation import title_of, write_delta
+from memgraph.graph.state.notation import split_line, title_of, write_delta
 from memgraph.graph.state.pending import DISPUTED, Waiting, backlog_of, with_obstacles
 from memgraph.graph.state.recording import evidence_ids, new_name
 from memgraph.graph.state.rules import cited_node
@@ -160,7 +161,8 @@ class _Pass:
     def _fold(self, entry: Waiting) -> None:
         impact, record = entry.impact, entry.record
         said = impact.delta if fold_key(impact.delta) != impact.status else ""
-        lead = _cited(" ".join((said or record.summary or record.title).split()), [self.tx.short(record.id)])
+        sentence = INLINE_CITATION.sub("", said or record.summary or record.title)
+        lead = _cited(" ".join(sentence.split()), [self.tx.short(record.id)])
         claim = self._claim(impact.target)
         if not claim:
             parent = impact.parent if self._claim(impact.parent) else ""
@@ -210,7 +212,7 @@ class _Pass:
             )
             return
         claim = self._claim(claim_id) or Claim(claim_id, title_of(name or ""), tx.now, "open", view=self.view_name)
-        text, cites = update.get("text", "").strip(), evidence_ids(tx, update.get("cites", ()), "I4")
+        text, cites = update.get("text", "").strip(), self._citations(update.get("cites", ()))
         inline = [node.id for found in inline_citations(text) if (node := cited_node(tx, found))]
         status, cited = fold(update.get("status", "")), {*cites, *inline}
         for entry in [e for e in self.waiting.values() if e.impact.target == claim.id and e.record.id in cited]:
@@ -230,10 +232,17 @@ class _Pass:
             text=text or claim.text,
             summary="" if text else claim.summary,
             status=status or claim.status,
-            citations={**dict.fromkeys(cited, ""), **claim.citations},
+            citations=dict.fromkeys(cited, "")
+            | {**claim.citations}
+            | {node: why for node, why in cites.items() if why},
             parent=self._parent_for(claim, update["parent"]) if "parent" in update else claim.parent,
             tags=update.get("tags", claim.tags),
         )
+
+    def _citations(self, references: Sequence[str]) -> dict[str, str]:
+        """Each is a node, or `NODE — why it is cited`."""
+        parts = [(given, "") if find_node(self.tx, given) else split_line(given) for given in references]
+        return {evidence_ids(self.tx, [node], "I4")[0]: why for node, why in parts}
 
     def _parent_for(self, claim: Claim, reference: str) -> str:
         parent = above = self._require(reference) if reference.strip() else self.root.id

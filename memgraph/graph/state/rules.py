@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.gates.facts import Subject
-from memgraph.graph.gates.findings import Finding
+from memgraph.graph.gates.findings import RED, Finding
 from memgraph.graph.history import describe
 from memgraph.graph.resolve import find_node
 from memgraph.graph.state import reading
@@ -21,6 +21,7 @@ from memgraph.graph.state.model import (
     WorkRecord,
     inline_citations,
 )
+from memgraph.graph.state.notation import title_of
 from memgraph.graph.state.writing import RECONCILES
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import first_few
@@ -96,11 +97,23 @@ def _measure_record(view: View, subject: Subject, node: Resource) -> None:
     for number, impact in enumerate(record.impacts, 1):
         if not (impact.new or impact.delta or impact.status or impact.dead_end):
             faults.append(f"impact {number} needs a delta, a status or a dead_end")
+        if impact.new and (objection := _objection_to_name(view, impact.new)):
+            faults.append(f"impact {number}: {objection.rstrip('.')}")
         receipt = view.get(record.receipt_id(number))
         settled = receipt is not None and not receipt.has("sys:awaiting")
         if not (impact.new or settled or reading.claim_title(view, impact.view, impact.target)):
             faults.append(f"impact {number} names no claim, so dismiss it in state_reconcile")
     _list(subject, "unusableImpact", faults)
+
+
+def _objection_to_name(view: View, name: str) -> str:
+    """The gates would otherwise refuse the whole reconcile, long after the author has gone."""
+    from memgraph.graph.gates.shapes import shapes_for
+
+    probe = Resource("claim")
+    probe.set("name", title_of(name))
+    findings = shapes_for(view.project.path).validate([probe])
+    return next((finding.message for finding in findings if finding.level == RED and finding.path == "name"), "")
 
 
 def _measure_mark(view: View, subject: Subject, root: ViewRoot) -> None:
