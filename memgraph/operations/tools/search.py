@@ -1,68 +1,84 @@
-"""Finding nodes by their words or their trigger."""
+"""Finding nodes by their words, their meaning or their trigger."""
 
-from memgraph.errors import InvalidInput
 from memgraph.graph.properties import property_name
-from memgraph.graph.resolve import kind_filter
-from memgraph.graph.view import Node, View
+from memgraph.graph.view import View
 from memgraph.graph.wording import clip, count
 from memgraph.operations.arguments import Positive
+from memgraph.operations.finding import Wanted, describe_hit, keyword_only_notice, known_trigger, search
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import operation
-from memgraph.operations.result import Record, Result
+from memgraph.operations.result import Result
 from memgraph.operations.session import Session
-from memgraph.search.keyword import Filter
-from memgraph.search.ranking import rank, snippet
+from memgraph.search.standing import CLOSED_BY, pointed_at
 from memgraph.storage.index.projection import main_text
-from memgraph.storage.text import fold, fold_key
-
-# The incoming links that close an open matter.
-_RESOLVED_BY = {"question": ("answers", "resolves"), "tension": ("resolves",)}
-_TESTED_BY = ("validates", "invalidates")
 
 
 @operation(modes=EVERY_MODE, aliases={"query": "text"}, example={"text": "queue latency"})
-def memory_search(session: Session, *, text: str, model: str | None = None, limit: Positive = 5) -> Result:
-    """Find nodes by the words in their names, aliases and text. Then memory_recall a hit.
+def memory_search(
+    session: Session,
+    *,
+    text: str,
+    model: str | None = None,
+    limit: Positive = 5,
+    trigger: str | None = None,
+    agent: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    projects: list[str] | None = None,
+) -> Result:
+    """Find nodes by their words, meaning and links. Then memory_recall a hit.
 
     Words are stemmed, may be in any script, and may be slightly misspelt if they occur in a name.
+    Filters apply before ranking. A hit marked `via` is only linked to a match.
 
     Args:
         text: Plain words; nothing in it is syntax.
         model: Only nodes of this model or trigger.
         limit: How many hits at most.
+        trigger: Only nodes with this trigger.
+        agent: Only nodes that this agent created.
+        since: Only nodes created at or after this date.
+        until: Only nodes created at or before this date.
+        projects: Search these projects together; "*" is all, registered stores included.
     """
-
-    def look(view: View) -> list[tuple[str, Record]]:
-        only = Filter()
-        if model:
-            kind_filter(view, model)
-            known = view.schema.model(model)
-            only = only.also("model = ?", known.name) if known else only.also("trigger = ?", fold_key(model))
-        return [
-            _hit(view, node, snippet(view, node, text), score=score) for node, score in rank(view, text, limit, only)
-        ]
-
-    hits = session.read(look)
-    if (personal := session.personal) and (not model or session.read(lambda view: view.schema.model(model), personal)):
-        own = [(f"(personal) {line}", hit) for line, hit in session.read(look, personal)]
-        hits = (hits[: limit - min(len(own), limit // 3)] + own)[:limit]
-    nothing = f"Nothing matches {clip(text, 80)!r}. Try other words; memory_reflect shows what is stored."
-    return Result("\n".join(line for line, _ in hits) or nothing, hits=[hit for _, hit in hits])
+    result = search(session, text, limit, Wanted(model, trigger, agent, since, until), projects)
+    if result["ranking"] == "keyword":
+        result.notices += keyword_only_notice(session)
+    return result
 
 
-def _hit(view: View, node: Node, excerpt: str, **more: object) -> tuple[str, Record]:
-    line = view.label(node) + (f": {excerpt}" if excerpt and excerpt != node.name else "")
-    status = view.status(node) or "current"
-    return line, Record(
-        id=node.id,
-        name=node.name,
-        model=node.model,
-        trigger=node.trigger or None,
-        status=status,
-        snippet=excerpt,
-        project=view.project.name,
-        **more,
-    )
+@operation(aliases={"text": "query"}, example={"query": "how do workers get their jobs?"})
+def graph_semantic_search(
+    session: Session,
+    *,
+    query: str,
+    limit: Positive = 10,
+    model: str | None = None,
+    trigger: str | None = None,
+    agent: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    projects: list[str] | None = None,
+) -> Result:
+    """Find earlier reasoning about a question. The same ranking as memory_search.
+
+    Without an embedding model it searches by keyword, and says so once.
+
+    Args:
+        query: A question or a description.
+        limit: How many hits at most.
+        model: Only nodes of this model or trigger.
+        trigger: Only nodes with this trigger.
+        agent: Only nodes that this agent created.
+        since: Only nodes created at or after this date.
+        until: Only nodes created at or before this date.
+        projects: Search these projects together; "*" is all, registered stores included.
+    """
+    result = search(session, query, limit, Wanted(model, trigger, agent, since, until), projects)
+    result["results"] = result["hits"]
+    if result["ranking"] == "keyword":
+        result.notices += keyword_only_notice(session, asked_for_meaning=True)
+    return result
 
 
 @operation(example={"trigger": "question", "unresolvedOnly": True})
@@ -84,25 +100,19 @@ def graph_find_by_trigger(
         includeArchived: Also superseded and forgotten nodes, after the current ones.
         limit: How many at most.
     """
-    trigger = fold(trigger)
-    if trigger not in view.schema.triggers:
-        raise InvalidInput(f"Unknown trigger {clip(trigger, 80)!r}. {view.schema.trigger_advice(trigger)}")
-    closing = (
-        _RESOLVED_BY.get(trigger, _TESTED_BY if trigger in ("prediction", "hypothesis") else ())
-        if unresolvedOnly
-        else ()
-    )
-    outdated = f"(forgotten OR {_pointed_at(('supersedes',))})"
+    trigger = known_trigger(view, trigger)
+    closing = CLOSED_BY.get(trigger, ()) if unresolvedOnly else ()
+    outdated = f"(forgotten OR {pointed_at(('supersedes',))})"
     where = (
         "WHERE trigger = ? AND trigger != ''"
         + ("" if includeArchived else f" AND NOT {outdated}")
-        + (f" AND NOT {_pointed_at(closing)}" if closing else "")
+        + (f" AND NOT {pointed_at(closing)}" if closing else "")
     )
     order = f"ORDER BY {outdated + ', ' if includeArchived else ''}created DESC"
     nodes = view.nodes(f"{where} {order} LIMIT ?", trigger, -1 if missingMetadata else limit + 1)
     if missingMetadata:
         nodes = [node for node in nodes if not view.content(node.id).has(property_name(missingMetadata))]
-    hits = [_hit(view, node, clip(main_text(view.content(node.id)))) for node in nodes[:limit]]
+    hits = [describe_hit(view, node, clip(main_text(view.content(node.id)))) for node in nodes[:limit]]
     header = (
         f"The newest {limit:,}; raise limit for more."
         if len(nodes) > limit
@@ -112,11 +122,4 @@ def graph_find_by_trigger(
         "\n".join([header, *(line for line, _ in hits)]),
         nodes=[hit for _, hit in hits],
         more=len(nodes) > limit,
-    )
-
-
-def _pointed_at(relations: tuple[str, ...]) -> str:
-    return (
-        "EXISTS(SELECT 1 FROM links JOIN nodes other ON other.id = source WHERE target = nodes.id AND source != target"
-        f" AND relation IN ({', '.join(map(repr, relations))}) AND state = 'open' AND NOT other.forgotten)"
     )

@@ -9,14 +9,19 @@ from memgraph.operations.tools.search import memory_search
 @click.command("search")
 @click.argument("text", nargs=-1, required=True)
 @click.option("--model", help="Only nodes of this model or trigger.")
+@click.option("--trigger", help="Only nodes with this trigger.")
+@click.option("--agent", help="Only nodes that this agent created.")
+@click.option("--since", metavar="DATE", help="Only nodes created at or after this date.")
+@click.option("--until", metavar="DATE", help="Only nodes created at or before this date.")
+@click.option("--projects", metavar="NAME", multiple=True, help="Search these projects together; '*' is all.")
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many hits at most.")
 @json_option
-def command(text: tuple[str, ...], model: str | None, limit: int, as_json: bool) -> None:
-    """Find nodes by their words.
+def command(text: tuple[str, ...], projects: tuple[str, ...], as_json: bool, **options: str | int | None) -> None:
+    """Find nodes by their words, meaning and links.
 
-    Exits 1 if nothing matches.
+    Meaning counts once the project has vectors, which a server makes, as does
+    `memgraph call graph_backfill_embeddings`. Exits 1 if nothing matches.
     """
-    if not run_tool(memory_search.__name__, {"text": " ".join(text), "model": model, "limit": limit}, as_json=as_json)[
-        "hits"
-    ]:
+    params = {"text": " ".join(text), "projects": list(projects) or None, **options}
+    if not run_tool(memory_search.__name__, params, as_json=as_json)["hits"]:
         sys.exit(FINDINGS)

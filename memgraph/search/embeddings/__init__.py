@@ -1,0 +1,1 @@
+"""Vectors for nodes. These modules need the `embeddings` extra; reach them through operations.meaning."""
