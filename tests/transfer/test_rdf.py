@@ -68,3 +68,14 @@ def test_a_truncated_file_is_refused(store, tmp_path, name, text):
     with pytest.raises(InvalidInput, match="cut short"):
         run_import(store, saved(tmp_path, name, text[:-20]))
     assert not store.exists()
+
+
+def test_statements_in_memgraphs_own_terms_harm_nothing(store, tmp_path, harbour):
+    text = """@prefix : <http://example.org/> . @prefix mem: <urn:memgraph:ns:> . @prefix sys: <urn:memgraph:sys:> .
+    :a sys:format "9.0" ; a mem:Decision ; mem:name "" .
+    :link { :link a mem:CrossLink } :commit { :commit a mem:Commit } :node { :node mem:name "Foreign" . :b mem:why "" }
+    <urn:memgraph:> { :a :p 1 } <http://example.org/a\u00a0b> { :a :p 2 } <urn:memgraph:project> { :a :p 3 }"""
+    assert len(report(store, saved(tmp_path, "a.trig", text))["left_out"]) == 2
+    assert harbour.recall("Ada")["links"] and command(store, "export").count("<http://example.org/p>") == 2
+    for arguments in (["log"], ["reflect"], ["export", "--format", "mermaid"], ["check"]):
+        assert command(store, *arguments)

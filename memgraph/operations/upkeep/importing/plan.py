@@ -54,6 +54,7 @@ class Item(NamedTuple):
     earlier: Imported | None
     # Foreign RDF is kept exactly; everything else is marked, and dated if its source did not date it.
     stamped: bool
+    states: int = 1
 
 
 class Plan:
@@ -188,7 +189,7 @@ class Plan:
             if states[-1].step.time <= earlier.time:  # it changed in a way that its source does not date
                 states = [states[-1]._replace(step=self.now(_UNDATED_CHANGE))]
         (self.updated if earlier else self.added)[what] += 1
-        item, time = Item(key, digest, earlier, stamped), earlier.time if earlier else None
+        item, time = Item(key, digest, earlier, stamped, len(states)), earlier.time if earlier else None
         for state in states:
             step = state.step
             if time and step.time <= time:  # a commit holds one version of a graph

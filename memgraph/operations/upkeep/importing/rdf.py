@@ -28,6 +28,8 @@ SYNTAXES = {
 }
 _OWN_GRAPH = re.compile(rf"<{BASE}(?:[\w-]+|ns:\w+)>")
 _OWN_VERSION = re.compile(rf"<{BASE}[0-9a-f]{{20}}:")
+# Wherever these stand in a commit file, they are read as the file's own.
+_FILE_TERMS = (term("sys:format"), term("sys:checksum"))
 _RDF_STAR = "A statement about a statement (RDF 1.2), which commit files cannot hold"
 
 
@@ -79,10 +81,16 @@ def _canonical(plan: Plan, quads: Iterable[pyoxigraph.Quad]) -> list[Quad]:
     scratch, anything = pyoxigraph.Store(), pyoxigraph.NamedNode(BASE)
     found: dict[Quad, None] = {}
     for quad in quads:
-        value, graph = quad.object, quad.graph_name
+        value = quad.object
         if isinstance(value, pyoxigraph.Triple) or isinstance(quad.subject, pyoxigraph.Triple):
             plan.leave_out(_RDF_STAR, str(quad.triple))
             continue
+        if str(quad.predicate) in _FILE_TERMS:
+            if not _OWN_GRAPH.fullmatch(str(quad.subject)):
+                plan.leave_out("A statement in terms that only a commit file may use", str(quad.triple))
+            continue
+        if isinstance(value, pyoxigraph.Literal) and value.direction:
+            plan.adjust("A text direction (RDF 1.2) was dropped", value.value)
         if not isinstance(value, pyoxigraph.Literal):
             spelled = str(value)
         elif value.language or not value.datatype.value.startswith(PREFIXES["xsd"]) or str(value).endswith('"'):
@@ -96,9 +104,15 @@ def _canonical(plan: Plan, quads: Iterable[pyoxigraph.Quad]) -> list[Quad]:
                 scratch.add(pyoxigraph.Quad(subject, anything, value))
                 spellings[value] = from_oxigraph(next(scratch.quads_for_pattern(subject, None, None)).object)
             spelled = spellings[value]
-        name = DEFAULT_GRAPH if isinstance(graph, pyoxigraph.DefaultGraph) else str(graph)
-        found[str(quad.subject), str(quad.predicate), spelled, name] = None
+        found[str(quad.subject), str(quad.predicate), spelled, _graph_name(quad)] = None
     return list(found)
+
+
+def _graph_name(quad: pyoxigraph.Quad) -> str:
+    """A graph's id can neither be empty nor hold any script's space."""
+    if isinstance(quad.graph_name, pyoxigraph.DefaultGraph) or quad.graph_name.value == BASE:
+        return DEFAULT_GRAPH
+    return re.sub(r"\s", lambda space: quote(space[0]), str(quad.graph_name))
 
 
 def _unite(earlier: Resource, graph: Resource) -> None:
@@ -147,6 +161,8 @@ def _add_own(plan: Plan, resources: list[Resource]) -> None:
         what = "links" if resource.type == LINK else "nodes" if is_node(resource) else "other resources"
         if resource.id == PROJECT_GRAPH:
             plan.goal = resource.text("goal")
+            for triple in resource.others:
+                plan.leave_out("A statement in the graph that describes the project", triple)
         elif resource.id in commits or resource.id == SCHEMA_GRAPH:
             continue
         elif plan.view.get(resource.id) and not plan.knows(key):

@@ -75,10 +75,7 @@ class _Import:
             self.plan = session.read(fill, project)
         except RecursionError as error:
             raise unreadable(self.source.path, "a value in it is nested too deeply", "Flatten it") from error
-
-    @property
-    def has_news(self) -> bool:
-        return bool(self.plan.steps or (self.plan.goal and not self.project.exists))
+        self.has_news = bool(self.plan.steps or (self.plan.goal and not self._footing[0]))
 
     def write(self) -> None:
         if self.session.read(_footing, self.project) != self._footing:
@@ -94,8 +91,7 @@ class _Import:
             self.plan.conflicts = self.session.read(self._conflicts, self.project)
 
     def _conflicts(self, view: View) -> int:
-        written = {state.resource.id for entries in self.plan.steps.values() for _, state in entries}
-        return len(written.intersection(view.catalog.column("SELECT id FROM graphs WHERE conflicted")))
+        return len(self._group.graphs.intersection(view.catalog.column("SELECT id FROM graphs WHERE conflicted")))
 
 
 def _footing(view: View) -> tuple[str, int]:

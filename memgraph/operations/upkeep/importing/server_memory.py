@@ -33,7 +33,7 @@ def read(path: Path, plan: Plan) -> None:
         node.set("entityType", kind if kind and fold_key(kind) != fold_key(model) else None)
         _keep_other_fields(node, entity, _ENTITY_FIELDS)
         observations = [text for text in dict.fromkeys(entity["observations"]) if text.strip()]
-        node.set("understanding", "\n".join(observations) or None)
+        node.set("understanding", "\n".join(node.texts("understanding") + observations) or None)
         plan.details["observations"] += len(observations)
         plan.add("entities", f"entity {name}", [State(node, step)], combine=_keep_earlier_observations)
         spellings[model, fold(name)] += 1

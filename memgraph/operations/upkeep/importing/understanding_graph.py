@@ -20,7 +20,6 @@ from memgraph.operations.upkeep.importing.understanding_history import History, 
 from memgraph.operations.upkeep.importing.understanding_teams import add_teams
 from memgraph.operations.upkeep.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref
 from memgraph.storage.text import fold
 
 _REVISED = ("title", "trigger", "why", "understanding", "content", "summary")
@@ -170,7 +169,7 @@ class _Reader:
                 taken = not key.strip() or node.has(property_name(key))
                 set_properties(node, {f"metadata.{key}" if taken else key: value})
         elements = [as_text(element) for element in as_list(row.get("source_elements"))]
-        node.set_all("sys:sourceElement", [ref(self._ids[e]) if e in self._ids else e for e in elements])
+        node.set("sourceElements", elements or None)
         if row.get("validated") or node.text("trigger") == "serendipity":
             node.set("validated", bool(row.get("validated")))
 

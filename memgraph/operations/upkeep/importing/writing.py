@@ -32,11 +32,13 @@ class Group:
 
     def __init__(self, plan: Plan, project: Project) -> None:
         self.plan, self.project, self.name = plan, project, f"{plan.kind}:{random_id()}"
+        self.graphs: set[str] = set()
         self._last: list[str] = []
+        # The latest version of each graph that gets several.
         self._written: dict[str, tuple[Version, Resource]] = {}
 
     def write(self, progress: Progress | None) -> None:
-        """Call inside `importing`."""
+        """Call inside `importing`. Uses the plan's steps up, so that their memory is free for indexing."""
         durable.write_file(_marker(self.project), self.name.encode(), self.project.cache.path)
         self.project.append_group(self._commits(progress))
 
@@ -45,10 +47,10 @@ class Group:
         done, total = 0, sum(map(len, steps.values()))
         for step in sorted(steps, key=lambda step: step.time):
             # In id order, which is how the index reads them back if another branch imported them too.
-            entries = sorted(steps[step], key=lambda entry: entry[1].resource.id)
+            entries = sorted(steps.pop(step), key=lambda entry: entry[1].resource.id, reverse=True)
             for start in range(0, len(entries) or 1, _VERSIONS_PER_COMMIT):
                 time = max(step.time, time + TICK) if time else step.time
-                chunk = entries[start : start + _VERSIONS_PER_COMMIT]
+                chunk = [entries.pop() for _ in entries[-_VERSIONS_PER_COMMIT:]]
                 yield self._commit(step if not start else step._replace(former_id=""), time, chunk)
                 done += len(chunk)
                 if progress and chunk:
@@ -72,7 +74,9 @@ class Group:
             reserved = resource.flag("sys:reserved")
             version = Version(resource.id, commit.id, counter + 1, replaces, resource.triples(), reserved)
             commit.add(version, {**(notes or {}), SOURCE_NOTE: f"{item.key} {item.digest}"})
-            self._written[resource.id] = version._replace(triples=None), resource
+            self.graphs.add(resource.id)
+            if item.states > 1:
+                self._written[resource.id] = version._replace(triples=None), resource
         declare_sets(commit)
         self._last = [commit.id]
         return commit
