@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from transfer.sources import (
@@ -93,3 +94,28 @@ def test_a_missing_root_is_refused(store, repository):
     with pytest.raises(InvalidInput, match="top-state-0004, is not in"):
         run_import(store, repository)
     assert not store.exists()
+
+
+def test_records_made_here_export_in_hypergraphs_form(store, tmp_path):
+    command(store, "record", "--title", "Found a leak", "--impact", "NEW parser -- broken: It leaks.")
+    command(store, "record", "--title", "Tried a pool", "--impact", "parser -- dead end: Pooling hides it")
+    command(store, "reconcile")
+    command(store, "record", "--title", "Freed the views", "--impact", "parser -- status broken -> working")
+    command(store, "export", "--format", "hypergraph", "--output", tmp_path / "cache")
+    records, claims = (
+        json.loads((tmp_path / "cache" / name).read_bytes())["nodes"] for name in ("record.json", "state.json")
+    )
+    slugs = {node["title"]: node["slug_name"] for node in records + claims}
+    assert all(re.fullmatch(r"[a-z]+-[a-z]+-\d{4}", slug) for slug in slugs.values())
+    assert [len(node["parent_ids"]) for node in records] == [0, 1, 1, 1]
+    assert records[-1]["content"].endswith(
+        f"## State Impact\n\n- target: {slugs['Parser']} — status broken → working\n"
+    )
+    assert f"high_water_mark: {slugs['Tried a pool']}\n" in claims[0]["content"]
+    assert f"It leaks [rec: {slugs['Found a leak']}]" in claims[1]["content"]
+    assert f"evidence: {slugs['Tried a pool']}] Pooling hides it" in claims[1]["content"]
+    again = tmp_path / "again"
+    assert not report(again, tmp_path / "cache" / "record.json")["left_out"]
+    assert "IMPORTED" not in command(again, "check")
+    command(again, "reconcile")
+    assert [claim.status for claim in look(again, reading.claims)] == ["working"]

@@ -60,6 +60,7 @@ def test_a_messy_file_comes_in_and_the_report_says_what_was_odd(store, file, mem
         lambda lines: "\n".join(lines).encode("utf-16-le"),
         lambda lines: "\n".join(lines).encode("cp1252"),
         lambda lines: "".join(lines).encode(),
+        lambda lines: "\n".join(["// saved", "```json", *lines, "```"]).encode(),
         lambda lines: json.dumps({"entities": TEAM[:2], "relations": TEAM[2:]}, indent=2).encode(),
     ],
 )

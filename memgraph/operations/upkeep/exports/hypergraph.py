@@ -9,7 +9,15 @@ from datetime import datetime
 from typing import Any
 
 from memgraph.graph.state import reading
-from memgraph.graph.state.model import INLINE_CITATION, MAIN_VIEW, Claim, NegativeKnowledge, ViewRoot, WorkRecord
+from memgraph.graph.state.model import (
+    INLINE_CITATION,
+    MAIN_VIEW,
+    Claim,
+    NegativeKnowledge,
+    ViewRoot,
+    WorkRecord,
+    inline_citations,
+)
 from memgraph.graph.state.notation import write_line
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
@@ -102,8 +110,7 @@ class _Exporter:
 
     def _claim(self, claim: Claim) -> list[str]:
         def cite(match: re.Match[str]) -> str:
-            wanted = [reference.strip() for reference in match[1].split(",")]
-            pairs = itertools.product(wanted, claim.citations)
+            pairs = itertools.product(inline_citations(match[0]), claim.citations)
             cited = [found for given, found in pairs if found.startswith(given) or given == self._slug(found)]
             return "".join(f" [rec: {self._slug(found)}]" for found in cited if found in self._record_ids)
 

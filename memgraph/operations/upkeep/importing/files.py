@@ -17,8 +17,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-# Between JSON values: white space, the marks of files that were joined, and DOS's end-of-file character.
-_GAP = re.compile(r"[\s\ufeff\x1a]*")
+# Between JSON values: space, commas, comments, code fences, and the marks left where files ended or were joined.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#|```)[^\n]*+)*+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

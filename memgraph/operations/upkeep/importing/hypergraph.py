@@ -186,8 +186,8 @@ class _Reader:
         for line in _bullets(parts.pop("negative knowledge", "")):
             if not self._dead_end(line, page) and fold(line) != "none yet.":
                 unread["Negative knowledge notes"].append(line)
-        for cited in model.INLINE_CITATION.findall(parts[""]):
-            citations = dict.fromkeys(self._all_ids(cited.split(","), page, "a cited record"), "") | citations
+        inline = self._all_ids(list(model.inline_citations(parts[""])), page, "a cited record")
+        citations = dict.fromkeys(inline, "") | citations
         for heading, lines in unread.items():
             parts[heading] = "\n".join(f"- {line}" for line in lines)
             if lines:

@@ -70,7 +70,8 @@ def add_quads(plan: Plan, quads: Iterable[pyoxigraph.Quad]) -> None:
         if triples:
             plan.details["statements"] += len(triples)
             resource = Resource.from_triples(id_of(graph), sorted(triples))
-            plan.add("graphs", f"graph {graph}", [State(resource, step)], combine=_unite, stamped=False)
+            ours = is_node(resource) or resource.type == LINK  # the gates will judge it, so it is marked as imported
+            plan.add("graphs", f"graph {graph}", [State(resource, step)], combine=_unite, stamped=ours)
     if any(graphs.values()):
         plan.remarks.append("Plain RDF is for `memgraph query`; recall and search show only memgraph's own nodes.")
 

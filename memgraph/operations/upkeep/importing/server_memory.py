@@ -69,7 +69,9 @@ def _load(path: Path, plan: Plan) -> tuple[dict[str, Entry], dict[tuple[str, str
     relations: dict[tuple[str, str, str], Entry] = {}
     for line, entry in _entries(path, plan):
         name, source, target = (as_text(entry.get(field)) for field in ("name", "from", "to"))
-        kind = as_text(entry.get("type")).strip().lower() or ("entity" if name else "relation")
+        kind = as_text(entry.get("type"))
+        if kind not in ("entity", "relation"):  # its fields may still tell
+            kind = "entity" if entry.keys() & {"entityType", "observations"} else "relation"
         if kind == "entity" and name.strip():
             observations = [as_text(observation) for observation in as_list(entry.get("observations"))]
             if name in entities:
