@@ -68,7 +68,8 @@ def main() -> None:
         with Memory(seeded) as memory:
             memory.recall(item(1).name)  # so that the copy has an index
         with tempfile.TemporaryDirectory(dir=WORK) as scratch:
-            with Memory(shutil.copytree(seeded, Path(scratch) / "store")) as memory:
+            copy = shutil.copytree(seeded, Path(scratch) / "store")
+            with Memory(copy) as memory:
                 measure(memory, nodes)
 
 

@@ -4,20 +4,24 @@ import heapq
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
 
+from memgraph.graph.analysis.paths import shortest_route
 from memgraph.graph.analysis.regions import communities
 from memgraph.graph.analysis.sample import Sample
 from memgraph.graph.analysis.structure import pivots_for
+from memgraph.graph.view import View
 from memgraph.search.likeness import Likeness
 
 SAMPLE_SIZE = 1_500
 _STEPS, _DECAY, _SPREADING, _FAN_OUT = 4, 0.7, 20, 60
 _CONTEXT, _SMALLEST_CONTEXT, _TOPIC_NODES = 10, 3, 6
-_CANDIDATES, _SIDES_PER_NODE = 100, 4
-_LEAST_GAIN, _LEAST_CONTRAST_T, _FAR, _DENSE, _STAR = 0.6, 3.3, 7, 2.4, 3
+_CANDIDATES, _SIDES_PER_NODE, _DETOUR_VISITS = 100, 4, 2_000
+_LEAST_GAIN, _LEAST_CONTRAST, _LEAST_CONTRAST_T = 0.6, 0.5, 3.3
+_FAR, _DENSE, _STAR = 7, 2.4, 3
 _BY_CHANCE, _LEAST_COSINE, _LEAST_DEVIATIONS = 0.02, 0.5, 4.0
 
 Activation = dict[int, float]
@@ -38,6 +42,20 @@ class Bridge(NamedTuple):
     contexts: tuple[list[int], list[int]]
 
 
+class Comparison(NamedTuple):
+    certainty: float  # Welch's t
+    contrast: float  # how much less alike nodes are across two groups than within them
+    across: float
+
+
+def _comparison(within: list[float], across: list[float]) -> Comparison:
+    (inner, inner_error), (outer, outer_error) = _mean_and_error(within or [0.0]), _mean_and_error(across)
+    contrast = 1 - outer / inner if inner >= outer + 0.01 else 0.0
+    # Pairs share their nodes, so t alone is too easily impressed by a small difference.
+    certainty = (inner - outer) / math.sqrt(inner_error + outer_error + 1e-9) if contrast >= _LEAST_CONTRAST else 0.0
+    return Comparison(certainty, contrast, outer)
+
+
 def information_gain(one: Activation, other: Activation) -> float:
     """Jensen-Shannon divergence in bits: how much seeing a lit node tells about which side lit it."""
     gain = 0.0
@@ -47,8 +65,8 @@ def information_gain(one: Activation, other: Activation) -> float:
 
 
 class Bisociation:
-    def __init__(self, sample: Sample, likeness: Likeness, seed: int = 0) -> None:
-        self.sample, self.likeness, self.seed = sample, likeness, seed
+    def __init__(self, view: View, sample: Sample, likeness: Likeness, seed: int = 0) -> None:
+        self.view, self.sample, self.likeness, self.seed = view, sample, likeness, seed
         self.graph = sample.undirected()
         self.near = {node: sorted(self.graph[node]) for node in self.graph}
 
@@ -108,8 +126,8 @@ class Bisociation:
         joined = UnionFind(range(len(groups)))
         for one, other in sorted({(number[source], number[target]) for source, _, target in self.sample.links}):
             if joined[one] != joined[other]:
-                (within, _), (across, _) = self._likeness(groups[one][:_TOPIC_NODES], groups[other][:_TOPIC_NODES])
-                if across > max(within / 2, 0.02):
+                compared = self._compare(groups[one][:_TOPIC_NODES], groups[other][:_TOPIC_NODES])[0]
+                if compared.across > 0.02 and compared.contrast < _LEAST_CONTRAST:
                     joined.union(one, other)
         return sorted(sorted(node for place in places for node in groups[place]) for places in joined.to_sets())
 
@@ -167,32 +185,30 @@ class Bisociation:
         if min(len(first), len(second)) < _SMALLEST_CONTEXT:
             return None
         linked = candidate.kind in ("node", "link")
-        contrast, certainty = self._contrast(first[not linked :], second[not linked :])
+        certainty, contrast, _ = max(self._compare(first[not linked :], second[not linked :]))
         if certainty < _LEAST_CONTRAST_T:
             knit = not linked or (self._is_knit(first) and self._is_knit(second))
             if not knit or self._is_near(one, other, middle):
                 return None
-            contrast *= max(certainty, 0) / _LEAST_CONTRAST_T
+            contrast *= certainty / _LEAST_CONTRAST_T
         breadth = 1 - 1 / (len(first) + len(second))
         return Bridge(
             candidate, candidate.strength * gain * (1 + contrast) / 2 * breadth, gain, contrast, (first, second)
         )
 
-    def _likeness(self, first: list[int], second: list[int]) -> tuple[tuple[float, float], tuple[float, float]]:
-        """Within the two groups, and across them."""
+    def _compare(self, first: list[int], second: list[int]) -> list[Comparison]:
+        """By words, leaving out a template that both groups share, and by meaning too if that is known."""
         one, other = ([self.sample.ids[node] for node in context] for context in (first, second))
-        within = [self.likeness.between(*pair) for side in (one, other) for pair in combinations(side, 2)]
-        across = [self.likeness.between(*pair) for pair in product(one, other)]
-        return _mean_and_error(within), _mean_and_error(across)
-
-    def _contrast(self, first: list[int], second: list[int]) -> tuple[float, float]:
-        """How much less alike nodes are across the two contexts than within them, and Welch's t for that."""
-        (inner, inner_error), (outer, outer_error) = self._likeness(first, second)
-        if inner < outer + 0.01:
-            return 0.0, 0.0
-        contrast = 1 - outer / inner
-        # Pairs share their nodes, so t alone is too easily impressed by a small difference.
-        return contrast, (inner - outer) / math.sqrt(inner_error + outer_error + 1e-9) if contrast >= 0.5 else 0.0
+        template = self.likeness.usual_words(one) & self.likeness.usual_words(other)
+        measures: list[Callable[[str, str], float]] = [partial(self.likeness.by_words, ignoring=template)]
+        measures += [self.likeness.between] if self.likeness.vectors else []
+        return [
+            _comparison(
+                [measure(*pair) for side in (one, other) for pair in combinations(side, 2)],
+                [measure(*pair) for pair in product(one, other)],
+            )
+            for measure in measures
+        ]
 
     def _is_knit(self, context: list[int]) -> bool:
         """Whether its links make it a group: they are dense, close a ring, or meet at one hub."""
@@ -201,16 +217,12 @@ class Bisociation:
         return sum(inside) >= (2 if closed else _DENSE) * len(context) or max(inside) >= max(_STAR, 0.7 * len(context))
 
     def _is_near(self, one: int, other: int, middle: tuple[int, ...]) -> bool:
-        """Whether a short way joins them without the bridge."""
-        seen, frontier = {one, *middle}, {one}
-        for step in range(1, _FAR):
-            frontier = (
-                {near for node in frontier for near in self.near[node]} - seen - ({other} if step == 1 else set())
-            )
-            if other in frontier:
-                return True
-            seen |= frontier
-        return False
+        """Whether a short way joins them without the bridge. The whole graph is asked, as a sample may lack the way."""
+        ids = self.sample.ids
+        detour = shortest_route(
+            self.view, ids[one], ids[other], _DETOUR_VISITS, avoiding=[ids[node] for node in middle]
+        )
+        return detour.gave_up or 0 < len(detour.nodes) <= _FAR
 
 
 def _context(end: int, far_end: int, own: Activation, rest: Activation) -> list[int]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import combinations, pairwise
 from typing import Any
@@ -65,12 +65,17 @@ class Likeness:
             return min(max(float(self.vectors[one] @ self.vectors[other]), 0.0), 1.0)
         return self.by_words(one, other)
 
-    def by_words(self, one: str, other: str) -> float:
-        shared = self.words[one].keys() & self.words[other].keys()
+    def by_words(self, one: str, other: str, ignoring: Collection[str] = ()) -> float:
+        shared = (self.words[one].keys() & self.words[other].keys()).difference(ignoring)
         if not shared:
             return 0.0
         # fsum, because a set's order differs between processes and must not show in the last digit.
         return min(math.fsum(map(self._weight.__getitem__, shared)) / (self._length[one] * self._length[other]), 1.0)
+
+    def usual_words(self, keys: list[str]) -> set[str]:
+        """Those that over half of these texts hold."""
+        held = Counter(word for key in keys for word in self.words[key])
+        return {word for word, amount in held.items() if amount * 2 > len(keys)}
 
     def shared(self, one: str, other: str, held_by_at_most: float = math.inf) -> list[str]:
         """Words of both, rarest first."""

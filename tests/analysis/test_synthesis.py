@@ -1,4 +1,5 @@
 import codecs
+import itertools
 import random
 from collections import Counter
 
@@ -36,6 +37,15 @@ def test_nothing_is_claimed_on_unconnected_noise(store, memory, shape, vocabular
     )
     result = memory.call("graph_bisociate")
     assert result.candidates == [] and str(result).startswith("No connection")
+
+
+def test_a_shared_template_does_not_hide_a_bridge(store, memory):
+    sides = [{f"{side} topic {n}": f"Note number {n} about {side}" for n in range(8)} for side in ("alpha", "beta")]
+    links = [pair for side in sides for pair in itertools.pairwise(side)]
+    plant(
+        store, {**sides[0], **sides[1], "Bridge": ""}, [*links, ("Bridge", "alpha topic 7"), ("Bridge", "beta topic 0")]
+    )
+    assert [candidate.nodes[1].name for candidate in memory.call("graph_bisociate").candidates] == ["Bridge"]
 
 
 def test_a_focus_leaves_out_bridges_that_it_cannot_reach(store, memory):

@@ -42,6 +42,12 @@ def listed(ids: Iterable[str]) -> str:
     return json.dumps(list(ids))
 
 
+def newest_current(view: View, most: int) -> list[str]:
+    # Left to itself, SQLite tests every node and then sorts.
+    ordered = f"SELECT id FROM nodes INDEXED BY nodes_by_time WHERE {CURRENT} ORDER BY created DESC, id LIMIT ?"
+    return view.catalog.column(ordered, most)
+
+
 class Follower(Protocol):
     def catch_up(self, view: View) -> None: ...
 

@@ -1,5 +1,6 @@
 """The shortest way from one node to another, searched from both ends without loading the graph."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from memgraph.graph.analysis.sample import neighbours
@@ -13,8 +14,13 @@ class Route(NamedTuple):
     gave_up: bool = False
 
 
-def shortest_route(view: View, start: str, goal: str, most_visited: int = MOST_VISITED) -> Route:
-    """Over open links in either direction, and never through a forgotten node."""
+def shortest_route(
+    view: View, start: str, goal: str, most_visited: int = MOST_VISITED, *, avoiding: Collection[str] | None = None
+) -> Route:
+    """Over open links in either direction, and never through a forgotten node.
+
+    With `avoiding`, a detour: through none of those nodes, nor along a link between the two ends.
+    """
     if start == goal:
         return Route([start])
     came_from: tuple[dict[str, str], dict[str, str]] = {start: ""}, {goal: ""}
@@ -26,7 +32,8 @@ def shortest_route(view: View, start: str, goal: str, most_visited: int = MOST_V
             if len(own) + len(other) > most_visited:
                 return Route([], gave_up=True)
             for neighbour in neighbours(view, node):
-                if neighbour not in own:
+                barred = avoiding is not None and (neighbour in avoiding or {node, neighbour} == {start, goal})
+                if neighbour not in own and not barred:
                     own[neighbour] = node
                     reached.append(neighbour)
                     if neighbour in other:

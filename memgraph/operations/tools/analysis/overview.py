@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from memgraph.errors import NotFound
-from memgraph.graph.analysis.census import AMONG, CURRENT, census, listed
+from memgraph.graph.analysis.census import AMONG, CURRENT, census, listed, newest_current
 from memgraph.graph.analysis.regions import regions
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Link, Node, View
@@ -39,7 +39,7 @@ def graph_skeleton(view: View, session: Session) -> Result:
     """
     counted, found = census(view), regions(view)
     questions, tensions = counted.open_counts
-    recent = view.catalog.column(f"SELECT id FROM nodes WHERE {CURRENT} ORDER BY created DESC, id LIMIT 3")
+    recent = newest_current(view, 3)
     shown, hubs = [(region, _first_current(view, region.members)) for region in found.all[:4]], counted.hubs[:3]
     sampled = f", from a sample of {len(found.sample.ids):,} nodes" if found.sample.partial else ""
     sections = {

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from memgraph.graph.analysis.census import CURRENT, UNLINKED, census
+from memgraph.graph.analysis.census import CURRENT, UNLINKED, census, newest_current
 from memgraph.graph.analysis.paths import links_between
 from memgraph.graph.analysis.sample import neighbours
 from memgraph.graph.resolve import resolve
@@ -67,8 +67,7 @@ def graph_semantic_gaps(view: View, session: Session, *, limit: Positive = 20, u
         limit: How many pairs at most.
         use_embeddings: False compares words even if vectors are there.
     """
-    newest = f"SELECT id FROM nodes WHERE {CURRENT} ORDER BY created DESC, id LIMIT ?"
-    ids = view.catalog.column(newest, _GAP_SAMPLE + 1)
+    ids = newest_current(view, _GAP_SAMPLE + 1)
     if partial := len(ids) > _GAP_SAMPLE:
         lowest = view.catalog.column(f"SELECT id FROM nodes WHERE {CURRENT} ORDER BY id LIMIT ?", _GAP_SAMPLE)
         ids = list(dict.fromkeys([*ids[: _GAP_SAMPLE // 2], *lowest]))[:_GAP_SAMPLE]

@@ -41,7 +41,7 @@ def graph_bisociate(
     starts = focus if focus or seed is None else draw_nodes(view, roll(seed)[1], _RANDOM_STARTS)
     sample, found = draw_sample(view, SAMPLE_SIZE, around=starts), []
     if sample.links:
-        search = Bisociation(sample, likeness_of(session, view, sample.ids), seed or 0)
+        search = Bisociation(view, sample, likeness_of(session, view, sample.ids), seed or 0)
         found = [_describe(view, sample, bridge) for bridge in search.bridges([*map(sample.ids.index, focus)])[:limit]]
     found.sort(key=lambda entry: any(node.status != "current" for node in entry[1].nodes))
     verdict = (
