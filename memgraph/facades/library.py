@@ -24,7 +24,9 @@ class Memory:
 
     Results are dicts whose keys are also attributes; `str(result)` is the text an agent would get.
     Failures raise MemgraphError. An instance may be shared between threads. Of the environment it reads
-    only the two embedding variables. `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;
+    only the two embedding variables.
+
+    `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;
     `options` stands in for the environment variables of single features, such as UG_SOURCE_ROOT.
     """
 

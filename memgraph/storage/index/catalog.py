@@ -1,7 +1,7 @@
 """The SQLite catalog: which commits are held, each graph's current content, and lookup tables."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -146,6 +146,6 @@ class Catalog:
         row = self.execute("SELECT heads, counter FROM graphs WHERE id = ?", (graph,)).fetchone()
         return (tuple(row[0].split()), row[1]) if row else ((), 0)
 
-    def changed_since(self, sequence: int) -> Iterator[tuple[str, str | None]]:
+    def changed_since(self, sequence: int) -> sqlite3.Cursor:
         """Id and packed body of each graph that changed; the body is None for a removed one."""
         return self.execute("SELECT id, body FROM graphs WHERE sequence > ?", (sequence,))

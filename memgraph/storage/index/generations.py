@@ -31,7 +31,7 @@ def catch_up(store: Store, catalog: Catalog, since: int, *, on_disk: bool, progr
     total = catalog.sequence - since
     bulk = on_disk and total > _BULK_GRAPHS
     load = store.bulk_load if bulk else store.load
-    batch = [] if since else quad_lines(ref(ontology.SCHEMA_GRAPH), ontology.schema_triples())
+    batch = [] if since else [schema_nquads()]
     size = 0
     for done, (graph, body) in enumerate(catalog.changed_since(since)):
         if since:
@@ -47,6 +47,10 @@ def catch_up(store: Store, catalog: Catalog, since: int, *, on_disk: bool, progr
     load("".join(batch), RdfFormat.N_QUADS, lenient=True)
     if progress and bulk:
         progress("Loading triples", total, total)
+
+
+def schema_nquads() -> str:
+    return "".join(quad_lines(ref(ontology.SCHEMA_GRAPH), ontology.schema_triples()))
 
 
 def remove_graph(store: Store, graph: str) -> None:
@@ -72,6 +76,14 @@ class Clone:
         except BaseException:
             self.discard()
             raise
+
+    def seal(self, *, compact: bool = False) -> None:
+        """Write everything out and close the store, so that its folder can be published."""
+        assert self.store is not None
+        self.store.flush()
+        if compact:
+            self.store.optimize()
+        self.store = None
 
     def discard(self) -> None:
         self.store = None
@@ -145,10 +157,7 @@ class Generations:
         try:
             assert clone.store is not None
             catch_up(clone.store, catalog, base, on_disk=True, progress=progress)
-            clone.store.flush()
-            if base and len(os.listdir(clone.folder)) > _COMPACT_ABOVE_FILES:
-                clone.store.optimize()
-            clone.store = None  # closes it
+            clone.seal(compact=bool(base) and len(os.listdir(clone.folder)) > _COMPACT_ABOVE_FILES)
             durable.replace(clone.folder, self.folder(sequence))
         finally:
             clone.discard()

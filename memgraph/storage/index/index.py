@@ -16,6 +16,7 @@ from memgraph.storage.index.indexer import ERASURES_FOLDER, Indexer, Progress
 from memgraph.storage.index.scan import Changes, Depth, Scanner
 from memgraph.storage.index.triples import WRITER_LAG, TripleIndex
 
+_LOAD_ALONGSIDE_ABOVE = 2_000
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
@@ -100,7 +101,7 @@ class Index:
             lock.release()
         index = cls(Catalog(folder / "catalog.db"), folder, commits, reserved, progress)
         index.catalog.execute("BEGIN")
-        if index.catalog.sequence > WRITER_LAG:
+        if index.triples.lag > WRITER_LAG:
             with suppress(OSError):
                 Generations(folder).publish(index.catalog, progress)
         index.catalog.rollback()
@@ -108,8 +109,25 @@ class Index:
 
     def _fill(self) -> None:
         self.catalog.execute("BEGIN")
-        self._apply(self.scanner.changes(self.catalog), from_scratch=True)
+        changes = self.scanner.changes(self.catalog)
+        if self.folder and len(changes.arrived) > _LOAD_ALONGSIDE_ABOVE:
+            self._fill_both(changes, self.folder)
+        else:
+            self._apply(changes, self._progress, from_scratch=True)
         self.catalog.execute("COMMIT")
+
+    def _fill_both(self, changes: Changes, folder: Path) -> None:
+        from memgraph.storage.index.bulk import BulkLoader
+
+        with closing(BulkLoader(self.catalog, folder)) as loader:
+
+            def step(label: str, done: int, total: int) -> None:
+                loader.keep_up()
+                if self._progress:
+                    self._progress(label, done, total)
+
+            self._apply(changes, step, from_scratch=True)
+            loader.publish()
 
     def close(self) -> None:
         self.triples.close()
@@ -118,9 +136,9 @@ class Index:
     def indexer(self) -> Indexer:
         return Indexer(self.catalog, self._commits, reserved=self._reserved)
 
-    def _apply(self, changes: Changes, *, from_scratch: bool = False) -> None:
+    def _apply(self, changes: Changes, progress: Progress | None, *, from_scratch: bool = False) -> None:
         if changes.arrived or changes.vanished:
-            self.indexer().apply(changes, self._progress, from_scratch=from_scratch)
+            self.indexer().apply(changes, progress, from_scratch=from_scratch)
         if any(changes):
             self.scanner.record(self.catalog, changes.folders)
 
@@ -164,7 +182,7 @@ class Index:
     def _catch_up(self) -> bool:
         """Whether any file had changed."""
         changes = self.scanner.changes(self.catalog, self.next_depth)
-        self._apply(changes)
+        self._apply(changes, self._progress)
         self.next_depth = "folders"
         return bool(changes.arrived or changes.vanished)
 

@@ -16,6 +16,7 @@ from memgraph.storage.terms import ref, timestamp
 Progress = Callable[[str, int, int], None]
 
 ERASURES_FOLDER = "erasures"
+_FILES_PER_REPORT = 200
 
 
 class MustRebuild(Exception):
@@ -39,7 +40,7 @@ class Indexer:
             self._forget_file(folder, name)
         for done, file in enumerate(arrived, 1):
             self._read_file(file, known=not from_scratch)
-            if progress and (done % 200 == 0 or done == len(arrived) > 200):
+            if progress and (done % _FILES_PER_REPORT == 0 or done == len(arrived) > _FILES_PER_REPORT):
                 progress("Reading commits", done, len(arrived))
         self.finish()
 
@@ -109,7 +110,7 @@ class Indexer:
         groups = about.text("sys:group") or None, about.text("sys:seals") or None
         catalog.execute(
             "INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)",
-            (commit.id, *facts, " ".join(commit.versions), *groups),
+            (commit.id, *facts, " ".join(sorted(commit.versions)), *groups),
         )
         for parent in about.texts("parent"):
             catalog.execute("INSERT OR IGNORE INTO parents VALUES(?, ?)", (commit.id, parent))
