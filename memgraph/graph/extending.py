@@ -10,7 +10,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
 from memgraph.storage.text import fold, fold_key
 
-_SYSTEM_TERMS = (
+SYSTEM_TERMS = (
     *SYSTEM_PROPERTIES,
     "message",
     "agent",
@@ -37,7 +37,7 @@ def verb_forms(given: Iterable[str]) -> list[str]:
 
 def _new_term(tx: Transaction, kind: str, name: str, description: str) -> Resource:
     schema = tx.schema
-    if name in _SYSTEM_TERMS:
+    if name in SYSTEM_TERMS:
         raise InvalidInput(f"{name} is one of memgraph's own terms. Choose another name.", code="reserved_property")
     existing = schema.model(name) if kind == MODEL else schema.relation(name) or schema.properties.get(fold_key(name))
     if existing:

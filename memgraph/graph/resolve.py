@@ -133,7 +133,9 @@ def resolve_link(view: View, reference: str) -> Link:
 
 
 def resolve_commit(view: View, reference: str) -> str:
-    candidates = ids_starting(view, reference.removesuffix(".nq").rpartition("-")[2])
+    candidates = ids_starting(view, reference.removesuffix(".nq").rpartition("-")[2]) + view.having(
+        "sys:formerId", reference
+    )
     found = [found for found in candidates if (commit := view.get(found)) and commit.type == "Commit"]
     return _only(view, found, reference, "commit", "`memgraph log` and graph_history list commits.")
 

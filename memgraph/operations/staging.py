@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from memgraph.errors import InvalidInput
@@ -13,7 +14,6 @@ from memgraph.graph.view import View
 from memgraph.graph.wording import day
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
-from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 
 
@@ -55,24 +55,11 @@ def describe_references(tx: Transaction, session: Session, given: list[Reference
         if "project" in reference:
             with suppress(InvalidInput):
                 other = session.named(reference["project"])
-                reference |= (
-                    _pin(tx, reference["nodeId"])
-                    if other is tx.project
-                    else _pin_elsewhere(other, tx, reference["nodeId"])
-                )
+                reference |= session.read(partial(_pin, reference["nodeId"]), other) if other.indexed else {}
         described.append(reference)
     return described
 
 
-def _pin(view: View, node_reference: str) -> dict[str, str]:
+def _pin(node_reference: str, view: View) -> dict[str, str]:
     about, node = view.get(PROJECT_GRAPH), find_node(view, node_reference)
     return ({"projectId": about.text("sys:uuid")} if about else {}) | ({"nodeId": node.id} if node else {})
-
-
-def _pin_elsewhere(other: Project, tx: Transaction, node_reference: str) -> dict[str, str]:
-    # A handle of its own: two threads that each hold one project must not wait for the other's.
-    handle = Project(other.path, other.limits)
-    try:
-        return handle.read(lambda index: _pin(View(handle, index, tx.now), node_reference)) if handle.indexed else {}
-    finally:
-        handle.close()

@@ -22,7 +22,7 @@ _MECHANICS = {
     _COUNTER,
     _REPLACES,
     _REMOVED,
-    *map(term, ("sys:versionOf", "sys:format", "sys:checksum", "sys:setValued")),
+    *map(term, ("sys:versionOf", "sys:format", "sys:checksum", "sys:setValued", "sys:importedAs")),
 }
 
 

@@ -67,6 +67,13 @@ def _sync(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
+def remove_folder(folder: Path) -> None:
+    """As far as possible: what is left is swept later."""
+    import shutil  # slow to import, and reads rarely delete
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def refuse_links(*paths: Path) -> None:
     """A store may come from someone else's repository, and must not lead writes outside itself."""
     for path in paths:

@@ -1,6 +1,5 @@
 """Ids hold 80 bits, written as 20 hexadecimal digits."""
 
-import hashlib
 import os
 
 ID_LENGTH = 20
@@ -12,4 +11,6 @@ def random_id() -> str:
 
 def derived_id(*parts: object) -> str:
     """The same parts give the same id on every branch and machine."""
+    import hashlib  # loads OpenSSL, which reads do not need
+
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:ID_LENGTH]

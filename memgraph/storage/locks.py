@@ -1,7 +1,6 @@
 """Locks held by the operating system, so that a crash releases them."""
 
 import os
-import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +29,7 @@ def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "Bas
         except Timeout:
             if time.monotonic() >= deadline:
                 return None
-            time.sleep(poll_seconds * random.uniform(0.5, 1.5))
+            time.sleep(poll_seconds * (0.5 + os.urandom(1)[0] / 256))
         else:
             return lock
 

@@ -1,7 +1,6 @@
 """Canonical N-Quads text: the form that is written and hashed."""
 
 import codecs
-import hashlib
 import re
 from collections.abc import Iterable
 
@@ -47,4 +46,6 @@ def quad_lines(graph_iri: str, triples: Iterable[str]) -> list[str]:
 
 
 def digest(text: str) -> str:
+    import hashlib  # loads OpenSSL, which most reads do not need
+
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -26,6 +26,13 @@ _READ_PATIENCE_SECONDS = 1.0
 _ATTEMPTS = 4
 
 T = TypeVar("T")
+
+
+class _ThreadState(threading.local):
+    projects_in_use = 0
+
+
+_this_thread = _ThreadState()
 
 
 class Problem(NamedTuple):
@@ -75,6 +82,11 @@ class Project:
         if self._user == threading.get_ident() and self._index:
             return work(self._index)  # inside another read or write, which keeps its snapshot
 
+        # A thread that holds another project must not wait for this one, whose user may be waiting for that.
+        if not self._mutex.acquire(timeout=0.05 if _this_thread.projects_in_use else -1):
+            with closing(Project(self.path, self.limits, reserved=self.reserved)) as spare:
+                return spare.read(work)
+
         def attempt() -> T:
             with self._in_use(), self._mending(writing=False):
                 index = self._attach(writing=False)
@@ -85,7 +97,10 @@ class Project:
                 finally:
                     index.catalog.rollback()
 
-        return self._retrying(attempt)
+        try:
+            return self._retrying(attempt)
+        finally:
+            self._mutex.release()
 
     def write(self, work: Callable[[Index], T], *, dry_run: bool = False) -> T:
         """Run `work` under the write lock. Whatever it stages in the catalog is undone unless it calls `append`."""
@@ -119,7 +134,7 @@ class Project:
         with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild):
             stat, indexer = path.stat(), index.indexer()
             indexer.add_file(FileStat(folder, path.name, stat.st_size, stat.st_mtime_ns), commit)
-            indexer.finish()
+            indexer.finish(self._progress)
             index.scanner.record_own_file(index.catalog, folder)
             index.catalog.set_meta("written here", commit.id)
             index.catalog.execute("COMMIT")
@@ -171,10 +186,12 @@ class Project:
     def _in_use(self) -> Iterator[None]:
         with self._mutex:
             self._user = threading.get_ident()
+            _this_thread.projects_in_use += 1
             try:
                 yield
             finally:
                 self._user = None
+                _this_thread.projects_in_use -= 1
 
     @staticmethod
     def _open_folder(catalog: Catalog) -> str:

@@ -12,9 +12,10 @@ STOP_WORDS = frozenset(
     "who whom why will with would you your".split()
 )
 
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Slow to compile.
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _SYMBOL_SUFFIX = re.compile(r"(?<=[a-z])(\+\+|#)(?![a-z0-9])")
@@ -40,12 +41,12 @@ def words(text: str) -> list[str]:
         text = _SYMBOL_SUFFIX.sub(lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if text.isascii():
         return _ASCII_WORD.findall(text)
-    text = _UNSPACED.sub(_pairs, text)
+    text = re.sub(_UNSPACED, _pairs, text)
     return text.translate({ord(character): _separate(character) for character in set(text)}).split()
 
 
 def is_unspaced(word: str) -> bool:
-    return bool(_UNSPACED.match(word))
+    return not word.isascii() and bool(re.match(_UNSPACED, word))
 
 
 def _pairs(run: re.Match[str]) -> str:

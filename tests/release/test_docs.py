@@ -22,13 +22,22 @@ def test_generated_pages_are_current(name):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    links = [(page, target) for page in PAGES for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, target)
+        for page in PAGES
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
     assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
     assert {ROOT / target for page, target in links if page == PAGES[0]} >= set(PAGES[1:])
 
 
 def test_the_readmes_example_prints_what_the_readme_shows():
-    printed = subprocess.run([sys.executable, ROOT / "scripts" / "example.py", "--installed"], check=True, capture_output=True, encoding="utf-8").stdout
+    printed = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "example.py", "--installed"],
+        check=True,
+        capture_output=True,
+        encoding="utf-8",
+    ).stdout
     [shown] = blocks("README.md", "text")
 
     def without_ids(text):

@@ -16,15 +16,32 @@ EVIDENCE = ("memory_store_resource", {"model": "Task", "properties": {"name": "B
 THINGS = [
     ("memory_store_resource", {"model": "Person", "properties": {"name": "Stuart"}}),
     ("memory_store_resource", {"model": "Project", "properties": {"name": "Windows"}}),
-    ("memory_link", {"source_model": "Person", "source_name": "Stuart", "target_model": "Project", "target_name": "Windows", "relation": "worksOn"}),
+    (
+        "memory_link",
+        {
+            "source_model": "Person",
+            "source_name": "Stuart",
+            "target_model": "Project",
+            "target_name": "Windows",
+            "relation": "worksOn",
+        },
+    ),
 ]
-DECISION = {"title": "Half-open intervals", "trigger": "decision", "understanding": "start <= event < end", "why": "Counted twice"}
+DECISION = {
+    "title": "Half-open intervals",
+    "trigger": "decision",
+    "understanding": "start <= event < end",
+    "why": "Counted twice",
+}
 BATCH = {
     "commit_message": "A boundary test changed the model",
     "agent_name": "coding-agent",
     "operations": [
         {"tool": "graph_add_concept", "params": DECISION},
-        {"tool": "graph_connect", "params": {"from": "$0.id", "to": "Boundary test", "type": "learned_from", "why": "It failed"}},
+        {
+            "tool": "graph_connect",
+            "params": {"from": "$0.id", "to": "Boundary test", "type": "learned_from", "why": "It failed"},
+        },
     ],
 }
 
@@ -54,10 +71,14 @@ def test_an_agent_records_and_a_person_gets_it_back(program, protocol, store):
 
     anyio.run(agent)
     memgraph = [program, "--store", store]
-    assert "A boundary test changed the model (coding-agent" in run(*memgraph, "recall", "Decision", "Half-open intervals")
+    assert "A boundary test changed the model (coding-agent" in run(
+        *memgraph, "recall", "Decision", "Half-open intervals"
+    )
     assert "worksOn Windows" in run(*memgraph, "recall", "Person", "Stuart", "--depth", "2")
     assert "4 nodes" in run(*memgraph, "reflect")
-    assert "Windows" in run(*memgraph, "query", "SELECT ?name WHERE { GRAPH ?g { ?n rdf:type mem:Project ; mem:name ?name } }")
+    assert "Windows" in run(
+        *memgraph, "query", "SELECT ?name WHERE { GRAPH ?g { ?n rdf:type mem:Project ; mem:name ?name } }"
+    )
     assert any(b"start <= event < end" in path.read_bytes() for path in store.rglob("*.nq"))
 
 
@@ -67,9 +88,30 @@ def test_through_the_mcp_inspector(program, store):
         pytest.skip("run .ci/setup-inspector first")
 
     def call(tool, arguments):
-        pairs = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in arguments.items()]
-        variables = ["-e", f"MEMGRAPH_STORE={store}", "-e", f"MEMGRAPH_HOME={os.environ['MEMGRAPH_HOME']}", "-e", "MEMGRAPH_EMBEDDINGS=off"]
-        output = run(inspector, "--cli", program, "mcp", *variables, "--method", "tools/call", "--tool-name", tool, "--tool-arg", *pairs)
+        pairs = [
+            f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in arguments.items()
+        ]
+        variables = [
+            "-e",
+            f"MEMGRAPH_STORE={store}",
+            "-e",
+            f"MEMGRAPH_HOME={os.environ['MEMGRAPH_HOME']}",
+            "-e",
+            "MEMGRAPH_EMBEDDINGS=off",
+        ]
+        output = run(
+            inspector,
+            "--cli",
+            program,
+            "mcp",
+            *variables,
+            "--method",
+            "tools/call",
+            "--tool-name",
+            tool,
+            "--tool-arg",
+            *pairs,
+        )
         return json.loads(output)["content"][0]["text"]
 
     call(*EVIDENCE)

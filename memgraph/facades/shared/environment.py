@@ -1,6 +1,7 @@
 """Turns options, environment variables and the working folder into Settings."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ def user_folder() -> Path:
     """Holds the per-user store and whatever else memgraph keeps for this user."""
     if home := variable("MEMGRAPH_HOME"):
         return as_path(home)
+    if sys.platform == "linux":  # what platformdirs would say, without the time it takes to import
+        data = variable("XDG_DATA_HOME") or ""
+        return as_path(data if os.path.isabs(data) else "~/.local/share") / "memgraph"
     import platformdirs
 
     return platformdirs.user_data_path("memgraph", appauthor=False)

@@ -12,6 +12,8 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 
 TWIN_OVERRIDE = "sys:twinOverride"
+# Reasoning has a stricter rule, and the roots of documents, records and views start unlinked.
+_LINKED_BY_OTHER_RULES = ("sys:reasoning", "sys:docRoot", "sys:sealed", "sys:viewName")
 
 
 class Subject:
@@ -78,7 +80,7 @@ def _measure_node(view: View, subject: Subject) -> None:
     linked = specific or _has_link(view, node.id, [])
     if linked:
         subject.fact("onlyGenericLinks", not specific)
-    if not node.flag("sys:reasoning") and not node.flag("sys:docRoot"):
+    if not any(map(node.has, _LINKED_BY_OTHER_RULES)):
         subject.fact("linked", linked)
     trigger = node.text("trigger")
     if trigger == "reference":

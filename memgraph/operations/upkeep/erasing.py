@@ -55,6 +55,9 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
             f"{first_few(quoting, 10, '; ')}"
         )
 
+    if (project.path / "context").is_dir():
+        lines.append(f"The session logs in {project.path / 'context'} are left alone; search them too.")
+
     def carry_out(index: Index) -> None:
         known = set(paths)
         late = _plan([*plan.files, *(path for path in _all_files(project) if path not in known)], node.id)

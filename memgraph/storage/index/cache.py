@@ -1,7 +1,6 @@
 """The folders under .cache/. An index is built under a new name and then pointed to, never replaced in place."""
 
 import re
-import shutil
 import time
 import zlib
 from contextlib import suppress
@@ -73,12 +72,12 @@ class CacheFolder:
                 else:
                     obsolete = folder.stat().st_mtime < max(time.time() - _UNUSED_SECONDS, other_kinds_before)
                 if obsolete:
-                    shutil.rmtree(folder, ignore_errors=True)
+                    durable.remove_folder(folder)
 
     def purge_other_kinds(self) -> None:
         for folder in self.path.glob("index-*"):
             if not folder.name.startswith(f"index-{self._kind}-"):
-                shutil.rmtree(folder, ignore_errors=True)
+                durable.remove_folder(folder)
 
     def sweep_scratch(self) -> None:
         """Call with the write lock held: any temporary file is then a dead writer's."""

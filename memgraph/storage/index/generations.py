@@ -5,7 +5,6 @@ generation: a process clones it, brings the clone up to date, and publishes that
 """
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -87,7 +86,7 @@ class Clone:
 
     def discard(self) -> None:
         self.store = None
-        shutil.rmtree(self.folder, ignore_errors=True)
+        durable.remove_folder(self.folder)
         if self._lock:
             self._lock.release()
         with suppress(OSError):
@@ -100,6 +99,8 @@ def _link_or_copy(source: Path, target: Path) -> None:
     if source.suffix == ".sst":  # never changed once written
         with suppress(OSError):
             return os.link(source, target)
+    import shutil
+
     shutil.copyfile(source, target)
     return None
 
@@ -125,7 +126,7 @@ class Generations:
 
     def clone(self, sequence: int) -> Clone:
         for dead in self._dead_clones():
-            shutil.rmtree(dead, ignore_errors=True)
+            durable.remove_folder(dead)
         return Clone(self._index, self.folder(sequence) if sequence else None)
 
     def _dead_clones(self) -> Iterator[Path]:
@@ -167,4 +168,4 @@ class Generations:
         doomed = self._index / f"clone-{random_id()[:12]}"
         with suppress(OSError):
             os.replace(self.folder(sequence), doomed)
-        shutil.rmtree(doomed, ignore_errors=True)
+        durable.remove_folder(doomed)

@@ -1,7 +1,6 @@
 """One process's handle on a project's indexes: opens or builds them, and keeps them current."""
 
 import math
-import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -93,7 +92,7 @@ class Index:
                     new.catalog.share()
                 cache.point_to(folder)
             except BaseException:
-                shutil.rmtree(folder, ignore_errors=True)
+                durable.remove_folder(folder)
                 raise
             erasures = commits / ERASURES_FOLDER
             cache.sweep(other_kinds_before=erasures.stat().st_mtime + 1 if erasures.is_dir() else 0)

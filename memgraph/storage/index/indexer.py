@@ -42,16 +42,18 @@ class Indexer:
             self._read_file(file, known=not from_scratch)
             if progress and (done % _FILES_PER_REPORT == 0 or done == len(arrived) > _FILES_PER_REPORT):
                 progress("Reading commits", done, len(arrived))
-        self.finish()
+        self.finish(progress)
 
-    def finish(self) -> None:
+    def finish(self, progress: Progress | None = None) -> None:
         while due := self._catalog.rows(
             "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND ("
             " state = 'unsealed' AND EXISTS(SELECT 1 FROM commits WHERE seals = detail) OR"
             " state = 'copy' AND NOT EXISTS(SELECT 1 FROM commits WHERE id = commit_id)) ORDER BY name"
         ):
-            for row in due:
+            for done, row in enumerate(due, 1):
                 self._read_file(FileStat(*row), known=False)
+                if progress and len(due) > 20:
+                    progress("Indexing", done, len(due))
         for graph in sorted(self._unfolded):
             self._refold(graph)
         for source, relation in sorted(self._contested):

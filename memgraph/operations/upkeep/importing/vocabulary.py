@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.extending import _SYSTEM_TERMS
+from memgraph.graph.extending import SYSTEM_TERMS
 from memgraph.graph.schema import AMENDMENT, MODEL, RELATION, identifier, term_id
 from memgraph.operations.upkeep.importing.plan import Plan, State, Step
 from memgraph.storage.resource import Resource
@@ -15,7 +15,7 @@ from memgraph.storage.text import fold, fold_key
 GENERIC_MODEL, GENERIC_RELATION = "Entity", "relatesTo"
 # The other base models mean something to memgraph's own tools, so a source's "document" must not become one.
 _PLAIN_MODELS = ("Person", "Project", "Company", "Task", "Technology", "Decision", "Pattern")
-_RESERVED = frozenset(map(fold_key, _SYSTEM_TERMS))
+_RESERVED = frozenset(map(fold_key, SYSTEM_TERMS))
 
 
 def _identifier(text: str, *, capital: bool) -> str | None:
