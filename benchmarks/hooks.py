@@ -40,8 +40,8 @@ def main() -> None:
     samples: dict[str, list[tuple[float, float]]] = {}
     found = 0
     with tempfile.TemporaryDirectory() as home:
-        ours = {"MEMGRAPH_HOME": home, "MEMGRAPH_STORE": str(store), "MEMGRAPH_HOOK_SECONDS": "60"}
-        unset = ("PYTHONDONTWRITEBYTECODE", "MEMGRAPH_", "CLAUDE")
+        ours = {"HOME": home, "LOCALAPPDATA": home, "MEMGRAPH_STORE": str(store), "MEMGRAPH_HOOK_SECONDS": "60"}
+        unset = ("PYTHONDONTWRITEBYTECODE", "MEMGRAPH_", "CLAUDE", "XDG_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)} | ours
         for run in range(options.runs + 1):
             wanted = item(dice.randrange(options.nodes))

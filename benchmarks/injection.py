@@ -1,6 +1,6 @@
 """Precision and recall of what UserPromptSubmit injects, on model-labelled prompts.
 
-python -m benchmarks.injection [--set held_out|tuning] [--nodes N] [--errors]
+python -m benchmarks.injection [--set NAME] [--nodes N] [--errors]
 """
 
 import argparse
@@ -60,7 +60,7 @@ def measure(store: Path, labelled_set: str) -> Outcome:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", default="held_out", choices=["held_out", "tuning"])
+    parser.add_argument("--set", default="held_out", choices=sorted(path.stem for path in SETS.glob("*.txt")))
     parser.add_argument("--nodes", type=int, default=0, help="Seeded nodes to add beside the labelled ones.")
     parser.add_argument("--errors", action="store_true", help="List the prompts that went wrong.")
     options = parser.parse_args()

@@ -9,17 +9,20 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memgraph.graph.view import Node, View
+from memgraph.storage.index.projection import searchable_texts
+from memgraph.storage.resource import Resource
 from memgraph.storage.text import STOP_WORDS, is_unspaced, words
 
 ENOUGH = 1.0
 _RIVAL_SHARE = 0.7
 _MOST_TERMS, _PASSAGE_TERMS, _BODY_WORDS = 48, 24, 150
 _POSTINGS, _SHORTLIST = 300, 24
-_PROPER_NAME, _IN_BODY, _TOGETHER, _EVERYDAY_WEIGHT = 1.6, 0.65, 0.4, 0.4
+_PROPER_NAME, _IN_BODY, _TOGETHER, _EVERYDAY_WEIGHT = 0.8, 0.65, 0.4, 0.4
 
 # How people talk to an assistant, whatever about.
 _CHATTER = STOP_WORDS | frozenset(
-    "actually again ahead already always another anyone anything anyway aren around away back because better both "
+    "above across against along among below between during per within without actually again ahead "
+    "already always another anyone anything anyway aren around away back because better both "
     "bit cannot continue cool couldn d decide decided didn doesn doing don done down each either else enough even ever "
     "every everything explain fine get getting give go going gone good got great guess happen hello help here hey hi "
     "idea instead isn just keep kind know let lets like little ll look looking looks lot m made make makes making many "
@@ -40,9 +43,12 @@ _EVERYDAY = (
     "put python question read real remove rename replace report request result return review rule run save script "
     "second send server service set short simple single size slow small start state step stop store string support "
     "switch system table task team test text three time today tool turn two type unit update user value variable "
-    "version week word work write wrong year"
+    "version week word work write wrong year "
+    "difference monday tuesday wednesday thursday friday saturday sunday"
 )
-_ENDING = re.compile(r"(?:ations?|ions?|ments?|ings?|ed|ly|ers?|(?<![su])s)$")
+_IDENTIFIER = re.compile(r"\b(?:[A-Z]?[a-z]{1,20}[A-Z]|[A-Za-z]{2,20}\d|\d{4})\w*")
+_PROPER = re.compile(rf"(?<=[\w,] )[A-Z]\w{{2,}}|{_IDENTIFIER.pattern}")
+_ENDING = re.compile(r"(?:ions?|ments?|ings?|ed|ly|ers?|(?<![su])s)$")
 
 
 class Match(NamedTuple):
@@ -73,13 +79,16 @@ def _pairs(stems: list[str]) -> set[frozenset[str]]:
     return {frozenset(pair) for pair in itertools.pairwise(stems) if pair[0] != pair[1]}
 
 
-def _proper_names(title: str) -> list[str]:
-    """The words of a product or a person. A heading with every word capitalised does not tell them apart."""
+def _proper_names(text: str) -> list[str]:
+    """Stems of what is spelled like a product, a place or an identifier, and so is seldom shared by chance."""
+    return [_stem(term) for name in _PROPER.findall(text) for term in terms_of(name)]
+
+
+def _proper_names_of_title(title: str) -> list[str]:
     parts = [part for part in title.split() if terms_of(part)]
-    capitalised = [part for part in parts if not part.islower() and part.lower() != part]
-    if len(capitalised) == len(parts):
-        return terms_of(title) if len(parts) <= 2 else []
-    return terms_of(" ".join(part for part in capitalised if part != parts[0] or not part.istitle()))
+    if all(part[0].isupper() for part in parts):  # a full name, or a heading that capitalises every word
+        return [*map(_stem, terms_of(title))] if len(parts) <= 2 else []
+    return _proper_names(title)
 
 
 def _prior(stem: str) -> float:
@@ -104,16 +113,26 @@ class Prompt:
         from_both_ends = itertools.chain(*zip(terms, reversed(terms), strict=True))
         self.spelling = dict(itertools.islice({_stem(term): term for term in from_both_ends}.items(), _MOST_TERMS))
         self.weights = {stem: _prior(stem) for stem in map(_stem, terms)}
+        self._openings = {opening for term in terms for opening in (term[:3], _stem(term)[:3])}
+        self._has_capitals, self._capitalised = not text.islower(), {*_proper_names(text)}
         # With more words, more are shared by chance.
         self._length_cost = max(1.0, len(self.weights) / _PASSAGE_TERMS) ** 0.15
 
     def score(self, names: Sequence[str], body: str) -> tuple[float, list[str]]:
         """About 1 where it becomes clear that the text bears on the prompt; and the shared words."""
         titles = [stems for name in names if (stems := [*map(_stem, terms_of(name))])]
-        text = [*map(_stem, terms_of(body[: _BODY_WORDS * 12])[:_BODY_WORDS])]
+        body = body[: _BODY_WORDS * 12]
+        # Stemming is the main cost, and only a word that begins like one of the prompt's can match.
+        text = [_stem(word) if word[:3] in self._openings else word for word in terms_of(body)[:_BODY_WORDS]]
+        if self.weights.keys().isdisjoint(itertools.chain(text, *titles)):
+            return 0.0, []
         in_body = _IN_BODY * min(1.0, 40 / max(len(text), 1)) ** 0.3
         strength = dict.fromkeys(text, in_body) | dict.fromkeys(itertools.chain(*titles), 1.0)
-        strength |= dict.fromkeys((_stem(term) for name in names for term in _proper_names(name)), _PROPER_NAME)
+        identifiers = {_stem(term) for name in _IDENTIFIER.findall(" ".join([*names, body])) for term in terms_of(name)}
+        for stem in {*_proper_names(body), *itertools.chain(*map(_proper_names_of_title, names))} & strength.keys():
+            # "lambda" in a sentence that has capitals is not Lambda.
+            plain = self._has_capitals and stem not in self._capitalised and stem not in identifiers
+            strength[stem] += _PROPER_NAME * (0.3 if plain else 1.0)
         pairs = _pairs(text).union(*map(_pairs, titles))
         scored = (self._passage_score(passage, titles, strength, pairs) for passage in self.passages)
         score, shared = max(scored, default=(0.0, []))
@@ -127,13 +146,15 @@ class Prompt:
             return 0.0, []
         evidence = sum(weights[stem] * strength[stem] for stem in shared)
         evidence += _TOGETHER * sum(max(weights[stem] for stem in pair) for pair in _pairs(passage) & pairs)
+        # Two particular words are seldom both shared by chance.
+        evidence += _TOGETHER * (sum(weights[stem] >= 0.7 for stem in shared) > 1)
         named = max((sum(weights[stem] for stem in {*title}) for title in titles if asked >= {*title}), default=0.0)
         covered = sum(weights[stem] for stem in shared) / sum(weights[stem] for stem in asked)
         if named >= 0.75:  # it is called by its whole name, or an alias
             evidence += 0.7
         elif len(shared) == 1 and covered >= 0.7:  # asked about in a word
             evidence *= 1.5
-        return evidence * (0.45 + 0.55 * covered**0.5) / 1.22, shared
+        return evidence * (0.45 + 0.55 * covered**0.5) / 1.13, shared
 
 
 def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
@@ -161,10 +182,16 @@ def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
     matches = []
     for number in dict.fromkeys(numbers):
         for node in view.nodes("WHERE number = ? AND NOT forgotten", number):
-            body = view.catalog.scalar("SELECT body FROM search WHERE rowid = ?", number)
-            score, shared = prompt.score([node.name, *view.content(node.id).texts("aliases")], body or "")
+            content = view.content(node.id)
+            body = "\n".join(text for text in searchable_texts(content) if text not in _labels(content))
+            score, shared = prompt.score([node.name, *content.texts("aliases")], body)
             matches.append(Match(round(score, 2), node, shared))
     return sorted(matches, key=lambda match: (match.score, match.node.created), reverse=True)
+
+
+def _labels(node: Resource) -> tuple[str, str]:
+    """Searchable, but no part of what the node says."""
+    return node.text("sourceContext"), node.text("trigger")
 
 
 def _any(terms: list[str]) -> str:

@@ -30,7 +30,7 @@ PROTOCOL = (
 PERSONAL = "the user's personal memory"
 _BUILDING = "memgraph is indexing {} in the background, so it is not recalled here. Its tools wait for that."
 _PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_000
-_LOGS_READ, _LOG_BYTES = 5, 100_000
+_LOGS_READ, _LOG_BYTES = 5, 40_000
 
 
 class Candidate(NamedTuple):
@@ -155,23 +155,29 @@ def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
     ]
     candidates.sort(key=lambda candidate: (not candidate.clear, -candidate.score))
     if (clear := sum(candidate.clear for candidate in candidates)) < MOST_INJECTED and not event.remote:
-        candidates[clear:clear] = _notes(event, prompt)
+        with suppress(MemgraphError):
+            candidates[clear:clear] = _notes(event, prompt)
     return [found._replace(clear=found.clear and place < MOST_INJECTED) for place, found in enumerate(candidates)]
 
 
 def _notes(event: Event, text: str) -> list[Candidate]:
     """Clearly relevant notes in pending context files. Entries are left to distill, which knows what was forgotten."""
-    from memgraph.graph.redaction import redact
     from memgraph.operations.distill.folder import context_folder, decode
-    from memgraph.operations.distill.grammar import MODELS, parse
-    from memgraph.search.relevance import ENOUGH, Prompt
 
     # The session's own log is still in its context, until a compaction.
     own = None if event.state.get("compacted") else event.state.get("log")
-    prompt, notes = Prompt(text), []
-    for path in [path for path in context_folder(event.settings).files() if path.name != own][-_LOGS_READ:]:
+    if not (paths := [path for path in context_folder(event.settings).files() if path.name != own]):
+        return []
+    from memgraph.graph.redaction import redact
+    from memgraph.operations.distill.grammar import MODELS, parse
+    from memgraph.search.relevance import ENOUGH, Prompt
+
+    prompt, notes, room = Prompt(text), [], _LOG_BYTES
+    for path in reversed(paths[-_LOGS_READ:]):
         with suppress(OSError, UnicodeError):
-            file = parse(decode(path.read_bytes()) if path.stat().st_size < _LOG_BYTES else "")
+            if (size := path.stat().st_size) > room:
+                continue
+            file, room = parse(decode(path.read_bytes())), room - size
             for entry in () if file.distilled else file.entries:
                 said = "; ".join([entry.text, *(f"{field.key}: {field.value}" for field in entry.fields)])
                 score, terms = prompt.score([], said) if entry.kind.lower() not in MODELS else (0.0, [])

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-# Hooks wrap recalled text in this tag, so text that is pasted back with it is not new.
-RECALLED_TAG = "recalled-memory"
+from memgraph.operations.distill import RECALLED_TAG
+
 MODELS = frozenset(
     "person project company task technology decision pattern skill concept constraint preference".split()
 )

@@ -1,3 +1,5 @@
+import gc
+
 import click
 
 
@@ -11,6 +13,7 @@ def command(context: click.Context, event: tuple[str, ...]) -> None:
     EVENT is SessionStart, SubagentStart, UserPromptSubmit, PostToolUse, Stop, PreCompact or SessionEnd.
     It always exits 0; `memgraph hooks log` shows failures.
     """
+    gc.disable()  # the process ends in a moment
     from memgraph.facades.hooks.dispatch import dispatch
 
     options = context.find_root().params
