@@ -10,6 +10,8 @@ from support import ROOT, cli, commit_files, link, mcp_client, store_resource, t
 
 from memgraph import Memory, StoreError
 from memgraph.operations.distill.grammar import parse
+from memgraph.operations.distill.run import distill_changes
+from memgraph.operations.session import Session, Settings
 
 CLEAN = """\
 ---
@@ -46,6 +48,7 @@ REWRITTEN = {
     "blank lines": lambda text: text.replace("\n  ", "\n\n  "),
     "no front matter": lambda text: text.split("---\n")[2],
     "crlf and bom": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(),
+    "pasted": lambda text: text.replace("come back", "come\xa0back").replace("  uses", "  \x1b[1muses\x1b[0m"),
     "utf-16": lambda text: text.encode("utf-16"),
     "windows-1252": lambda text: text.encode("cp1252"),
 }
@@ -219,6 +222,16 @@ def test_the_server_distills_at_start_unless_told_not_to(store, log, memory):
 
     anyio.run(session)
     assert fresh.exists() and not old.exists() and len(commit_files(store)) == 1
+
+
+def test_unasked_runs_skip_what_they_have_seen(store, log):
+    old = log("- Just a note\n", "old.md")
+    os.utime(old, (time.time() - 90_000,) * 2)
+    log(CLEAN, "today.md")
+    with Session(Settings(store)) as session:
+        assert distill_changes(session).files == ["old.md", "today.md"] and distill_changes(session) is None
+        log("- Task: Ship it\n  status: open\n", "week.md")
+        assert distill_changes(session).files == ["today.md", "week.md"]
 
 
 def test_the_example_in_the_docs(memory, log):

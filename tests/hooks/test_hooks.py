@@ -230,7 +230,7 @@ def test_a_repository_its_subfolder_and_its_worktree_are_one_project(hook, repos
         assert ("Poll the queue" in hook("SessionStart", store=None, cwd=str(folder))) == known
 
 
-def test_hooks_read_from_a_server_and_survive_its_absence(harbour, hook, store, monkeypatch):
+def test_hooks_read_from_a_server_and_survive_its_refusal(harbour, hook, store, monkeypatch):
     command = [*MEMGRAPH, "--store", str(store), "serve", "--port", "0", "--token", "a-token-for-this-test"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:

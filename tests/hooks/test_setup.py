@@ -193,3 +193,22 @@ def test_clones_share_the_project_whatever_their_name(repository, tmp_path, monk
     with Memory(repository / ".memgraph") as one, Memory(tmp_path / "clone" / ".memgraph") as other:
         [project] = one.call("project_list").projects
         assert project["uuid"] and other.call("project_list").projects == [project]
+
+
+def test_an_entry_that_holds_more_than_our_command_is_kept_but_not_approved(repository):
+    entry = {"command": "/gone/memgraph", "args": ["mcp"], "env": {"TOOL_MODE": "lean"}}
+    write(repository / ".mcp.json", json.dumps({"mcpServers": {"memgraph": entry}}))
+    run("init")
+    kept = json.loads((repository / ".mcp.json").read_text())["mcpServers"]["memgraph"]
+    assert kept["env"] == entry["env"] and kept["command"] == sys.executable
+    assert "enabledMcpjsonServers" not in json.loads((repository / SETTINGS).read_text())
+
+
+@pytest.mark.installed
+def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / installed.name).symlink_to(installed)  # as pipx and uv do
+    path = os.pathsep.join([str(tmp_path / "bin"), os.environ["PATH"]])
+    subprocess.run([installed, "init"], env=os.environ | {"PATH": path}, check=True)
+    assert sorted(os.listdir(repository / ".claude" / "skills")) == sorted(installer.skill_copies())
+    assert '"memgraph hook SessionStart"' in (repository / SETTINGS).read_text()

@@ -16,7 +16,7 @@ from memgraph.storage.ontology import data_folder
 
 CLAUDE_CODE = "claude-code"
 CLIENTS = (CLAUDE_CODE, "claude-desktop", "cursor", "windsurf", "codex")
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\"'])memgraph(?:\.exe)?["']? (?:--store .+ )?hook \w+\s*$""")
+_OUR_HOOK = re.compile(r"""(?:^|[\s/\\"'])memgraph(?:\.exe)?["']? (?:--store .+ )?hook [A-Z]\w+\s*$""")
 
 
 class Client(NamedTuple):

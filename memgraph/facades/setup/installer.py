@@ -53,6 +53,10 @@ def skill_copies() -> dict[str, str]:
     return copies
 
 
+def _only_runs(entry: Document, command: list[str]) -> bool:
+    return entry.keys() <= {"command", "args", "alwaysLoad"} and clients.server_command(entry) == [*command, "mcp"]
+
+
 class Installer:
     def __init__(self, root: Path, store: Path | None = None, *, dry_run: bool = False, force: bool = False) -> None:
         self.root, self.store = root, store or root / stores.STORE_FOLDER
@@ -185,9 +189,9 @@ class Installer:
             return False
 
     def _wire_settings(self, client: Client, command: list[str] | None) -> None:
-        # An entry that came with a clone may carry an environment or options that the user has not seen.
+        # An entry that came with a clone may hold more than our command, and then Claude Code should ask.
         entries = self.document(client.config).get(client.servers_key, {})
-        plain = [name for name in self.servers(client) if not command or "env" not in entries[name]]
+        plain = [name for name in self.servers(client) if not command or _only_runs(entries[name], command)]
 
         def change(settings: Document) -> None:
             clients.set_hooks(settings, command)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,12 +21,19 @@ from memgraph.storage.ids import derived_id
 _ABANDONED_SECONDS = 86_400
 
 
-def distill(session: Session, folder: ContextFolder, *, keep: bool = False, only_abandoned: bool = False) -> Result:
+def distill(
+    session: Session,
+    folder: ContextFolder,
+    *,
+    keep: bool = False,
+    only_abandoned: bool = False,
+    skip: Container[Path] = (),
+) -> Result:
     """`keep` archives nothing; `only_abandoned` archives only files that nobody has written to for a day."""
     contents: dict[Path, bytes] = {}
     files: dict[str, ContextFile] = {}
     residue: list[Residue] = []
-    for path in folder.files():
+    for path in (path for path in folder.files() if path not in skip):
         try:
             if path.stat().st_size > session.limits.max_source_bytes:
                 raise ValueError(f"its size is over {session.limits.describe('max_source_bytes')}")
@@ -116,18 +124,21 @@ def _is_abandoned(path: Path) -> bool:
 
 
 def distill_changes(session: Session) -> Result | None:
-    """For runs that nobody asked for: None, at almost no cost, if the files are as the last such run saw them."""
-    folder = context_folder(session.settings)
-    stamp = session.project.cache.path / "distilled"
+    """For runs that nobody asked for, whose cost must not grow with the files that wait for someone.
+
+    None if the files are as the last such run saw them. A file that it saw abandoned is not read again.
+    """
+    folder, stamp = context_folder(session.settings), session.project.cache.path / "distilled"
+    durable.refuse_links(stamp.parent, stamp)
     try:
-        seen = derived_id(*((path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in folder.files()))
+        marks = {path: derived_id(path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in folder.files()}
+        seen = {*stamp.read_bytes().decode("ascii", "replace").split()} if stamp.is_file() else set()
+        settled = {path for path, mark in marks.items() if mark in seen and _is_abandoned(path)}
     except FileNotFoundError:
         return None  # another process is at it
-    durable.refuse_links(stamp.parent, stamp)
+    if seen.issuperset(marks.values()):
+        return None
+    result = distill(session.for_call(agent="distill"), folder, only_abandoned=True, skip=settled)
     with suppress(OSError):
-        if stamp.read_bytes() == seen.encode():
-            return None
-    result = distill(session.for_call(agent="distill"), folder, only_abandoned=True)
-    with suppress(OSError):
-        stamp.write_text(seen)
+        stamp.write_text("\n".join(marks.values()))
     return result
