@@ -23,10 +23,8 @@ needs_claude = pytest.mark.skipif(not CLAUDE.exists(), reason="Claude Code is no
 def plugin(tmp_path):
     """The repository as a clone has it."""
     copy = tmp_path / "the plugin"
-    for name in (".claude-plugin", "hooks", "skills", "memgraph", "ontology"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in (".mcp.json", "pyproject.toml", "hatch.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, copy)
+    made_here = [line.rstrip("/") for line in (ROOT / ".gitignore").read_text().split()]
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".git", *made_here))
     return copy
 
 
