@@ -1,15 +1,18 @@
 """Timing, and the processes that benchmarks drive."""
 
+import itertools
+import json
 import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
-from mcp import Client, StdioServerParameters
+import mcp
 
 from benchmarks.corpus import WORK
 
@@ -49,15 +52,58 @@ def run(command: Sequence[str | Path]) -> str:
     return subprocess.run(command, env=environment(), check=True, capture_output=True, encoding="utf-8").stdout
 
 
+class Client:
+    """A server on stdio, in plain JSON-RPC, so that a timing is the server's and not a client library's.
+
+    With `through_sdk` set, the Python SDK's client carries the calls and its cost is in every timing.
+    """
+
+    through_sdk = False
+
+    def __init__(self, command: Sequence[str | Path], **variables: str) -> None:
+        self._command, self._environment = list(map(str, command)), environment(**variables)
+        self._resources = AsyncExitStack()
+        self._ids = itertools.count(1)
+
+    async def __aenter__(self) -> "Client":
+        if self.through_sdk:
+            server = mcp.StdioServerParameters(command=self._command[0], args=self._command[1:], env=self._environment)
+            self._sdk = await self._resources.enter_async_context(mcp.Client(server, mode="legacy"))
+            return self
+        started = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._environment)
+        self._process = self._resources.enter_context(started)
+        me = {"name": "benchmark", "version": "1"}
+        self._request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me})
+        self._send({"method": "notifications/initialized"})
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._resources.aclose()
+
+    def _send(self, message: dict[str, Any]) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self._process.stdin.flush()
+
+    def _request(self, method: str, params: dict[str, Any]) -> Any:
+        self._send({"id": next(self._ids), "method": method, "params": params})
+        assert self._process.stdout
+        return json.loads(self._process.stdout.readline())["result"]
+
+    async def call_tool(self, tool: str, arguments: dict[str, Any]) -> Any:
+        if self.through_sdk:
+            return (await self._sdk.call_tool(tool, arguments)).model_dump(by_alias=True)
+        return self._request("tools/call", {"name": tool, "arguments": arguments})
+
+
 def connect(command: Sequence[str | Path], **variables: str) -> Client:
-    program, *arguments = map(str, command)
-    return Client(StdioServerParameters(command=program, args=arguments, env=environment(**variables)), mode="legacy")
+    return Client(command, **variables)
 
 
 async def call(client: Client, tool: str, arguments: dict[str, Any], expect: str = "") -> str:
     """A timing counts only if the answer is right."""
     result = await client.call_tool(tool, arguments)
-    text = "".join(getattr(block, "text", "") for block in result.content)
-    if result.is_error or expect not in text:
+    text = "".join(block.get("text", "") for block in result["content"])
+    if result.get("isError") or expect not in text:
         raise RuntimeError(f"{tool} {arguments} answered: {text[:500]}")
     return text

@@ -5,10 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from mcp import Client
-
 from benchmarks.corpus import WORK, item
-from benchmarks.measuring import connect
+from benchmarks.measuring import Client, connect
 
 PACKAGE, VERSION = "@modelcontextprotocol/server-memory", "2026.8.31"
 

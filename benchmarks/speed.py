@@ -15,11 +15,10 @@ from typing import Any
 import anyio
 import psutil
 import pyoxigraph
-from mcp import Client
 
 from benchmarks import peer
 from benchmarks.corpus import WORK, item, seeded_store
-from benchmarks.measuring import BASELINE, MEMGRAPH, Samples, call, connect, run
+from benchmarks.measuring import BASELINE, MEMGRAPH, Client, Samples, call, connect, run
 
 _ROUNDS = 10
 _OUR_CALLS_PER_ROUND = 40
@@ -211,5 +210,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     parser.add_argument("--no-rebuild", action="store_true", help="keep the indexes of the last run")
+    parser.add_argument("--sdk-client", action="store_true", help="call through the Python SDK's client")
     options = parser.parse_args()
+    Client.through_sdk = options.sdk_client
     anyio.run(main, options.nodes, not options.no_rebuild)

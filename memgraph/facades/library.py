@@ -67,7 +67,7 @@ class Memory:
     def batch(
         self,
         operations: Sequence[Mapping[str, Any]],
-        message: str,
+        message: str = "Recorded from Python",
         agent: str | None = None,
         *,
         dry_run: bool = False,

@@ -144,7 +144,12 @@ class Project:
     def write_commit_file(self, folder: str, commit: Commit) -> Path:
         """Call with the write lock held."""
         path = self.commits / folder / commit.file_name
-        self.rewrite_file(path, commit.serialise())
+        try:
+            self.rewrite_file(path, commit.serialise())
+        except OSError:
+            with suppress(OSError):  # renamed, but the folder could not be synced
+                path.unlink()
+            raise
         return path
 
     def rewrite_file(self, path: Path, data: bytes) -> None:

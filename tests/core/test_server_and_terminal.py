@@ -83,6 +83,7 @@ def test_the_replaced_servers_variables(tmp_path):
 
 def test_exit_codes_and_output(harbour, store):
     assert json.loads(cli("recall", "Person", "Ada", "--json", store=store).stdout)["links"][0]["name"] == "Harbour"
+    assert cli("recall", "poll", "the", "queue", store=store).stdout.startswith("Poll the queue [Decision")
     assert "No node is called" in cli("recall", "Nobody", store=store, code=1).stderr
     assert "RED" in cli("call", "memory_store_resource", json.dumps(person("tbd")), store=store, code=2).stderr
     assert "not valid JSON" in cli("call", "memory_recall", "{name: Ada}", store=store, code=2).stderr

@@ -1,5 +1,6 @@
 import click
 
+from memgraph.errors import InvalidInput
 from memgraph.facades.shared.terminal import completing, json_option, run_tool
 from memgraph.graph.resolve import names_starting
 from memgraph.operations.tools.recall import memory_recall
@@ -25,15 +26,20 @@ from memgraph.operations.tools.recall import memory_recall
 def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, as_json: bool) -> None:
     """Show a node, its origin story and its links.
 
-    NAME is a name, an alias or an id. Quote a name that has spaces.
+    NAME is a name, an alias or an id.
 
     \b
       memgraph recall Person Ada --depth 2
       memgraph recall "Poll the queue" --as-of 2026-03-01 --clock believed
     """
-    model, name = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, words[0])
-    run_tool(
-        memory_recall.__name__,
-        {"name": name, "model": model, "depth": depth, "as_of": as_of, "clock": clock},
-        as_json=as_json,
-    )
+    options = {"depth": depth, "as_of": as_of, "clock": clock}
+    if len(words) > 1:
+        try:
+            run_tool(
+                memory_recall.__name__, {"model": words[0], "name": " ".join(words[1:]), **options}, as_json=as_json
+            )
+            return
+        except InvalidInput as error:
+            if error.code != "unknown_model":
+                raise
+    run_tool(memory_recall.__name__, {"name": " ".join(words), **options}, as_json=as_json)

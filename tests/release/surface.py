@@ -1,0 +1,55 @@
+"""Everything public, one name per line. `python tests/release/surface.py` adds what is new to surface.txt."""
+
+import inspect
+import re
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parents[1] / "scripts"))
+RECORD = HERE / "surface.txt"
+
+
+def surface():
+    from tool_reference import all_commands
+
+    import memgraph
+    from memgraph.facades.http import app as http_app
+    from memgraph.facades.web.app import web_routes
+    from memgraph.limits import Limits
+    from memgraph.operations.registry import all_operations
+
+    names = {f"python {name}" for name in memgraph.__all__} | {f"limit {name}" for name in Limits._fields}
+    for method, function in inspect.getmembers(memgraph.Memory, inspect.isfunction):
+        if not method.startswith("_") or method == "__init__":
+            for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+                place = position if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
+                names.add(f"python Memory.{method} {place} {parameter.name}")
+    for tool, operation in all_operations().items():
+        names |= {f"tool {tool} in {mode}" for mode in operation.modes}
+        names |= {f"tool {tool} takes {name}" for name in (*operation.parameters, *operation.aliases)}
+        names |= {f"tool {tool} may omit {name}" for name, p in operation.parameters.items() if not p.required}
+    for context in all_commands():
+        names.add(f"command {context.command_path}")
+        for parameter in context.command.params:
+            for flag in (*parameter.opts, *parameter.secondary_opts):
+                spelled = f"command {context.command_path} {flag if flag.startswith('-') else 'ARGUMENT'}"
+                names |= {spelled, *(f"{spelled} {choice}" for choice in getattr(parameter.type, "choices", ()))}
+    server = re.findall(r'Route\("([^"]+)"', inspect.getsource(http_app))
+    return names | {f"route {path}" for path in (*server, *(route.path for route in web_routes(None)))}
+
+
+def recorded():
+    """The file groups names by their leading words."""
+    lines = (line.rpartition(": ") for line in RECORD.read_text(encoding="utf-8").splitlines())
+    return {f"{start} {end}" for start, _, ends in lines for end in ends.split()}
+
+
+if __name__ == "__main__":
+    groups = {}
+    for name in sorted(surface() | (recorded() if RECORD.exists() else set())):
+        start, _, end = name.rpartition(" ")
+        groups.setdefault(start, []).append(end)
+    RECORD.write_text(
+        "".join(f"{start}: {' '.join(ends)}\n" for start, ends in sorted(groups.items())), encoding="utf-8"
+    )
