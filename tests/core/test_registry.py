@@ -53,8 +53,9 @@ def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(h
     states = dict.fromkeys(OPERATIONS, (store, None))
     for path in SCENARIOS:
         prepared = shutil.copytree(store, tmp_path / path.stem, ignore=shutil.ignore_patterns(".cache"))
-        with Memory(prepared) as memory:
-            states |= {name: (prepared, params) for name, params in load(path).prepare(memory).items()}
+        scenario = load(path)
+        with Memory(prepared, mode=getattr(scenario, "MODE", "full")) as memory:
+            states |= {name: (prepared, params) for name, params in scenario.prepare(memory).items()}
 
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")
