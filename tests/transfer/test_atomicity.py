@@ -8,6 +8,7 @@ from transfer.sources import command, entity, facts, jsonl, relation, run_import
 
 from memgraph import Memory
 from memgraph.errors import Refused, StoreError
+from memgraph.operations.upkeep.importing import indexing, writing
 from memgraph.storage import durable
 
 
@@ -85,3 +86,23 @@ def test_progress_is_reported(store, file):
     calls = []
     run_import(store, file, progress=lambda *call: calls.append(call))
     assert [call[1:] for call in calls if call[0] == "Writing default"] == [(500, 801), (801, 801)]
+
+
+def test_others_write_while_a_large_import_is_indexed(store, file, memory, monkeypatch):
+    fill = indexing._fill
+
+    def fill_then_write(*arguments):
+        fill(*arguments)
+        store_resource(memory, "Project", "Meanwhile")
+        assert not memory.search("Person 7")
+
+    monkeypatch.setattr(writing, "INDEXED_IN_PLACE", 10)
+    monkeypatch.setattr(indexing, "_fill", fill_then_write)
+    store_resource(memory, "Project", "Kiln")
+    run_import(store, file)
+    assert memory.recall("Meanwhile") and memory.recall("Person 7")["links"]
+    exported, cache = command(store, "export"), store / "default" / ".cache"
+    assert len(list(cache.glob("index-*"))) == 1
+    memory.close()
+    shutil.rmtree(cache)
+    assert command(store, "export") == exported

@@ -168,3 +168,15 @@ def test_the_examples_in_the_manual_run(store, tmp_path, monkeypatch):
     for example in examples:
         command(store, *shlex.split(example, comments=True))
     assert len(examples) > 5 and facts(store, "restored") == facts(store)
+
+
+def test_another_projects_folder_is_taken_with_its_history(project, tmp_path):
+    with Memory(tmp_path / "team") as memory:
+        store_resource(memory, "Person", "Grace")
+        before = files(project)
+        run_import(tmp_path / "team", project / "default")
+        assert memory.recall("Grace") and memory.recall("Poll the queue")["origin"]["agent"] == "planner"
+    assert files(project) == before and before.items() < files(tmp_path / "team").items()
+    assert "0 conflicts" in command(tmp_path / "team", "check")
+    assert_adds_nothing(tmp_path / "team", project / "default")
+    assert "Give one project" in command(tmp_path / "team", "import", project, code=2)

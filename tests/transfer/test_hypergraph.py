@@ -97,7 +97,7 @@ def test_a_missing_root_is_refused(store, repository):
 
 
 def test_records_made_here_export_in_hypergraphs_form(store, tmp_path):
-    command(store, "record", "--title", "Found a leak", "--impact", "NEW parser -- broken: It leaks.")
+    command(store, "record", "--title", "Found a leak", "--impact", "NEW Parser -- broken: It leaks.")
     command(store, "record", "--title", "Tried a pool", "--impact", "parser -- dead end: Pooling hides it")
     command(store, "reconcile")
     command(store, "record", "--title", "Freed the views", "--impact", "parser -- status broken -> working")
@@ -111,6 +111,7 @@ def test_records_made_here_export_in_hypergraphs_form(store, tmp_path):
     assert records[-1]["content"].endswith(
         f"## State Impact\n\n- target: {slugs['Parser']} — status broken → working\n"
     )
+    assert "- target: NEW parser — " in records[1]["content"]
     assert f"high_water_mark: {slugs['Tried a pool']}\n" in claims[0]["content"]
     assert f"It leaks [rec: {slugs['Found a leak']}]" in claims[1]["content"]
     assert f"evidence: {slugs['Tried a pool']}] Pooling hides it" in claims[1]["content"]

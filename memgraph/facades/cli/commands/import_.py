@@ -18,7 +18,7 @@ def command(path: str, dry_run: bool, as_json: bool) -> None:
       a Hypergraph repository, or its record.json and state.json
       the official memory server's memory.jsonl
       N-Quads, TriG, Turtle, N-Triples or JSON-LD
-      a file written by `memgraph export --history`
+      a file written by `memgraph export --history`, or another memgraph project's folder
 
     Everything comes in or nothing does. A second run adds only what is new in the source.
     --json lists everything that was adjusted or left out.

@@ -13,6 +13,7 @@ from memgraph.graph.state.model import (
     INLINE_CITATION,
     MAIN_VIEW,
     Claim,
+    Impact,
     NegativeKnowledge,
     ViewRoot,
     WorkRecord,
@@ -92,10 +93,16 @@ class _Exporter:
         if re.search(r"(?m)^## State Impact", record.body):
             return [record.body]
         place = "\n".join(f"- {name}: {value}" for name, value in (record.repository or {}).items())
-        lines = [" ".join(f"- target: {write_line(i, self._slug(i.target))}".split()) for i in record.impacts]
+        lines = [" ".join(f"- target: {self._impact(i)}".split()) for i in record.impacts]
         impact = "\n".join(line if " — " in line else f"{line} — touched" for line in lines)
         impact = impact or (record.no_impact and f"none: {' '.join(record.no_impact.split())}")
         return [record.body.strip(), place and f"## Repo\n\n{place}", impact and f"## State Impact\n\n{impact}"]
+
+    def _impact(self, impact: Impact) -> str:
+        """A new claim's name must be in kebab case there."""
+        slug = self._slug(impact.target)
+        name = impact.new and ("-".join(re.findall(r"[a-z0-9]+", impact.new.lower())) or slug.rpartition("-")[0])
+        return write_line(impact._replace(new=name), slug)
 
     def claims(self, name: str) -> list[dict[str, Any]]:
         root = reading.root_of(self._view, name) or ViewRoot(MAIN_VIEW, f"{self._view.project.name} — state", None)

@@ -18,7 +18,7 @@ TITLES = {
     "hypergraph": "Hypergraph",
     "server-memory": "Memory server file",
     "rdf": "RDF",
-    "backup": "memgraph backup",
+    "backup": "memgraph history",
 }
 _HEAD_BYTES = 65_536
 _IN_A_FOLDER = (
@@ -59,10 +59,11 @@ def _in_folder(folder: Path) -> list[Source]:
             return [_file(folder / name)]
     if databases := sorted(folder.glob("*/store.db")) or sorted(folder.glob("projects/*/store.db")):
         return [Source("understanding-graph", file, _project_name(file.parent)) for file in databases]
-    if (folder / "commits").is_dir() or list_projects(folder) or list_projects(folder / STORE_FOLDER):
-        raise unreadable(
-            folder, "it is a memgraph store", "Use it with --store, or import the file that `export --history` writes"
-        )
+    if (folder / "commits").is_dir():
+        return [Source("backup", folder)]
+    for store in (folder, folder / STORE_FOLDER):
+        if projects := list_projects(store):
+            raise unreadable(folder, "it is a whole memgraph store", f"Give one project, such as {store / projects[0]}")
     raise unreadable(folder, "no known store is in that folder", _EXPECTED)
 
 

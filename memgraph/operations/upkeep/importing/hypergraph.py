@@ -80,7 +80,7 @@ class _Reader:
                 node_id = plan.preferred_id(key, model.new_claim_id(kind, page.title))
             self._ids.update(dict.fromkeys(filter(None, (page.slug, page.node_id)), node_id))
             pages.append((kind, page))
-        for kind, page in pages:
+        for kind, page in plan.reading("nodes", pages):
             self._page(kind, page)
         self._add_all()
         self._vocabulary()

@@ -14,6 +14,8 @@ from memgraph.operations.upkeep.importing.plan import Plan
 RECORDS = "record"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)(.*)", re.DOTALL | re.MULTILINE)
 _USUAL = {"node_id", "slug", "slug_name", "title", "created_at", "parents", "parent_ids", "summary", "content"}
+# YAML forbids the tabs and no-break spaces that editors and web pages put here.
+_INDENT = re.compile(r"^[\t\xa0]+", re.MULTILINE)
 _MOST_ALIASES = 12  # each can double the size of the data
 
 
@@ -70,6 +72,8 @@ def load(path: Path, plan: Plan) -> Repository:
 
 def _yaml(file: Path, text: str, plan: Plan) -> Any:
     """Every scalar stays text, so a title such as No or 1.10 is not reinterpreted."""
+    text = _INDENT.sub(lambda indent: indent[0].replace("\xa0", " ").expandtabs(2), text.replace(":\xa0", ": "))
+    text = re.sub(r"\A\s*```\w*\n(.*)```\s*\Z", r"\1", text, flags=re.DOTALL)
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         if (

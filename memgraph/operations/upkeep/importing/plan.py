@@ -7,7 +7,7 @@ did meanwhile is then merged with them like any other concurrent work, so no edi
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from memgraph.graph.view import View
 from memgraph.graph.wording import clip
 from memgraph.operations.upkeep.importing.earlier import Imported, earlier_imports
 from memgraph.storage.ids import derived_id
+from memgraph.storage.index.indexer import Progress
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
@@ -60,8 +61,11 @@ class Item(NamedTuple):
 class Plan:
     """A reader asks for ids, builds resources and adds them. A key names an item in its source for good."""
 
-    def __init__(self, view: View, kind: str, uuid: str, without_secrets: Callable[[Any], Any]) -> None:
+    def __init__(
+        self, view: View, kind: str, uuid: str, without_secrets: Callable[[Any], Any], progress: Progress | None
+    ) -> None:
         self.view, self.kind, self.uuid, self._without_secrets = view, kind, uuid, without_secrets
+        self._progress = progress
         self.goal = ""
         self.steps: dict[Step, list[tuple[Item, State]]] = {}
         self.found: Counter[str] = Counter()
@@ -93,6 +97,13 @@ class Plan:
             value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             self.adjust("Half a character was replaced by \ufffd in", value)
         return value
+
+    def reading(self, what: str, entries: Collection[T]) -> Iterator[T]:
+        """The entries, with a progress bar if they are many."""
+        for done, entry in enumerate(entries, 1):
+            yield entry
+            if self._progress and len(entries) >= 1_000 and (done % 500 == 0 or done == len(entries)):
+                self._progress(f"Reading {what}", done, len(entries))
 
     def leave_out(self, reason: str, example: str) -> None:
         self.left_out.setdefault(reason, []).append(clip(example, 100))

@@ -2,16 +2,20 @@
 
 import re
 import shutil
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from memgraph.graph.gates.shapes import project_shape_files
 from memgraph.graph.view import View
 from memgraph.operations.upkeep.backup import BACKUP, without_erased
-from memgraph.operations.upkeep.importing.files import read_text, unreadable
+from memgraph.operations.upkeep.importing.files import read_bytes, read_text, unreadable
 from memgraph.storage import durable, locks, nquads
 from memgraph.storage.commit import UnusableFile, parse_commit
 from memgraph.storage.ids import ID_LENGTH, random_id
+from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.indexer import ERASURES_FOLDER, Progress
+from memgraph.storage.index.scan import Scanner
 from memgraph.storage.project import FILES_PER_FOLDER, Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, id_of, ref
@@ -33,7 +37,9 @@ class Backup(NamedTuple):
 
 
 def read_backup(path: Path) -> Backup:
-    """Checks every commit against its checksum."""
+    """A backup file or a project's folder. Checks every commit against its checksum."""
+    if path.is_dir():
+        return _read_project(path)
     text = read_text(path, [])
     try:
         graphs = nquads.split_graphs(text) or nquads.split_graphs(nquads.canonicalise(text)) or {}
@@ -47,21 +53,32 @@ def read_backup(path: Path) -> Backup:
         lines.setdefault(match[1], []).extend(nquads.quad_lines(ref(match[2] or match[1]), triples))
     if len(lines) != (expected := manifest.value("sys:commits")):
         raise unreadable(path, f"it holds {len(lines):,} of its {expected} commits, so it was cut short or edited")
-    commits = []
-    for commit_id, own in lines.items():
-        data = "".join(sorted(own)).encode()
-        try:
-            commit = parse_commit(data)
-        except UnusableFile as error:
-            remedy = "Upgrade memgraph-memory" if error.state == "newer" else "Import a whole, unedited copy"
-            raise unreadable(path, f"commit {commit_id[:8]} cannot be used, as {error}", remedy) from error
-        commits.append(CommitFile(commit.id, commit.file_name, data, commit.resource.has("sys:erases")))
+    commits = [_checked(path, f"commit {name[:8]}", "".join(sorted(own)).encode()) for name, own in lines.items()]
     shapes = {}
     for entry in manifest.values("sys:shapes"):
         if not isinstance(entry, dict) or not _SHAPES_FILE.fullmatch(str(entry.get("file"))):
             raise unreadable(path, "it names a shapes file that is not a plain .ttl name")
         shapes[entry["file"]] = str(entry.get("text"))
     return Backup(sorted(commits, key=lambda commit: commit.name), shapes)
+
+
+def _read_project(folder: Path) -> Backup:
+    """Sees the files that the project's own index would."""
+    with closing(Catalog.create(None)) as empty:
+        files = Scanner(folder / "commits").changes(empty).arrived
+    paths = [folder / "commits" / file.folder / file.name for file in sorted(files, key=lambda file: file.name)]
+    if not (commits := {commit.id: commit for commit in (_checked(p, "it", read_bytes(p)) for p in paths)}):
+        raise unreadable(folder, "it holds no commit", "Check the path")
+    return Backup(list(commits.values()), {file.name: read_text(file, []) for file in project_shape_files(folder)})
+
+
+def _checked(path: Path, what: str, data: bytes) -> CommitFile:
+    try:
+        commit = parse_commit(data)
+    except UnusableFile as error:
+        remedy = "Upgrade memgraph-memory" if error.state == "newer" else "Import a whole, unedited copy"
+        raise unreadable(path, f"{what} cannot be used, as {error}", remedy) from error
+    return CommitFile(commit.id, commit.file_name, data, commit.resource.has("sys:erases"))
 
 
 def missing_from(view: View, backup: Backup) -> Backup:

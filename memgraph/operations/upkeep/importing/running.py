@@ -67,7 +67,7 @@ class _Import:
         )
 
         def fill(view: View) -> Plan:
-            plan = Plan(view, self.source.kind, uuid, session.without_secrets)
+            plan = Plan(view, self.source.kind, uuid, session.without_secrets, session.settings.progress)
             reader.read(self.source.path, plan)
             return plan
 

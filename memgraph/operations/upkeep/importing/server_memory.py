@@ -23,7 +23,7 @@ def read(path: Path, plan: Plan) -> None:
     vocabulary, ids = Vocabulary(plan, step), {}
     absent = dict.fromkeys(end for source, _, target in relations for end in (source, target) if end not in entities)
     spellings: Counter[tuple[str, str]] = Counter()
-    for name, entity in entities.items():
+    for name, entity in plan.reading("entities", entities.items()):
         kind = as_text(entity.get("entityType")).strip()
         model = vocabulary.model(kind)
         ids[name] = plan.node_id(f"entity {name}", model, name)
@@ -47,7 +47,7 @@ def read(path: Path, plan: Plan) -> None:
             node = make_node(ids[name], vocabulary.model(GENERIC_MODEL), name)
             plan.add("bare nodes", f"entity {name}", [State(node, step)])
     targets = Counter((source, vocabulary.relation(kind)) for source, kind, _ in relations)
-    for (source, kind, target), entry in relations.items():
+    for (source, kind, target), entry in plan.reading("relations", relations.items()):
         relation, key = vocabulary.relation(kind), f"relation {[source, kind, target]}"
         ends = ids[source], relation, ids[target]
         link = make_link(plan.link_id(key, *ends), *ends)

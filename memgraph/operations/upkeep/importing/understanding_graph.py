@@ -77,9 +77,10 @@ class _Reader:
         for source in self._tables["text_sources"]:
             self._source(source)
         superseded = self._superseded()
-        for name, row in self._rows.items():
+        for name, row in self._plan.reading("nodes", self._rows.items()):
             self._node(name, row, superseded=name in superseded)
-        for edge in sorted(self._tables["edges"], key=lambda edge: as_text(edge.get("created_at"))):
+        edges = sorted(self._tables["edges"], key=lambda edge: as_text(edge.get("created_at")))
+        for edge in self._plan.reading("edges", edges):
             self._edge(edge)
         self._bypass_thinking()
         add_teams(self._plan, self._tables, self._history, self._ids)

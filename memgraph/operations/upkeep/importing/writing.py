@@ -6,11 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from memgraph.errors import StoreError
-from memgraph.graph.committing import declare_sets
+from memgraph.graph.committing import build_commit, declare_sets, project_time
 from memgraph.graph.schema import MODEL, RELATION
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
 from memgraph.operations.session import Session
 from memgraph.operations.upkeep.importing.earlier import SOURCE_NOTE
+from memgraph.operations.upkeep.importing.indexing import CACHE_PRAGMA, seal_on_new_index
 from memgraph.operations.upkeep.importing.plan import TICK, Item, Plan, State, Step
 from memgraph.storage import durable, locks, merge
 from memgraph.storage.commit import Commit, Version
@@ -24,7 +25,8 @@ from memgraph.storage.terms import ref, term
 from memgraph.storage.text import fold
 
 _VERSIONS_PER_COMMIT = 500
-_INDEXING_CACHE_KIB = 400_000
+# Up to this many graphs, indexing under the write lock is brief.
+INDEXED_IN_PLACE = 2_000
 
 
 class Group:
@@ -33,12 +35,15 @@ class Group:
     def __init__(self, plan: Plan, project: Project) -> None:
         self.plan, self.project, self.name = plan, project, f"{plan.kind}:{random_id()}"
         self.graphs: set[str] = set()
+        self._graphs_before = 0
         self._last: list[str] = []
         # The latest version of each graph that gets several.
         self._written: dict[str, tuple[Version, Resource]] = {}
 
     def write(self, progress: Progress | None) -> None:
         """Call inside `importing`. Uses the plan's steps up, so that their memory is free for indexing."""
+        # This also gives a new project its index, so that no other process has to wait for one.
+        self._graphs_before = self.project.write(lambda index: index.catalog.scalar("SELECT count(*) FROM graphs"))
         durable.write_file(_marker(self.project), self.name.encode(), self.project.cache.path)
         self.project.append_group(self._commits(progress))
 
@@ -53,7 +58,7 @@ class Group:
                 chunk = [entries.pop() for _ in entries[-_VERSIONS_PER_COMMIT:]]
                 yield self._commit(step if not start else step._replace(former_id=""), time, chunk)
                 done += len(chunk)
-                if progress and chunk:
+                if progress and chunk and total > _VERSIONS_PER_COMMIT:
                     progress(f"Writing {self.project.name}", done, total)
 
     def _commit(self, step: Step, time: datetime, entries: list[tuple[Item, State]]) -> Commit:
@@ -111,10 +116,23 @@ class Group:
             tx.message = message
             tx.about["sys:seals"] = [self.name]
             tx.about["parent"] = [*map(ref, [*tx.catalog.column("SELECT id FROM tips"), *self._last])]
-            # The index takes the whole group in one transaction, which must not spill page by page.
-            tx.catalog.execute(f"PRAGMA cache_size = -{_INDEXING_CACHE_KIB}")
 
-        return session.transact(stage, self.project).commit
+        def make_seal(index: Index) -> Commit:
+            now = project_time(index.catalog, session.settings.clock())
+            tx = Transaction(self.project, index, now, session.without_secrets(session.agent))
+            stage(tx)
+            return build_commit(tx, message)
+
+        def stage_in_place(tx: Transaction) -> None:
+            stage(tx)
+            tx.catalog.execute(CACHE_PRAGMA)  # the index takes the whole group in one transaction
+
+        # A new index starts without vectors, so it is worth it only if the group is most of the project.
+        if len(self.graphs) > max(self._graphs_before, INDEXED_IN_PLACE) and (
+            seal := seal_on_new_index(self.project, self.name, make_seal, session.settings.progress)
+        ):
+            return seal
+        return session.transact(stage_in_place, self.project).commit
 
 
 def _marker(project: Project) -> Path:

@@ -1,0 +1,68 @@
+"""Indexes a large group beside the index in use, so that other writers do not wait while it is sealed."""
+
+import math
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from memgraph.storage import locks
+from memgraph.storage.commit import Commit
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.index import Index
+from memgraph.storage.index.indexer import ERASURES_FOLDER, MustRebuild, Progress
+from memgraph.storage.index.scan import Changes
+from memgraph.storage.index.versions import OutOfStep
+from memgraph.storage.project import Project
+
+CACHE_PRAGMA = "PRAGMA cache_size = -400000"
+_FILES_AT_ONCE = 4
+
+
+def seal_on_new_index(
+    project: Project, group: str, make_seal: Callable[[Index], Commit], progress: Progress | None
+) -> str | None:
+    """The seal's id, or None if nothing was written because the files changed too much meanwhile."""
+    cache, lock = project.cache, locks.acquire(project.cache.build_lock, math.inf, 0.02)
+    assert lock is not None
+    try:
+        folder = cache.new_index()
+        _fill(project, folder, group, progress)
+        with closing(Index(Catalog(folder / "catalog.db"), folder, project.commits, project.reserved, None)) as index:
+            index.begin_reading(0)  # takes in what others wrote meanwhile, still outside the lock
+            index.catalog.rollback()
+            with locks.write_lock(cache.path, project.limits):
+                index.begin_writing(project.limits.max_lock_seconds)
+                seal = make_seal(index)
+                project.append(index, seal)
+                with suppress(OSError):  # the seal is on disk, so the old index would catch up
+                    cache.point_to(folder)
+        return seal.id
+    except (MustRebuild, OutOfStep, sqlite3.Error):
+        return None
+    finally:
+        cache.sweep()  # whichever of the two is not in use
+        lock.release()
+
+
+def _fill(project: Project, folder: Path, group: str, progress: Progress | None) -> None:
+    catalog = Catalog.create(folder / "catalog.db")
+    with closing(Index(catalog, folder, project.commits, project.reserved, None)) as index:
+        catalog.execute(CACHE_PRAGMA)
+        catalog.execute("BEGIN")
+        catalog.execute("INSERT INTO commits(id, seals) VALUES(?1, ?1)", (group,))  # stands in for the seal
+        changes = index.scanner.changes(catalog)
+        # An erasure must be known before the text that it hides is read.
+        files = sorted(changes.arrived, key=lambda file: (file.folder != ERASURES_FOLDER, file.name))
+        start, done, total = 0, 0, sum(file.size for file in files)
+        for end, file in enumerate(files, 1):
+            done += file.size
+            if file.folder != ERASURES_FOLDER and (end - start >= _FILES_AT_ONCE or end == len(files)):
+                index.indexer().apply(Changes(files[start:end], [], {}), from_scratch=True)
+                start = end
+                if progress:
+                    progress("Indexing (kB)", done // 1000, total // 1000)
+        index.scanner.record(catalog, changes.folders)
+        catalog.execute("DELETE FROM commits WHERE id = ?", (group,))
+        catalog.execute("COMMIT")
+        catalog.share()
