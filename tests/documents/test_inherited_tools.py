@@ -146,7 +146,7 @@ GRAPH = [
     Case("graph_understand", {"task": "Tune the jitter", "workflow": "coding"}, JITTER),
     Case("graph_skeleton", {}, "R0"),
     Case("graph_context", {"nodeId": HERD}, POLL),
-    Case("graph_context_region", {"region_id": 0}, "Workers poll|Spread them widely"),
+    Case("graph_context_region", {"region_id": 0, "project": "bridged"}, "Boiler cycling|Grain storage"),
     Case("graph_similar", {"node": "Ada"}, POLL),
     Case("graph_analyze", {"include": ["questions"]}, ORDERED),
     Case("graph_centrality", {}, POLL),
@@ -324,9 +324,26 @@ def test_each_tool_has_its_effect(harbour, store, mode):
     assert not (failures := asyncio.run(run())), "\n\n".join(failures)
 
 
+def test_backfill_lets_search_find_a_node_by_meaning(harbour, store):
+    pytest.importorskip("onnxruntime", reason="the embeddings extra is not installed")
+    if not (model := ROOT / ".tools" / "model").is_dir():
+        pytest.skip("the embedding model is missing; .ci/setup-search fetches it")
+    harbour.batch([concept("The physician prescribed antibiotics"), connect("$0.id", "Ada")], "A visit")
+    assert not harbour.search("doctor gave medicine")
+    environment = {"TOOL_MODE": "full", "MEMGRAPH_EMBEDDINGS": "auto", "MEMGRAPH_EMBEDDING_MODEL": str(model)}
+
+    async def run():
+        async with mcp_client(store, env=environment) as client:
+            await call(client, "graph_backfill_embeddings", {"seconds": 120})
+            return await call(client, "graph_semantic_search", {"query": "doctor gave medicine", "limit": 1})
+
+    assert "physician" in asyncio.run(run())
+
+
 def test_no_named_tool_is_left_out():
     if not (readmes := sorted((ROOT.parent / "shared" / "seeds").glob("00[012]_*"))):
         pytest.skip("the replaced servers' READMEs are not beside this checkout")
     text = "".join(path.read_text(encoding="utf-8") for path in readmes)
     named = set(re.findall(r"\b(?:graph|node|edge|doc|source|project|theme|solver|memory)_[a-z_]+\b", text))
-    assert named - {case.tool for cases in BY_MODE.values() for case in cases} == {"graph_backfill_embeddings"}
+    called = {case.tool for cases in BY_MODE.values() for case in cases} | {"graph_backfill_embeddings"}
+    assert len(named) > 80 and named <= called
