@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
+from memgraph.operations.meaning import meaning_of
 from memgraph.operations.result import Record
 from memgraph.operations.session import Session
 from memgraph.search.likeness import Likeness, main_body, sharing_words, text_of, texts_of
@@ -12,16 +13,20 @@ EMPTY = "The graph is empty. Begin with graph_batch or memory_store_resource."
 
 
 def likeness_of(session: Session, view: View, ids: Iterable[str], *, embeddings: bool = True) -> Likeness:
-    return Likeness(texts_of(view, ids))
+    """By the vectors that are stored already, if there is a model."""
+    texts, meaning = texts_of(view, ids), meaning_of(session, view) if embeddings else None
+    return Likeness(texts, meaning.vectors(texts) if meaning else None)
 
 
 def likeness_of_texts(session: Session, view: View, texts: dict[str, str]) -> Likeness:
-    return Likeness(texts)
+    meaning = meaning_of(session, view)
+    return Likeness(texts, dict(zip(texts, meaning.embed(list(texts.values())), strict=True)) if meaning else None)
 
 
 def nearest_to(session: Session, view: View, node_id: str, most: int) -> list[str]:
     """Candidates for being like the node."""
-    return sharing_words(view, text_of(view.content(node_id)), most)
+    by_words, meaning = sharing_words(view, text_of(view.content(node_id)), most), meaning_of(session, view)
+    return [*by_words, *(meaning.neighbours(node_id, most) if meaning else ())]
 
 
 def body_of(view: View, node_id: str) -> str:

@@ -23,6 +23,7 @@ _CANDIDATES, _SIDES_PER_NODE, _DETOUR_VISITS = 100, 4, 2_000
 _LEAST_GAIN, _LEAST_CONTRAST, _LEAST_CONTRAST_T = 0.6, 0.5, 3.3
 _FAR, _DENSE, _STAR = 7, 2.4, 3
 _BY_CHANCE, _LEAST_COSINE, _LEAST_DEVIATIONS = 0.02, 0.5, 4.0
+_MEDIAN_TO_STANDARD, _SMALLEST_DEVIATION = 1.4826, 0.05
 
 Activation = dict[int, float]
 
@@ -156,7 +157,10 @@ class Bisociation:
         some = sorted(region)[:60]
         usual = [self.likeness.between(*pair) for pair in combinations(some, 2) if region[pair[0]] != region[pair[1]]]
         if len(usual) > 1:
-            floor = max(statistics.fmean(usual) + _LEAST_DEVIATIONS * statistics.stdev(usual), _LEAST_COSINE)
+            # By medians, or the very pair that is sought would widen the spread and hide in it.
+            middle = statistics.median(usual)
+            deviation = _MEDIAN_TO_STANDARD * statistics.median(abs(cosine - middle) for cosine in usual)
+            floor = max(middle + _LEAST_DEVIATIONS * max(deviation, _SMALLEST_DEVIATION), _LEAST_COSINE)
             for cosine, one, other in self.likeness.alike_pairs(floor):
                 if one in region and other in region and region[one] != region[other]:
                     yield cosine, "meaning", one, other
