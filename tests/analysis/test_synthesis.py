@@ -224,3 +224,11 @@ def test_bulk_replace_previews_then_swaps_in_one_commit(harbour, store):
         harbour.call("graph_bulk_replace", {"find": "Ada", "replace": "", "preview": False})
     with pytest.raises(InvalidInput, match="find and replace"):
         harbour.call("graph_bulk_replace", {"find": "Ada"})
+
+
+def test_bulk_replace_leaves_passages_of_sources_as_they_were_read(memory):
+    source = memory.call("source_load", {"title": "Log", "content": "The queue stalled."}).sourceId
+    passage = memory.call("source_read", {"sourceId": source, "commit_message": "Read it"}).contentNodeId
+    result = memory.call("graph_bulk_replace", {"find": "stalled", "replace": "ran", "preview": False})
+    assert (result.replaced, result.skipped) == (0, 1)
+    assert memory.recall(passage).properties["content"] == "The queue stalled."

@@ -105,7 +105,7 @@ def graph_bulk_replace(
 
 def _is_fixed(node: Resource) -> bool:
     """A passage stays as it was read, a record as it was written, and only reconciling writes state."""
-    return node.has(tree.OFFSET) or node.type in ("Record", "State")
+    return node.has(tree.OFFSET) or node.type in ("Record", "State", "DeadEnd")
 
 
 def _edit(

@@ -16,7 +16,7 @@ from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.arguments import Positive
 from memgraph.operations.comparing import EMPTY, brief, node_at, record, text_of_lines
 from memgraph.operations.guidance import pointer
-from memgraph.operations.modes import FULL
+from memgraph.operations.modes import FULL, GENERAL
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
@@ -25,7 +25,11 @@ Section = Literal["gaps", "cycles", "bridges", "questions", "serendipity", "all"
 _SHOWN, _CYCLE_SHOWN = 8, 6
 
 
-@operation(aliases={"fromId": "from", "toId": "to"}, example={"from": "Ada", "to": "Is the queue ordered?"})
+@operation(
+    listed={GENERAL, FULL},
+    aliases={"fromId": "from", "toId": "to"},
+    example={"from": "Ada", "to": "Is the queue ordered?"},
+)
 def graph_path(view: View, *, from_: str, to: str) -> Result:
     """The shortest chain of links between two nodes, in either direction.
 

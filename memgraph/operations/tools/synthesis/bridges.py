@@ -8,6 +8,7 @@ from memgraph.graph.resolve import resolve
 from memgraph.graph.view import View
 from memgraph.operations.arguments import Positive
 from memgraph.operations.comparing import brief, likeness_of, record, text_of_lines
+from memgraph.operations.modes import FULL, GENERAL
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
@@ -19,6 +20,7 @@ _RANDOM_STARTS = 30
 
 
 @operation(
+    listed={GENERAL, FULL},
     aliases=dict.fromkeys(("node", "nodeId", "nodeIds", "seed_nodes"), "focusNodeIds"),
     example={"focusNodeIds": ["Poll the queue"]},
 )
