@@ -1,15 +1,14 @@
 """What already failed: recorded negative knowledge, and predictions that were invalidated."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memgraph.graph.state.model import DEAD_END, NegativeKnowledge, gist
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, first_few
 from memgraph.storage.index.projection import main_text
 
-# How alike a text is in meaning to each of some nodes, from 0 to 1.
-Meaning = Callable[[str, Sequence[str]], Mapping[str, float]]
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.meaning import Meaning
 
 _REFUTABLE = "('prediction', 'hypothesis', 'decision')"
 _REFUTED = "SELECT target FROM links WHERE relation = 'invalidates' AND state = 'open'"
@@ -54,7 +53,7 @@ def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
     )
 
 
-def resembling_dead_ends(view: View, text: str, limit: int = 3, meaning: Meaning | None = None) -> list[DeadEnd]:
+def resembling_dead_ends(view: View, text: str, limit: int = 3, meaning: "Meaning | None" = None) -> list[DeadEnd]:
     """The dead ends that `text` seems about to repeat, likeliest first. Usually there are none."""
     candidates = newest_dead_ends(view, _COMPARED_IN_FULL + 1)
     if not candidates:
@@ -63,7 +62,10 @@ def resembling_dead_ends(view: View, text: str, limit: int = 3, meaning: Meaning
 
     if len(candidates) > _COMPARED_IN_FULL:
         candidates = list(dict.fromkeys(candidates[:_SHORTLIST] + _sharing_words(view, text)))
-    alike = meaning(text, [node.id for node in candidates]) if meaning else {}
+    alike = {}
+    if meaning and (vectors := meaning.vectors(node.id for node in candidates)):
+        [proposed] = meaning.embed([text])
+        alike = {node: float(vector @ proposed) for node, vector in vectors.items()}
     return [describe_dead_end(view, node, score) for score, node in resemblances(view, text, candidates, alike)[:limit]]
 
 

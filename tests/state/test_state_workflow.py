@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import concept, connect, step, store_resource
 
-from benchmarks.dead_end_cases import TUNING
+from benchmarks.dead_end_cases import HELD_OUT
 from benchmarks.dead_end_guard import measure
 from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, Refused
@@ -216,7 +216,7 @@ def test_orient_keeps_to_any_budget_and_counts_what_it_leaves_out(parser):
 
 def test_the_guard_knows_retries_from_unrelated_proposals(store):
     with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "off"}) as memory:
-        firing = measure(memory, TUNING)
+        firing = measure(memory, HELD_OUT)
     assert len(firing.missed) <= 4
     assert len(firing.false_alarms) <= 1
 

@@ -3,6 +3,7 @@
 from memgraph.graph.state.model import RECORD
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.wording import clip
+from memgraph.operations.meaning import meaning_of
 from memgraph.operations.session import Session
 from memgraph.search.dead_ends import newest_dead_ends, resembling_dead_ends
 from memgraph.storage.index.projection import main_text
@@ -10,17 +11,18 @@ from memgraph.storage.resource import Resource
 
 _PROPOSING = ("decision", "hypothesis", "experiment", "prediction")
 _SHOWN = 2
-_MOST_PROPOSALS = 50
+# The write lock is held meanwhile.
+_MOST_PROPOSALS, _MOST_EMBEDDED = 50, 5
 
 
 def review(tx: Transaction, session: Session) -> list[str]:
     proposals = [c.after for c in tx.changes.values() if c.after and not c.before and _proposes(c.after)]
     if not proposals or not newest_dead_ends(tx, 1):
         return []
-    remarks = []
-    for node in proposals[:_MOST_PROPOSALS]:
+    remarks, meaning = [], meaning_of(session, tx)
+    for position, node in enumerate(proposals[:_MOST_PROPOSALS]):
         text = "\n".join([node.text("name"), node.text("summary"), main_text(node)])
-        found = resembling_dead_ends(tx, text, _SHOWN + 8)
+        found = resembling_dead_ends(tx, text, _SHOWN + 8, meaning if position < _MOST_EMBEDDED else None)
         # The write that reports a failure is no retry of it.
         earlier = [known for known in found if not any(map(tx.is_new, (known.id, *known.evidence)))]
         remarks += [
