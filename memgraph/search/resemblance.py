@@ -121,4 +121,4 @@ def _overlap(stems: frozenset[str], pairs: Pairs, attempt: _Attempt, weights: Ma
 
 def _kinship(cosine: float | None) -> float:
     """Texts about one area reach about 0.35, which says nothing; a paraphrase is enough by itself."""
-    return 0.0 if cosine is None else max(0.0, cosine - 0.35) * 2.75
+    return 0.0 if cosine is None else max(0.0, cosine - 0.35) * 3

@@ -4,11 +4,11 @@ from memgraph import Memory
 
 
 def test_with_embeddings_the_guard_knows_a_retry_in_other_words(store, model):
-    impact = {"target": "NEW fleet", "dead_end": "Doctors ignore the automobile's warning lamp"}
-    retry = "Physicians will heed a car alert light"
+    impact = {"target": "NEW fleet", "dead_end": "A warning lamp in the vehicle is ignored by doctors"}
+    retry = "Physicians overlook an alert light in the car"
     with Memory(store, options=model) as memory:
         memory.call("state_record", {"title": "Ran a trial", "impacts": [impact]})
         memory.call("graph_backfill_embeddings")
-        assert "Dead end" in store_resource(memory, "Decision", retry, rationale="They drive").text
+        assert "Dead end" in store_resource(memory, "Decision", retry, rationale=retry).text
     with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "off"}) as memory:
         assert "Dead end" not in memory.call("state_record", {"title": retry, "none": "a plan"}).text

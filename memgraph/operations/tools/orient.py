@@ -19,7 +19,7 @@ from memgraph.storage.index.projection import main_text
 SMALLEST_BUDGET = 100
 _SCANNED = 2_000
 _COUNTED = 999
-_TOKEN = re.compile(r"[A-Za-z]{1,6}|[^ A-Za-z]")
+_TOKEN = re.compile(r"[A-Za-z]{1,4}|[^ A-Za-z]")
 _IN_FRONTIER = (
     "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
     " WHERE member.name = 'sys:inView' AND member.value = ? AND standing.name = 'status' AND standing.value = ?"
