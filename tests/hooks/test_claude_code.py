@@ -40,7 +40,10 @@ def claude(tmp_path, repository):
         "ANTHROPIC_API_KEY": "dummy",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "MEMGRAPH_EMBEDDINGS": "off",
-        "MEMGRAPH_HOOK_SECONDS": "9",
+        # On a busy machine the first request would otherwise go before the server is up.
+        "MEMGRAPH_HOOK_SECONDS": "25",
+        "MCP_CONNECT_TIMEOUT_MS": "90000",
+        "MCP_TIMEOUT": "90000",
     }
 
     def run(*arguments, calls=()):

@@ -212,3 +212,13 @@ def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path)
     subprocess.run([installed, "init"], env=os.environ | {"PATH": path}, check=True)
     assert sorted(os.listdir(repository / ".claude" / "skills")) == sorted(installer.skill_copies())
     assert '"memgraph hook SessionStart"' in (repository / SETTINGS).read_text()
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="The commands are run as a user would paste them")
+def test_init_says_how_to_bring_earlier_memories_along(repository):
+    run("call", "memory_store_resource", '{"model": "Technology", "properties": {"name": "Redis"}}')
+    commands = [line for line in run("init").split("\n") if line.startswith("  memgraph")]
+    run("recall", "Redis", code=1)
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    subprocess.run(["sh", "-ec", "\n".join(commands)], env=os.environ | {"PATH": path}, check=True)
+    assert "Redis [Technology" in run("recall", "Redis")

@@ -116,7 +116,10 @@ class Installer:
             if earlier and settings.personal_store and (settings.personal_store / earlier / "commits").is_dir():
                 self.notes.append(
                     "This repository has memories in your per-user store, which the new store hides. "
-                    f'To bring them along, run: memgraph import "{settings.personal_store / earlier}"'
+                    "To bring them along, and so share them, run:\n"
+                    f'  memgraph --store "{settings.personal_store}" --project {earlier} export --history > '
+                    "earlier.nq\n"
+                    "  memgraph import earlier.nq"
                 )
         if settings.user_folder and not self.dry_run:
             try:

@@ -102,9 +102,9 @@ def _legacy_encoding(data: bytes) -> str:
 def decode(data: bytes) -> str:
     """Raises UnicodeError."""
     text = data.decode(encoding_of(data)).replace("\ufeff", "").rstrip("\x1a\0")
-    if "\0" in text:
+    if text.count("\0") > len(text) // 50:
         raise UnicodeError("it holds binary data")
-    text = re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " ")  # pasted from a terminal or a web page
+    text = re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " ")  # pasted from a terminal or a web page
     return re.sub(r"\r+\n?", lambda ends: "\n" if ends[0][-1] == "\n" else "\n" * len(ends[0]), text)
 
 
