@@ -10,11 +10,16 @@ import psutil
 import pytest
 from mcp.types import Implementation
 from sharing.serving import http, mcp_over_http, person, serve_process, served
-from support import ROOT, commit_files, store_resource, text_of
+from support import ROOT, commit_files, step, store_resource, text_of
 
 from memgraph import InvalidInput, Memory
 from memgraph.facades.http.running import listen
+from memgraph.facades.http.sessions import SharedSession
+from memgraph.facades.http.tokens import Grant
+from memgraph.operations import runner
+from memgraph.operations.session import Settings
 from memgraph.storage.locks import acquire
+from memgraph.storage.project import Project
 from memgraph.storage.registry import register_store
 
 
@@ -145,3 +150,35 @@ def test_sixteen_clients_lose_nothing():
     report = json.loads(done.stdout)
     assert report["writes"] >= 16
     assert report["lost"] == report["errors"] == []
+
+
+def test_batches_that_read_each_others_projects_do_not_deadlock(harbour, store, monkeypatch):
+    with Memory(store, project="side") as side:
+        store_resource(side, "Person", "Bo")
+    both_inside, read = threading.Barrier(2), Project.read
+    depth = threading.local()
+
+    def meeting(project, work):
+        def inside(index):
+            depth.value = getattr(depth, "value", 0) + 1
+            if depth.value == 1:
+                with suppress(threading.BrokenBarrierError):
+                    both_inside.wait(5)
+            return work(index)
+
+        return read(project, inside)
+
+    monkeypatch.setattr(Project, "read", meeting)
+    server, answered = SharedSession(Settings(store)), []
+
+    def call(project):
+        batch = {"operations": [step("project_list")], "commit_message": "m", "project": project}
+        answered.append(runner.call(server.for_caller(Grant()), "graph_batch", batch).text)
+
+    threads = [threading.Thread(target=call, args=(name,), daemon=True) for name in ("default", "side")]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(20)
+    assert len(answered) == 2
+    server.close()
