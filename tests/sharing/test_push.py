@@ -314,7 +314,7 @@ def test_reserved_thoughts_stay_home_in_any_mode(harbour, store, mirror, monkeyp
     with Memory(store, mode="synthetic_reader") as reader:
         reader.batch([concept("A private musing", "thinking"), connect("$0.id", "Harbour")], message="Mused")
     monkeypatch.setenv("TOOL_MODE", "synthetic_reader")
-    assert "private musing" in run(store, "export").output
+    assert b"private musing" in run(store, "export").stdout_bytes
     push(store)
     assert "Northwind" in "".join(mirror.updates)
     assert "private musing" not in "".join(mirror.updates)
