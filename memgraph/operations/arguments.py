@@ -15,7 +15,8 @@ from memgraph.limits import Limits
 from memgraph.operations.registry import Operation, Parameter
 from memgraph.storage.text import fold_key
 
-Positive = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
+_ABSURD = 1_000_000
+Positive = Annotated[int, msgspec.Meta(ge=1, le=_ABSURD)]
 
 # Every operation takes these, unless it has a parameter of the same name.
 COMMON = {
@@ -184,6 +185,8 @@ def json_schema(annotation: Any) -> dict[str, Any]:
         if choices := [choice for choice in part.get("anyOf", ()) if choice != {"type": "null"}]:
             return flatten(choices[0])
         part = {key: value for key, value in part.items() if key not in ("title", "description") and value != []}
+        if part.get("maximum") == _ABSURD:  # bounds that nobody needs telling, in a list with a budget
+            part = {"type": part["type"]}
         if "enum" in part:
             part["type"] = "string" if isinstance(part["enum"][0], str) else "integer"
         if "items" in part:

@@ -11,6 +11,7 @@ from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_com
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, count, first_few, minute
 from memgraph.operations.arguments import Positive
+from memgraph.operations.modes import FULL, GENERAL
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Result
 from memgraph.storage.terms import timestamp
@@ -177,7 +178,7 @@ def node_get_revisions(view: View, *, nodeId: str) -> Result:
     return _revisions(view, [resolve(view, nodeId, forgotten=True).id])
 
 
-@operation(example={"edgeId": "3fa85f64"})
+@operation(listed={GENERAL, FULL}, example={"edgeId": "3fa85f64"})
 def edge_get_revisions(view: View, *, edgeId: str) -> Result:
     """Every version of a link, newest first.
 
