@@ -37,7 +37,8 @@ _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _SWITCH = dict.fromkeys(("0", "false", "off", "no"), False) | dict.fromkeys(("1", "true", "on", "yes"), True)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _STEP = 32
-_QUIET_SECONDS = 1.0
+# Background work waits for a pause in the calls, but a caller that never pauses must not starve it.
+_QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
 _log = logging.getLogger("memgraph")
 
 Read = Callable[[Callable[[Index], Any]], Any]
@@ -107,7 +108,7 @@ class Embeddings:
         self._vectors: dict[Path, tuple[object, Vectors]] = {}
         self._due: dict[Path, Project] = {}
         self._afterwards: list[Callable[[], None]] = []
-        self._last_use = 0.0
+        self._last_use = self._last_work = 0.0
         self._worker: threading.Thread | None = None
         self._closed = threading.Event()
         self._mutex, self._loading, self._stepping = threading.Lock(), threading.Lock(), threading.Lock()
@@ -208,8 +209,9 @@ class Embeddings:
             return None
 
         def stop() -> bool:
+            self._last_work = time.monotonic()
             if for_caller:  # keeps the background worker from doing the same work
-                self._last_use = time.monotonic()
+                self._last_use = self._last_work
             return self._closed.is_set()
 
         try:
@@ -221,13 +223,17 @@ class Embeddings:
     def note_use(self, project: Project, afterwards: Callable[[], None] | None = None) -> None:
         """Have the project's vectors catch up once calls pause, and then run `afterwards`."""
         self._last_use = time.monotonic()
+        self.catch_up_later(project, afterwards)
+
+    def catch_up_later(self, project: Project, afterwards: Callable[[], None] | None = None) -> None:
         if self.unavailable or not self.in_background:
             return
         with self._mutex:
             self._due[project.path] = project
             if afterwards:
-                self._afterwards = [*self._afterwards[-50:], afterwards]
+                self._afterwards = [*self._afterwards[-20:], afterwards]
             if not self._worker and not self._closed.is_set():
+                self._last_work = time.monotonic()
                 self._worker = threading.Thread(target=self._work, name="memgraph-embed", daemon=True)
                 self._worker.start()
                 atexit.unregister(self.close)
@@ -241,21 +247,24 @@ class Embeddings:
                     return
                 due, afterwards = list(self._due.values()), self._afterwards
                 self._due, self._afterwards = {}, []
-            if not self.load(download=self._may_download):
-                continue
-            for project in due:
-                with suppress(MemgraphError, OSError):  # the next call reports what is wrong with the store
-                    self._catch_up(project)
-            for work in afterwards:
-                with self._stepping, suppress(MemgraphError):
-                    if not self._closed.is_set():
-                        work()
+            if self.load(download=self._may_download):
+                for project in due:
+                    with suppress(MemgraphError, OSError):  # the next call reports what is wrong with the store
+                        self._catch_up(project)
+                for work in afterwards:
+                    self._wait_for_quiet()
+                    with self._stepping, suppress(MemgraphError):
+                        if not self._closed.is_set():
+                            work()
+                    self._last_work = time.monotonic()
+            self._last_work = time.monotonic()
 
     def _wait_for_quiet(self) -> bool:
         """False once closed."""
-        while (left := self._last_use + _QUIET_SECONDS - time.monotonic()) > 0 and not self._closed.wait(left):
-            pass
-        return not self._closed.is_set()
+        while True:
+            left = min(self._last_use + _QUIET_SECONDS, self._last_work + _PATIENCE_SECONDS) - time.monotonic()
+            if self._closed.wait(max(left, 0)) or left <= 0:
+                return not self._closed.is_set()
 
     def _catch_up(self, project: Project) -> None:
         # Of several servers on one store, one does the work and the others read its file.

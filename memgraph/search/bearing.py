@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memgraph.graph.state.model import DEAD_END
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
-from memgraph.search.dead_ends import resembling_dead_ends
+from memgraph.search.dead_ends import Meaning, resembling_dead_ends
 from memgraph.search.ranking import Hit
 from memgraph.search.standing import CLOSED_BY, pointed_at
 from memgraph.storage.index.projection import main_text
@@ -33,10 +33,12 @@ class Entry(NamedTuple):
     line: str
 
 
-def gather(view: View, task: str, hits: list[Hit], focus: list[Node], agent: str) -> dict[str, list[Entry]]:
+def gather(
+    view: View, task: str, hits: list[Hit], focus: list[Node], agent: str, alike: Meaning | None = None
+) -> dict[str, list[Entry]]:
     """Each section's entries, most relevant first. No node appears twice."""
     nodes = _relevant(view, hits, focus)
-    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3)]
+    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, alike)]
     sections: dict[str, list[Entry]] = {"decisions": [], "open": [], "outdated": [], "related": []}
     for node in nodes:
         if all(node.id != end.id for end in dead_ends):

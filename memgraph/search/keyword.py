@@ -21,7 +21,7 @@ _NAME_WEIGHT = 3
 _IN_NAME = _NAME_WEIGHT * (_K1 + 1) / (_NAME_WEIGHT + _K1)
 _GUESS_WEIGHT = 0.7
 _MOST_WORDS = 32
-_LISTED_PER_WORD = 1_000
+_LISTED_PER_WORD = 700
 _COMMON_WORDS_FOLLOWED = 6
 _READ_AT_LEAST = 32
 _CHARACTERS_READ = 8_000
@@ -180,7 +180,10 @@ class Matches:
         if self._only.sql:
             found = self._list(query, self._only)
         openings = query if trust == 1 else " OR ^".join(f'"{form}"' for form in forms)
-        prominent = set(self._list(f"name: {query} OR ^{openings}", self._only)) if found else set()
+        if cut_short := len(found) == self._listed:  # an old node's name is worth a look at every holder
+            prominent = {*self._list(f"name: {query}", self._only), *self._list(f"^{openings}", self._only, found[-1])}
+        else:
+            prominent = {*self._list(f"name: {query} OR ^{openings}", self._only)} if found else set()
         return Term(
             word,
             query,
@@ -189,7 +192,7 @@ class Matches:
             holders / self._size,
             prominent.union(found),
             prominent,
-            len(found) == self._listed,
+            cut_short,
             len(prominent) >= min(max(_SUBJECT_NODES, _SUBJECT_SHARE * self._size), self._listed),
         )
 
@@ -204,14 +207,15 @@ class Matches:
             for term in together:
                 term.holders.update(found)
 
-    def _list(self, query: str, only: Filter) -> list[int]:
+    def _list(self, query: str, only: Filter, oldest: int = 0) -> list[int]:
         """Newest first."""
         join = "CROSS JOIN nodes ON number = search.rowid" if only.sql else ""
         found: list[int] = json.loads(
             self._view.catalog.scalar(
                 f"SELECT json_group_array(found) FROM (SELECT search.rowid AS found FROM search {join}"
-                f" WHERE search MATCH ? {only.sql} ORDER BY search.rowid DESC LIMIT ?)",
+                f" WHERE search MATCH ? AND search.rowid >= ? {only.sql} ORDER BY search.rowid DESC LIMIT ?)",
                 query,
+                oldest,
                 *only.arguments,
                 self._listed,
             )

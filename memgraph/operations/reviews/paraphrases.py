@@ -17,12 +17,12 @@ from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 
 _MOST_NEW_NODES, _MOST_VECTORS = 8, 5_000
-_MOST_RECENT = 24
+_MOST_RECENT = 16
 _MOST_LOOKED_AT_LATER = 20
 # Bare names, such as two people's, are near in meaning however different they are.
 _FEWEST_WORDS = 5
 # Cosines from the first up count as similar, and from the second as a twin: 0.55 and 0.8 to the gate.
-_SIMILAR, _TWIN = 0.72, 0.9
+_SIMILAR, _TWIN = 0.7, 0.85
 _GATE_SIMILAR, _GATE_TWIN = 0.55, 0.8
 
 

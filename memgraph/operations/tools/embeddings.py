@@ -37,6 +37,7 @@ def graph_backfill_embeddings(
         raise InvalidInput("graph_backfill_embeddings would hold up the batch. Call it on its own.")
     if embeddings.load(download=True):
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+        embeddings.note_use(project)
         waiting = _stats(session)["pending"]
         while time.monotonic() < deadline and (done := embeddings.step(project, reader(session, project))) is not None:
             made += done
@@ -75,7 +76,7 @@ def _stats(session: Session) -> Result:
     else:
         text = f"{nodes - pending:,} of {count(nodes, 'node')} have vectors from {embeddings.source}."
         if pending:
-            embeddings.note_use(project)
+            embeddings.catch_up_later(project)
             in_background = embeddings.is_server or (embeddings.in_background and model)
             text += " The rest follow in the background." * bool(in_background)
             text += " graph_backfill_embeddings makes them now."

@@ -10,7 +10,8 @@ from memgraph.graph.view import View
 from memgraph.graph.wording import clip
 from memgraph.operations import modes
 from memgraph.operations.finding import hybrid_rank, keyword_only_notice
-from memgraph.operations.meaning import prepare_meaning
+from memgraph.operations.guidance import pointer
+from memgraph.operations.meaning import meaning_of, prepare_meaning
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
@@ -21,6 +22,7 @@ from memgraph.storage.text import singular, words
 Workflow = Literal["auto", "general", "reading", "research", "coding", "collaborative_coding", "writing"]
 
 _HITS, _PERSONAL_HITS = 30, 8
+_MOST_FOCUS = 20
 _CHARACTERS_PER_TOKEN = 4
 _HEADINGS = {
     "decisions": "Current decisions",
@@ -71,7 +73,7 @@ def graph_understand(
         task: What you are about to do, in a sentence.
         workflow: Which sections lead. auto goes by the tool mode, or else by the task's words.
         max_tokens: The packet's size at most, at four characters a token.
-        focus: Nodes to start from, besides those that the task's words find.
+        focus: Up to 20 nodes to start from, besides those that the task's words find.
     """
     if not task.strip():
         raise InvalidInput("task is blank. Say what you are about to do, in a sentence.")
@@ -79,7 +81,9 @@ def graph_understand(
 
     def look(view: View) -> tuple[dict[str, list[Entry]], bool]:
         hits, hybrid = hybrid_rank(session, view, task, _HITS, EVERYTHING)
-        return gather(view, task, hits, [resolve(view, node) for node in (focus or ())[:20]], session.agent), hybrid
+        meaning = meaning_of(session, view) if hybrid else None
+        starts = [resolve(view, node) for node in (focus or ())[:_MOST_FOCUS]]
+        return gather(view, task, hits, starts, session.agent, meaning.to_nodes if meaning else None), hybrid
 
     def look_at_personal(view: View) -> list[Entry]:
         hits = [hit for hit in hybrid_rank(session, view, task, _PERSONAL_HITS, EVERYTHING)[0] if not hit.via]
@@ -100,8 +104,12 @@ def graph_understand(
     lines = [title]
     for name, entries in shown.items():
         lines += [f"{_HEADINGS[name]}:", *(f"- {entry.line}" for entry in entries)] if entries else []
+    if left_out:
+        lines.append(_footer(left_out))
+    elif (next_moves := pointer(session)) and len("\n".join([*lines, next_moves])) <= room:
+        lines.append(next_moves)
     result = Result(
-        "\n".join([*lines, _footer(left_out)] if left_out else lines),
+        "\n".join(lines),
         workflow=chosen,
         left_out=left_out,
         **{name: [entry._asdict() for entry in entries] for name, entries in shown.items()},
