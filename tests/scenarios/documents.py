@@ -1,10 +1,10 @@
-"""State and arguments for the document, source, theme, thinking and solver tools."""
+"""State and arguments for the document, source, theme and solver tools."""
 
 from support import step
 
 from memgraph.operations.registry import all_operations
 
-_OURS = ("doc_", "source_", "theme_", "solver_", "translate_thinking")
+_OURS = ("doc_", "source_", "theme_", "solver_")
 
 
 def prepare(memory):
@@ -20,8 +20,6 @@ def prepare(memory):
     memory.batch(setup, "Drafted the design and began the report")
     calls["doc_create"]["title"] = "Worker design"
     calls["source_load"]["title"] = "Second outage report"
-    if "doc_append_thinking" in calls:
-        memory.call("doc_append_thinking", calls["doc_append_thinking"] | {"title": "It drained unaided"})
     if "theme_create" in calls:
         for name, idea in (("Trust", "Belief without proof"), ("Persistence", "Trying the door again")):
             memory.call("theme_create", calls["theme_create"] | {"name": name, "idea": idea})
