@@ -131,7 +131,7 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
     def route(name: str, handler: Handler, method: str) -> Route:
         async def endpoint(request: Request) -> Response:
             try:
-                session = session_for(request)
+                session = session_for(request).for_call(agent=_holder(request))
                 body = await _body(request, session) if method == "POST" else {}
                 given = _Given({**request.query_params, **body})
                 return _json(await run_in_threadpool(_answer, handler, session, given))
@@ -146,6 +146,12 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
 
     tables = (("GET", _GET), ("POST", _POST))
     return [route(name, handler, method) for method, table in tables for name, handler in table.items()]
+
+
+def _holder(request: Request) -> str | None:
+    """The name that a server's tokens file gives the sender."""
+    holder = getattr(request.scope.get("memgraph.grant"), "holder", None)
+    return None if holder == "owner" else holder
 
 
 def _answer(handler: Handler, session: Session, given: _Given) -> Data:

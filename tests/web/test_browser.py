@@ -1,0 +1,323 @@
+"""The installed wheel's page, in headless Chromium."""
+
+import http.server
+import json
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from urllib.parse import quote, urlsplit
+
+import pytest
+from installing import REAL_ENVIRONMENT
+from playwright.sync_api import expect, sync_playwright
+from support import ROOT, cli, commit_files, concept, connect, step
+
+from memgraph import Memory
+
+pytestmark = [pytest.mark.installed, pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")]
+needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="without npm, the wheel has no picture or Markdown")
+
+NOTIFY = "Wake workers with LISTEN/NOTIFY"
+MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b id="injected">bold</b>'
+expect.set_options(timeout=30_000)
+
+
+# For the module only: while Playwright runs, no other test can start an event loop.
+@pytest.fixture(scope="module")
+def browser():
+    flags = ["--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def example_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    subprocess.run([sys.executable, ROOT / "scripts/example_store.py", folder], check=True, capture_output=True)
+    return folder / "harbour/commits"
+
+
+@pytest.fixture
+def example(example_files, store):
+    shutil.copytree(example_files, store / "default/commits")
+    with Memory(store) as memory:
+        yield memory
+
+
+@contextmanager
+def running(*command):
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            said = server.stdout.readline()
+            assert (address := re.search(r"http://127\.0\.0\.1:\d+", said)), said
+            yield address[0]
+        finally:
+            server.terminate()
+            assert "Traceback" not in server.stdout.read()
+
+
+@pytest.fixture
+def visit(browser, installed, store):
+    """Opens a view. Any console error, and any request to anywhere but the server, fails the test."""
+    errors, requests, servers = [], [], []
+    with ExitStack() as stack:
+
+        def start(path="", *, command=("ui", "--no-browser"), query="", **options):
+            servers.append(stack.enter_context(running(installed, "--store", store, *command)))
+            context = browser.new_context(**options)
+            stack.callback(context.close)
+            page = context.new_page()
+            page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+            page.on("pageerror", lambda error: errors.append(str(error)))
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(f"{servers[-1]}/{query}#/{path}")
+            return page
+
+        yield start
+        assert errors == []
+        assert {f"http://{urlsplit(url).netloc}" for url in requests} == {*servers}
+
+
+def title(page):
+    return page.get_by_role("heading", level=1)
+
+
+def panel(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def test_search_open_follow_revise_and_forget(visit, example):
+    page = visit()
+    expect(panel(page, "Frontier")).to_contain_text("Failover recovery")
+    expect(panel(page, "Dead ends")).to_contain_text("Polling will last to 200 workers")
+    expect(panel(page, "Open questions")).to_contain_text("What wakes a worker")
+    expect(panel(page, "Tensions")).to_contain_text("Quick retries")
+
+    page.keyboard.press("/")
+    page.keyboard.type("wake wor")
+    expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text(NOTIFY)
+    page.keyboard.press("Enter")
+    expect(title(page)).to_have_text(NOTIFY)
+    expect(panel(page, "Origin")).to_contain_text("The load test failed at 60 workers")
+    expect(panel(page, "Evidence")).to_contain_text("Load test with 400 workers")
+    expect(panel(page, "Revisions").locator("ins").first).to_contain_text("thirty seconds")
+    expect(panel(page, "Gates")).to_contain_text("Parsimoniouspasses")
+
+    panel(page, "Links").get_by_role("link", name="Poll the jobs table").click()
+    expect(title(page)).to_have_text("Poll the jobs table")
+    page.reload()
+    expect(page.locator(".banner")).to_contain_text(f"Superseded by {NOTIFY}")
+
+    page.get_by_role("button", name="Revise").click()
+    page.get_by_role("dialog").get_by_label("Understanding").fill("Each worker polls twice a second.")
+    page.get_by_role("dialog").get_by_label("Why").fill("The code says so")
+    page.keyboard.press("Enter")
+    expect(panel(page, "Revisions").locator("ins").first).to_have_text("twice")
+
+    page.get_by_role("button", name="Forget").click()
+    page.keyboard.type("It confuses newcomers")
+    page.keyboard.press("Enter")
+    expect(page.locator(".banner")).to_contain_text("It confuses newcomers")
+    assert "Poll the jobs table" not in [hit["name"] for hit in example.search("poll the jobs table")]
+    assert example.call("graph_history")["commits"][0]["message"].startswith("Forgot Poll the jobs table")
+
+
+def test_settle_a_conflict_and_read_a_document(visit, example):
+    page = visit()
+    other = panel(page, "Conflicts").locator(".side p").last.inner_text()
+    page.get_by_role("button", name="Keep: Other branch").click()
+    page.get_by_role("button", name="Settle").click()
+    expect(panel(page, "Conflicts")).to_have_count(0)
+    assert example.recall("Ada")["properties"]["role"] == other
+
+    page.keyboard.type("gd")
+    page.get_by_role("link", name="How jobs reach workers").click()
+    expect(page.locator("article h2")).to_have_text(["Waking", "Claiming", "When jobs wait"])
+    expect(page.locator("article")).to_contain_text("FOR UPDATE SKIP LOCKED")
+
+
+@needs_npm
+def test_the_slider_the_legend_and_both_pictures(visit, example):
+    page = visit("graph")
+    labels = page.locator(".labels span")
+    expect(labels.filter(has_text="Femi")).to_have_count(1)
+    page.get_by_role("slider").fill("3")
+    expect(page.locator(".contents summary")).to_have_text("List of 3 nodes")
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(labels).to_have_count(2)
+    assert sorted(labels.all_inner_texts()) == ["Ada", "Harbour"] and "at=" in page.url
+
+    page.reload()
+    expect(page.get_by_role("slider")).to_have_value("2")
+    page.get_by_role("button", name="Model", exact=True).click()
+    page.get_by_role("group", name="Legend").get_by_role("button", name="Person").click()
+    expect(labels).to_have_text(["Harbour"])
+
+    page.get_by_role("button", name="Now").click()
+    page.get_by_role("button", name="3D").click()
+    expect(page.locator(".scene-container canvas")).to_be_visible()
+    expect(labels.filter(has_text=re.compile("^Harbour$"))).to_have_count(1)
+    page.locator(".contents summary").click()
+    page.locator(".contents").get_by_role("button", name="Parcelway").click()
+    page.get_by_role("link", name="Open").click()
+    expect(title(page)).to_have_text("Parcelway")
+
+
+def test_a_large_graph_opens_region_by_region(visit, store, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks.corpus import write_store
+
+    write_store(store, 320)
+    page = visit("graph")
+    expect(page.locator(".trail")).to_contain_text("320 nodes in")
+    if not page.locator(".contents li").first.is_visible():
+        page.locator(".contents summary").click()
+    size = page.locator(".contents small").first.inner_text()
+    page.locator(".contents button").first.click()
+    expect(page.locator(".contents summary")).to_contain_text(f"List of {size} nodes and")
+    page.go_back()
+    expect(page.locator(".trail")).to_contain_text("320 nodes in")
+
+
+def test_the_console_runs_every_example_and_explains_a_mistake(visit, example):
+    example.call("memory_forget", {"name": "Femi", "reason": "Left"})
+    page = visit("query")
+    examples = page.get_by_role("group", name="Examples").get_by_role("button")
+    expect(examples).to_have_count(6)
+    for button in examples.all():
+        button.click()
+        expect(panel(page, "Results").locator("tbody tr").first).to_be_visible()
+    page.get_by_label("SPARQL query").fill("SELEKT")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator(".banner")).to_contain_text("SPARQL")
+    page.get_by_label("SPARQL query").fill("SELECT ?company { ?company a mem:Company }")
+    page.keyboard.press("Control+Enter")
+    page.reload()
+    panel(page, "Results").get_by_role("link", name="Parcelway").click()
+    expect(title(page)).to_have_text("Parcelway")
+
+
+def test_another_process_s_commits_appear_from_an_empty_store_on(visit, store):
+    def write(name, *options):
+        params = {"model": "Task", "properties": {"name": name}, "agent_name": "night-shift"}
+        cli(*options, "call", "memory_store_resource", json.dumps(params), store=store)
+
+    page = visit()
+    expect(title(page)).to_have_text("Nothing is remembered yet")
+    write("Oil the crane")
+    expect(panel(page, "Recent commits")).to_contain_text("Oil the crane")
+    page.get_by_role("navigation").get_by_role("link", name="Timeline").click()
+    expect(page.locator(".commit")).to_have_count(1)
+    write("Paint the quay")
+    expect(page.locator(".commit").first).to_contain_text("Paint the quay")
+    expect(panel(page, "Commits by agent").locator(".mark")).to_have_count(2)
+
+    write("Count the gulls", "--project", "birds")
+    page.get_by_label("Project").select_option("birds")
+    expect(page.locator(".commit")).to_have_text([re.compile("Count the gulls")])
+    page.get_by_role("link", name="Count the gulls", exact=True).click()
+    expect(title(page)).to_have_text("Count the gulls")
+
+
+def test_markup_stays_text_in_every_view(visit, memory):
+    text = f"{MARKUP}\n\nSee {MARKUP} [this](javascript:window.ran=1) ![that](http://127.0.0.1:9/x.png)"
+    references = [{"url": "javascript:window.ran=1", "title": MARKUP}]
+    done = memory.batch(
+        [
+            concept(MARKUP, "question", MARKUP + "!", MARKUP, references=references),
+            step("doc_create", title=MARKUP, content=text, isDocRoot=True, expressesIds=["$0.id"]),
+            connect("$0.id", "$1.id", "learnedFrom", MARKUP),
+        ],
+        message=MARKUP,
+        agent=MARKUP,
+    )
+    node, document = (hit["id"] for hit in sorted(memory.search("onerror"), key=lambda hit: hit["model"] == "Document"))
+    page = visit()
+    views = ["", "timeline", "documents", "kind/question", "search?q=onerror", f"graph?node={node}", f"node/{node}"]
+    views += [f"node/{document}", f"document/{document}", f"commit/{done['commit']['id']}", f"node/{quote(MARKUP[:40], '')}"]
+    for view in [*views, "query?q=" + quote("SELECT * { ?node mem:name ?name }")]:
+        page.evaluate("location.hash = '#/nowhere'")
+        expect(page.locator("main")).to_contain_text("There is no such page")
+        page.evaluate("view => { location.hash = '#/' + view }", view)
+        expect(page.locator("main")).to_contain_text(MARKUP[:40])
+        assert page.locator("main :is(img, script, #injected, [href^='javascript'])").count() == 0, view
+    page.get_by_role("combobox", name="Search the memory").fill("onerror")
+    expect(page.get_by_role("listbox")).to_contain_text(MARKUP)
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_policy_stops_markup_that_got_through(browser, installed, store):
+    with running(installed, "--store", store, "ui", "--no-browser") as address, browser.new_page() as page:
+        policy = page.goto(address).headers["content-security-policy"]
+        assert "default-src 'none'" in policy and "script-src 'self';" in policy and "unsafe" not in policy
+        with pytest.raises(Exception, match="TrustedHTML"):
+            page.evaluate("markup => { document.body.innerHTML = markup }", MARKUP)
+
+
+def test_a_page_of_another_origin_cannot_write(browser, installed, harbour, store, tmp_path):
+    (tmp_path / "site").mkdir()
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    before = commit_files(store)
+    attempts = """async address => {
+        const body = JSON.stringify({node: "Ada", why: "x"}), url = address + "/api/forget";
+        const json = await fetch(url, {method: "POST", body, headers: {"Content-Type": "application/json"}})
+            .then(answer => answer.status, () => "blocked");
+        await fetch(url, {method: "POST", body, mode: "no-cors"}).catch(() => {});
+        return json;
+    }"""
+    with (
+        running(installed, "--store", store, "ui", "--no-browser") as address,
+        http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as site,
+        browser.new_page() as page,
+    ):
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{site.server_port}/")
+        assert page.evaluate(attempts, address) == "blocked"
+        site.shutdown()
+        assert commit_files(store) == before
+        page.goto(address)
+        assert page.evaluate(attempts, address) == 200
+
+
+def test_serve_shows_the_page_behind_its_token_in_a_narrow_dark_window(visit, example):
+    command = ("serve", "--port", "0", "--token", "sesame", "--read-only")
+    page = visit(command=command, query="?token=sesame", viewport={"width": 360, "height": 700}, color_scheme="dark")
+    expect(panel(page, "Conflicts")).to_be_visible()
+    assert "sesame" not in page.url
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    for view, shows in (("graph", ".legend"), ("timeline", ".commit"), ("query", ".editor"), ("node/Ada", ".conflict")):
+        page.evaluate("view => { location.hash = '#/' + view }", view)
+        expect(page.locator(shows).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+    expect(page.get_by_role("button", name=re.compile("Forget|Revise|Keep"))).to_have_count(0)
+    page.get_by_role("button", name="Switch to the light theme").click()
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_built_without_node_the_page_says_how_to_get_the_picture(browser, example, store, tmp_path):
+    source, left_out = tmp_path / "source", shutil.ignore_patterns("vendor", "__pycache__")
+    for name in ("memgraph", "ontology", "hooks", "skills", "scripts"):
+        shutil.copytree(ROOT / name, source / name, ignore=left_out)
+    for name in ("pyproject.toml", "hatch.toml", "hatch_build.py", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    (tmp_path / "no programs").mkdir()
+    environment = REAL_ENVIRONMENT | {"PATH": str(tmp_path / "no programs")}
+    install = ["pip", "install", "--no-deps", "--python", sys.executable, "--target", tmp_path / "site", source]
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *install], env=environment, check=True)
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from memgraph.app.main import main; main()"
+    with (
+        running(sys.executable, "-c", start, tmp_path / "site", "--store", store, "ui", "--no-browser") as address,
+        browser.new_page() as page,
+    ):
+        page.goto(f"{address}/#/graph")
+        expect(page.locator(".overlay")).to_contain_text("Install Node.js")
+        expect(page.locator(".contents").get_by_role("button", name="Parcelway")).to_be_visible()
+        page.goto(f"{address}/#/document/How jobs reach workers")
+        expect(page.locator("article")).to_contain_text("**one PostgreSQL table**")
