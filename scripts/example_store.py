@@ -117,6 +117,23 @@ _LATER = [
         ),
     ),
     _batch(
+        "builder",
+        "Recorded where the launch stands",
+        _step(
+            "state_record",
+            title="Launch rehearsal",
+            body="Replayed a day of orders on staging, with a failover at noon.",
+            cites=["Load test with 400 workers"],
+            impacts=[
+                {"target": "NEW Job delivery", "status": "working", "delta": "Jobs reach a worker in about 40 ms.", "dead_end": "Listening for notifications through the pooler", "scope": "PgBouncer in transaction mode", "confidence": "high"},
+                {"target": "NEW Failover recovery", "status": "broken", "delta": "Listeners do not reconnect after a failover."},
+                {"target": "NEW Safe label retries", "status": "blocked", "delta": "Waiting for the carrier to say how long a key lasts."},
+                {"target": "NEW Morning throughput", "status": "open", "delta": "Archiving finished jobs is untested."},
+            ],
+        ),
+        _step("state_reconcile"),
+    ),
+    _batch(
         "planner",
         "Wrote down how delivery works, for whoever is on call",
         _passage("How jobs reach workers", "Harbour keeps its queue in **one PostgreSQL table**. This page says how a job gets from that table to a worker, and what to look at when it does not.", isDocRoot=True, summary="The delivery design, and what to check when jobs wait"),
