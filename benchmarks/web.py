@@ -33,7 +33,11 @@ def _server(nodes: int) -> Iterator[str]:
     command = [*MEMGRAPH, "--store", str(seeded_store(nodes))]
     run([*command, "search", item(0).name])  # builds the index
     with subprocess.Popen(
-        [*command, "ui", "--no-browser"], env=environment(), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        [*command, "ui", "--no-browser"],
+        env=environment(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
     ) as server:
         try:
             assert server.stdout

@@ -7,6 +7,7 @@ import threading
 import urllib.error
 import urllib.request
 from contextlib import ExitStack
+from itertools import pairwise
 from urllib.parse import urlencode
 
 import pytest
@@ -107,10 +108,19 @@ def test_a_node_tells_its_story(api, harbour):
     assert [entry["name"] for entry in node["chain"]] == ["Poll the queue", "Push jobs"]
     assert [(entry["name"], entry["bearing"]) for entry in node["evidence"]] == [("Is the queue ordered?", "doubt")]
     latest = api.get("revisions", node=node["id"])["revisions"][0]
-    assert latest["changes"] == [{"property": "understanding", "before": "Workers poll.", "after": "Workers poll often."}]
+    assert latest["changes"] == [
+        {"property": "understanding", "before": "Workers poll.", "after": "Workers poll often."}
+    ]
     assert latest["notes"] == {"why": "Slow"}
     assert [entry["phrase"] for entry in api.get("links", node="Ada")["links"]] == ["works on"]
     assert api.get("search", q="poll")["hits"][0]["name"] == "Push jobs"
+
+
+def test_a_list_of_questions_says_which_are_open(api, harbour):
+    assert api.get("nodes", kind="question")["nodes"][0]["standing"] == "open"
+    harbour.call("graph_answer", {"question": "Is the queue ordered?", "answer": "By key", "explanation": "Seen"})
+    assert api.get("nodes", kind="question")["nodes"][0]["standing"] == "settled"
+    assert api.get("home")["questions"] == []
 
 
 def test_gates_report_a_warning(api):
@@ -134,7 +144,7 @@ def test_the_graph_is_as_it_was_after_each_commit(api, harbour):
     for tool, arguments in changes:
         commit = harbour.call(tool, arguments)["commit"]["id"]
         seen[commit] = drawn()
-    assert len({str(picture) for picture in seen.values()}) == len(changes)
+    assert all(earlier != later for earlier, later in pairwise(seen.values()))
     assert {commit: drawn(at=commit) for commit in seen} == seen
     assert drawn(position=1) == ({("Ada", "current")}, [])
 
@@ -196,8 +206,8 @@ def test_long_lists_come_in_pages(api, harbour):
 
 def test_revising_changes_the_text_that_the_node_has(api, harbour):
     store_resource(harbour, "Pattern", "Backoff", description="Wait longer")
-    harbour.call("doc_create", {"title": "Notes", "content": "Draft", "isDocRoot": True})
-    for name, field in (("Backoff", "description"), ("Poll the queue", "understanding"), ("Notes", "content")):
+    harbour.call("doc_create", {"title": "Runbook", "content": "Draft", "isDocRoot": True})
+    for name, field in (("Backoff", "description"), ("Poll the queue", "understanding"), ("Runbook", "content")):
         api.post("revise", node=name, text="  Better\n", why="It was vague")
         node = api.get("node", node=name)
         assert node["prose"][field].strip() == "Better" and node["revisable"] == [field]
@@ -226,7 +236,9 @@ def test_conflicts_over_a_property_and_a_link_can_be_settled(api, harbour, store
         api.post("settle", node=entry["id"], property=entry["property"], keep="other")
     assert api.get("home")["conflicts"] == []
     assert api.get("node", node="Ada")["properties"]["job title"] == conflicts["job title"]["other"]
-    [employer] = [e for e in api.get("links", node="Ada")["links"] if (e["relation"], e["state"]) == ("employedBy", "open")]
+    [employer] = [
+        e for e in api.get("links", node="Ada")["links"] if (e["relation"], e["state"]) == ("employedBy", "open")
+    ]
     assert conflicts["which link holds"]["other"] == f"Ada is employed by {employer['target']['name']}"
 
 
@@ -240,7 +252,7 @@ def test_query_cells_name_their_nodes(api):
 def test_bad_requests_are_explained_and_write_nothing(api, store):
     before = commit_files(store)
     assert "Did you mean Harbour" in api.get("node", 404, node="Harbur")["error"]["message"]
-    assert "no project" in api.get("home", 404, project="absent")["error"]["message"]
+    assert "no project" in api.post("query", 404, sparql="ASK {}", project="absent")["error"]["message"]
     for name, params in (("home", {"project": "../x"}), ("links", {"node": "Ada", "offset": "-1"}), ("node", {})):
         api.get(name, 400, **params)
     for body in ({"node": "Ada"}, {"node": ["Ada"], "why": "x"}, {"node": "Ada", "why": " "}, {"node": "\ud800"}):

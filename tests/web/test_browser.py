@@ -52,7 +52,9 @@ def example(example_files, store):
 
 @contextmanager
 def running(*command):
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as server:
         try:
             said = server.stdout.readline()
             assert (address := re.search(r"http://127\.0\.0\.1:\d+", said)), said
@@ -240,7 +242,12 @@ def test_markup_stays_text_in_every_view(visit, memory):
     node, document = (hit["id"] for hit in sorted(memory.search("onerror"), key=lambda hit: hit["model"] == "Document"))
     page = visit()
     views = ["", "timeline", "documents", "kind/question", "search?q=onerror", f"graph?node={node}", f"node/{node}"]
-    views += [f"node/{document}", f"document/{document}", f"commit/{done['commit']['id']}", f"node/{quote(MARKUP[:40], '')}"]
+    views += [
+        f"node/{document}",
+        f"document/{document}",
+        f"commit/{done['commit']['id']}",
+        f"node/{quote(MARKUP[:40], '')}",
+    ]
     for view in [*views, "query?q=" + quote("SELECT * { ?node mem:name ?name }")]:
         page.evaluate("location.hash = '#/nowhere'")
         expect(page.locator("main")).to_contain_text("There is no such page")

@@ -1,7 +1,8 @@
 """Finding nodes while their name is still being typed, and listing those of a kind."""
 
 from memgraph.graph.resolve import kind_filter
-from memgraph.graph.view import View
+from memgraph.graph.state.model import STATE
+from memgraph.graph.view import Node, View
 from memgraph.operations import runner
 from memgraph.operations.browsing.cards import Data, card
 from memgraph.operations.session import Session
@@ -58,6 +59,13 @@ def by_kind(view: View, kind: str, offset: int = 0) -> Data:
     return {
         "kind": name,
         "description": (model or view.schema.triggers[name]).description,
-        "nodes": [card(view, node) for node in nodes[:_PER_PAGE]],
+        "nodes": [card(view, node) | {"standing": _standing(view, node)} for node in nodes[:_PER_PAGE]],
         "more": len(nodes) > _PER_PAGE,
     }
+
+
+def _standing(view: View, node: Node) -> str | None:
+    """A claim's status, or whether a question or tension is still open."""
+    if node.trigger in ("question", "tension") and not view.status(node):
+        return "settled" if any(view.pointing_at(node.id, end) for end in ("answers", "resolves")) else "open"
+    return view.content(node.id).text("status") or None if node.model == STATE else None

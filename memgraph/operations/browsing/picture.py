@@ -213,7 +213,7 @@ class _Drawing:
             # Closed periods are only sampled, so their kinds have no count.
             "legend": [
                 {"key": key, "count": None if self.closed_periods else amount}
-                for key, amount in sorted(self.legend.items())
+                for key, amount in sorted(self.legend.items(), key=lambda entry: (entry[0] == NO_TRIGGER, entry[0]))
             ],
             "agents": sorted(filter(None, self.agents))[:200],
         }

@@ -11,12 +11,21 @@ const KINDS = new Map(Object.entries({
   Preference: "#f08aa0",
 }));
 
-function hashed(text) {
-  let hash = 7;
-  for (const character of text) hash = (hash * 31 + character.codePointAt(0)) % 9973;
-  return `hsl(${(hash * 137) % 360}, 52%, 54%)`;
+const AGENTS = ["#5b6ee8", "#e07b2a", "#25a58a", "#d867b8", "#3aa5dc", "#c2940f", "#e2564d", "#74ab3f"];
+const agentColours = new Map();
+
+const hashOf = (text) => [...text].reduce((hash, character) => (hash * 31 + character.codePointAt(0)) % 9973, 7);
+const hashed = (text) => `hsl(${(hashOf(text) * 137) % 360}, 52%, 54%)`;
+
+/** An agent whose colour is taken gets the next free one. */
+export function agentColour(agent) {
+  if (!agentColours.has(agent)) {
+    const taken = new Set(agentColours.values());
+    const choices = AGENTS.map((_, step) => AGENTS[(hashOf(agent) + step) % AGENTS.length]);
+    agentColours.set(agent, choices.find((colour) => !taken.has(colour)) ?? hashed(agent));
+  }
+  return agentColours.get(agent);
 }
 
 export const colourOf = (kind) => KINDS.get(kind) ?? hashed(kind);
-export const agentColour = hashed;
 export const kindOf = (node) => (node.model === "Insight" && node.trigger ? node.trigger : node.model);

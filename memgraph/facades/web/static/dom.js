@@ -26,7 +26,7 @@ export const number = (amount) => amount.toLocaleString("en");
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spaced = (name) => name.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a} ${b.toLowerCase()}`);
-export const joined = (items, separator) => items.filter(Boolean).flatMap((item, at) => (at ? [separator, item] : [item]));
+export const joined = (items, separator) => items.filter(Boolean).flatMap((item, at) => (at ? [separator.cloneNode?.(true) ?? separator, item] : [item]));
 
 export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 export const clock = (time) => new Date(time).toLocaleTimeString(undefined, { timeStyle: "short" });

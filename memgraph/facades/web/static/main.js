@@ -91,7 +91,9 @@ async function refresh({ forced = false } = {}) {
     // A navigation that overtakes this never lets it settle, so polling does not wait for it.
     build(current()).then((next) => {
       const [focused, top] = [focusable().indexOf(document.activeElement), scrollY];
+      const unfolded = [...main.querySelectorAll("details")].map(({ open }) => open);
       present(next);
+      main.querySelectorAll("details").forEach((details, at) => (details.open = unfolded[at]));
       scrollTo(0, top);
       focusable()[focused]?.focus({ preventScroll: true });
     });

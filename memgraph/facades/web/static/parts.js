@@ -13,6 +13,9 @@ export const kindLink = (kind) => h("a.kind", { href: href("kind", kind) }, dot(
 export const commitLink = (commit) => h("a.id", { href: href("commit", commit.id) }, commit.short);
 export const statusBadge = (node) => node.status !== "current" && badge(node.status, node.status);
 
+const TONES = new Map([["broken", "bad"], ["blocked", "warn"], ["open", "info"], ["working", "good"], ["settled", "good"]]);
+export const standingBadge = (standing) => standing && badge(standing, TONES.get(standing));
+
 export function agentLink(agent) {
   if (!agent) return null;
   const initial = h("i.avatar", { "--colour": agentColour(agent), "aria-hidden": "true", "data-initial": [...agent][0] });

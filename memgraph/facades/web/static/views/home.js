@@ -1,10 +1,8 @@
 import { about, get } from "../api.js";
 import { conflictCard } from "../corrections.js";
 import { count, h, joined, number, when } from "../dom.js";
-import { agentLink, badge, card, heading, meta, nodeLink, quiet, section } from "../parts.js";
+import { agentLink, badge, card, heading, meta, nodeLink, quiet, section, standingBadge } from "../parts.js";
 import { href } from "../route.js";
-
-const TONES = { broken: "bad", blocked: "warn", open: "info" };
 
 export async function homeView() {
   const home = await get("home");
@@ -23,12 +21,12 @@ export async function homeView() {
     h("div.columns.three",
       h("div.stack",
         list("Frontier", home.frontier, "No claim is open, blocked or broken. Agents add claims with state_record.", (claim) => ({
-          badges: [badge(claim.standing, TONES[claim.standing]), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
+          badges: [standingBadge(claim.standing), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
         }), leftOut > 0 ? h("a", { href: href("kind", "State") }, `${number(leftOut)} more`) : all("State")),
         list("Dead ends", home.deadEnds, "Nothing is known to have failed.", (end) => ({
           below: !end.by && [
-            end.scope && h("p.text", h("b", "Scope "), end.scope, end.confidence && ` (${end.confidence} confidence)`),
-            end.evidence.length > 0 && h("p.text", h("b", "Evidence "), joined(end.evidence.map(nodeLink), ", ")),
+            end.scope && h("p.text", h("b", "Scope: "), end.scope, end.confidence && ` (${end.confidence} confidence)`),
+            end.evidence.length > 0 && h("p.text", h("b", "Evidence: "), joined(end.evidence.map((node) => h("span.phrase", nodeLink(node))), " ")),
           ],
         }), all("DeadEnd")),
       ),

@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { count, h } from "../dom.js";
-import { blank, card, heading, kindName, paged } from "../parts.js";
+import { blank, card, heading, kindName, paged, standingBadge } from "../parts.js";
 
 const MOST_HITS = 50;
 
@@ -16,7 +16,7 @@ export async function searchView({ params }) {
 
 export async function kindView({ argument: kind }) {
   const first = await get("nodes", { kind });
-  const cards = (page) => page.nodes.map((node) => card(node, { kind: false }));
+  const cards = (page) => page.nodes.map((node) => card(node, { kind: false, badges: standingBadge(node.standing) }));
   const element = h("div.page.narrow",
     heading(kindName(first.kind), h("p.lead", first.description)),
     first.nodes.length ? h("div.panel", paged(h("ul.cards"), first, cards, (offset) => get("nodes", { kind, offset }))) : blank("None yet", h("p", "No node of this kind is remembered.")),

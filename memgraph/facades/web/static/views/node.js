@@ -124,5 +124,5 @@ function gates(node) {
     (answer) => draw((lastGates = { id: node.id, verdicts: answer.gates }).verdicts),
     (error) => fill(list, h("li.card.problem", error.message)),
   );
-  return section(["Gates", h("span.quiet", "Form, not truth")], list);
+  return section(["Gates", h("span.quiet", "Checks of form")], list);
 }

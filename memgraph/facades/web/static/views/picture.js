@@ -61,11 +61,11 @@ class Picture {
       .onNodeClick((item) => pick(item)).onBackgroundClick(() => pick(null))
       .onNodeHover((item) => { this.hovered = item?.id; this.highlight(); })
       .onEngineStop(() => this.fitting && this.frame(this.calm ? 0 : 400));
-    this.graph.d3Force("charge").strength((item) => (item.size ? -30 * item.radius : -110));
-    this.graph.d3Force("link").distance(({ source, target, weight }) => source.radius + target.radius + (weight ? 60 : 26));
+    this.graph.d3Force("charge").strength((item) => (item.size ? -30 * item.radius : -150));
+    this.graph.d3Force("link").distance(({ source, target, weight }) => source.radius + target.radius + (weight ? 60 : 34));
     // Without a pull to the middle, unlinked nodes drift out of sight. It is stronger across the window's short side.
     this.graph.d3Force("gravity", (alpha) => {
-      const wide = Math.min(Math.max(stage.clientWidth / stage.clientHeight, 0.6), 1.8);
+      const wide = Math.min(Math.max(stage.clientWidth / stage.clientHeight, 0.6), 1.4);
       const pull = { x: 0.07 / wide, y: 0.07 * wide, z: 0.09 };
       for (const item of this.shown) for (const axis of AXES) if (`v${axis}` in item) item[`v${axis}`] -= item[axis] * pull[axis] * alpha;
     });
