@@ -57,7 +57,8 @@ def running(*command):
     ) as server:
         try:
             said = server.stdout.readline()
-            assert (address := re.search(r"http://127\.0\.0\.1:\d+", said)), said
+            address = re.search(r"http://127\.0\.0\.1:\d+", said)
+            assert address, said
             yield address[0]
         finally:
             server.terminate()

@@ -79,6 +79,11 @@ export async function graphView({ params: given }) {
 
   const pick = (item) => (item?.open ? change({ open: [...listed(params.open), item.open].slice(-7).join() }, { remember: true }) : change({ node: item?.id }));
 
+  async function pickListed(item, { detail: clicks }) {
+    await pick(item);
+    if (!clicks) selection.querySelector(".primary")?.focus(); // by keyboard, a second Enter opens it
+  }
+
   async function startPicture() {
     const mode = params.mode === "3d" && canDraw3d() ? "3d" : "2d";
     if (mode === pictureMode || !about.libraries.includes(mode === "3d" ? "3d-force-graph" : "force-graph")) return;
@@ -153,7 +158,7 @@ export async function graphView({ params: given }) {
       groups.length > 0 && h("span.quiet", `${count(groups.reduce((sum, { size }) => sum + size, 0), "node")} in ${count(groups.length, "region")}. Click one to open it.`),
       linksLeftOut > 0 && h("span.quiet", `${count(linksLeftOut, "more link")} not drawn.`));
     fill(contentsTitle, `List of ${[nodes.length > 0 && count(nodes.length, "node"), groups.length > 0 && count(groups.length, "region")].filter(Boolean).join(" and ") || "0 nodes"}`);
-    redraw(contents, [...groups, ...nodes].map((item) => h("li", h("button", { onclick: () => pick(item) },
+    redraw(contents, [...groups, ...nodes].map((item) => h("li", h("button", { onclick: (event) => pickListed(item, event) },
       dot(item.key ?? "none"), h("span", item.name), item.size ? h("small", number(item.size)) : statusBadge(item)))));
     fill(message, !about.libraries.includes("force-graph") ? missingLibrary()
       : !nodes.length && !groups.length && blank("Nothing to draw", h("p", data.commits ? "No node matches at this moment, with these filters." : "Nodes appear here as agents write.")));

@@ -47,12 +47,12 @@ function welcome() {
   const others = about.projects.filter((name) => name !== about.project).slice(0, 12);
   const memgraph = about.project === "default" ? "memgraph" : `memgraph --project ${about.project}`;
   return [
-    heading("Nothing is remembered yet", h("p.lead", "Leave this page open: it fills in as soon as something is written."),
+    heading("Nothing is remembered yet", h("p.lead", "This page fills in as soon as something is written to the project."),
       others.length > 0 && meta(["Other projects: ", joined(others.map((project) => h("a", { href: href("", "", { project }) }, project)), ", ")])),
     section("Three ways to begin", h("ul.cards",
-      step("Connect your agent", "In your repository. It then remembers as it works.", "memgraph init"),
+      step("Connect your agent", "Run this in your repository, then start memgraph ui there.", "memgraph init"),
       step("Bring what you have", "From another memory server's files.", `${memgraph} import PATH`),
-      step("Try one by hand", "It appears here at once.", `${memgraph} call memory_store_resource \\\n  '{"model": "Project", "properties": {"name": "Harbour"}}'`),
+      step("Try one by hand", "Run it where you started this page, with the same --store if you gave one.", `${memgraph} call memory_store_resource \\\n  '{"model": "Project", "properties": {"name": "Harbour"}}'`),
     )),
   ];
 }

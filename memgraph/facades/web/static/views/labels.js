@@ -39,7 +39,7 @@ export class Labels {
       if (wanted.size === MOST) break;
       const text = item.note ? `${item.label} (${item.note})` : item.label;
       const size = this.sizeOf(text, strong);
-      const middle = Math.min(Math.max(x - size.width / 2, 0), width - size.width);
+      const middle = Math.min(Math.max(x - size.width / 2, 4), width - size.width - 4);
       const boxes = [[middle, y + radius + 2], [middle, y - radius - 2 - size.height], [x + radius + 2, y - size.height / 2], [x - radius - 2 - size.width, y - size.height / 2]]
         .map(([left, top]) => ({ x: left, y: top, ...size }));
       const box = boxes.find((one) => fits(one, discs)) ?? ((strong || item.size) && boxes.find((one) => fits(one, [])));

@@ -218,7 +218,7 @@ class Flat extends Picture {
   }
 
   onScreen(item) {
-    return { ...this.graph.graph2ScreenCoords(item.x, item.y), radius: item.radius * this.graph.zoom() };
+    return { ...this.graph.graph2ScreenCoords(item.x, item.y), radius: item.radius * this.graph.zoom() + (item.id === this.selected ? 4 : 0) };
   }
 
   frame(duration) {

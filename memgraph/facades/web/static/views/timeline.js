@@ -83,7 +83,7 @@ export async function commitView({ argument }) {
   const commit = await get("commit", { commit: argument });
   const [title, ...rest] = (commit.message || "(no message)").split("\n");
   const changes = (page) => page.wrote.map((entry) => h("li.card",
-    h("p.title", subject(entry), " ", entry.removed ? badge("removed", "bad") : entry.created ? badge("added", "good") : badge("changed", "info")),
+    h("p.title.spread", h("span", subject(entry)), entry.removed ? badge("removed", "bad") : entry.created ? badge("added", "good") : badge("changed", "info")),
     changeTable(entry, entry.created ? ["name", "model", "linkValidFrom"] : [])));
   const element = h("div.page.medium",
     h("header.heading.with-actions",
