@@ -2,13 +2,14 @@
 
 import re
 from collections import deque
+from datetime import datetime
 from typing import NamedTuple
 
 from memgraph.graph.view import Link, Node, View
 
 _WITHOUT_PERIODS = 4_000
 _SMALLEST_PERIOD, _MOST_PERIODS = 1_000, 32
-_USUAL_REGION, _LARGEST_REGION, _SMALLEST_REGION = 80, 200, 4
+_USUAL_REGION, _LARGEST_REGION, _SMALLEST_REGION = 80, 200, 6
 _FEWEST_HUBS, _ROUNDS = 8, 2
 _Bound = tuple[str, int]
 IN_PERIOD = "(created, number) BETWEEN (?, ?) AND (?, ?)"
@@ -31,10 +32,6 @@ class Period(NamedTuple):
         return f"p{self.offset}"
 
     @property
-    def first(self) -> str:
-        return self.start[0]
-
-    @property
     def last(self) -> str:
         return self.end[0]
 
@@ -44,19 +41,30 @@ class Period(NamedTuple):
 
     @property
     def name(self) -> str:
-        first, last = self.first, self.last
-        if first[:10] != last[:10]:
-            return f"{first[:10] or 'Undated'} to {last[5:10] if first[:4] == last[:4] else last[:10]}"
-        return f"{first[:10]} {first[11:16]} to {last[11:16]}" if first else "Undated"
+        """In UTC."""
+        if not self.start[0]:
+            return "Undated"
+        first, last = datetime.fromisoformat(self.start[0]), datetime.fromisoformat(self.last)
+        if first.date() == last.date():
+            return f"{first.day} {first:%b %Y, %H:%M}" + (
+                f"–{last:%H:%M}" if self.start[0][:16] != self.last[:16] else ""
+            )
+        start = f"{first:%b %Y}" if first.year != last.year else f"{first:%b}"
+        return f"{first.day} {start} – {last.day} {last:%b %Y}"
 
     def answers_to(self, text: str) -> bool:
         return self.is_id(text) and self.offset <= int(text[1:]) < self.offset + self.size
 
-    def holds(self, created: str) -> bool:
-        return self.first <= created <= self.last
+    def holds(self, place: _Bound) -> bool:
+        return self.start <= place <= self.end
 
     def nodes(self, view: View, most: int = -1) -> list[Node]:
         return view.nodes(f"WHERE {IN_PERIOD} ORDER BY created, number LIMIT ?", *self.bounds, most)
+
+
+class Region(NamedTuple):
+    members: list[str]  # best connected first
+    loose: int = 0  # from 1, for nodes that belong to no hub
 
 
 def periods(view: View) -> list[Period]:
@@ -76,8 +84,8 @@ def periods(view: View) -> list[Period]:
     return found
 
 
-def regions(nodes: list[Node], links: list[Link]) -> list[list[str]]:
-    """The ids in each region, best connected first. A region grows outwards from a hub until it meets another.
+def regions(nodes: list[Node], links: list[Link]) -> list[Region]:
+    """Every node is in one. A region grows outwards from a hub until it meets another.
 
     Unlike a search for the best cut, this takes milliseconds, and one more commit barely changes it.
     """
@@ -96,7 +104,8 @@ def regions(nodes: list[Node], links: list[Link]) -> list[list[str]]:
         ]
         free = set(near).difference(*found)
     rest = [node for node in by_degree if node in free]
-    return found + [rest[start : start + _LARGEST_REGION] for start in range(0, len(rest), _LARGEST_REGION)]
+    starts = enumerate(range(0, len(rest), _LARGEST_REGION), 1)
+    return [*map(Region, found), *(Region(rest[start : start + _LARGEST_REGION], number) for number, start in starts)]
 
 
 def _hubs(candidates: list[str], near: dict[str, list[str]]) -> list[str]:

@@ -8,6 +8,7 @@ picture keeps its shape while they change.
 import json
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memgraph.graph.resolve import resolve
@@ -108,10 +109,12 @@ class _Drawing:
             self._draw(list(visible.values()), outdated, within)
             return
         wanted = set([entry for entry in opened if not Period.is_id(entry)][-_MOST_OPEN_REGIONS:])
-        for region in regions(nodes, links):
+        for region, loose in regions(nodes, links):
             members, group = [visible[member] for member in region if member in visible], f"r{region[0]}"
             # Named after a node that it holds at this moment, under these filters.
             name = clip(members[0].name, 80) if members else "An empty region"
+            if loose:
+                name = "Loosely linked" + f" ({loose})" * (loose > 1)
             if keys := wanted.intersection(region):
                 self.open.append({"id": min(keys), "name": name})
                 self._draw(members, outdated, group)
@@ -152,7 +155,7 @@ class _Drawing:
 
     def add_periods(self, spans: list[Period], opened: list[str]) -> None:
         chosen = [span for entry in opened for span in spans if span.answers_to(entry)][-_MOST_OPEN_PERIODS:]
-        forgotten = [node.created for node in self._forgotten()]
+        forgotten = self._places(node.id for node in self._forgotten()).values()
         for span in spans:
             if span in chosen:
                 self.open.append({"id": next(filter(span.answers_to, opened)), "name": span.name})
@@ -220,11 +223,15 @@ class _Drawing:
 
     def _place_far_ends(self) -> None:
         if self.closed_periods:
-            far = json.dumps(list({link.target for link in self.links} - self.shown_as.keys()))
-            starts = [span.first for span in self.closed_periods]
-            for node, created in self.view.catalog.rows(f"SELECT id, created FROM nodes WHERE id {_AMONG}", far):
-                if (span := self.closed_periods[bisect_right(starts, created) - 1]).holds(created):
+            starts = [span.start for span in self.closed_periods]
+            for node, place in self._places({link.target for link in self.links} - self.shown_as.keys()).items():
+                if (span := self.closed_periods[bisect_right(starts, place) - 1]).holds(place):
                     self.shown_as[node] = span.id
+
+    def _places(self, nodes: Iterable[str]) -> dict[str, tuple[str, int]]:
+        """Where each falls in the order that periods cut."""
+        rows = self.view.catalog.rows(f"SELECT id, created, number FROM nodes WHERE id {_AMONG}", json.dumps([*nodes]))
+        return {node: (created, number) for node, created, number in rows}
 
 
 def _strongest(ties: Counter[tuple[str, str]], drawn: set[str]) -> list[Data]:

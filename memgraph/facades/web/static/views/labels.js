@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 
-const HEIGHT = 15, WIDEST = 150, MOST = 70, MOST_TRIED = 400;
+const HEIGHT = 15, WIDEST = 150, MOST = 50, MOST_TRIED = 400;
 
 const collide = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 

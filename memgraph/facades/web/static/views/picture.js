@@ -61,8 +61,9 @@ class Picture {
       .onNodeClick((item) => pick(item)).onBackgroundClick(() => pick(null))
       .onNodeHover((item) => { this.hovered = item?.id; this.highlight(); })
       .onEngineStop(() => this.fitting && this.frame(this.calm ? 0 : 400));
-    this.graph.d3Force("charge").strength((item) => (item.size ? -30 * item.radius : -150));
-    this.graph.d3Force("link").distance(({ source, target, weight }) => source.radius + target.radius + (weight ? 60 : 34));
+    this.graph.d3Force("charge").strength((item) => (item.size ? -55 * item.radius : -150));
+    this.graph.d3Force("link").distance(({ source, target, weight }) => source.radius + target.radius + (weight ? 80 : 34))
+      .strength(({ source, target, weight }) => (weight ? 0.08 : 1 / Math.min(source.degree, target.degree)));
     // Without a pull to the middle, unlinked nodes drift out of sight. It is stronger across the window's short side.
     this.graph.d3Force("gravity", (alpha) => {
       const wide = Math.min(Math.max(stage.clientWidth / stage.clientHeight, 0.6), 1.4);
@@ -101,8 +102,8 @@ class Picture {
         this.items.set(given.id, from?.x === undefined ? {} : Object.fromEntries(AXES.map((axis) => [axis, (from[axis] ?? 0) + Math.random() * 20 - 10])));
         unplaced++;
       }
-      const radius = given.size ? 12 + 16 * Math.sqrt(given.size / largest) : Math.min(3.2 + 1.1 * Math.sqrt(degree.get(given.id) ?? 0), 11);
-      return Object.assign(this.items.get(given.id), given, { radius, label: given.name, note: given.size && this.note(given) });
+      const radius = given.size ? (14 + 16 * Math.sqrt(given.size / largest)) * Math.sqrt(1 + nodes.length / 100) : Math.min(3.2 + 1.1 * Math.sqrt(degree.get(given.id) ?? 0), 11);
+      return Object.assign(this.items.get(given.id), given, { radius, degree: degree.get(given.id) ?? 1, label: given.name, note: given.size && this.note(given) });
     });
     if (shape !== this.shape) {
       this.shape = shape;
