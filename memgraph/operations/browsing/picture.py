@@ -114,7 +114,7 @@ class _Drawing:
             # Named after a node that it holds at this moment, under these filters.
             name = clip(members[0].name, 80) if members else "An empty region"
             if loose:
-                name = "Loosely linked" + f" ({loose})" * (loose > 1)
+                name = "Loosely linked" + f", part {loose}" * (loose > 1)
             if keys := wanted.intersection(region):
                 self.open.append({"id": min(keys), "name": name})
                 self._draw(members, outdated, group)
