@@ -6,6 +6,7 @@ from memgraph.graph.links import stated_start
 from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.references import references_of
 from memgraph.graph.resolve import resolve
+from memgraph.graph.state.model import SEALED, WorkRecord
 from memgraph.graph.view import Link, Node, View
 from memgraph.graph.wording import clip
 from memgraph.operations.browsing import documents, timeline
@@ -32,7 +33,7 @@ _EVIDENCE = {
 
 def revisable_fields(resource: Resource) -> list[str]:
     """The first is the node's main text."""
-    if resource.flag("sys:sealed") or resource.has("sys:inView") or resource.has("sys:viewName"):
+    if resource.flag(SEALED) or resource.has("sys:inView") or resource.has("sys:viewName"):
         return []  # a record never changes, and only a reconcile writes a claim
     if resource.type == DOCUMENT:
         return ["content"]
@@ -54,7 +55,7 @@ def page(view: View, reference: str) -> Data:
         "short": view.short(node.id),
         "version": version_of(view, node.id),
         "prose": {key: properties.pop(key) for key in _PROSE if key in properties},
-        "properties": properties,
+        "properties": properties | _record_facts(view, resource),
         "revisable": [] if node.forgotten else revisable_fields(resource),
         "forgotten": {"time": resource.time("invalidatedAt"), "why": resource.text("invalidationReason")}
         if node.forgotten
@@ -67,6 +68,23 @@ def page(view: View, reference: str) -> Data:
         "conflicts": [entry for found in conflicts.conflicted(view, node.id) for entry in disputes(view, found)],
         "document": documents.place_of(view, node),
     }
+
+
+def _record_facts(view: View, resource: Resource) -> dict[str, str]:
+    if not resource.flag(SEALED):
+        return {}
+    record = WorkRecord.of(resource)
+    impacts = [
+        f"{impact.new or view.name_of(impact.target)}: "
+        + "; ".join(filter(None, [impact.status, impact.delta, impact.dead_end and f"dead end: {impact.dead_end}"]))
+        for impact in record.impacts
+    ]
+    facts = {
+        "impacts": "\n".join(impacts) or record.no_impact,
+        "repository": " ".join(map(str, (record.repository or {}).values())),
+        "artifacts": "\n".join(record.artifacts),
+    }
+    return {name: text for name, text in facts.items() if text}
 
 
 def _chain(view: View, node: Node) -> list[Data]:

@@ -10,5 +10,6 @@ window.trustedTypes?.createPolicy("default", { createHTML: (text) => (text === "
   } catch {
     // Storage is blocked, so the system's choice holds.
   }
+  document.documentElement.dataset.chosen = chosen ?? "";
   document.documentElement.dataset.theme = chosen ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 }

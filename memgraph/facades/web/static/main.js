@@ -169,14 +169,16 @@ byId("project").addEventListener("change", ({ target }) => {
 });
 byId("theme").addEventListener("click", () => {
   const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-  setTheme(theme);
+  setTheme((document.documentElement.dataset.chosen = theme));
   try {
     localStorage.setItem("memgraph-theme", theme);
   } catch {
     // Storage is blocked, so the choice lasts for this visit.
   }
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", ({ matches }) => setTheme(matches ? "dark" : "light"));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", ({ matches }) => {
+  if (!document.documentElement.dataset.chosen) setTheme(matches ? "dark" : "light");
+});
 addEventListener("hashchange", navigate);
 addEventListener("corrected", () => check({ forced: true }));
 

@@ -6,6 +6,7 @@ import { Labels } from "./labels.js";
 
 const LIBRARIES = { "2d": ["force-graph", "ForceGraph"], "3d": ["3d-force-graph", "ForceGraph3D"] };
 const AXES = ["x", "y", "z"];
+const AWAKE_FOR = 1200;
 const scripts = new Map();
 let hasWebGl;
 
@@ -242,14 +243,34 @@ class Solid extends Picture {
     this.graph.showNavInfo(false).backgroundColor("rgba(0,0,0,0)").enableNodeDrag(false)
       .nodeVal((item) => item.radius ** 3).nodeResolution(20).nodeOpacity(1).linkOpacity(0.9)
       .linkDirectionalArrowLength((link) => (link.weight ? 0 : 3.5));
+    this.graph.onEngineTick(() => this.wake());
+    for (const name of ["pointermove", "pointerdown", "wheel"]) {
+      stage.addEventListener(name, () => this.wake(), { signal: this.listening.signal, capture: true, passive: true });
+    }
+    this.wake();
+  }
+
+  /** The library would draw every frame for ever. This draws only while something moves. */
+  wake() {
+    this.awakeUntil = performance.now() + AWAKE_FOR;
+    this.framesLeft = 5; // however slowly they come
+    if (this.following || this.listening.signal.aborted) return;
     const follow = () => {
       if (this.shown.every((item) => item.z !== undefined)) this.drawn();
-      this.following = requestAnimationFrame(follow);
+      this.following = --this.framesLeft > 0 || performance.now() < this.awakeUntil ? requestAnimationFrame(follow) : null;
+      if (!this.following) this.graph.pauseAnimation();
     };
     this.following = requestAnimationFrame(follow);
+    this.graph.resumeAnimation();
+  }
+
+  resize() {
+    super.resize();
+    this.wake();
   }
 
   paint() {
+    this.wake();
     this.graph.nodeColor((item) => (this.isDimmed(item) ? this.ink.faint : item.size || item.status === "current" ? colourOf(item.key ?? item.mix[0]?.[0] ?? "none") : this.ink.line));
   }
 
@@ -263,6 +284,7 @@ class Solid extends Picture {
 
   /** From the front, just far enough back to see every node. */
   frame(duration) {
+    this.wake();
     const slope = Math.tan((this.graph.camera().fov * Math.PI) / 360) * 0.85;
     const aspect = this.stage.clientWidth / this.stage.clientHeight;
     const needed = this.shown.map(({ x, y, z, radius }) => z + (radius + Math.max(Math.abs(x) / aspect, Math.abs(y))) / slope);
@@ -271,6 +293,7 @@ class Solid extends Picture {
 
   zoom(factor) {
     this.fitting = false;
+    this.wake();
     const { position } = this.graph.camera(), { target } = this.graph.controls();
     this.graph.cameraPosition(position.clone().sub(target).divideScalar(factor).add(target), target, this.calm ? 0 : 200);
   }
