@@ -131,13 +131,18 @@ def test_search_open_follow_revise_and_forget(visit, example):
     assert example.call("graph_history")["commits"][0]["message"].startswith("Forgot Poll the jobs table")
 
 
-def test_settle_a_conflict_and_read_a_document(visit, example):
+def test_settle_a_conflict_and_read_a_record_and_a_document(visit, example):
     page = visit()
     other = panel(page, "Conflicts").locator(".side p").last.inner_text()
     page.get_by_role("button", name="Keep: Other branch").click()
     page.get_by_role("button", name="Settle").click()
     expect(panel(page, "Conflicts")).to_have_count(0)
     assert example.recall("Ada")["properties"]["role"] == other
+
+    panel(page, "Frontier").get_by_role("link", name="Failover recovery").click()
+    panel(page, "Text").get_by_role("link").click()
+    expect(panel(page, "Text")).to_contain_text("Failover recovery (broken)")
+    expect(page.get_by_role("button", name=re.compile("Forget|Revise"))).to_have_count(0)
 
     page.keyboard.type("gd")
     page.get_by_role("link", name="How jobs reach workers").click()
@@ -149,7 +154,7 @@ def test_settle_a_conflict_and_read_a_document(visit, example):
 def test_the_slider_the_legend_and_both_pictures(visit, example):
     page = visit("graph")
     labels = page.locator(".labels span")
-    expect(labels.filter(has_text="Femi")).to_have_count(1)
+    expect(labels.nth(8)).to_be_visible()  # which names have room depends on the layout
     page.get_by_role("slider").fill("3")
     expect(page.locator(".contents summary")).to_have_text("List of 3 nodes")
     page.get_by_role("slider").press("ArrowLeft")
@@ -165,7 +170,7 @@ def test_the_slider_the_legend_and_both_pictures(visit, example):
     page.get_by_role("button", name="Now").click()
     page.get_by_role("button", name="3D").click()
     expect(page.locator(".scene-container canvas")).to_be_visible()
-    expect(labels.filter(has_text=re.compile("^Harbour$"))).to_have_count(1)
+    expect(labels.nth(8)).to_be_visible()
     page.locator(".contents summary").click()
     page.locator(".contents").get_by_role("button", name="Parcelway").click()
     page.get_by_role("link", name="Open").click()

@@ -7,6 +7,7 @@ from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.references import references_of
 from memgraph.graph.resolve import resolve
 from memgraph.graph.state.model import SEALED, WorkRecord
+from memgraph.graph.state.rules import is_in_view
 from memgraph.graph.view import Link, Node, View
 from memgraph.graph.wording import clip
 from memgraph.operations.browsing import documents, timeline
@@ -33,8 +34,8 @@ _EVIDENCE = {
 
 def revisable_fields(resource: Resource) -> list[str]:
     """The first is the node's main text."""
-    if resource.flag(SEALED) or resource.has("sys:inView") or resource.has("sys:viewName"):
-        return []  # a record never changes, and only a reconcile writes a claim
+    if resource.flag(SEALED) or is_in_view(resource):
+        return []  # a record never changes, and only a reconcile writes a claim or a dead end
     if resource.type == DOCUMENT:
         return ["content"]
     fields = [name for name in _REVISABLE if resource.has(name)]
@@ -75,8 +76,8 @@ def _record_facts(view: View, resource: Resource) -> dict[str, str]:
         return {}
     record = WorkRecord.of(resource)
     impacts = [
-        f"{impact.new or view.name_of(impact.target)}: "
-        + "; ".join(filter(None, [impact.status, impact.delta, impact.dead_end and f"dead end: {impact.dead_end}"]))
+        f"{impact.new or view.name_of(impact.target)}{impact.status and f' ({impact.status})'}: {impact.delta}"
+        + (impact.dead_end and f" Dead end: {impact.dead_end}")
         for impact in record.impacts
     ]
     facts = {

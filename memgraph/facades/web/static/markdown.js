@@ -2,6 +2,7 @@
 
 import { about } from "./api.js";
 import { h, outsideLink } from "./dom.js";
+import { href } from "./route.js";
 
 const PROSE_TYPES = ["md", "markdown"];
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', nbsp: "\u00a0" };
@@ -26,6 +27,9 @@ export function passage(text, fileType = "md", depth = 1) {
 
 export const isCode = (fileType) => ![...PROSE_TYPES, "txt", "text"].includes(fileType);
 
+/** A claim cites its records as [rec: ID]. */
+const cited = (text) => text.split(/(?<=\[rec: )([\w-]+)(?=\])/).map((piece, at) => (at % 2 ? h("a.id", { href: href("node", piece) }, piece) : piece));
+
 function elements(tokens, depth) {
   const inside = (token) => elements(token.tokens ?? [], depth);
   const row = (cells, tag) => h("tr", cells.map((cell) => h(tag, { class: cell.align }, inside(cell))));
@@ -45,7 +49,7 @@ function elements(tokens, depth) {
       case "image": return outsideLink(token.href, `[Image: ${token.text || token.href}]`); // never fetched
       case "html": return token.block ? h("p.plain", token.raw.trimEnd()) : token.raw;
       case "escape": return token.text;
-      case "text": return token.tokens ? inside(token) : token.raw.replace(/&(amp|lt|gt|quot|nbsp);/g, (_, name) => ENTITIES[name]);
+      case "text": return token.tokens ? inside(token) : cited(token.raw.replace(/&(amp|lt|gt|quot|nbsp);/g, (_, name) => ENTITIES[name]));
       default: return token.raw;
     }
   });

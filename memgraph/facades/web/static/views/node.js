@@ -37,15 +37,16 @@ export async function nodeView({ argument }) {
 }
 
 function header(node) {
-  const may = !about.readOnly && !node.forgotten;
+  const may = !about.readOnly && node.revisable.length > 0;
   return h("header.heading.with-actions",
     h("div",
-      meta(kindLink(kindOf(node)), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), h("span.id", node.short)),
+      meta(kindLink(kindOf(node)), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), h("span.id", node.short),
+        !node.forgotten && !node.revisable.length && "corrected only by a new record"),
       h("h1", { dir: "auto" }, node.name)),
     h("div.actions",
       node.document && !node.forgotten && h("a.button", { href: href("document", node.document.root.id, { part: node.id }) }, "Read in document"),
       !node.forgotten && h("a.button", { href: href("graph", "", { focus: node.id, node: node.id }) }, "Show in graph"),
-      may && node.revisable.length > 0 && h("button", { onclick: () => revise(node) }, "Revise"),
+      may && h("button", { onclick: () => revise(node) }, "Revise"),
       may && h("button.danger", { onclick: () => forget(node) }, "Forget")),
   );
 }

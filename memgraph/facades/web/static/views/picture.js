@@ -58,7 +58,7 @@ class Picture {
     this.stage = fill(stage, surface, this.labels.element);
     this.graph = new Library(surface, options)
       .nodeLabel(() => null).linkLabel(() => null) // the libraries' tooltips take HTML
-      .nodeRelSize(1).linkDirectionalArrowRelPos(1).cooldownTicks(this.calm ? 0 : 70).d3AlphaDecay(0.035)
+      .nodeRelSize(1).linkDirectionalArrowRelPos(1).cooldownTicks(this.calm ? 0 : 70)
       .onNodeClick((item) => pick(item)).onBackgroundClick(() => pick(null))
       .onNodeHover((item) => { this.hovered = item?.id; this.highlight(); })
       .onEngineStop(() => this.fitting && this.frame(this.calm ? 0 : 400));
@@ -109,7 +109,9 @@ class Picture {
     if (shape !== this.shape) {
       this.shape = shape;
       this.links = [...links, ...ties].map((link) => ({ ...link }));
-      this.graph.warmupTicks(this.calm || unplaced > 8 || !this.placed ? 130 : 0).graphData({ nodes: this.shown, links: this.links });
+      // Slow cooling untangles a new layout, as far as its size allows. A small change only settles.
+      const ticks = this.calm || unplaced > 8 || !this.placed ? Math.round(Math.min(Math.max(30_000 / this.shown.length, 110), 500)) : 0;
+      this.graph.warmupTicks(ticks).d3AlphaDecay(ticks ? 4.5 / ticks : 0.06).graphData({ nodes: this.shown, links: this.links });
     }
     this.highlight();
   }
@@ -271,7 +273,7 @@ class Solid extends Picture {
 
   paint() {
     this.wake();
-    this.graph.nodeColor((item) => (this.isDimmed(item) ? this.ink.faint : item.size || item.status === "current" ? colourOf(item.key ?? item.mix[0]?.[0] ?? "none") : this.ink.line));
+    this.graph.nodeColor((item) => (this.isDimmed(item) ? "rgba(150, 155, 168, 0.2)" : item.size || item.status === "current" ? colourOf(item.key ?? item.mix[0]?.[0] ?? "none") : this.ink.line));
   }
 
   onScreen(item) {
