@@ -16,7 +16,7 @@ from memgraph.storage.text import STOP_WORDS, is_unspaced, words
 ENOUGH = 1.0
 _RIVAL_SHARE = 0.7
 _MOST_TERMS, _PASSAGE_TERMS, _BODY_WORDS = 48, 24, 150
-_POSTINGS, _SHORTLIST = 300, 24
+_POSTINGS, _SHORTLIST, _FREQUENT_TERMS = 200, 12, 6
 _PROPER_NAME, _IN_BODY, _TOGETHER, _EVERYDAY_WEIGHT = 0.8, 0.65, 0.4, 0.4
 
 # How people talk to an assistant, whatever about.
@@ -57,11 +57,16 @@ class Match(NamedTuple):
     terms: list[str]  # the prompt's words that it shares
 
 
+class _Passage(NamedTuple):
+    stems: set[str]
+    pairs: set[frozenset[str]]
+
+
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
-    root = _ENDING.sub("", re.sub(r"ie[sd]$", "y", word))
+    root = _ENDING.sub("", word[:-3] + "y" if word.endswith(("ies", "ied")) else word)
     root = (root if len(root) >= 3 else word).replace("iz", "is")
     root = root.removesuffix("e") if len(root) > 3 else root
     root = root.removesuffix("at") if len(root) > 5 else root
@@ -109,7 +114,8 @@ class Prompt:
         terms = list(itertools.chain(*sentences))
         runs = [terms] if len(terms) <= _PASSAGE_TERMS else []
         runs += [one[at : at + _PASSAGE_TERMS] for one in sentences for at in range(0, len(one), _PASSAGE_TERMS)]
-        self.passages = [[*map(_stem, run)] for run in dict.fromkeys(map(tuple, runs))]
+        stemmed = ([*map(_stem, run)] for run in dict.fromkeys(map(tuple, runs)))
+        self.passages = [_Passage({*stems}, _pairs(stems)) for stems in stemmed]
         from_both_ends = itertools.chain(*zip(terms, reversed(terms), strict=True))
         self.spelling = dict(itertools.islice({_stem(term): term for term in from_both_ends}.items(), _MOST_TERMS))
         self.weights = {stem: _prior(stem) for stem in map(_stem, terms)}
@@ -128,24 +134,27 @@ class Prompt:
             return 0.0, []
         in_body = _IN_BODY * min(1.0, 40 / max(len(text), 1)) ** 0.3
         strength = dict.fromkeys(text, in_body) | dict.fromkeys(itertools.chain(*titles), 1.0)
-        identifiers = {_stem(term) for name in _IDENTIFIER.findall(" ".join([*names, body])) for term in terms_of(name)}
-        for stem in {*_proper_names(body), *itertools.chain(*map(_proper_names_of_title, names))} & strength.keys():
+        proper = {*_proper_names(body), *itertools.chain(*map(_proper_names_of_title, names))}
+        for stem in proper & strength.keys() & self.weights.keys():
+            identifiers = map(_stem, terms_of(" ".join(_IDENTIFIER.findall(" ".join([*names, body])))))
             # "lambda" in a sentence that has capitals is not Lambda.
             plain = self._has_capitals and stem not in self._capitalised and stem not in identifiers
             strength[stem] += _PROPER_NAME * (0.3 if plain else 1.0)
-        pairs = _pairs(text).union(*map(_pairs, titles))
+        pairs = {
+            frozenset(pair) for run in (text, *titles) for pair in itertools.pairwise(run) if pair[0] in self.weights
+        }
         scored = (self._passage_score(passage, titles, strength, pairs) for passage in self.passages)
         score, shared = max(scored, default=(0.0, []))
         return score / self._length_cost, [self.spelling.get(stem, stem) for stem in shared]
 
     def _passage_score(
-        self, passage: list[str], titles: list[list[str]], strength: Mapping[str, float], pairs: set[frozenset[str]]
+        self, passage: _Passage, titles: list[list[str]], strength: Mapping[str, float], pairs: set[frozenset[str]]
     ) -> tuple[float, list[str]]:
-        weights, asked = self.weights, {*passage}
+        weights, asked = self.weights, passage.stems
         if not (shared := sorted(asked & strength.keys())):
             return 0.0, []
         evidence = sum(weights[stem] * strength[stem] for stem in shared)
-        evidence += _TOGETHER * sum(max(weights[stem] for stem in pair) for pair in _pairs(passage) & pairs)
+        evidence += _TOGETHER * sum(max(weights[stem] for stem in pair) for pair in passage.pairs & pairs)
         # Two particular words are seldom both shared by chance.
         evidence += _TOGETHER * (sum(weights[stem] >= 0.7 for stem in shared) > 1)
         named = max((sum(weights[stem] for stem in {*title}) for title in titles if asked >= {*title}), default=0.0)
@@ -174,16 +183,20 @@ def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
             frequent.append(word)
         else:
             votes.update(dict.fromkeys(found, round(prompt.weights[stem] * 100)))
+    if rare := [word for word in prompt.spelling.values() if word not in frequent]:
+        votes.update(dict.fromkeys(view.catalog.column(sample, f"name: ({_any(rare)})", _POSTINGS), 50))
     numbers = [number for number, _ in votes.most_common(_SHORTLIST)]
-    if frequent and (rare := [word for word in prompt.spelling.values() if word not in frequent]):
-        numbers += view.catalog.column(sample, f"name: (({_any(rare)}) AND ({_any(frequent)}))", _SHORTLIST)
-    for pair in itertools.islice(itertools.combinations(frequent, 2), 6):
+    frequent = sorted(frequent, key=lambda word: -prompt.weights[_stem(word)])[:_FREQUENT_TERMS]
+    if frequent and rare:
+        numbers += view.catalog.column(sample, f"name: (({_any(rare)}) AND ({_any(frequent)}))", _SHORTLIST // 2)
+    for pair in itertools.islice(itertools.combinations(frequent, 2), 3):
         numbers += view.catalog.column(sample, 'name: ("{}" AND "{}")'.format(*pair), 4)
     matches = []
     for number in dict.fromkeys(numbers):
         for node in view.nodes("WHERE number = ? AND NOT forgotten", number):
             content = view.content(node.id)
-            body = "\n".join(text for text in searchable_texts(content) if text not in _labels(content))
+            labels = _labels(content)
+            body = "\n".join(text for text in searchable_texts(content) if text not in labels)
             score, shared = prompt.score([node.name, *content.texts("aliases")], body)
             matches.append(Match(round(score, 2), node, shared))
     return sorted(matches, key=lambda match: (match.score, match.node.created), reverse=True)
