@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 _SNIPPET_LENGTH = 160
 _FEWEST_LENDERS, _MOST_LENDERS = 10, 60
 _NEAREST = 60
-_MEANING_WEIGHT = 0.6
+_MEANING_WEIGHT = 0.45
 # Below this cosine, texts have nothing in common.
 _UNRELATED = 0.2
 # A word that more of the nodes hold says little about the query's meaning.
 _EVERYDAY_WORD = 0.25
-_COVERAGE_POWER = 1.0
+_COVERAGE_POWER = 0.5
+_ENOUGH_WORDS, _HELD_POWER = 0.6, 2
 _SIBLING_SHARE = 0.2
 # BM25 gives a common word next to no weight. Yet a node about the query's subject beats one that only mentions it.
 _PROMINENT, _OPENING = 1.25, 1.3
@@ -82,6 +83,15 @@ def _meaning_scores(cosines: dict[int, float]) -> dict[int, float]:
     return {number: _MEANING_WEIGHT * (cosine - floor) / span for number, cosine in cosines.items() if cosine > floor}
 
 
+def _word_scale(matches: Matches, by_words: dict[int, float]) -> float:
+    """Makes the best score 1, or less if no node has much of the query: one word in four is often chance."""
+    if not (best := max(by_words.values(), default=0.0)):
+        return 0.0
+    held = max(sum(map(bool, matches.strengths[number])) for number in by_words) / len(matches.words)
+    coverage = min(best / matches.attainable, 1.0)
+    return float(coverage**_COVERAGE_POWER * min(held / _ENOUGH_WORDS, 1.0) ** _HELD_POWER / best)
+
+
 def _score(
     view: View, matches: Matches, by_words: dict[int, float], cosines: dict[int, float], lenders: int, only: Filter
 ) -> tuple[dict[int, float], dict[int, int]]:
@@ -89,9 +99,7 @@ def _score(
     by_meaning = _meaning_scores(cosines)
     matches.read(by_meaning)
     strengths, nothing = matches.strengths, [0.0] * len(matches.terms)
-    # Words count for less when even the best node has few of them.
-    best = max(by_words.values(), default=0.0)
-    scale = min(best / matches.attainable, 1.0) ** _COVERAGE_POWER / best if best else 0.0
+    scale = _word_scale(matches, by_words)
     prominent = set().union(*(term.prominent for term in matches.terms if term.is_subject))
 
     alone = {n: scale * sum(strengths.get(n, ())) + by_meaning.get(n, 0.0) for n in by_words | by_meaning}
