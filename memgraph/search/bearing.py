@@ -1,16 +1,19 @@
 """Sorts what a search found, and what is linked to it, by what it means for someone starting a task."""
 
 import json
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph.state.model import DEAD_END
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
-from memgraph.search.dead_ends import Meaning, resembling_dead_ends
+from memgraph.search.dead_ends import resembling_dead_ends
 from memgraph.search.ranking import Hit
 from memgraph.search.standing import CLOSED_BY, pointed_at
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.text import fold
+
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.meaning import Meaning
 
 # A hit below this share of the best score is taken for chance.
 _RELEVANT = 0.15
@@ -34,11 +37,11 @@ class Entry(NamedTuple):
 
 
 def gather(
-    view: View, task: str, hits: list[Hit], focus: list[Node], agent: str, alike: Meaning | None = None
+    view: View, task: str, hits: list[Hit], focus: list[Node], agent: str, meaning: "Meaning | None" = None
 ) -> dict[str, list[Entry]]:
     """Each section's entries, most relevant first. No node appears twice."""
     nodes = _relevant(view, hits, focus)
-    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, alike)]
+    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, meaning)]
     sections: dict[str, list[Entry]] = {"decisions": [], "open": [], "outdated": [], "related": []}
     for node in nodes:
         if all(node.id != end.id for end in dead_ends):

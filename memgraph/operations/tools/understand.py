@@ -83,7 +83,7 @@ def graph_understand(
         hits, hybrid = hybrid_rank(session, view, task, _HITS, EVERYTHING)
         meaning = meaning_of(session, view) if hybrid else None
         starts = [resolve(view, node) for node in (focus or ())[:_MOST_FOCUS]]
-        return gather(view, task, hits, starts, session.agent, meaning.to_nodes if meaning else None), hybrid
+        return gather(view, task, hits, starts, session.agent, meaning), hybrid
 
     def look_at_personal(view: View) -> list[Entry]:
         hits = [hit for hit in hybrid_rank(session, view, task, _PERSONAL_HITS, EVERYTHING)[0] if not hit.via]

@@ -34,10 +34,6 @@ class Meaning:
         """Any texts, stored or not. Each costs a run of the model."""
         return [float(self._embed(text) @ self._embed(other)) for other in others]
 
-    def to_nodes(self, text: str, node_ids: Sequence[str]) -> dict[str, float]:
-        """A text against those of the nodes that have a vector."""
-        return {node: float(vector @ self._embed(text)) for node, vector in self.vectors(node_ids).items()}
-
     def between(self, first: str, second: str) -> float | None:
         """Two nodes, by id. None if either has no vector yet."""
         one, other = self._vectors.get(first), self._vectors.get(second)
