@@ -117,9 +117,7 @@ class Installer:
                 self.notes.append(
                     "This repository has memories in your per-user store, which the new store hides. "
                     "To bring them along, and so share them, run:\n"
-                    f'  memgraph --store "{settings.personal_store}" --project {earlier} export --history > '
-                    "earlier.nq\n"
-                    "  memgraph import earlier.nq"
+                    f'  memgraph import "{settings.personal_store / earlier}"'
                 )
         if settings.user_folder and not self.dry_run:
             try:
