@@ -18,7 +18,7 @@ from memgraph.operations.tools.documents.modes import MAKING
     modes=MAKING, listed=MAKING - {SYNTHETIC_READER}, aliases={"nodeId": "rootId"}, example={"rootId": "Queue design"}
 )
 def doc_generate(view: View, session: Session, *, rootId: str) -> Result:
-    """Write a document to its file in the output folder. Later changes to it rewrite the file.
+    """Write a document to a file, which then follows its changes.
 
     A file that memgraph did not write, or that was edited since, is left alone. In a batch that also writes,
     the file is written once the commit has succeeded.

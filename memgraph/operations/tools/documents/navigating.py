@@ -28,7 +28,7 @@ def _listing(view: View, found: list[Node], otherwise: str) -> str:
 
 @operation(aliases=_ANY_NODE, example={"nodeId": "Queue design", "showRevisions": True})
 def doc_read(view: View, *, nodeId: str, showRevisions: bool = False) -> Result:
-    """The text of a document or passage and all under it, with ids.
+    """The text of a document or subtree, with ids.
 
     Args:
         nodeId: The document or passage.
@@ -73,7 +73,7 @@ def _earlier_texts(view: View, node: Node) -> list[Record]:
 def doc_get_tree(
     view: View, *, rootId: str, maxDepth: Annotated[int, msgspec.Meta(ge=0)] = 10, brief: bool = False
 ) -> Result:
-    """A document's outline, with what each passage expresses or implements.
+    """A document's outline and linked concepts.
 
     Args:
         rootId: The document or passage.

@@ -47,7 +47,7 @@ def doc_create(
     afterId: str | None = None,
     expressesIds: list[str] | None = None,
 ) -> Result:
-    """Start a document of prose or code (isDocRoot) or add a passage to one (parentId). doc_revise edits it.
+    """Start a document (isDocRoot) or add a passage (parentId).
 
     `{{concept:name or id}}` in the content reads as that node's current name. The kinds are char, character,
     story, place, concept and node.
