@@ -120,3 +120,11 @@ def test_records_made_here_export_in_hypergraphs_form(store, tmp_path):
     assert "IMPORTED" not in command(again, "check")
     command(again, "reconcile")
     assert [claim.status for claim in look(again, reading.claims)] == ["working"]
+
+
+@pytest.mark.parametrize("slug", ["[]", "{a: b}", "' '"])
+def test_a_page_without_a_usable_slug_goes_by_its_file_name(store, repository, memory, slug):
+    file = repository / ".hypergraph/graph/record/bad-glaze-0003.md"
+    file.write_bytes(file.read_bytes().replace(b'slug: "bad-glaze-0003"', f"slug: {slug}".encode()))
+    run_import(store, repository)
+    assert memory.recall("bad-glaze-0003")["name"] == "Glaze cracked"

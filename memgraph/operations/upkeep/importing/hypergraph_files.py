@@ -95,11 +95,13 @@ def _mapping(file: Path, text: str, plan: Plan) -> dict[str, Any]:
 def _page_of_file(file: Path, plan: Plan) -> Page:
     if not (parts := _FRONT_MATTER.fullmatch(read_text(file, plan.remarks))):
         raise unreadable(file, "it has no whole front matter between two --- lines, so it was probably cut short")
-    return _page(file, {"slug": file.stem} | _mapping(file, parts[1], plan), plan.clean(parts[2]))
+    return _page(file, _mapping(file, parts[1], plan), plan.clean(parts[2]))
 
 
 def _page(file: Path, fields: dict[str, Any], body: str) -> Page:
-    slug = as_text(fields.get("slug") or fields.get("slug_name") or fields.get("node_id")).strip()
+    names = fields.get("slug"), fields.get("slug_name"), file.stem if file.suffix == ".md" else fields.get("node_id")
+    if not (slug := next((name.strip() for name in names if isinstance(name, str) and name.strip()), "")):
+        raise unreadable(file, "a node has neither a slug nor a node_id")
     tags, artifacts = ([_label(entry) for entry in as_list(fields.get(key))] for key in ("tags", "artifacts"))
     return Page(
         file,
@@ -135,8 +137,6 @@ def _from_exports(path: Path, plan: Plan) -> Repository:
         if not isinstance(nodes, list) or not all(isinstance(node, dict) for node in nodes):
             raise unreadable(file, "it has no list of nodes", "Write it again with `hypergraph export`")
         pages = [_page(file, node, as_text(node.get("content")).replace("\r\n", "\n")) for node in plan.clean(nodes)]
-        if not all(page.slug for page in pages):
-            raise unreadable(file, "a node has neither slug_name nor node_id")
         is_view = any(re.search(r"(?m)^## Reconciliation", page.body) for page in pages if not page.parents)
         if file.stem in (RECORDS, MAIN_VIEW) or (is_view and file != path):
             graphs[file.stem] = pages

@@ -31,7 +31,7 @@ def read(path: Path, plan: Plan) -> None:
         node.set("label", node.text("name") if vocabulary.is_concept_type(model) else None)
         node.set("trigger", "decision" if model == "Decision" else None)
         node.set("entityType", kind if kind and fold_key(kind) != fold_key(model) else None)
-        _keep_other_fields(node, entity, _ENTITY_FIELDS)
+        _keep_other_fields(plan, node, entity, _ENTITY_FIELDS)
         observations = [text for text in dict.fromkeys(entity["observations"]) if text.strip()]
         node.set("understanding", "\n".join(node.texts("understanding") + observations) or None)
         plan.details["observations"] += len(observations)
@@ -53,7 +53,7 @@ def read(path: Path, plan: Plan) -> None:
         link = make_link(plan.link_id(key, *ends), *ends)
         if relation == GENERIC_RELATION and not plan.view.schema.relation(kind):
             link.set("explanation", kind or None)
-        _keep_other_fields(link, entry, _RELATION_FIELDS)
+        _keep_other_fields(plan, link, entry, _RELATION_FIELDS)
         if relation in vocabulary.single_valued and targets[source, relation] == 1:
             link.set("sys:singleValued", True)
         elif relation in vocabulary.single_valued:
@@ -102,9 +102,12 @@ def _entries(path: Path, plan: Plan) -> Iterator[tuple[int, Entry]]:
             yield line, plan.clean(entry) if isinstance(entry, dict) else {}
 
 
-def _keep_other_fields(resource: Resource, entry: Entry, standard: tuple[str, ...]) -> None:
+def _keep_other_fields(plan: Plan, resource: Resource, entry: Entry, standard: tuple[str, ...]) -> None:
     """Forks of the server add fields of their own."""
-    set_properties(resource, {key: value for key, value in entry.items() if key not in standard and key.strip()})
+    others = {key: value for key, value in entry.items() if key not in standard and key.strip()}
+    set_properties(resource, others)
+    if others:
+        plan.adjust("Fields that the server does not write became properties", ", ".join(others))
 
 
 def _keep_earlier_observations(earlier: Resource, node: Resource) -> None:
