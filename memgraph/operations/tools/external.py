@@ -114,7 +114,9 @@ def graph_list_external(session: Session, *, project: str | None = None, limit: 
 
 @operation(listed={GENERAL, FULL}, aliases=_NODE, example={"nodeId": "Harbour"})
 def graph_global_lookup(session: Session, *, nodeId: str) -> Result:
-    """Find a node by id or name in every project, registered stores included.
+    """Find a node by id or name in every project.
+
+    Registered stores are included.
 
     Args:
         nodeId: Its id, name or alias.

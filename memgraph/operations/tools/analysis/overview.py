@@ -94,7 +94,7 @@ def graph_context(
     include_fields: list[Field] | None = None,
     hide_document_content: bool = False,
 ) -> Result:
-    """Text and links of a node and its neighbours, or without nodeId of the whole graph by region.
+    """Text and links around a node, or of the whole graph.
 
     Args:
         nodeId: The node in the middle.

@@ -31,9 +31,9 @@ _SHOWN, _CYCLE_SHOWN = 8, 6
     example={"from": "Ada", "to": "Is the queue ordered?"},
 )
 def graph_path(view: View, *, from_: str, to: str) -> Result:
-    """The shortest chain of links between two nodes, in either direction.
+    """The shortest chain of links between two nodes.
 
-    `->` is a link from the node on the line above, `<-` a link to it.
+    Links count in either direction. `->` is a link from the node above, `<-` a link to it.
 
     Args:
         from: One node.

@@ -27,8 +27,9 @@ _RANDOM_STARTS = 30
 def graph_bisociate(
     view: View, session: Session, *, focusNodeIds: list[str] | None = None, limit: Positive = 5, seed: int | None = None
 ) -> Result:
-    """Candidate connections between distant contexts, by spreading activation and information gain. May find none.
+    """Candidate connections between distant contexts. May find none.
 
+    They are ranked by spreading activation and information gain.
     A candidate is a node or a link that alone joins two contexts, or two unlinked nodes in different contexts
     that share more than chance explains. docs/synthesis.md has the formula.
 

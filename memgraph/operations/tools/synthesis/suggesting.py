@@ -59,7 +59,7 @@ def graph_suggest_next(
     limit: Positive = 3,
     seed: int | None = None,
 ) -> Result:
-    """A few concrete next moves, drawn by weight from the graph's state. Take, change or skip any.
+    """A few optional next moves, drawn from the graph's state.
 
     Kinds suggested in the last three calls weigh less. docs/synthesis.md has the weights.
 
