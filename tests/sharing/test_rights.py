@@ -36,10 +36,12 @@ def files_under(*folders):
     return {file: file.is_file() and file.read_bytes() for file in found}
 
 
-def calls_for(scenario, memory):
+def calls_for(scenario, store):
     """A scenario's operations, or with none, every operation with its example."""
     if scenario:
-        return runpy.run_path(str(scenario))["prepare"](memory)
+        module = runpy.run_path(str(scenario))
+        with Memory(store, mode=module.get("MODE", "full")) as memory:
+            return module["prepare"](memory)
     return {name: dict(operation.example) for name, operation in all_operations().items()}
 
 
@@ -64,10 +66,9 @@ def attempt(server, grant, tool, params):
 
 
 @pytest.fixture(params=[None, *SCENARIOS], ids=lambda path: path.stem if path else "examples")
-def calls(request, harbour):
-    prepared = calls_for(request.param, harbour)
+def calls(request, harbour, store):
     harbour.close()
-    return prepared
+    return calls_for(request.param, store)
 
 
 def servers(store, calls, **changes):
