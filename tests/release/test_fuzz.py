@@ -14,9 +14,40 @@ from memgraph.operations.registry import all_operations
 
 ROUNDS = 12 if os.environ.get("FULL_SIZE") else 1
 ODD_VALUES = [
-    "", " ", "Ada", "Harbour", "\0", "'\"\\", "%s{}*(", "../x", "a" * 300, "山田\u2028", "$0.id", "0001-01-01", "9999-12-31T23:59-12:00",
-    "99999999999 years ago", "NaN", "[", "[[]]", 0, -1, 0.5, 10**30, float("inf"), True, [], [""], [None], [[1]], ["Ada", "Ada"], [{}], {},
-    {"": ""}, {"name": None}, {"name": "Bo", "aliases": 5, "understanding": {"a": 1}}, {1: 2},
+    "",
+    " ",
+    "Ada",
+    "Harbour",
+    "\0",
+    "'\"\\",
+    "%s{}*(",
+    "../x",
+    "a" * 300,
+    "山田\u2028",
+    "$0.id",
+    "0001-01-01",
+    "9999-12-31T23:59-12:00",
+    "99999999999 years ago",
+    "NaN",
+    "[",
+    "[[]]",
+    0,
+    -1,
+    0.5,
+    10**30,
+    float("inf"),
+    True,
+    [],
+    [""],
+    [None],
+    [[1]],
+    ["Ada", "Ada"],
+    [{}],
+    {},
+    {"": ""},
+    {"name": None},
+    {"name": "Bo", "aliases": 5, "understanding": {"a": 1}},
+    {1: 2},
 ]
 SPLINTERS = [
     b"",
@@ -104,11 +135,8 @@ def test_questions(harbour, surviving):
 def test_context_files(harbour, store, surviving):
     dice, path = random.Random(3), store / "default" / "context" / "default__2026-01-01_10-00.md"
     path.parent.mkdir()
-    clean = (
-        b'---\ndistilled: false\nsummary: "x"\n---\n'
-    clean += b'- [10:00] Decision: Lease jobs\n  rationale: '
-        b"safe\n  affects: Project/Harbour\n  concepts: a, b\n"
-    )
+    clean = b'---\ndistilled: false\nsummary: "x"\n---\n'
+    clean += b"- [10:00] Decision: Lease jobs\n  rationale: safe\n  affects: Project/Harbour\n  concepts: a, b\n"
     for _ in range(30 * ROUNDS):
         path.write_bytes(data := mangle(dice, clean))
         with surviving(data):
