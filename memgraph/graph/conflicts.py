@@ -35,6 +35,8 @@ def explain(view: View, resource: Resource) -> list[str]:
 def _explain(view: View, entry: dict[str, Any]) -> str:
     if entry["property"] == merge.EXISTENCE:
         return "one branch removed it while another changed it; it is kept"
+    if entry["property"] == merge.FORGOTTEN:
+        return "one branch forgot it while another changed it; it stays forgotten"
     if entry["property"] == merge.RIVAL_LINK:
         winner = view.link(id_of(entry["kept"][0]))
         return f"set on another branch, and outranked by {view.in_words(winner) if winner else 'a rival link'}"
@@ -62,6 +64,9 @@ def settle_conflict(tx: Transaction, resource_id: str, entry: dict[str, Any], *,
     elif name == merge.EXISTENCE and not keep_current:
         tx.remove(resource_id)
         return
+    elif name == merge.FORGOTTEN and not keep_current:
+        for part in ("invalidated", "invalidatedAt", "invalidationReason"):
+            resource.set(part, None)
     elif not keep_current:
         resource.set_terms(name if name.startswith("<") else term(name), entry["lost"])
     if link_row := tx.link(resource_id):

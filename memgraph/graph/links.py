@@ -12,7 +12,7 @@ from memgraph.storage import merge
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref, term
+from memgraph.storage.terms import ref, term, timestamp
 
 WORLD_CHANGE, CORRECTION = "worldChange", "correction"
 
@@ -48,49 +48,83 @@ def open_link(
     valid_from: datetime | None = None,
     valid_until: datetime | None = None,
 ) -> Linked:
-    """Stage a link between two ids. If it is open already, only a newly given start or a first why is kept."""
+    """Stage a link between two ids. A spell that is recorded already gets the newly given dates, or a first why."""
     if valid_from and valid_until and valid_until < valid_from:
         raise InvalidInput("linkValidUntil is before linkValidFrom. Swap or mend them.")
     relation = relation_name(tx, relation)
     definition = tx.schema.relation(relation)
-    existing = tx.links(source=source, relation=relation, target=target)
-    if existing and valid_until and (began := stated_start(tx.content(existing[0].id))) and valid_until <= began:
-        existing = []  # an earlier spell of the same link
-    if not existing and valid_from:  # a spell of history that is recorded already
-        earlier = tx.links(source=source, relation=relation, target=target, state="closed")
-        for spell in earlier:
-            recorded = tx.content(spell.id)
-            if recorded.time("linkValidFrom") == valid_from and recorded.text("invalidationKind") == WORLD_CHANGE:
-                return Linked(spell, False, [])
-    link = tx.content(existing[0].id) if existing else _new_link(tx, source, relation, target)
+    single_valued = bool(definition and definition.source.flag("singleValued"))
+    rivals = _timeline(tx, source, relation) if single_valued else []
+    next_start = min(
+        (
+            began
+            for _, rival in rivals
+            if (began := stated_start(rival)) and began > (valid_from or tx.now) and rival.text("linkTarget") != target
+        ),
+        default=None,
+    )
+    valid_until = min(filter(None, (valid_until, next_start)), default=None)
+    recorded = _same_spell(tx, source, relation, target, valid_from, valid_until)
+    link = recorded.copy() if recorded else _new_link(tx, source, relation, target, valid_until and valid_from)
     if why is not None and not link.has("why"):
         link.set("why", why)
     if valid_from:
         link.set("linkValidFrom", valid_from)
-    ended = []
-    if definition and definition.source.flag("singleValued"):
-        link.set("sys:singleValued", True)
-        if not valid_until or valid_until > tx.now:  # a finished spell of history displaces nothing
-            ended = _make_room(tx, link, valid_from or tx.now)
-    if valid_until:
+    link.set("sys:singleValued", single_valued or None)
+    if not valid_until:
+        reopen(link)
+    elif valid_until != link.time("linkValidUntil"):
         _close(link, WORLD_CHANGE, tx.now, valid_until)
+    ended = _make_room(tx, link, rivals, valid_from or tx.now, valid_until)
     tx.put(link)
     staged = tx.link(link.id)
     assert staged is not None
-    return Linked(staged, not existing, ended)
+    return Linked(staged, not recorded, ended)
 
 
-def _new_link(tx: Transaction, source: str, relation: str, target: str) -> Resource:
-    link = Resource(tx.unused_id(source, relation, target), LINK)
+def _timeline(tx: Transaction, source: str, relation: str, target: str | None = None) -> list[tuple[Link, Resource]]:
+    """The links that held at some time, or are in dispute."""
+    found = ((link, tx.get(link.id)) for link in tx.links(source=source, relation=relation, target=target, state=None))
+    return [(link, content) for link, content in found if content and content.text("invalidationKind") != CORRECTION]
+
+
+def _same_spell(
+    tx: Transaction, source: str, relation: str, target: str, start: datetime | None, end: datetime | None
+) -> Resource | None:
+    spells = [spell for link, spell in _timeline(tx, source, relation, target) if link.state != "outranked"]
+    for spell in spells:
+        if start and spell.time("linkValidFrom") == start:
+            return spell
+    for spell in spells:
+        began = spell.time("linkValidFrom") if start else stated_start(spell)
+        if is_current(spell, tx.now) and not (end and began and end <= began):
+            return spell
+    return None
+
+
+def is_current(link: Resource, now: datetime) -> bool:
+    """Open, or with an end that has not come yet."""
+    until = link.time("linkValidUntil")
+    return until > now if until else not link.has("linkInvalidatedAt")
+
+
+def _new_link(tx: Transaction, source: str, relation: str, target: str, past_start: datetime | None) -> Resource:
+    # A finished spell has an id of its own, so that it does not merge with another branch's open link.
+    link = Resource(tx.unused_id(source, relation, target, *([timestamp(past_start)] if past_start else [])), LINK)
     link.set("linkSource", ref(source))
     link.set("linkRelation", relation)
     link.set("linkTarget", ref(target))
     link.set("linkCreatedAt", tx.now)
     link.set("linkValidFrom", tx.now)
-    link.others = [f"{ref(source)} {term(relation)} {ref(target)}"]
     if tx.project.reserved and any((end := tx.get(node)) and end.flag("sys:reserved") for node in (source, target)):
         link.set("sys:reserved", True)
     return link
+
+
+def reopen(link: Resource) -> None:
+    for part in merge.CLOSURE:
+        link.set(part, None)
+    link.others = [f"{link.terms('linkSource')[0]} {term(link.text('linkRelation'))} {link.terms('linkTarget')[0]}"]
 
 
 def stated_start(link: Resource) -> datetime | None:
@@ -99,23 +133,22 @@ def stated_start(link: Resource) -> datetime | None:
     return start if start != link.time("linkCreatedAt") else None
 
 
-def _make_room(tx: Transaction, link: Resource, start: datetime) -> list[Link]:
-    """Fit a single-valued link into its source's timeline, so that no two overlap."""
-    ended, later_starts = [], []
-    for other in tx.links(source=link.text("linkSource"), relation=link.text("linkRelation"), state=None):
-        rival = tx.get(other.id)
-        if other.id == link.id or not rival or rival.text("invalidationKind") == CORRECTION:
-            continue
+def _make_room(
+    tx: Transaction, link: Resource, rivals: list[tuple[Link, Resource]], start: datetime, end: datetime | None
+) -> list[Link]:
+    """End what held at `start`, so that no two single-valued links overlap."""
+    ended, finished = [], bool(end and end <= tx.now)
+    for other, rival in rivals:
         began, until = stated_start(rival), rival.time("linkValidUntil")
+        if other.id == link.id or (began and began > start):
+            continue
         if other.state == "outranked":
-            close_link(tx, other, CORRECTION)
-        elif began and began > start:
-            later_starts.append(began)
-        elif other.state == "open" or (until and until > start):
+            if not finished:
+                close_link(tx, other, CORRECTION)
+        # A finished spell of history does not displace a link whose start nobody stated.
+        elif until > start if until else began or not finished:
             close_link(tx, other, WORLD_CHANGE, at=start)
             ended.append(other)
-    if later_starts:
-        _close(link, WORLD_CHANGE, tx.now, min(later_starts))
     return ended
 
 
@@ -128,6 +161,9 @@ def close_link(
     resource.set("linkClosingReason", reason or resource.value("linkClosingReason"))
     settle(resource, merge.RIVAL_LINK)
     tx.put(resource)
+    if kind == WORLD_CHANGE and link.state == "open":  # or a link that lost a merge to it would take its place
+        for loser in tx.links(source=link.source, relation=link.relation, state="outranked"):
+            close_link(tx, loser, CORRECTION, reason="Lost a merge conflict")
 
 
 def _close(link: Resource, kind: str, now: datetime, until: datetime) -> None:

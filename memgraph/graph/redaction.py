@@ -4,12 +4,11 @@ import re
 from functools import cache
 from typing import Any
 
-_SECRET_WORD = (
-    r"(?:pass(?:word|wd|phrase)|secret(?:[_-]?(?:access[_-]?)?key)?|api[_ -]?key|(?:access|auth|api)?[_-]?token)"
+_SECRET_WORD = r"(?:pass(?:word|wd|phrase)|_pass|_pwd|secret(?:[_-]?(?:access[_-]?)?key)?|api[_ -]?key|token)"
+# A placeholder, a path, a call, an attribute, or words joined by hyphens.
+_HARMLESS = (
+    r"[$<{%*\[~.].*|\w+://.*|/[a-z]+/.*|[\w.]+[(\[].*|[a-z_]\w*(\.[a-z_]\w*)+|[a-z0-9]{1,12}([-_/][a-z0-9]{1,12})+"
 )
-# Letters and digits both, and nothing of a placeholder, a path or a call.
-_CHAR = r"[\w+/=!@#%^&*~-]"
-_SECRET_VALUE = rf"(?={_CHAR}{{0,200}}\d)(?={_CHAR}{{0,200}}[A-Za-z])[A-Za-z0-9+!@#^&]{_CHAR}{{7,}}+(?![(\[]|\.\w)"
 
 # The `secret` group, if there is one, is the part that goes.
 _PATTERNS = {
@@ -27,9 +26,9 @@ _PATTERNS = {
     "Google key": r"\bAIza[\w-]{35}|\bya29\.[\w-]{30,}",
     "package token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
     "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
-    "URL password": r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{*\[]|(?:password|pass)@)[^\s/@]{3,200})@",
+    "URL password": r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{*\[]|(?:password|pass)@)[^\s/]{3,200})@",
     "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
-    "secret value": rf"(?i:{_SECRET_WORD})[\"']?\s?[:=]\s?[\"']?(?P<secret>{_SECRET_VALUE})",
+    "secret value": rf"(?i:{_SECRET_WORD})[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}[\"'`]?(?P<secret>[^\s\"'`,;]{{8,500}})",
 }
 _CLUES = ("key", "akia", "asia", "_", "-", "://", "aiza", "ya29", "eyj", "sg.", "bearer", ":", "=")
 
@@ -50,13 +49,24 @@ def redact(value: Any, found: list[str], key: str = "") -> Any:
     lowered = value.lower()
     for kind, pattern in _compiled() if any(clue in lowered for clue in _CLUES) else ():
         value = pattern.sub(lambda match, kind=kind: _replace(match, kind, found), value)  # type: ignore[misc]
-    if re.search(rf"(?i){_SECRET_WORD}$", key[-40:]) and re.fullmatch(_SECRET_VALUE, value):
+    if re.search(rf"(?i){_SECRET_WORD}$", key[-40:]) and _looks_secret(value):
         found.append("secret value")
         return "[redacted secret value]"
     return value
 
 
 def _replace(match: re.Match[str], kind: str, found: list[str]) -> str:
+    if kind == "secret value" and not _looks_secret(match["secret"].rstrip(".")):
+        return match[0]
     found.append(kind)
     start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
     return f"{match.string[match.start() : start]}[redacted {kind}]{match.string[end : match.end()]}"
+
+
+def _looks_secret(value: str) -> bool:
+    mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value) and not re.search(r"\s", value)
+    return bool(mixed) and 8 <= len(value) <= 500 and (not re.fullmatch(_HARMLESS, value) or _is_uuid(value))
+
+
+def _is_uuid(value: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", value))

@@ -28,7 +28,9 @@ def revert_commit(tx: Transaction, commit_id: str) -> None:
             tx.put(_undo_change(tx, before, after, current))
     for link in filter(None, map(tx.link, list(tx.changes))):
         rivals = tx.links(source=link.source, relation=link.relation)
-        if link.state == "open" and len(rivals) > 1 and tx.content(link.id).flag("sys:singleValued"):
+        if link.state != "open":
+            continue
+        if sum(rival.target == link.target or tx.content(link.id).flag("sys:singleValued") for rival in rivals) > 1:
             raise Refused(
                 f"Reverting would reopen {tx.in_words(link)} beside a later link. Revert or unlink that one first.",
                 code="revert",

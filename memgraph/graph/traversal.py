@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from memgraph.graph.links import is_current
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource
@@ -76,7 +77,7 @@ class Traversal:
 
     def _holds(self, link: Resource) -> bool:
         if not self._as_of or self._as_of.clock == "believed":
-            return not link.has("linkInvalidatedAt")
+            return is_current(link, self._as_of.moment if self._as_of else self._view.now)
         start, until, moment = link.time("linkValidFrom"), link.time("linkValidUntil"), self._as_of.moment
         never_held = link.has("linkInvalidatedAt") and not until
         return not never_held and not (start and start > moment) and not (until and until <= moment)

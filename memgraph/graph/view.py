@@ -155,7 +155,7 @@ class View:
             return ""
         for relation, word in (("supersedes", "superseded"), ("invalidates", "invalidated")):
             if others := self.pointing_at(node.id, relation):
-                return f"{word} by {self.mention(others[0])}"
+                return f"{word} by {' and by '.join(map(self.mention, others[:2]))}"
         return ""
 
     def label(self, node: Node) -> str:

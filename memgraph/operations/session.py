@@ -233,11 +233,15 @@ class Session:
 
     def write(self, work: Callable[[Transaction], Result], project: Project | None = None) -> Result:
         """Commit what `work` stages, and add the commit and the gates' warnings to its result."""
+        target = project or self.project
+        is_new = target is not self.active_project and not target.exists
         outcome = self.transact(work, project)
         result, warnings = (
             outcome.value,
             [*filter(None, (finish() for finish in outcome.afterwards)), *outcome.warnings],
         )
+        if is_new and outcome.commit:
+            warnings.append(f"This created the project {target.name}.")
         if self.redacted:
             warnings.insert(
                 0,

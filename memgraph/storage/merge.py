@@ -11,13 +11,13 @@ _NONE: frozenset[str] = frozenset()
 
 CONFLICT = "sys:conflict"
 # Conflicts that are about a whole resource, not one of its properties.
-EXISTENCE, RIVAL_LINK = "existence", "rival link"
+EXISTENCE, RIVAL_LINK, FORGOTTEN = "existence", "rival link", "invalidated"
 
-# These properties merge as one unit, led by the first: the side whose leader is earlier wins.
+# These properties merge as one unit, and where both sides did the same, the earlier dates win.
 _CREATION = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
-_LINK_CREATION = ("linkCreatedAt", "linkValidFrom")
+_LINK_CREATION = ("linkValidFrom", "linkCreatedAt")
 _FORGETTING = ("invalidatedAt", "invalidated", "invalidationReason")
-CLOSURE = ("linkInvalidatedAt", "linkValidUntil", "invalidationKind", "linkClosingReason")
+CLOSURE = ("linkValidUntil", "linkInvalidatedAt", "invalidationKind", "linkClosingReason")
 
 
 class Lineage(NamedTuple):
@@ -118,14 +118,24 @@ class _Merger:
             was, low, high = ([side.get(key, _NONE) for key in unit] for side in (base, lower, higher))
             if low in (was, high) or high == was:
                 chosen = low if high == was else high
-            elif not any(was) and low[0] and high[0] and (names is not CLOSURE or low[2] == high[2]):
-                chosen = min(high, low, key=lambda side: str(decode(min(side[0]))))  # both sides did the same
+            elif not any(was) and (names is not CLOSURE or low[2] == high[2]):
+                chosen = min(
+                    high, low, key=lambda side: [sorted(map(str, map(decode, values))) for values in side]
+                )  # both sides did the same
             else:
                 chosen = high
                 conflicts |= {
                     conflict(n, kept, lost) for n, kept, lost in zip(names, high, low, strict=True) if kept != lost
                 }
             merged.update(zip(unit, chosen, strict=True))
+        forgotten = (str(self.subject), str(term("invalidated")))
+        if forgotten not in base and (forgotten in lower) != (forgotten in higher):
+            working = higher if forgotten in lower else lower
+            if any(
+                working.get(key) not in (base.get(key), (lower if working is higher else higher).get(key))
+                for key in keys
+            ):
+                conflicts.add(conflict(FORGOTTEN, [encode(True)], []))
         for key in keys:
             old, lost, kept = (side.get(key, _NONE) for side in (base, lower, higher))
             if key[1] in self.set_valued or key[0] != self.subject or max(len(old), len(lost), len(kept)) > 1:

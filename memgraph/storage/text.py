@@ -74,9 +74,10 @@ def sketch(model: str, name: str, text: str) -> set[int]:
 
     Each text key is the three smallest word hashes under one ordering (MinHash).
     """
-    name_words = [singular(word) for word in words(name) if word not in ("a", "an", "the")]
+    spelled = [word for word in words(name) if word not in ("a", "an", "the")]
+    name_words = list(map(singular, spelled))
     numbers = [word for word in name_words if not word.isalpha()]
-    parts: list[object] = ["".join(name_words), (sorted(name_words), 0)]
+    parts: list[object] = ["".join(spelled), (sorted(name_words), 0)]
     parts += [(name_words[:2], numbers), (name_words[-2:], numbers)]
     hashes = list(map(zlib.crc32, map(str.encode, content_words(words(text)))))
     parts.append(sorted(hashes) or name_words)

@@ -215,3 +215,29 @@ def test_a_shapes_sparql_runs_but_opens_no_connection(harbour, store, web_mock):
         with pytest.raises(StoreError, match="cannot be run"):
             store_resource(harbour, "Person", "Bo")
     assert web_mock.requests == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Run migrations before deploy", "Run migrations after deploy"),
+        ("Turn on compression", "Turn off compression"),
+        ("Prefer tabs over spaces", "Prefer spaces over tabs"),
+    ],
+)
+def test_opposites_are_no_twins(harbour, pair):
+    for name in pair:
+        assert harbour.batch(linked(concept(name, understanding=f"{name}. {TEXT}")), "m").commit
+
+
+def test_names_that_are_and_are_not_the_same_thing(seeded):
+    store_resource(seeded, "Technology", "Node.js", aliases="V8 runtime")
+    for name in ("HTTP", "HTTPS"):
+        store_resource(seeded, "Technology", name)
+    for operations in (
+        resource("Technology", name="NodeJS"),
+        resource("Technology", name="v8 runtime"),
+        linked(concept("S3 leases", understanding=TEXT)),
+    ):
+        with pytest.raises(Refused, match="repeats an existing node"):
+            seeded.batch(operations, "m")

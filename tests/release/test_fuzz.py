@@ -175,10 +175,7 @@ def make_source(kind, folder):
         ]
         return sources.database(folder / "project", nodes=nodes, edges=[sources.edge("e_1", "n_1", "refines", "n_1")])
     if kind == "turtle":
-        (folder / "data.ttl").write_text(
-            '@prefix x: <urn:x:> . x:a a x:B ; x:name "A"@en ; '
-            'x:p [ x:q "01"^^<http://www.w3.org/2001/XMLSchema#int> ] .'
-        )
+        (folder / "data.ttl").write_text('@prefix x: <urn:x:> . x:a a x:B ; x:name "A"@en ;  x:p [ x:q 01 ] .')
         return folder / "data.ttl"
     return sources.hypergraph(folder)
 

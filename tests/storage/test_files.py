@@ -154,7 +154,10 @@ SECRETS = [
     "sk-ant-" + "api03-" + "x9Y_" * 10,
     "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEow\n-----END RSA PRIVATE KEY-----",
     "postgres://app:" + "tr0ub4dor@db/app",
-    "DB_PASSWORD=" + "tr0ub4dor33",
+    "postgres://app:" + "p@ssw0rd123456@db",
+    "DB_PASS=" + "tr0ub4dor33",
+    '"password":  "' + 'Summer2024$ecret.x"',
+    "AWS_SECRET_ACCESS_KEY=" + "/K7MDENG+bPxRfiCY1EXAMPLE",
     "Authorization: Bearer " + "abc123" * 5,
 ]
 
@@ -172,7 +175,10 @@ def test_credentials_are_redacted_before_they_are_written(harbour, store, secret
 
 
 def test_ordinary_text_is_not_redacted_and_there_is_an_off_switch(harbour, store):
-    text = "token: count_tokens(x2), password=$PASSWORD, sk-learn-pipeline-with-many-words, commit 3fa85f64a9, http://host:80/a@b"
+    text = (
+        "token: count_tokens(x2), secret: k8s-db-credentials, password=$PASSWORD, "
+        "sk-learn-pipeline-with-many-words, commit 3fa85f64a9, http://host:80/a@b"
+    )
     store_resource(harbour, "Person", "Ada", note=text)
     assert harbour.recall("Ada").properties["note"] == text
     cli(
@@ -197,12 +203,14 @@ def test_erase_previews_then_purges_files_and_indexes_of_every_clone(harbour, st
     )
     node = harbour.recall(f"Login {secret}").id
     harbour.batch([step("graph_revise", node=node, understanding="Gone", why="Tidy", before=secret)], "m")
+    harbour.call("node_set_metadata", {"node": node, "metadata": {"status": "first version"}})
     clone = shutil.copytree(store, tmp_path / "clone", ignore=shutil.ignore_patterns(".cache"))
     twin = shutil.copytree(clone, tmp_path / "twin")
     with Memory(clone, mode="synthetic_reader") as other_mode:
         other_mode.recall("Ada")
     with Memory(clone) as other:
         other.batch([step("graph_revise", node=node, understanding=f"Still {secret}", why="Again")], "m")
+        other.batch([connect(node, "Redis", why=secret)], "m")
 
         preview = cli("erase", node[:8], store=store).stdout
         assert "Would erase" in preview
@@ -212,6 +220,7 @@ def test_erase_previews_then_purges_files_and_indexes_of_every_clone(harbour, st
         with pytest.raises(NotFound):
             harbour.recall(node)
         assert [entry.name for entry in harbour.recall("Ada").links] == ["Harbour"]
+        assert harbour.recall("Poll the queue").origin["message"] == "Chose polling for the first version"
         cli("check", store=store)
 
         cli("erase", node[:8], "--yes", store=twin)
@@ -222,7 +231,7 @@ def test_erase_previews_then_purges_files_and_indexes_of_every_clone(harbour, st
         shutil.copytree(store / "default" / "commits", clone / "default" / "commits", dirs_exist_ok=True)
         assert other.search(secret) == []
         assert secret not in exported(other)
-    assert [path.suffix for path in holders(clone, secret)] == [".nq"]
+    assert [path.suffix for path in holders(clone, secret)] == [".nq"] * 2
     assert "still hold erased text" in cli("doctor", store=clone, code=1).stdout
     cli("doctor", "--repair", store=clone)
     assert holders(clone, secret) == []

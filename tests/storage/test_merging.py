@@ -204,3 +204,28 @@ def test_loading_triples_alongside_a_rebuild_gives_the_same_index(memory, monkey
     monkeypatch.setattr(bulk, "_GRAPHS_PER_LOAD", 10)
     assert index_contents(rebuilt(memory)) == expected
     assert memory._session.read(lambda view: view.index.triples.lag) == 0
+
+
+def test_a_past_spell_and_an_open_link_from_two_branches_both_survive(repository):
+    dates = {"linkValidFrom": "2019", "linkValidUntil": "2020"}
+    memory = repository.diverge(
+        lambda m: link(m, "Ada", "owns", "Northwind", metadata=dates), lambda m: link(m, "Ada", "owns", "Northwind")
+    )
+    assert [len(memory.recall("Ada", as_of=date).links) for date in ("2019", "2021", None)] == [1, 0, 1]
+
+
+def test_forgetting_against_an_edit_is_a_conflict(repository):
+    memory = repository.diverge(
+        lambda m: m.call("memory_forget", {"name": "Ada", "reason": "Left"}),
+        lambda m: store_resource(m, "Person", "Ada", role="lead"),
+    )
+    assert "one branch forgot it" in cli("check", store=repository.store, code=1).stdout
+    memory.call("memory_settle_conflict", {"node": "Ada", "keep": "other"})
+    assert memory.recall("Ada").properties["role"] == "lead"
+
+
+def test_ending_the_winner_does_not_revive_the_loser(repository):
+    memory = repository.diverge(*(lambda m, c=c: link(m, "Ada", "employedBy", c) for c in ("Northwind", "Southgale")))
+    [winner] = memory.recall("Ada").links
+    memory.call("memory_unlink", {"source_name": "Ada", "relation": "employedBy", "target_name": winner.name})
+    assert memory.recall("Ada").links == []

@@ -9,12 +9,32 @@ from typing import NamedTuple
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
-from memgraph.storage.text import content_words, fold, singular, sketch, words
+from memgraph.storage.text import content_words, fold, sketch, words
 
 # Gives other nodes of like meaning, each with a similarity on this module's scale.
 Paraphrases = Callable[[View, Resource], Iterable[tuple[str, float]]]
 
-_NEGATIONS = frozenset({"no", "not", "never", "without", "non", "cannot", "t", "dont", "avoid", "stop", "disable"})
+_NEGATIONS = frozenset(
+    {
+        "no",
+        "not",
+        "nicht",
+        "kein",
+        "keine",
+        "pas",
+        "não",
+        "не",
+        "never",
+        "without",
+        "non",
+        "cannot",
+        "t",
+        "dont",
+        "avoid",
+        "stop",
+        "disable",
+    }
+)
 _ARTICLES = ("a", "an", "the")
 _PER_KEY, _COMPARED = 6, 6
 _AT_MOST_SIMILAR = 0.75
@@ -29,16 +49,18 @@ class Twin(NamedTuple):
 class Profile:
     def __init__(self, node: Resource) -> None:
         name = node.text("name")
-        self.folded = fold(name)
-        all_words = [singular(word) for word in words(name)]
+        self.folded, self.aliases = fold(name), set(map(fold, node.texts("aliases")))
+        all_words = words(name)
         self.name = all_words[all_words[0] in _ARTICLES :] if len(all_words) > 1 else all_words
-        text = words(main_text(node)[:20_000])
-        self.text = content_words(text)
+        self.text_words = words(main_text(node)[:20_000])
+        self.text = content_words(self.text_words)
         symbols = [c for c in name if c in "#%&*@" or unicodedata.category(c)[0] == "S"]
-        letters = [word for word in self.name if len(word) == 1 and word.isascii() and word not in "as"]
-        self.name_marks = _marks(self.name), re.findall(r"\d+", name), symbols, letters
-        self.text_marks = _marks(text)
-        self.question_or_answer = node.text("trigger") == "question"
+        letters = [
+            word for word in self.name if len(word) == 1 and word.isascii() and word.isalpha() and word not in "as"
+        ]
+        self.name_numbers = re.findall(r"\d+", name)
+        self.name_marks = _marks(self.name)[1], symbols, letters
+        self.text_marks = _marks(self.text_words), node.text("trigger") == "question"
 
 
 def _marks(all_words: list[str]) -> tuple[set[str], bool]:
@@ -53,22 +75,34 @@ def _overlap(first: set[str], second: set[str]) -> float:
 
 
 def similarity(first: Profile, second: Profile, meaning: float = 0.0) -> float:
-    if first.folded == second.folded:
+    if first.folded == second.folded or first.folded in second.aliases:
         return 1.0
-    if first.name_marks != second.name_marks:
+    one, other = content_words(first.name), content_words(second.name)
+    # A number tells names apart if it is what they differ in, not if one of two unlike names happens to have one.
+    numbered = first.name_numbers != second.name_numbers and bool(
+        (first.name_numbers and second.name_numbers) or _overlap(one, other) > 0.3
+    )
+    if numbered or first.name_marks != second.name_marks:
         return 0.0
     if first.name and "".join(first.name) == "".join(second.name):
         return 0.95
-    one, other = content_words(first.name), content_words(second.name)
     contained = min(len(one), len(other)) >= 2 and (one <= other or other <= one)
     by_name = min(max(_overlap(one, other), 0.6 * contained), _AT_MOST_SIMILAR)
     by_text = _overlap(first.text, second.text) if min(len(first.text), len(second.text)) >= 4 else 0.0
     if by_text < 0.9:  # short of a copy, the names get a say
         by_text = 0.75 * by_text + 0.25 * _overlap(one, other)
     by_text = max(by_text, meaning)
-    if first.text_marks != second.text_marks or first.question_or_answer != second.question_or_answer:
+    if first.text_marks != second.text_marks or _difference_is_the_point(first, second):
         by_text = min(by_text, _AT_MOST_SIMILAR)
     return round(max(by_name, by_text), 2)
+
+
+def _difference_is_the_point(first: Profile, second: Profile) -> bool:
+    """Like names whose one difference is also the texts': before or after, on or off, A over B or B over A."""
+    names, texts = set(first.name) ^ set(second.name), set(first.text_words) ^ set(second.text_words)
+    if first.text_words == second.text_words or len(names) > 2 or set(first.name).isdisjoint(second.name):
+        return False
+    return names <= texts if names else first.name != second.name
 
 
 def find_twins(view: View, node: Resource, paraphrases: Paraphrases | None = None) -> list[Twin]:
@@ -79,7 +113,7 @@ def find_twins(view: View, node: Resource, paraphrases: Paraphrases | None = Non
             view.catalog.column("SELECT node FROM sketches WHERE key = ? ORDER BY node DESC LIMIT ?", key, _PER_KEY)
         )
     candidates = view.nodes(
-        "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0 LIMIT 50)", fold(node.text("name"))
+        "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind < 2 LIMIT 50)", fold(node.text("name"))
     )
     for number, _ in shared.most_common(_COMPARED + 1):
         candidates += view.nodes("WHERE number = ?", number)

@@ -1,5 +1,6 @@
 """Operations that open, change and close links."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from memgraph.errors import InvalidInput, NotFound
@@ -9,6 +10,7 @@ from memgraph.graph.links import (
     CORRECTION,
     WORLD_CHANGE,
     close_link,
+    is_current,
     link_end,
     open_link,
     relation_name,
@@ -23,9 +25,18 @@ from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import Gated, operation
 from memgraph.operations.result import Result
 from memgraph.operations.staging import report_link
+from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
+from memgraph.storage.text import fold_key
 
 _END_IDS = {"fromId": "from", "toId": "to"}
+_DATE_KEYS = {f"{link}valid{end.lower()}": f"linkValid{end}" for link in ("link", "") for end in ("From", "Until")}
+
+
+def _end_of(tx: Transaction, text: str, argument: str) -> datetime:
+    """Until June includes June, unless that is still running."""
+    period = parse_period(text, tx.now, argument)
+    return tx.now if period.start <= tx.now <= period.end else period.end
 
 
 def _annotate(tx: Transaction, link_id: str, properties: dict[str, Any]) -> None:
@@ -115,16 +126,27 @@ def memory_link(
     """
     if not tx.schema.relation(relation) and (new_relation_description or new_relation_verb_forms):
         define_relation(tx, relation, new_relation_description or "", new_relation_verb_forms or [])
-    properties = dict(metadata or {})
-    start, end = (
-        parse_period(str(given), tx.now, key).start if (given := properties.pop(key, None)) else None
-        for key in ("linkValidFrom", "linkValidUntil")
-    )
+    properties = {_DATE_KEYS.get(fold_key(key), key): value for key, value in (metadata or {}).items()}
+    start, end = (properties.pop(key, None) for key in ("linkValidFrom", "linkValidUntil"))
+    start = parse_period(str(start), tx.now, "linkValidFrom").start if start else None
+    end = _end_of(tx, str(end), "linkValidUntil") if end else None
     refuse_system_keys(properties)
     ends = link_end(tx, source_name, source_model), link_end(tx, target_name, target_model)
     linked = open_link(tx, ends[0], relation, ends[1], valid_from=start, valid_until=end)
     _annotate(tx, linked.link.id, properties)
     return report_link(tx, linked)
+
+
+def _past_spell(spells: dict[Link, Resource], moment: datetime | None) -> list[Link]:
+    held = {link: spell for link, spell in spells.items() if spell.text("invalidationKind") != CORRECTION} or spells
+    dates = {link: (spell.time("linkValidFrom"), spell.time("linkValidUntil")) for link, spell in held.items()}
+    chosen = [
+        link for link, (start, end) in dates.items() if not moment or (start or moment) <= moment <= (end or moment)
+    ]
+    if len(chosen) != 1:
+        listed = "; ".join(" to ".join(day(date) if date else "?" for date in spell) for spell in dates.values())
+        raise InvalidInput(f"Say which spell, by giving `until` a date within it: {listed}.", code="ambiguous")
+    return chosen
 
 
 @operation(example={"source_name": "Ada", "relation": "worksOn", "target_name": "Harbour"})
@@ -151,16 +173,22 @@ def memory_unlink(
         source_model: The source's model, if its name alone is ambiguous.
         target_model: Likewise for the target.
         mode: Why it ends.
-        until: When it stopped holding, for worldChange.
+        until: For worldChange, when it stopped holding. Otherwise, a date within the spell that is meant.
         reason: What happened.
     """
     source, target = (
         resolve(tx, *end, forgotten=True).id for end in ((source_name, source_model), (target_name, target_model))
     )
-    states = ("open", "outranked") if mode == WORLD_CHANGE else ("open", "outranked", "closed")
-    found = _links_between(tx, source, target, relation, states)
-    links = [link for link in found if link.state != "closed"] or found
-    ended = parse_period(until, tx.now, "until").start if until else tx.now
+    ended = _end_of(tx, until, "until") if until else tx.now
+    found = _links_between(tx, source, target, relation, ("open", "outranked", "closed"))
+    spells = {link: tx.content(link.id) for link in found}
+    links = [link for link in found if link.state == "outranked" or is_current(spells[link], tx.now)]
+    if mode != WORLD_CHANGE and (until or not links):
+        links = _past_spell(spells, ended if until else None)
+    elif not links:
+        raise NotFound(
+            f"{tx.in_words(found[0])} has ended already. To change its dates, memory_link it with linkValidFrom."
+        )
     for link in links:
         if mode == "remove":
             tx.remove(link.id, {"why": reason or None})

@@ -20,6 +20,7 @@ from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
+from memgraph.storage.text import fold
 
 _LEADING = ("understanding", "description", "rationale", "why")
 _SECOND_HOP_PER_RELATION = 40
@@ -58,6 +59,11 @@ def memory_recall(
     def look(view: View) -> Result:
         moment = AsOf(parse_period(as_of, view.now, "as_of").end, clock) if as_of else None
         node = resolve(view, name, model, forgotten=bool(moment and clock == "believed"))
+        if moment and clock == "believed":  # an earlier namesake may be the one that was known then
+            namesakes = view.nodes(
+                "WHERE id IN (SELECT node FROM names WHERE folded = ?) AND model = ?", fold(name), node.model
+            )
+            node = next(filter(Traversal(view, moment).content, [node, *namesakes]), node)
         return _Recall(view, session, moment).run(node, depth)
 
     try:
@@ -233,7 +239,7 @@ class _Recall:
             ):
                 line += f" Because: {clip(reason)}"
         start, until, properties = stated_start(link), link.time("linkValidUntil"), own_properties(link)
-        remarks = [f"since {day(start)}"] if start else []
+        remarks = [f"{'from' if start > self.view.now else 'since'} {day(start)}"] if start else []
         remarks += [f"until {day(until)}"] if until else []
         remarks += [f"{key}: {clip(show_value(value))}" for key, value in properties.items()]
         self.lines.append(f"{line} ({'; '.join(remarks)})" if remarks else line)

@@ -9,19 +9,19 @@ from memgraph.graph.committing import project_time
 from memgraph.graph.properties import SYSTEM_PROPERTIES
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import View
-from memgraph.graph.wording import count, first_few
+from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.index import Index
-from memgraph.storage.index.versions import ERASED_MESSAGE, erase_versions
+from memgraph.storage.index.versions import ERASED_MESSAGE, depends_on, erase_versions
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import name_of, ref
 
 SET_ASIDE = "set-aside"
-_DEPENDANTS = ("linkSource", "linkTarget", "sys:ofSource")
+_DISTINCTIVE_LENGTH = 25
 _TELLING_LENGTH = 8
 GIT_IS_YOURS = (
     "Git history, backups and other clones still hold the text and are yours to clean (git filter-repo). "
@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     texts: set[bytes]  # what the node ever said, as the files spell it
     files: list[Path]
     quoted_by: set[str]
+    messages: dict[Path, str]
 
 
 def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
@@ -45,7 +46,14 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
         f"{'Erased' if confirmed else 'Would erase'} {label}, every version of it, "
         f"{count(len(plan.graphs) - 1, 'link')} "
         f"and the commit messages of {count(len(plan.files), 'file')}:",
-        first_few([f"  {path.relative_to(project.path)}" for path in plan.files], 20, "\n"),
+        first_few(
+            [
+                f"  {path.relative_to(project.path)} {plan.messages[path] if not confirmed else ''}".rstrip()
+                for path in plan.files
+            ],
+            20,
+            "\n",
+        ),
     ]
     if quoting := session.read(
         lambda view: [view.mention(other) for other in filter(None, map(view.node, plan.quoted_by))]
@@ -105,24 +113,29 @@ def _plan(paths: list[Path], node: str) -> Plan:
             resource = Resource.from_triples(graph, version.triples or ())
             if graph == node:
                 texts.update(_texts(resource))
-            elif any(resource.text(name) == node for name in _DEPENDANTS):
+            elif depends_on(version, {node}):
                 graphs.add(graph)
-    files, quoted_by = [], set()
+    messages, quoted_by = {}, set()
     for path, commit in _mentioning(paths, {*texts, *map(str.encode, graphs)}):
         if not commit or graphs & commit.versions.keys() or _message_quotes(commit, texts):
-            files.append(path)
+            messages[path] = clip(commit.resource.text("message"), 80) if commit else "(damaged)"
         for graph, version in commit.versions.items() if commit else ():
             if graph not in graphs and any(text in "\n".join(version.triples or ()).encode() for text in texts):
                 quoted_by.add(graph)
-    return Plan(graphs, texts, files, quoted_by)
+    return Plan(graphs, texts, list(messages), quoted_by, messages)
 
 
 def _texts(node: Resource) -> Iterator[bytes]:
+    """Only what others are unlikely to have said by chance: a short phrase of plain words is left out."""
     for predicate, values in node.properties.items():
         if name_of(predicate) == "name" or name_of(predicate) not in SYSTEM_PROPERTIES:
-            yield from (
-                value[1:-1].encode() for value in values if value[-1] == '"' and len(value) > _TELLING_LENGTH + 1
-            )
+            for text in (value[1:-1] for value in values if value[-1] == '"' and len(value) > _TELLING_LENGTH + 1):
+                if (
+                    len(text) >= _DISTINCTIVE_LENGTH
+                    or name_of(predicate) == "name"
+                    or not text.replace(" ", "").isalpha()
+                ):
+                    yield text.encode()
 
 
 def _message_quotes(commit: Commit, texts: set[bytes]) -> bool:
@@ -147,12 +160,12 @@ def _scrub(project: Project, path: Path, graphs: set[str], texts: set[bytes]) ->
 def files_with_erased_text(view: View) -> list[Path]:
     """Files that were merged in after the erasure. The index hides their text; the files still have it."""
     erased = set(view.catalog.column("SELECT graph FROM erased"))
-    held = "SELECT DISTINCT path FROM erased JOIN versions USING(graph) JOIN commits ON id = versions.commit_id"
-    paths = [view.project.commits / path for path in view.catalog.column(held)]
+    blanked = "SELECT path FROM graphs JOIN commits USING(id) WHERE type = 'Commit' AND instr(body, ?)"
+    paths = [view.project.commits / path for path in view.catalog.column(blanked, ERASED_MESSAGE)] if erased else []
     return [
         path
         for path, commit in _mentioning(paths, map(str.encode, erased))
-        if commit and any(version.triples for graph, version in commit.versions.items() if graph in erased)
+        if commit and any(v.triples and (v.graph in erased or depends_on(v, erased)) for v in commit.versions.values())
     ]
 
 

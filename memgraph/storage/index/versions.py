@@ -15,12 +15,20 @@ class OutOfStep(Exception):
     """The index and the files disagree. The project has been told; the call can simply be run again."""
 
 
+def depends_on(version: Version, nodes: set[str]) -> bool:
+    """Whether it is a link of one of these nodes, or a piece of its source text."""
+    resource = Resource.from_triples(version.graph, version.triples or ())
+    return any(resource.text(name) in nodes for name in ("linkSource", "linkTarget", "sys:ofSource"))
+
+
 def erase_versions(commit: Commit, graphs: set[str]) -> bool:
-    """Turn the commit's versions of these graphs into tombstones and blank its message."""
-    doomed = [version for graph, version in commit.versions.items() if graph in graphs]
+    """Turn the commit's versions of these graphs, and of their links, into tombstones and blank its message."""
+    if not graphs:
+        return False
+    doomed = [version for graph, version in commit.versions.items() if graph in graphs or depends_on(version, graphs)]
     if not doomed:
         return False
-    commit.drop(graphs)
+    commit.drop(version.graph for version in doomed)
     for version in doomed:
         commit.add(version._replace(triples=None))
     commit.resource.set("message", ERASED_MESSAGE)
