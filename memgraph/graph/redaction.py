@@ -1,7 +1,7 @@
 """Finds recognisable credentials in text, so that they are never written."""
 
 import re
-from functools import cache
+from functools import partial
 from typing import Any
 
 _SECRET_WORD = r"(?:pass(?:word|wd|phrase)|_pass|_pwd|secret(?:[_-]?(?:access[_-]?)?key)?|api[_ -]?key|token)"
@@ -30,12 +30,22 @@ _PATTERNS = {
     "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
     "secret value": rf"(?i:{_SECRET_WORD})[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}[\"'`]?(?P<secret>[^\s\"'`,;]{{8,500}})",
 }
-_CLUES = ("key", "akia", "asia", "_", "-", "://", "aiza", "ya29", "eyj", "sg.", "bearer", ":", "=")
-
-
-@cache
-def _compiled() -> list[tuple[str, re.Pattern[str]]]:
-    return [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _PATTERNS.items()]
+# A pattern is run only on text that has one of its clues, which are far quicker to look for.
+_CLUES = {
+    "private key": ("private key",),
+    "AWS access key": ("akia", "asia"),
+    "GitHub token": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+    "GitLab token": ("glpat-",),
+    "Slack token": ("xox", "xapp-", "hooks.slack"),
+    "Stripe key": ("k_live_", "k_test_", "whsec_"),
+    "API key": ("sk-", "sg."),
+    "Google key": ("aiza", "ya29."),
+    "package token": ("npm_", "pypi-", "hf_"),
+    "JSON web token": ("eyj",),
+    "URL password": ("://",),
+    "bearer token": ("bearer ", ": basic "),
+    "secret value": ("pass", "_pwd", "secret", "key", "token"),
+}
 
 
 def redact(value: Any, found: list[str], key: str = "") -> Any:
@@ -47,15 +57,16 @@ def redact(value: Any, found: list[str], key: str = "") -> Any:
     if not isinstance(value, str) or len(value) < 8:
         return value
     lowered = value.lower()
-    for kind, pattern in _compiled() if any(clue in lowered for clue in _CLUES) else ():
-        value = pattern.sub(lambda match, kind=kind: _replace(match, kind, found), value)  # type: ignore[misc]
+    for kind, pattern in _PATTERNS.items():
+        if any(clue in lowered for clue in _CLUES[kind]):
+            value = re.sub(pattern, partial(_replace, kind, found), value, flags=re.ASCII)
     if re.search(rf"(?i){_SECRET_WORD}$", key[-40:]) and _looks_secret(value):
         found.append("secret value")
         return "[redacted secret value]"
     return value
 
 
-def _replace(match: re.Match[str], kind: str, found: list[str]) -> str:
+def _replace(kind: str, found: list[str], match: re.Match[str]) -> str:
     if kind == "secret value" and not _looks_secret(match["secret"].rstrip(".")):
         return match[0]
     found.append(kind)

@@ -124,8 +124,8 @@ def test_arguments_of_every_operation(harbour, store, surviving):
 
 def test_questions(harbour, surviving):
     dice = random.Random(2)
-    words = """what who which how many does is not the that Ada Harbour Redis decisions projects people works on affect use
-        and or of by 's ? " ' \\ { } ( 山田 superseded why""".split()
+    words = """what who which how many does is not the that Ada Harbour Redis decisions projects people works on
+        affect use and or of by 's ? " ' \\ { } ( 山田 superseded why""".split()
     for _ in range(40 * ROUNDS):
         with surviving(question := " ".join(dice.choices(words, k=dice.randint(1, 9)))):
             harbour.call("memory_ask", {"question": question})

@@ -14,7 +14,7 @@ from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.arguments import Positive
 from memgraph.operations.comparing import node_at, record, text_of_lines
-from memgraph.operations.modes import FULL, GENERAL
+from memgraph.operations.modes import FULL
 from memgraph.operations.reach import EVERY_PROJECT, project_label, reachable, select_projects
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
@@ -112,7 +112,7 @@ def graph_list_external(session: Session, *, project: str | None = None, limit: 
     return session.read(look, target)
 
 
-@operation(listed={GENERAL, FULL}, aliases=_NODE, example={"nodeId": "Harbour"})
+@operation(listed={FULL}, aliases=_NODE, example={"nodeId": "Harbour"})
 def graph_global_lookup(session: Session, *, nodeId: str) -> Result:
     """Find a node by id or name in every project.
 
