@@ -189,6 +189,12 @@ class Embeddings:
             return
         from memgraph.search.embeddings.vectors import count_waiting
 
+        def is_current(index: Index) -> bool:
+            held = self.held(project, index)
+            return held is not None and held.followed == index.catalog.sequence
+
+        if read(is_current):
+            return
         vectors = self.vectors(project, read)
         if read(lambda index: count_waiting(index.catalog, vectors.followed, _STEP + 1)) <= _STEP:
             for _ in range(4):  # resources that are no nodes take up steps too

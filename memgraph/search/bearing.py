@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _RELEVANT = 0.15
 _FOLLOWED, _NEIGHBOUR_SHARE = 8, 0.5
 _LINKS_SEEN, _NEIGHBOURS_EACH = 2_000, 6
-_MOST_NODES, _MOST_RELATED = 50, 10
+_MOST_NODES, _MOST_RELATED = 32, 10
 _COMMITS_SEEN, _COMMITS_SHOWN = 500, 5
 _TEXT_LENGTH, _REASON_LENGTH = 200, 160
 # Neighbours that matter although they share no word with the task.
@@ -77,10 +77,10 @@ def _binding_neighbours(view: View, node: Node) -> list[Node]:
 
 def _place(view: View, node: Node) -> tuple[str, str]:
     """The node's section, and its line there."""
-    resource, label = view.content(node.id), view.label(node)
     for relation in ("supersedes", "invalidates"):
         if others := view.pointing_at(node.id, relation):
-            return "outdated", f"{label}{_because(_reason(view, others[0], relation, node))}"
+            return "outdated", f"{view.label(node)}{_because(_reason(view, others[0], relation, node))}"
+    resource, label = view.content(node.id), view.mention(node)
     text = clip(main_text(resource), _TEXT_LENGTH)
     line = f"{label}: {text}" if text and text != node.name else label
     if node.model == "Decision" or node.trigger == "decision":

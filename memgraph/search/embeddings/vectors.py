@@ -120,7 +120,7 @@ class Vectors:
         with self._mutex:
             ids, rows, matrix = self._ids, self._rows, self._matrix[: len(self._ids)]
             chosen = np.arange(len(ids)) if among is None else np.array([rows[i] for i in among if i in rows], int)
-        cosines = matrix[chosen] @ query if len(chosen) < len(matrix) // 8 else (matrix @ query)[chosen]
+        cosines = _dots(matrix[chosen], query) if len(chosen) < len(matrix) // 8 else _dots(matrix, query)[chosen]
         best = np.argpartition(cosines, -most)[-most:] if len(cosines) > most else range(len(cosines))
         return {ids[chosen[place]]: float(cosines[place]) for place in best if cosines[place]}
 
@@ -172,6 +172,11 @@ class Vectors:
             grown[: len(self._matrix)] = self._matrix
             self._matrix = grown
         self._matrix[[self._rows[graph] for graph, _, _ in entries]] = vectors
+
+
+def _dots(matrix: Vector, query: Vector) -> Vector:
+    """Row by row: one large product is no quicker, and leaves BLAS threads spinning on every core."""
+    return (matrix[:, None, :] @ query[:, None]).ravel()
 
 
 def _followed(file: sqlite3.Connection) -> int:
