@@ -14,11 +14,10 @@ from pathlib import Path
 import anyio
 import numpy as np
 import psutil
-from mcp import Client
 
 from benchmarks import peer
 from benchmarks.corpus import draw_words, seeded_store
-from benchmarks.measuring import MEMGRAPH, Samples, call, connect
+from benchmarks.measuring import MEMGRAPH, Client, Samples, call, connect
 from benchmarks.speed import Calls, report, restored
 from memgraph.operations.meaning import embeddings_of
 from memgraph.operations.session import Session, Settings
