@@ -180,3 +180,28 @@ def test_another_projects_folder_is_taken_with_its_history(project, tmp_path):
     assert "0 conflicts" in command(tmp_path / "team", "check")
     assert_adds_nothing(tmp_path / "team", project / "default")
     assert "Give one project" in command(tmp_path / "team", "import", project, code=2)
+
+
+def test_a_link_whose_end_has_not_come_is_exported_as_holding(project, harbour, store, tmp_path):
+    ends = {"source_name": "Ada", "relation": "uses", "target_name": "Redis"}
+    harbour.call("memory_link", ends | {"metadata": {"linkValidUntil": "2999-01-01"}})
+    edges = json.loads(command(store, "export", "--format", "json"))["edges"]
+    assert [edge["until"][:10] for edge in edges if edge["until"]] == ["2999-01-01"]
+    assert command(store, "export", "--format", "mermaid").count("-->|") == len(edges)
+    command(store, "export", "--format", "markdown", "-o", tmp_path / "pages")
+    holding, _, ended = next((tmp_path / "pages").glob("redis-*.md")).read_text("utf-8").partition("## Ended links")
+    assert "until 2999-01-01" in holding and "[Harbour]" in ended
+
+
+def test_an_extension_that_promises_another_format_is_refused(project, store, tmp_path):
+    for name in ("notes.md", "memory.NT", "memory.nq.gz"):
+        assert "--format" in command(store, "export", "-o", tmp_path / name, code=2)
+        assert not (tmp_path / name).exists()
+    command(store, "export", "--format", "mermaid", "-o", tmp_path / "notes.md")
+    assert (tmp_path / "notes.md").read_text("utf-8").startswith("flowchart")
+
+
+def test_importing_the_export_for_renderers_points_to_a_backup(project, store, tmp_path):
+    command(store, "export", "-o", tmp_path / "drawing.json")
+    with pytest.raises(InvalidInput, match="export --history"):
+        run_import(store, tmp_path / "drawing.json", "copy")

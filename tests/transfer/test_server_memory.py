@@ -134,3 +134,21 @@ def test_a_dry_run_reports_the_same_and_stores_nothing(store, file):
     with Memory(store) as memory:
         assert memory.search("tea")[0]["name"] == "Zoë"
     assert facts(store)[1] == [("Zoë worksOn Kiln", "open")]
+
+
+def test_spellings_of_one_relation_become_one_link(store, file, memory):
+    spellings = [relation("Zoë", kind, "Mill") for kind in ("employed by", "employed_by", "<3", ":-)")]
+    jsonl(file, entity("Zoë"), entity("Mill", "company"), *spellings)
+    done = report(store, file)
+    assert done["added"]["links"] == 3 and [*done["adjusted"].values()] == [["Zoë employed_by Mill"]]
+    assert str(memory.recall("Zoë")).count("employedBy Mill") == 1
+    jsonl(file, entity("Zoë"), entity("Mill", "company"), relation("Zoë", "employedBy", "Mill"), *spellings)
+    assert_adds_nothing(store, file)
+
+
+def test_a_name_with_underscores_is_found_as_it_is_spoken(store, file, memory):
+    names = ("John_Smith", "Jo_Bell", "Jo Bell", "get_user", "MAX_SIZE")
+    run_import(store, jsonl(file, *map(entity, names)))
+    assert memory.recall("john smith")["id"] == memory.recall("John_Smith")["id"]
+    assert not any("aliases" in memory.recall(name)["properties"] for name in names[1:])
+    assert_adds_nothing(store, file)

@@ -16,6 +16,10 @@ _OTHER_SPELLINGS = {"n-quads": "nquads", "json-ld": "jsonld", "md": "markdown"} 
     extension[1:]: form for extension, form in FORMATS.items()
 }
 
+# Extensions that promise something else than the default, N-Quads.
+_MISLEADING = {".md", ".markdown", ".nt", ".n3", ".rdf", ".owl", ".xml", ".jsonl", ".csv", ".tsv", ".html", ".yaml"}
+_MISLEADING |= {".yml", ".dot", ".graphml", ".svg", ".png", ".pdf", ".db", ".zip", ".gz"}
+
 
 class _Format(click.Choice[str]):
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
@@ -57,6 +61,11 @@ def command(
     path = as_path(output) if output and output != "-" else None
     only = "nquads" if history else "turtle" if shapes else None
     chosen = form or only or (FORMATS.get(path.suffix.lower()) if path else None) or "nquads"
+    if path and not (form or only) and path.suffix.lower() in _MISLEADING:
+        raise click.UsageError(
+            f"No format is written to a {path.suffix} file. End the name in one of {', '.join(FORMATS)}, or give "
+            "--format; markdown is a folder of pages."
+        )
     if history and (as_of or facts or schema or shapes or chosen != only):
         raise click.UsageError("--history is always the whole project as N-Quads; it goes only with --output.")
     if shapes and chosen != only:

@@ -1,4 +1,4 @@
-"""Nodes and open links, for programs that draw graphs: JSON and Mermaid. Forgotten nodes are left out."""
+"""Nodes and the links that hold, for programs that draw graphs: JSON and Mermaid. Forgotten nodes are left out."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from memgraph.graph.links import stated_start
+from memgraph.graph.links import is_current, stated_start
 from memgraph.graph.properties import own_properties
 from memgraph.graph.references import references_of
 from memgraph.graph.view import Link, Node, View
@@ -16,7 +16,13 @@ from memgraph.storage.terms import timestamp
 
 def remembered(view: View) -> tuple[dict[str, Node], list[Link]]:
     nodes = {node.id: node for node in view.nodes("WHERE NOT forgotten ORDER BY created, id")}
-    return nodes, [link for link in view.links() if link.source in nodes and link.target in nodes]
+    links = (link for link in view.links(state=None) if link.source in nodes and link.target in nodes)
+    return nodes, [link for link in links if holds(view, link)]
+
+
+def holds(view: View, link: Link) -> bool:
+    """A link is closed as soon as it has an end date, but holds until that comes."""
+    return link.state == "open" or (link.state == "closed" and is_current(view.content(link.id), view.now))
 
 
 def status_word(view: View, node: Node) -> str:
@@ -42,6 +48,7 @@ def nodes_and_edges(view: View) -> Iterator[str]:
         content = view.content(link.id)
         ends = {"id": link.id, "source": link.source, "target": link.target}
         times = {"created": content.time("linkCreatedAt"), "since": stated_start(content)}
+        times["until"] = content.time("linkValidUntil")
         return (
             ends | {"label": link.relation, "relation": link.relation} | times | {"properties": own_properties(content)}
         )

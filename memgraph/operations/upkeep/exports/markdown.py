@@ -11,7 +11,7 @@ from memgraph.graph.properties import own_properties, show_value
 from memgraph.graph.references import references_of, show_reference
 from memgraph.graph.view import Link, Node, View
 from memgraph.graph.wording import clip, day
-from memgraph.operations.upkeep.exports.drawing import remembered, status_word
+from memgraph.operations.upkeep.exports.drawing import holds, remembered, status_word
 from memgraph.storage.text import fold
 
 _LEADING = ("understanding", "description", "content", "rationale", "why")
@@ -43,7 +43,7 @@ def markdown_pages(view: View) -> Iterator[tuple[str, str]]:
             index += ["", f"## {_inline(kind)}", ""]
         index.append(f"- {mention(node)}")
         links = [
-            (link.state != "open", _link_line(view, link, node, mention(other)))
+            (not holds(view, link), _link_line(view, link, node, mention(other)))
             for link in view.links_of(node.id, state=None)
             if link.state != "removed" and (other := nodes.get(link.other_end(node.id)))
         ]
@@ -55,7 +55,10 @@ def _link_line(view: View, link: Link, node: Node, other: str) -> str:
     content = view.content(link.id)
     start, until = stated_start(content), content.time("linkValidUntil")
     remarks = [f"since {day(start)}"] if start else []
-    remarks += [f"until {day(until)}"] if until else ["withdrawn"] * (link.state != "open")
+    if link.state == "outranked":
+        remarks.append("outranked in a conflict that is not settled")
+    elif link.state != "open":
+        remarks.append(f"until {day(until)}" if until else "withdrawn")
     remarks += [_inline(f"{key}: {show_value(value)}") for key, value in own_properties(content).items()]
     words = f"{link.relation} {other}" if link.source == node.id else f"{other} {link.relation} this"
     return f"- {words}" + (f" ({'; '.join(remarks)})" if remarks else "")

@@ -21,6 +21,7 @@ TITLES = {
     "backup": "memgraph history",
 }
 _HEAD_BYTES = 65_536
+_DRAWING = re.compile(r'\{\s*"project":\s*"[^"]*",\s*"directed":\s*true,\s*"multigraph":')
 _IN_A_FOLDER = (
     "store.db",
     "graph.nq",
@@ -87,6 +88,12 @@ def _file(path: Path) -> Source:
         raise unreadable(path, "it is empty", "Import a whole copy")
     if suffix in (".yml", ".yaml"):
         return Source("hypergraph", path)
+    if _DRAWING.match(head):
+        raise unreadable(
+            path,
+            "it is memgraph's export for renderers, which holds only part of a project",
+            "Import a file from `memgraph export --history` instead",
+        )
     if head.startswith(("{", "[")) and (kind := _kind_of_json(head, suffix)):
         return Source(kind, path)
     if re.search(rf"(?m)^{BACKUP} ", head):

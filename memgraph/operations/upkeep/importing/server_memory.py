@@ -13,6 +13,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.text import fold, fold_key
 
 Entry = dict[str, Any]
+Triple = tuple[str, str, str]
 _ENTITY_FIELDS = ("type", "name", "entityType", "observations")
 _RELATION_FIELDS = ("type", "from", "to", "relationType")
 
@@ -23,6 +24,7 @@ def read(path: Path, plan: Plan) -> None:
     vocabulary, ids = Vocabulary(plan, step), {}
     absent = dict.fromkeys(end for source, _, target in relations for end in (source, target) if end not in entities)
     spellings: Counter[tuple[str, str]] = Counter()
+    names = {*map(fold, entities), *map(fold, absent)}
     for name, entity in plan.reading("entities", entities.items()):
         kind = as_text(entity.get("entityType")).strip()
         model = vocabulary.model(kind)
@@ -32,6 +34,8 @@ def read(path: Path, plan: Plan) -> None:
         node.set("trigger", "decision" if model == "Decision" else None)
         node.set("entityType", kind if kind and fold_key(kind) != fold_key(model) else None)
         _keep_other_fields(plan, node, entity, _ENTITY_FIELDS)
+        if (spoken := _spoken(name)) and fold(spoken) not in names:
+            set_properties(node, {"aliases": [spoken]})
         observations = [text for text in dict.fromkeys(entity["observations"]) if text.strip()]
         node.set("understanding", "\n".join(node.texts("understanding") + observations) or None)
         plan.details["observations"] += len(observations)
@@ -46,9 +50,10 @@ def read(path: Path, plan: Plan) -> None:
         if not known:
             node = make_node(ids[name], vocabulary.model(GENERIC_MODEL), name)
             plan.add("bare nodes", f"entity {name}", [State(node, step)])
+    relations = _one_spelling_each(plan, vocabulary, relations)
     targets = Counter((source, vocabulary.relation(kind)) for source, kind, _ in relations)
     for (source, kind, target), entry in plan.reading("relations", relations.items()):
-        relation, key = vocabulary.relation(kind), f"relation {[source, kind, target]}"
+        relation, key = vocabulary.relation(kind), _relation_key((source, kind, target))
         ends = ids[source], relation, ids[target]
         link = make_link(plan.link_id(key, *ends), *ends)
         if relation == GENERIC_RELATION and not plan.view.schema.relation(kind):
@@ -64,9 +69,37 @@ def read(path: Path, plan: Plan) -> None:
         plan.add("links", key, [State(link, step)])
 
 
-def _load(path: Path, plan: Plan) -> tuple[dict[str, Entry], dict[tuple[str, str, str], Entry]]:
+def _spoken(name: str) -> str | None:
+    """The server's own examples write John_Smith for a person whom everyone asks about as John Smith."""
+    is_proper_name = "_" in name and name[0].isupper() and not name.isupper()
+    return " ".join(name.replace("_", " ").split()) if is_proper_name else None
+
+
+def _relation_key(triple: Triple) -> str:
+    return f"relation {list(triple)}"
+
+
+def _one_spelling_each(plan: Plan, vocabulary: Vocabulary, relations: dict[Triple, Entry]) -> dict[Triple, Entry]:
+    """works_at and "works at" between the same ends are one link, under the spelling that was imported first."""
+    alike: dict[tuple[str, ...], list[Triple]] = {}
+    for triple in relations:
+        source, kind, target = triple
+        relation = vocabulary.relation(kind)
+        explanation = kind if relation == GENERIC_RELATION and not plan.view.schema.relation(kind) else ""
+        alike.setdefault((source, relation, explanation, target), []).append(triple)
+    merged = {}
+    for triples in alike.values():
+        if len(triples) > 1:
+            triples.sort(key=lambda triple: not plan.knows(_relation_key(triple)))
+        for other in triples[1:]:
+            plan.adjust("Listed in more than one spelling, and merged", " ".join(other))
+        merged[triples[0]] = {key: value for triple in reversed(triples) for key, value in relations[triple].items()}
+    return merged
+
+
+def _load(path: Path, plan: Plan) -> tuple[dict[str, Entry], dict[Triple, Entry]]:
     entities: dict[str, Entry] = {}
-    relations: dict[tuple[str, str, str], Entry] = {}
+    relations: dict[Triple, Entry] = {}
     for line, entry in _entries(path, plan):
         name, source, target = (as_text(entry.get(field)) for field in ("name", "from", "to"))
         kind = as_text(entry.get("type"))
