@@ -46,6 +46,11 @@ REWRITTEN = {
     "wrapped": lambda text: text.replace("come back", "come\n    back"),
     "listed concepts": lambda text: text.replace(" queues, recovery", "\n    - queues\n    - recovery"),
     "blank lines": lambda text: text.replace("\n  ", "\n\n  "),
+    "emoji": lambda text: text.replace("] Decision", "] ✅ Decision").replace("] Technology:", "] ⚙️ **Technology:**"),
+    "one line": lambda text: text.replace("\n  rationale", " — rationale").replace("\n  descr", " | Descr"),
+    "wiki links": lambda text: text.replace("Technology/Café queue", "[[Café queue]]").replace(
+        "queues, recovery", "[[queues]], [[recovery]]"
+    ),
     "no front matter": lambda text: text.split("---\n")[2],
     "crlf and bom": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(),
     "pasted": lambda text: text.replace("come back", "come\xa0back").replace("  uses", "  \x1b[1muses\x1b[0m"),
@@ -269,3 +274,18 @@ def test_any_text_parses_with_true_line_numbers(pieces):
             part.strip("*") in lines[item.line - 1]
             for item, part in [(entry, entry.kind), *((f, f.key) for f in entry.fields)]
         )
+
+
+def test_a_list_of_known_names_is_several_links(memory, log):
+    for name in ("Redis", "Kafka", "Acme", "Acme, Inc"):
+        store_resource(memory, "Technology", name)
+    log("- Person: Ada\n  uses: Redis, Kafka\n  uses: Acme, Inc\n  uses: Acme, Unheard\n")
+    result = memory.call("memory_distill")
+    assert result.links == 3 and [item["line"] for item in result.residue] == [4]
+    assert memory.call("memory_distill").commit is None
+
+
+def test_a_crossed_out_decision_is_not_promoted(memory, log):
+    log("- ❌ Decision: Use cron\n  rationale: it is simple\n")
+    result = memory.call("memory_distill")
+    assert not result.created and len(result.residue) == 1

@@ -14,7 +14,7 @@ from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, Refused
 from memgraph.graph.state.ancestry import beyond, covered_by, tips_of
 from memgraph.graph.state.model import Impact
-from memgraph.graph.state.notation import read_delta
+from memgraph.graph.state.notation import read_delta, split_line
 from memgraph.operations.arguments import input_schema
 from memgraph.operations.registry import all_operations
 from memgraph.operations.tools.orient import estimate_tokens
@@ -44,6 +44,11 @@ def parser(memory):
         ("Status: open -> blocked; needs a key", {"was": "open", "status": "blocked", "delta": "needs a key"}),
         ("working", {"status": "working"}),
         ("open files are now closed", {"delta": "open files are now closed"}),
+        ("Dead end - Bloom filter", {"dead_end": "Bloom filter"}),
+        ("**dead_end:** Bloom filter", {"dead_end": "Bloom filter"}),
+        ("dead end [scope: NFS]: locks", {"dead_end": "locks", "scope": "NFS"}),
+        ("dead-end streets are drawn", {"delta": "dead-end streets are drawn"}),
+        ("**broken**: It leaks. Dead end: a pool", {"status": "broken", "delta": "It leaks.", "dead_end": "a pool"}),
         ("negative knowledge: Bloom filter", {"dead_end": "Bloom filter"}),
         (
             "dead end: [scope: NFS | confidence: High] locks",
@@ -242,3 +247,26 @@ def test_the_five_tools_fit_their_share_of_a_tool_list():
     listed = [{"name": op.name, "description": op.summary, "inputSchema": input_schema(op)} for op in tools]
     assert len(tools) == 5
     assert len(json.dumps(listed, separators=(",", ":"))) <= 2_700
+
+
+@pytest.mark.parametrize(
+    ("target", "separator", "delta"),
+    [
+        ("NEW parser", " -- ", "It leaks — badly"),
+        ("parser", " - ", "broken: It leaks — badly"),
+        ("parser", ": ", "dead end: a pool - it hides the leak"),
+        ("NEW parser", ": ", "broken"),
+        ("NEW: Parser - phase 2", " -- ", "It leaks"),
+        ("Tickets: open", " — ", "There are many"),
+        ("Auth: tokens", " - ", "They expire"),
+        ("Auth: tokens", "", ""),
+    ],
+)
+def test_where_an_impact_line_divides(target, separator, delta):
+    assert split_line(target + separator + delta) == (target, delta)
+
+
+def test_work_in_progress_stays_on_the_frontier(memory):
+    record(memory, "Began a cache", "NEW cache -- Working on it — slowly")
+    reconcile(memory)
+    assert "open: Cache [" in str(memory.call("state_orient"))

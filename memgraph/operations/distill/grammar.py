@@ -22,6 +22,9 @@ _FENCE = re.compile(r"```|~~~")
 _RULE = re.compile(r"([-*_=])(?:\s*\1){2,}")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n){0,40}?)[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|$)")
 _SKIPPED = re.compile(rf"(?ms)^[ \t]*<!--.{{0,5000}}?-->|<{RECALLED_TAG}\b.{{0,10000}}?</{RECALLED_TAG}>")
+_EMOJI = re.compile(r"(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff][\ufe0f\u200d]*){1,4}\s*")
+_INLINE_KEY = re.compile(r"(?i)(?:[—|;.,]| [–-]-?) {0,3}\*{0,2}(rationale|why|description|concepts)\*{0,2}:\*{0,2} ")
+_RECALLED_ID = re.compile(r"\[\w+ [0-9a-f]{8,20}\]")
 _COMMON_KEYS = frozenset("rationale description why concepts aliases affects appliesto supersedes anchorpath".split())
 
 
@@ -85,6 +88,10 @@ def _read_line(number: int, raw: str) -> _Line:
     if stamp := _STAMP.match(text) if mark or text[0] in "[*" or not indent else None:
         text = ("" if stamp[2] else stamp[1]) + text[stamp.end() :]
     key = value = ""
+    # A mark such as a cross may negate the entry, so only those that decorate are passed over.
+    if (emoji := _EMOJI.match(text)) and not {*emoji[0]} & {*"❌❎✖✗✘🚫⛔🛑👎❓❔🤔"}:
+        plain = _LABEL.match(text, emoji.end())
+        text = plain[0] if plain and plain[2].lower() in MODELS else text
     if (label := _LABEL.match(text)) and label[2].count(" ") <= 2:
         key, value = label[2].strip(), label[4]
         if label[1] and not label[3]:  # the emphasis closes after the colon, or later
@@ -131,7 +138,14 @@ class _Reader:
         self.end_entry()
         if not line.text or (line.heading and line.key.lower() not in MODELS):
             return
-        self.entries.append(Entry(line.number, line.key, line.value if line.key else line.text, []))
+        name, fields = line.value if line.key else line.text, []
+        if line.key.lower() in MODELS and not _RECALLED_ID.search(name):
+            name, *pairs = _INLINE_KEY.split(name)
+            fields = [
+                Field(line.number, key.lower(), unwrap(value))
+                for key, value in zip(pairs[::2], pairs[1::2], strict=True)
+            ]
+        self.entries.append(Entry(line.number, line.key, unwrap(name) if fields else name, fields))
         self._head = line
 
     def _belongs(self, line: _Line) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
@@ -26,6 +27,7 @@ _PROSE = ("rationale", "description", "understanding", "why")
 _NEVER_LINKS = (*_PROSE, "anchorPath", "aliases", "tags")
 _NAMED_BY_A_CLAIM = ("Decision", "Pattern", "Insight")
 _AS_RECALLED = re.compile(r"(.*?\[\w+ [0-9a-f]{8,20}\])")
+_WIKI_LINK = re.compile(r"\[\[([^][|]+)(?:\|[^][]*)?\]\]")
 
 Place = tuple[str, int]  # a file's name and a line
 
@@ -72,7 +74,8 @@ class Promotion:
         for subject, node in [(subject, self._try_node(subject)) for subject in subjects]:
             for field in subject.entry.fields if node else ():
                 for relation, model, name in self._targets(field):
-                    self._try_link(subject, field, str(node), relation, model, name)
+                    for single in self._listed(model, name):
+                        self._try_link(subject, field, str(node), relation, model, single)
         for file, receipt in receipts.items():
             if self._applied[file]:
                 receipt.set_all(_APPLIED, self._applied[file])
@@ -182,7 +185,7 @@ class Promotion:
         if property_name(field.key) in _NEVER_LINKS:
             return []
         relation, targets = schema.relation(field.key), list[tuple[str, str | None, str]]()
-        for part in re.split(r"\n|[,;]\s*(?=[`*]*[A-Z]\w+ ?/)", field.value):
+        for part in re.split(r"\n|[,;]\s*(?=[`*]*[A-Z]\w+ ?/)", _WIKI_LINK.sub(r"\1", field.value)):
             prefix, slash, name = unwrap(part).partition("/")
             model = schema.model(prefix) if slash else None
             if model and (relation or model.name == prefix.strip()):  # project/settings.py is a path
@@ -194,6 +197,14 @@ class Promotion:
             else:
                 return []
         return targets
+
+    def _listed(self, model: str | None, name: str) -> list[str]:
+        """`Redis, Kafka` is two names if both are known and the whole is not."""
+        parts = _items(name)
+        with suppress(InvalidInput):
+            if parts and parts != [name] and not find_node(self.tx, name, model, forgotten=True):
+                return parts if all(find_node(self.tx, part, model, forgotten=True) for part in parts) else [name]
+        return [name]
 
     def _try_link(
         self, subject: _Subject, field: Field, source: str, relation: str, model: str | None, name: str
@@ -248,6 +259,7 @@ def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:
 
 
 def _items(value: str) -> list[str]:
+    value = _WIKI_LINK.sub(r"\1", value)
     inner = value[1:-1] if value.startswith("[") and value.endswith("]") else value
     return [item for part in re.split(r"[,;\n、，]", inner) if (item := unwrap(part).strip("'"))]
 
