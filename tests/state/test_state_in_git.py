@@ -323,3 +323,22 @@ def test_an_erased_or_reverted_record_does_not_block_the_view(shop):
     git(shop, "revert", "--no-edit", "HEAD")
     assert "broken: Parser" in run("orient")
     run("check")
+
+
+def test_closing_a_lane_keeps_the_context_files_that_git_ignores(shop):
+    project = next(shop.glob(".memgraph/*/commits")).parent
+    lane = Path(run("dispatch open docs --json")["folder"])
+    for top, note in ((shop, "- ours\n"), (lane, "- theirs\n")):
+        context = top / project.relative_to(shop) / "context"
+        context.mkdir(exist_ok=True)
+        (context / ".gitignore").write_text("*\n")
+        (context / "notes.md").write_text(note)
+    assert "Kept 1 context file" in run("dispatch close docs")
+    assert not lane.exists()
+    assert sorted(path.read_text() for path in project.glob("context/*.md")) == ["- ours\n", "- theirs\n"]
+
+
+def test_a_new_lane_says_what_memory_it_lacks(shop):
+    assert "lacks" not in run("dispatch open a")
+    run("record --title Tidied --none 'nothing changed'")
+    assert "lacks 1 uncommitted file" in run("dispatch open b")

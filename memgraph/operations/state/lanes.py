@@ -14,8 +14,10 @@ from memgraph.graph.state.pending import backlog_of
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.session import Settings
+from memgraph.storage import durable
 from memgraph.storage.git import ask_git
 from memgraph.storage.nquads import decode_file
+from memgraph.storage.stores import list_projects, project_folder
 from memgraph.storage.text import words
 
 _BRANCHES = "refs/heads/lane/"
@@ -130,6 +132,41 @@ def harvest(root: Path, lane: Lane) -> None:
             f"{lane.branch}` and settle them.",
             code="git",
         ) from error
+
+
+def uncommitted_memories(root: Path, store: Path) -> int:
+    """How many of the store's commits a new lane would lack."""
+    if not store.resolve().is_relative_to(root.resolve()):
+        return 0
+    status = _git(root, "status", "--porcelain", "-z", "--untracked-files=all", "--", str(store.resolve()))
+    return sum(line.endswith(".nq") and line[0] in "?A" for line in status.split("\0"))
+
+
+def keep_context_files(root: Path, store: Path, lane: Lane) -> int:
+    """Copy the lane's context files here. Git ignores them, so it would delete them with the worktree."""
+    if not lane.folder or not store.resolve().is_relative_to(root.resolve()):
+        return 0
+    theirs, kept = lane.folder / store.resolve().relative_to(root.resolve()), 0
+    for project in list_projects(theirs):
+        source, home = project_folder(theirs, project) / "context", project_folder(store, project) / "context"
+        for path in [*source.glob("*.*"), *source.glob("archive/*.*")]:
+            if not path.is_file() or not path.resolve().is_relative_to(lane.folder.resolve()):
+                continue
+            target = first = home / path.relative_to(source)
+            durable.refuse_links(home.parent, home, target.parent)
+            if path.name == ".gitignore" and os.path.lexists(target):
+                continue
+            try:
+                data, number = path.read_bytes(), 1
+                while os.path.lexists(target) and not (target.is_file() and target.read_bytes() == data):
+                    number += 1
+                    target = first.with_stem(f"{first.stem}-{number}")
+                if not target.exists():
+                    durable.write_file(target, data, target.parent)
+                    kept += path.name != ".gitignore"
+            except OSError as error:
+                raise StoreError(f"Cannot copy {path} to {home}: {error.strerror}. The lane stays open.") from error
+    return kept
 
 
 def close_lane(root: Path, lane: Lane, force: bool) -> None:

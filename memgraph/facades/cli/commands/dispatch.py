@@ -44,9 +44,15 @@ def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> N
             if fold_key(lanes.claimed_target(record)) == fold_key(aim)
         ]
         opened = lanes.open_lane(root, session.settings.store, lane, aim)
+        missing = lanes.uncommitted_memories(root, session.settings.store)
     steps = lanes.instructions(opened, budget)
     lines = [f"Opened the lane {opened.name}."]
     lines += [f"Note: {aim} is already claimed by {' and '.join(rivals)}."] if rivals else []
+    if missing:
+        lines.append(
+            f"Note: the lane lacks {count(missing, 'uncommitted file')} of the store. Commit the store here, then "
+            "merge this branch in the lane."
+        )
     lines += [] if agent else ["No agent command is set (MEMGRAPH_DISPATCH_AGENT), so here are the steps.", steps]
     lines.append(f"Afterwards, here: `memgraph dispatch harvest {opened.name}`, then `memgraph reconcile`.")
     data = {"lane": opened.name, "branch": opened.branch, "folder": opened.folder, "target": aim, "steps": steps}
@@ -103,7 +109,10 @@ def harvest(lane: str | None) -> None:
 def close(lane: str | None, force: bool) -> None:
     """Remove a lane's worktree and branch. It refuses while there is unharvested work."""
     with open_session() as session:
-        root = require_repository(session)
+        root, store = require_repository(session), session.settings.store
     chosen = lanes.require_lane(root, lane)
+    harvested = not (chosen.unharvested or chosen.uncommitted)
+    kept = lanes.keep_context_files(root, store, chosen) if harvested else 0
     lanes.close_lane(root, chosen, force)
-    say(f"Closed the lane {chosen.name}.")
+    note = f" Kept {count(kept, 'context file')} of it for `memgraph distill`." if kept else ""
+    say(f"Closed the lane {chosen.name}.{note}")
