@@ -294,3 +294,15 @@ def test_every_documented_endpoint_exists_and_every_endpoint_is_documented():
     documented = set(re.findall(r"^\| `(GET|POST) (/api/\w+)`", (ROOT / "docs/web-ui.md").read_text(), re.MULTILINE))
     served = {(min(route.methods), route.path) for route in web_routes(session_for) if route.path.startswith("/api")}
     assert documented == served
+
+
+def test_a_link_holds_until_its_end_date_comes(api, harbour):
+    ends = {"source_name": "Ada", "relation": "uses", "target_name": "Redis"}
+    before = len(api.get("graph")["links"])
+    harbour.call("memory_link", ends | {"metadata": {"linkValidUntil": "2999-01-01"}})
+    linked = api.get("commits")["commits"][0]["id"]
+    assert [entry["state"] for entry in api.get("links", node="Redis")["links"] if entry["until"]] == ["open"]
+    assert len(api.get("graph")["links"]) == before + 1
+    harbour.call("memory_unlink", ends)
+    assert [entry["state"] for entry in api.get("links", node="Redis")["links"] if entry["until"]] == ["closed"]
+    assert (len(api.get("graph")["links"]), len(api.get("graph", at=linked)["links"])) == (before, before + 1)

@@ -2,7 +2,7 @@
 
 from memgraph.graph import conflicts
 from memgraph.graph.documents.tree import DOCUMENT
-from memgraph.graph.links import stated_start
+from memgraph.graph.links import is_current, stated_start
 from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.references import references_of
 from memgraph.graph.resolve import resolve
@@ -145,6 +145,7 @@ def links(view: View, reference: str, offset: int = 0) -> Data:
 def _link(view: View, link: Link) -> Data:
     resource = view.content(link.id)
     return sentence(view, link) | {
+        "state": "open" if link.state == "closed" and is_current(resource, view.now) else link.state,
         "why": clip(resource.text("why"), 600),
         "since": stated_start(resource),
         "until": resource.time("linkValidUntil"),

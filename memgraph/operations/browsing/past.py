@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable
+from datetime import datetime
 
+from memgraph.graph.links import is_current
 from memgraph.graph.view import Link, Node, View
 from memgraph.operations.browsing.timeline import Moment
 from memgraph.storage.index.projection import is_node
@@ -46,17 +48,24 @@ class Past:
         return [node for node in found if not node.forgotten]
 
     def links(self, links: list[Link]) -> list[Link]:
-        """Those that were open then."""
+        """Those that held then, even with an end date still to come."""
         self._note(link.id for link in links)
         return [link for link in links if self._was_open(link)]
 
     def _was_open(self, link: Link) -> bool:
         if link.id in self._changed:
-            return (then := self._changed[link.id]) is not None and not then.has("linkInvalidatedAt")
+            return (then := self._changed[link.id]) is not None and is_current(then, self._time())
         if link.state == "outranked" and not self._moment.is_now:  # closed by a rival's commit, not by its own
             closed = self._view.content(link.id).time("linkInvalidatedAt")
             return closed is not None and timestamp(closed) > self._moment.time
-        return link.state == "open"
+        return link.state == "open" or (
+            link.state == "closed" and is_current(self._view.content(link.id), self._time())
+        )
+
+    def _time(self) -> datetime:
+        return (
+            self._view.now if self._moment.is_now else datetime.fromisoformat(self._moment.time.replace("Z", "+00:00"))
+        )
 
     def content(self, node: Node) -> Resource:
         """For a node that `nodes` returned."""
