@@ -116,3 +116,27 @@ def test_the_explained_query_can_be_run(office):
     sparql = printed[printed.index("SELECT") : printed.index("\n}") + 2]
     assert [row.answer for row in memory.query(sparql)] == [f"urn:memgraph:{memory.recall('Use Postgres').id}"]
     assert "Nothing is stored" in cli("ask", "who", "owns", "Beacon", store=store, code=1).stdout
+
+
+def test_current_leaves_out_what_was_superseded(harbour):
+    def names(question):
+        result = harbour.call("memory_ask", {"question": question})
+        assert result.planned, str(result)
+        return [answer["name"] for answer in result.answers]
+
+    change = {"old": "Poll the queue", "new_name": "Push jobs", "new_understanding": "Notify.", "why": "Latency"}
+    harbour.call("graph_supersede", change)
+    assert names("what are the current decisions?") == names("which decisions still affect Harbour?") == ["Push jobs"]
+    assert names("what do the current decisions supersede?") == ["Poll the queue"]
+    assert names("what does Poll the queue currently affect?") == ["Harbour"]
+    counted = harbour.call("memory_ask", {"question": "how many decisions affect Harbour?"})
+    assert str(counted).startswith("2 answers, 1 superseded.")
+
+
+def test_both_and_either(office):
+    for question, total in (
+        ("who works on both Harbour and Beacon?", 1),
+        ("who works on either Harbour or Beacon?", 2),
+    ):
+        result = office[0].call("memory_ask", {"question": question})
+        assert result.planned and result.total == total

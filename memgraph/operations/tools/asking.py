@@ -57,9 +57,10 @@ def _answers(view: View, plan: Plan, ids: list[str]) -> Result:
     for node in nodes[:_MOST_ANSWERS]:
         text = clip(main_text(view.content(node.id)))
         lines.append(view.label(node) + (f": {text}" if text and text != node.name else ""))
-    header = count(len(nodes), "answer") + (
-        f"; the first {_MOST_ANSWERS:,} follow." if len(nodes) > len(lines) else "."
-    )
+    header = count(len(nodes), "answer")
+    if superseded := sum(not view.is_active(node) for node in nodes):
+        header += f", {superseded:,} superseded"
+    header += f"; the first {_MOST_ANSWERS:,} follow." if len(nodes) > len(lines) else "."
     if not nodes:
         header = f"Nothing is stored that fits: {plan.reading}. A search may find it in the text."
     return Result(

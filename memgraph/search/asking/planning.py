@@ -32,22 +32,23 @@ def plan_question(view: View, question: str) -> Plan:
         raise Unplannable(f"no name, model or verb form matches {shown}")
     if not (asked := best_question(readings)):
         raise Unplannable("it does not ask for nodes by their kind or their links")
-    writer = _Writer()
+    writer = _Writer(current=reader.asks_for_the_present(readings))
     patterns = writer.patterns(asked.thing, writer.subject(asked.thing, f"?{ANSWER}"))
     head = "ASK" if asked.form == "whether" else f"SELECT DISTINCT ?{ANSWER} WHERE"
-    return Plan(asked.form, "\n".join([f"{head} {{", *_indented(patterns), "}"]), _in_words(view, asked.thing))
+    reading = _in_words(view, asked.thing) + ", not superseded" * writer.current
+    return Plan(asked.form, "\n".join([f"{head} {{", *_indented(patterns), "}"]), reading)
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self._numbers = count(1)
+    def __init__(self, *, current: bool) -> None:
+        self._numbers, self.current = count(1), current
 
     def subject(self, thing: Thing, variable: str = "") -> str:
         if len(thing.nodes) == 1:
             return ref(thing.nodes[0].id)
         return variable or f"?{(thing.model or thing.trigger or 'node').lower()}{next(self._numbers)}"
 
-    def patterns(self, thing: Thing, subject: str) -> list[str]:
+    def patterns(self, thing: Thing, subject: str, *, superseded: bool = False) -> list[str]:
         """Named things come first, so that the query starts from few nodes."""
         lines, filters = [], []
         if len(thing.nodes) > 1:
@@ -55,7 +56,10 @@ class _Writer:
         for clause in thing.clauses:
             other = self.subject(clause.other)
             source, target = (subject, other) if clause.outgoing else (other, subject)
-            part = [*self.patterns(clause.other, other), f"{source} mem:{clause.relation.name} {target} ."]
+            replacing = clause.relation.name == "supersedes"
+            superseded = superseded or (replacing and not clause.outgoing and not clause.negated)
+            part = self.patterns(clause.other, other, superseded=replacing and clause.outgoing)
+            part.append(f"{source} mem:{clause.relation.name} {target} .")
             if clause.negated:
                 filters += ["FILTER NOT EXISTS {", *_indented(part), "}"]
             else:
@@ -69,8 +73,10 @@ class _Writer:
             filters += [
                 f"FILTER EXISTS {{ {' UNION '.join(f'{{ {subject} a mem:{m} }}' for m in thing.likely)} }}"
             ] * bool(thing.likely)
-        if thing.unresolved:
-            closing = "mem:resolves|mem:supersedes" + ("|mem:answers" if thing.trigger == "question" else "")
+        if thing.unresolved or (self.current and not thing.nodes and not superseded):
+            closing = "mem:supersedes"
+            if thing.unresolved:
+                closing += "|mem:resolves" + ("|mem:answers" if thing.trigger == "question" else "")
             by = f"?closer{next(self._numbers)}"
             filters.append(
                 f"FILTER NOT EXISTS {{ {by} {closing} {subject} FILTER({by} != {subject}) {_remembered(by)} }}"

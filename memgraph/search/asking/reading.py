@@ -15,7 +15,8 @@ MOST_WORDS = 40
 _MOST_READINGS, _LONGEST_NAME = 64, 24
 _PUNCTUATION = "?!.,;:\"'`“”‘’()¿？。"
 _AUXILIARIES = frozenset("is are was were be been do does did has have had".split())
-_FILLERS = frozenset("the a an all any some every me us there currently current now still please of known our".split())
+_PRESENT = frozenset("current currently now still".split())
+_FILLERS = frozenset("the a an all any some every both either also me us there please of known our".split()) | _PRESENT
 _PREPOSITIONS = frozenset("on to by for from at in of with".split())
 _ROLES = {
     **dict.fromkeys(("what", "which", "list", "show", "find", "name"), "what"),
@@ -137,6 +138,11 @@ class Reader:
                         yield [item, *rest] if item else rest
 
         return list(islice(read(0), _MOST_READINGS))
+
+    def asks_for_the_present(self, readings: list[list[Item]]) -> bool:
+        """Whether it says "current" or the like, other than within a name or a verb."""
+        taken = {word for items in readings for item in items for word in item.text.split()}
+        return bool(_PRESENT.intersection(self.words) - taken)
 
     def unknown_words(self) -> list[str]:
         starts = range(len(self.words))
