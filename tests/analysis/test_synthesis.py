@@ -232,3 +232,19 @@ def test_bulk_replace_leaves_passages_of_sources_as_they_were_read(memory):
     result = memory.call("graph_bulk_replace", {"find": "stalled", "replace": "ran", "preview": False})
     assert (result.replaced, result.skipped) == (0, 1)
     assert memory.recall(passage).properties["content"] == "The queue stalled."
+
+
+def test_a_decision_needs_no_batch(harbour):
+    choice = {"question": "What wakes the workers?", "options": ["Poll the queue", "Redis"], "chosen": "Redis"}
+    made = harbour.call("graph_decide", choice | {"reasoning": "It blocks", "commit_message": "Decided"})
+    assert "contextualizes" in str(harbour.recall(made.id))
+
+
+@pytest.mark.parametrize("chosen", ["A private doubt", "Redis"])
+def test_a_decision_cannot_publish_a_reserved_thought(harbour, store, chosen):
+    with Memory(store, mode="synthetic_reader") as reader:
+        reader.batch([concept("A private doubt", "thinking"), connect("A private doubt", "Poll the queue")], "Read")
+        choice = {"question": "What holds?", "options": ["A private doubt", "Redis"], "reasoning": "It fits"}
+        with pytest.raises(InvalidInput, match="is reserved"):
+            reader.call("graph_decide", choice | {"chosen": chosen})
+    assert "private" not in str(harbour.call("graph_context", {}))

@@ -8,6 +8,7 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import new_reasoning_node, rate
 from memgraph.graph.resolve import find_node, resolve
+from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, first_few
@@ -161,7 +162,7 @@ def graph_validate(tx: Transaction, *, node: str, insight: Gated) -> Result:
 
 
 @operation(
-    nested_only=True,
+    listed=False,
     example={
         "question": "What wakes the workers?",
         "options": ["Poll the queue", "Redis"],
@@ -193,6 +194,11 @@ def graph_decide(
     if taken not in considered:
         labels = first_few([tx.label(option) for option in considered], 8, "; ")
         raise InvalidInput(f"chosen is {tx.label(taken)}, which is not among the options: {labels}.")
+    if reserved := [option for option in considered if option.trigger == RESERVED_TRIGGER]:
+        raise InvalidInput(
+            f"{tx.label(reserved[0])} is reserved, and a Decision names its options to every mode. "
+            "Record the option with graph_add_concept, and give that."
+        )
     asked = find_node(tx, question, "question")
     question = asked.name if asked else question.strip()
     rejected = [option.name for option in considered if option != taken]
