@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from support import commit_files, connect, step
@@ -136,3 +137,11 @@ def test_weave_needs_a_reason_per_target_and_brevity(run, guide, harbour):
         run("doc_weave", **weave, connections=reasons, maxWords=2)
     harbour.batch([step("doc_weave", **weave, connections=reasons)], "Weave")
     assert "It was chosen" in str(harbour.recall("Woven"))
+
+
+def test_code_split_at_its_comments_reads_as_before(run):
+    run("doc_create", title="motd.py", content='TEXT = """\n# Welcome\nHello\n"""\n', isDocRoot=True)
+    file = Path(run("doc_generate", rootId="motd.py").path)
+    before = file.read_bytes()
+    run("doc_split", nodeId="motd.py", mode="headers")
+    assert file.read_bytes() == before

@@ -7,6 +7,7 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.documents import tree
 from memgraph.graph.documents.editing import CONTINUES
 from memgraph.graph.documents.soft_references import resolved_text
+from memgraph.graph.documents.sources import read_once
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
 
@@ -64,7 +65,7 @@ def render(view: View, top: Node) -> str:
     kind = file_type_of(view, top)
     blocks = [
         _with_heading(part, text) if kind in MARKDOWN else text
-        for part, text in _joined(view, tree.walk(view, top, into_roots=False))
+        for part, text in _joined(view, read_once(tree.walk(view, top, into_roots=False)))
     ]
     trimmed = [re.sub(r"\A(?:[ \t]*\r?\n)+", "", block).rstrip("\r\n") for block in blocks if block.strip()]
     text = ("\n" if kind in _ONE_RECORD_PER_LINE else "\n\n").join(trimmed) + "\n"

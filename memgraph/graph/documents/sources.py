@@ -1,14 +1,17 @@
 """A source is a document root with a text waiting to be read: fixed chunks, and a position in a graph of its own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from memgraph.errors import InvalidInput, NotFound, StoreError
 from memgraph.graph.documents import tree
 from memgraph.graph.resolve import ids_starting
+from memgraph.graph.transaction import settle
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, first_few
 from memgraph.storage.ids import derived_id
+from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.text import fold
@@ -51,9 +54,46 @@ def whole_number(resource: Resource, name: str) -> int:
     return max(value, 0) if isinstance(value, int) else 0
 
 
+def _start(part: tree.Part) -> int:
+    return whole_number(part.resource, tree.OFFSET)
+
+
+def _end(part: tree.Part) -> int:
+    return _start(part) + len(part.text)
+
+
+def read_once(parts: Iterable[tree.Part]) -> Iterator[tree.Part]:
+    """A source's passages in the order of its text, and what two merged branches both read only once."""
+    for (in_source, _), run in groupby(parts, lambda part: (part.resource.has(tree.OFFSET), part.depth)):
+        if not in_source:
+            yield from run
+            continue
+        furthest = None
+        for part in sorted(run, key=_start):
+            known = furthest.text[_start(part) - _start(furthest) :][: len(part.text)] if furthest else ""
+            if not furthest or _end(part) > _end(furthest):
+                furthest = part
+            if known and part.text.startswith(known):
+                rest = Resource.from_triples(part.node.id, part.resource.triples())
+                rest.set("content", part.text[len(known) :])
+                part = part._replace(resource=rest)
+            yield part
+
+
 class Source:
     def __init__(self, view: View, root: Node, reading: Resource) -> None:
         self.view, self.root, self.reading = view, root, reading
+        if reading.has(CONFLICT):
+            self._go_on_from_the_furthest()
+
+    def _go_on_from_the_furthest(self) -> None:
+        """Two merged branches both read on. Their passages say how far; the next read stores it."""
+        if passages := [part for part in tree.walk(self.view, self.root) if part.resource.has(tree.OFFSET)]:
+            last = max(passages, key=_end)
+            self.reading.set("sys:position", max(self.position, _end(last)))
+            self.reading.set("sys:passages", len(passages))
+            self.reading.set("sys:lastPassage", ref(last.node.id))
+            settle(self.reading, "sys:position", "sys:passages", "sys:lastPassage")
 
     @classmethod
     def of(cls, view: View, root: Node) -> "Source | None":

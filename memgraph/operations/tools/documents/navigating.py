@@ -4,9 +4,10 @@ from typing import Annotated
 
 import msgspec
 
+from memgraph.graph import conflicts
 from memgraph.graph.documents import rendering, tree
 from memgraph.graph.documents.soft_references import resolved_text
-from memgraph.graph.documents.sources import Source
+from memgraph.graph.documents.sources import Source, read_once
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, count, first_few, minute
 from memgraph.operations.modes import ALL_BUT_LEAN, CODING, FULL, READING, RESEARCH, WRITING
@@ -35,11 +36,12 @@ def doc_read(view: View, *, nodeId: str, showRevisions: bool = False) -> Result:
         showRevisions: Add each passage's earlier texts, and why they changed.
     """
     blocks, passages, resolved = [], [], False
-    for part in tree.walk(view, tree.resolve_document(view, nodeId)):
+    for part in read_once(tree.walk(view, tree.resolve_document(view, nodeId))):
         text = resolved_text(view, part.resource)
         passages.append(_record(part.node, depth=part.depth, content=text))
         lines = [f"{'#' * min(part.depth + 1, 6)} {view.label(part.node)}", text]
         resolved = resolved or text != part.text
+        lines += [f"Merge conflict: {line}" for line in conflicts.explain(view, part.resource)]
         if showRevisions:
             passages[-1]["revisions"] = earlier = _earlier_texts(view, part.node)
             lines += [f"--- until {r.time}, changed by {r.agent}: {r.why}\n{r.content}" for r in earlier]

@@ -67,7 +67,7 @@ def doc_split(
         elif not start and not keepParent:
             for kept in (editing.CONTINUES, tree.ROOT, "fileType"):
                 piece.set(kept, whole.value(kept))
-        elif mode == "lines" or not start:
+        elif mode == "lines" or not start or rendering.file_type_of(tx, node) not in rendering.MARKDOWN:
             piece.set(editing.CONTINUES, "line")
         tx.put(piece)
         pieces.append(piece.id)

@@ -11,6 +11,7 @@ from memgraph.graph.documents.sources import (
     OF_SOURCE,
     Source,
     all_sources,
+    read_once,
     resolve_source,
     source_resources,
     whole_number,
@@ -275,7 +276,7 @@ def source_export(
     """
     source, fluid = resolve_source(view, sourceId), thinkingMode == "fluid"
     pieces, passages = [], []
-    for part in tree.walk(view, source.root):
+    for part in read_once(tree.walk(view, source.root)):
         thoughts = [(node, _prose(view, node, fluid)) for node in tree.thoughts_on(view, part.node.id)]
         if part.resource.has(tree.OFFSET) or (part.depth and part.text):
             passages.append(Record(id=part.node.id, content=part.text, thoughts=[node.id for node, _ in thoughts]))

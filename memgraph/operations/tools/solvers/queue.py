@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import msgspec
 
 from memgraph.errors import InvalidInput, Refused
+from memgraph.graph import conflicts
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.records import TITLE, require_text
 from memgraph.graph.teams import solvers
 from memgraph.graph.teams.solvers import BLOCKED, COMPLETED, FAILED, LEASE, OUTCOME, PENDING, PROCESSING
-from memgraph.graph.transaction import Transaction
+from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, first_few
 from memgraph.operations.modes import FULL, RESEARCH
@@ -19,6 +20,7 @@ from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.operations.tools.solvers.modes import TEAMS
 from memgraph.storage.ids import random_id
+from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import timestamp
 
@@ -202,6 +204,7 @@ def solver_claim_task(
         task.set(_CLAIM, random_id()[:8])
         task.set(_WORKER, tx.agent)
     task.set(LEASE, tx.now + lease)
+    settle(task, LEASE, _CLAIM, _WORKER)
     tx.put(task)
     tx.afterwards.append(lambda: claims.update({(task.id, tx.agent): task.text(_CLAIM)}) or "")
     name, order = _solver_name(tx, task), _work_order(tx, task)
@@ -274,6 +277,7 @@ def solver_complete_task(
     outcome = COMPLETED if status == "success" else FAILED
     solvers.finish_task(task, outcome, result, time=tx.now)
     task.set(_WORKER, tx.agent)
+    settle(task, LEASE, _CLAIM, _WORKER)
     tx.put(task)
     tx.message = f"Task {tx.short(task.id)} {outcome}: {clip(result, 100)}"
     text, parent = f"Task {tx.short(task.id)} {outcome}.", tx.get(task.text("sys:parentTask"))
@@ -309,6 +313,7 @@ def solver_queue_status(view: View, *, solver_name: str | None = None, task_id: 
     if task_id:
         task = solvers.resolve_task(view, task_id)
         result = [f"Result: {task.text('sys:result')}"] if task.has(OUTCOME) else []
+        result += [f"Merge conflict: {line}" for line in conflicts.explain(view, task)]
         return Result("\n".join([_heading(view, task), _work_order(view, task), *result]), **_record(view, task))
     solver_id = solvers.resolve_solver(view, solver_name).id if solver_name else None
     counts = solvers.tally(view, solver_id)
@@ -328,6 +333,7 @@ def _heading(view: View, task: Resource) -> str:
         status += f" by {worker} until {_moment(task, LEASE)}"
     elif worker:
         status += f" (the lease of {worker} ran out)" if status == PENDING else f" by {worker}"
+    status += " (merged branches disagree)" if task.has(CONFLICT) else ""
     return f"Task {view.short(task.id)} for {_solver_name(view, task)}, {status}"
 
 
