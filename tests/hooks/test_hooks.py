@@ -286,3 +286,11 @@ def test_hooks_import_nothing_heavy(harbour, store):
         imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
         assert "Poll the queue" in done.stdout and "sqlite3" in imported
         assert not imported & {"mcp", "rdflib", "pyshacl", "numpy", "onnxruntime", "rapidfuzz", "msgspec"}
+
+
+def test_an_attempt_is_not_injected_without_its_dead_end(memory):
+    impacts = ["NEW search -- open", "search -- dead end: Elasticsearch needs too much memory on the small VM"]
+    memory.call("state_record", {"title": "Surveyed", "impacts": [{"target": line} for line in impacts]})
+    memory.call("state_record", {"title": "Move product search to Elasticsearch", "none": "an idea"})
+    said = memory.call("memory_prime", {"prompt": "lets switch the search to elasticsearch"}).text
+    assert "Move product search" in said and "Dead end: Elasticsearch needs" in said

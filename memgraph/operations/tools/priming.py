@@ -52,10 +52,12 @@ def _relevant(view: View, text: str) -> Result:
         if node := view.node(retried.id):
             matches.append(Match(round(retried.score * ENOUGH, 2), node, []))
     candidates: dict[str, Record] = {}
+    failed: set[str] = set()
     for match in sorted(matches, key=lambda match: -match.score):
         node = _current(view, match.node)
         if node.id not in candidates and len(candidates) < _CANDIDATES_SHOWN:
             if node.model == "DeadEnd" or view.pointing_at(node.id, "invalidates"):
+                failed.add(node.id)
                 line = f"Dead end: {describe_dead_end(view, node).line}"
             else:
                 line = _line(view, node) + (
@@ -67,6 +69,11 @@ def _relevant(view: View, text: str) -> Result:
                 )
     ranked = list(candidates.values())
     clear = ranked[: clear_winners([entry["score"] for entry in ranked], MOST_INJECTED)]
+    if clear and clear[0]["terms"] and not any(entry["id"] in failed for entry in clear):
+        # An attempt must not be recalled without the dead end that the same words lead to.
+        warnings = [entry for entry in ranked if entry["id"] in failed and entry["score"] >= ENOUGH]
+        if warning := next((entry for entry in warnings if {*entry["terms"]} >= {*clear[0]["terms"]}), None):
+            clear = [*clear[: MOST_INJECTED - 1], warning]
     said = "\n".join(entry["line"] for entry in clear)
     return Result(said or "Nothing is clearly relevant.", memories=clear, candidates=ranked)
 
