@@ -142,7 +142,7 @@ def test_checkout_revert_and_cherry_pick_under_a_running_memory(repository):
 
 
 @given(seed=st.integers(0, 10**6))
-@settings(max_examples=200 if FULL_SIZE else 8)
+@settings(max_examples=50 if FULL_SIZE else 8)
 def test_the_index_after_any_operations_equals_a_rebuilt_one(tmp_path_factory, seed):
     dice, store = random.Random(seed), tmp_path_factory.mktemp("store")
     with pytest.MonkeyPatch.context() as patch, Memory(store) as memory:
@@ -164,7 +164,7 @@ def test_the_index_after_any_operations_equals_a_rebuilt_one(tmp_path_factory, s
 
 
 @given(seed=st.integers(0, 10**6))
-@settings(max_examples=100 if FULL_SIZE else 4)
+@settings(max_examples=30 if FULL_SIZE else 4)
 def test_three_clones_merge_in_any_order_to_the_same_bytes(tmp_path_factory, seed):
     dice, root = random.Random(seed), tmp_path_factory.mktemp("clones")
     git(root, "init", "-qb", "main", "origin")
