@@ -47,11 +47,12 @@ def tools_page() -> str:
 
 
 def all_commands(command: click.Command = program, parent: click.Context | None = None) -> Iterator[click.Context]:
-    context = click.Context(command, parent, command.name if parent else "memgraph", terminal_width=100)
+    name = command.name if parent else "memgraph"
+    context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     yield context
     if isinstance(command, click.Group):
-        for name in command.list_commands(context):
-            if (child := command.get_command(context, name)) and not child.hidden:
+        for child_name in command.list_commands(context):
+            if (child := command.get_command(context, child_name)) and not child.hidden:
                 yield from all_commands(child, context)
 
 

@@ -129,8 +129,7 @@ def reopen(link: Resource) -> None:
 
 def stated_start(link: Resource) -> datetime | None:
     """None if the start is only the moment the link was recorded."""
-    start = link.time("linkValidFrom")
-    return start if start != link.time("linkCreatedAt") else None
+    return link.time("linkValidFrom") if link.terms("linkValidFrom") != link.terms("linkCreatedAt") else None
 
 
 def _make_room(

@@ -68,6 +68,7 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
     same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
     found = tx.nodes(same, fold(name), model)
     found = [node for node in found if tx.is_active(node)] or found
+    found = [node for node in found if node.name == tidy_name(name)] or found
     if len(found) > 1:
         raise InvalidInput(
             f"Several nodes have that name: {first_few([tx.label(node) for node in found], 8, '; ')}. "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from memgraph.errors import InvalidInput
@@ -88,11 +89,16 @@ def own_properties(resource: Resource) -> dict[str, Any]:
     """Everything that callers set, by key."""
     found = {}
     for predicate, terms in resource.properties.items():
-        name = name_of(predicate)
-        if name.startswith("meta:") or (":" not in name and name not in SYSTEM_PROPERTIES):
-            values = [decode(value) for value in terms]
-            found[property_key(name)] = values if name in _LISTS or len(values) > 1 else values[0]
+        if key := _own_key(predicate):
+            found[key] = [decode(value) for value in terms] if key in _LISTS or len(terms) > 1 else decode(terms[0])
     return found
+
+
+@lru_cache(maxsize=4096)
+def _own_key(predicate: str) -> str | None:
+    name = name_of(predicate)
+    is_own = name.startswith("meta:") or (":" not in name and name not in SYSTEM_PROPERTIES)
+    return property_key(name) if is_own else None
 
 
 def show_value(value: Any) -> str:

@@ -62,7 +62,7 @@ class Resource:
 
     def text(self, name: str) -> str:
         """The first value as text (the id, for an IRI), or "" if there is none."""
-        values = self.terms(name)
+        values = self.properties.get(term(name))
         return _text(values[0]) if values else ""
 
     def texts(self, name: str) -> list[str]:

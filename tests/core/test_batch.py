@@ -226,3 +226,8 @@ def test_revert_is_a_new_commit_that_keeps_later_work(harbour, store):
     store_resource(harbour, "Person", "Ada", team="edge")
     with pytest.raises(Refused, match="later commit changed team"):
         harbour.call("graph_revert", {"commit": later})
+
+
+def test_an_upsert_prefers_the_exact_spelling_among_twins(harbour):
+    harbour.batch([concept("POLL THE QUEUE", "decision", skipDuplicateCheck=True), connect("$0.id", "Ada")], "m")
+    assert store_resource(harbour, "Decision", "POLL THE QUEUE", owner="Ada").name == "POLL THE QUEUE"

@@ -3,4 +3,4 @@ from memgraph.operations.registry import all_operations
 
 def prepare(memory):
     memory.call("state_record", all_operations()["state_record"].example)
-    return {"state_reconcile": {}}
+    return {"state_reconcile": {}, "state_pending": {}}

@@ -127,5 +127,6 @@ async def serve_stdio(session: Session) -> None:
 
 
 async def run_on_stdio(server: Server[Any]) -> None:
+    server.middleware.clear()  # the SDK's tracing, which nothing here collects
     async with stdio_streams() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
