@@ -1,4 +1,5 @@
 import hashlib
+import os
 import random
 import shutil
 
@@ -251,3 +252,13 @@ def test_the_benchmarks_commits_are_those_that_a_batch_writes(memory, store):
         return sorted(line.split()[1] for line in commit.serialise().splitlines())
 
     assert predicates(parse_commit(commit_files(store)[-1].read_bytes())) == predicates(list(corpus.commits(2))[1])
+
+
+def test_a_file_that_vanishes_after_a_quiet_spell_is_noticed(harbour, store):
+    long_ago = 1_700_000_000_123_456_789
+    for folder in (store / "default" / "commits", commit_files(store)[0].parent):
+        os.utime(folder, ns=(long_ago, long_ago))
+    for _ in range(3):
+        assert harbour.search("Redis")
+    commit_files(store)[3].unlink()
+    assert harbour.search("Redis") == []

@@ -113,6 +113,7 @@ class Catalog:
         try:
             self.execute("PRAGMA trusted_schema = OFF")
             self.execute("PRAGMA synchronous = NORMAL")
+            self.execute("PRAGMA cache_size = -24000")  # KiB: holds the inner pages of a large catalog
         except sqlite3.Error:
             self.close()
             raise
@@ -124,7 +125,7 @@ class Catalog:
             path.touch()
         catalog = cls(path)
         if path:
-            catalog._db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -40000")
+            catalog._db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         catalog._db.executescript(SCHEMA)
         return catalog
 
@@ -152,6 +153,11 @@ class Catalog:
 
     def set_meta(self, key: str, value: Any) -> None:
         self.execute("REPLACE INTO meta VALUES(?, ?)", (key, value))
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        """Differs after any write, by this connection or another."""
+        return self.scalar("PRAGMA data_version"), self._db.total_changes
 
     @property
     def sequence(self) -> int:

@@ -4,6 +4,7 @@ import os
 import time
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -44,8 +45,18 @@ class Scanner:
     def __init__(self, root: Path) -> None:
         self._root = str(root)
         self._settled: set[tuple[str, int, int]] = set()
+        # If the last scan found every folder settled and unchanged: the catalog's revision then, and their times.
+        self._quiet_at: tuple[int, int] | None = None
+        self._quiet_paths: list[bytes] = []
+        self._quiet_times: list[int] = []
 
     def changes(self, catalog: Catalog, depth: Depth = "folders") -> Changes:
+        revision = catalog.revision
+        if depth == "folders" and revision == self._quiet_at:
+            with suppress(OSError):
+                if [os.stat(path).st_mtime_ns for path in self._quiet_paths] == self._quiet_times:
+                    return Changes([], [], {})
+        self._quiet_at = None
         known = {row[0]: row[1:] for row in catalog.execute("SELECT path, mtime, listing, settled FROM folders")}
         newest = max((folder for folder in known if folder.isdigit()), default="")
         changes = Changes([], [], {})
@@ -69,7 +80,15 @@ class Scanner:
                 if folder in known:
                     changes.folders[folder] = None
                     changes.vanished.extend(catalog.rows("SELECT folder, name FROM files WHERE folder = ?", folder))
+        if "" in known and not any(changes):
+            self._remember_if_quiet(known, revision)
         return changes
+
+    def _remember_if_quiet(self, known: dict[str, tuple[int, int, bool]], revision: tuple[int, int]) -> None:
+        if all(settled or (folder, mtime, names) in self._settled for folder, (mtime, names, settled) in known.items()):
+            self._quiet_at = revision
+            self._quiet_paths = [os.fsencode(f"{self._root}/{folder}") for folder in known]
+            self._quiet_times = [row[0] for row in known.values()]
 
     def _compare(self, catalog: Catalog, folder: str, mtime: int, changes: Changes, *, reread: bool) -> list[str]:
         settled = _is_settled(mtime)
