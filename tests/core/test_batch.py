@@ -66,7 +66,7 @@ def test_arguments_are_forgiven_but_text_is_left_alone(harbour):
         ("graph_batch", {"operations": [concept("x")] * 1001, "commit_message": "m"}, "MAX_OPERATIONS"),
         ("graph_batch", {"operations": [concept("x", why="é" * 500_001)], "commit_message": "m"}, "MAX_FIELD_BYTES"),
         ("node_set_metadata", {"node": "Ada", "metadata": '{"a":' * 40 + "1" + "}" * 40}, "MAX_NESTING"),
-        ("node_set_metadata", {"node": "Ada", "metadata": '{"a":' * 40_000}, "nested too deeply"),
+        ("node_set_metadata", {"node": "Ada", "metadata": '{"a":' * 40_000 + "1" + "}" * 40_000}, "deeply|NESTING"),
         ("memory_query", {"sparql": "#" * 70_000}, "MAX_QUERY_BYTES"),
         ("memory_recall", {"name": "\ud800"}, "surrogate"),
     ],
