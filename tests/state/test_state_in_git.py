@@ -130,7 +130,7 @@ def test_of_two_racing_reconciles_one_wins(shop):
     (won, said), (lost, told) = sorted((racer.wait(120), racer.communicate()[0]) for racer in racers)
     assert (won, lost) == (0, 2)
     assert "1 impact folded" in said
-    assert "Reread state_pending" in told
+    assert "Reread `memgraph hwm`" in told
 
 
 def forge(shop, work):
@@ -188,7 +188,7 @@ def test_imported_records_beyond_the_mark_are_pending(repo):
             tx.put(resource)
 
     forge(repo, work)
-    assert "open: Parser [33333333] (1 pending)" in run("orient")
+    assert "open: Parser [33333333] (1 pending; last recorded as working)" in run("orient")
     assert run("reconcile --json")["mark"] == ["2" * 20]
     assert "IMPORTED" not in run("check")
     assert "I3" in run("""call graph_rename '{"node": "Parser", "new_name": "Lexer"}'""", 2)
@@ -342,3 +342,21 @@ def test_a_new_lane_says_what_memory_it_lacks(shop):
     assert "lacks" not in run("dispatch open a")
     run("record --title Tidied --none 'nothing changed'")
     assert "lacks 1 uncommitted file" in run("dispatch open b")
+
+
+def test_the_terminal_names_commands_and_flags_rather_than_tools(shop):
+    said = [
+        run("record --title Silent", 2),
+        run("record --title Profiled --impact 'parser -- It is in the lexer' --impact 'key-rotation -- blocked'"),
+        run("hwm"),
+        run("orient"),
+        run("why parser"),
+        run("reconcile parser --status open", 2),
+        run("reconcile parser --status open --expect 0", 2),
+        left := run("reconcile"),
+    ]
+    version, impact = re.search(r"--expect (\w+)\n- (\S+)", left).groups()
+    said.append(run(f"reconcile 'NEW cache' --text Warm --expect {version}", 2))
+    assert not re.findall(r"state_\w+|`(?:impacts|updates|cites)`", "\n".join(said))
+    run(f"reconcile parser --text 'The lexer leaks.' --prov {impact} --expect {version}")
+    assert run("hwm --json")["records"] == []

@@ -270,3 +270,36 @@ def test_work_in_progress_stays_on_the_frontier(memory):
     record(memory, "Began a cache", "NEW cache -- Working on it — slowly")
     reconcile(memory)
     assert "open: Cache [" in str(memory.call("state_orient"))
+
+
+def test_a_status_given_without_a_text_does_not_leave_the_old_words_leading(parser):
+    fix = record(parser, "Freed the views", "parser — fixed: The lexer frees its views.", "NEW lexer — working")
+    assert "sets no status" in fix.text
+    handle = reconcile(parser).left[0]["impact"]
+    assert parser.call("state_why", {"claim": handle}).id == fix.id
+    reconcile(parser, updates=[{"claim": "Parser", "status": "working", "cites": [handle]}])
+    lines = parser.call("state_why", {"claim": "parser"}).text.split("\n")
+    assert "frees its views" in lines[1] and lines[2].startswith("Before (broken): It leaks")
+    reconcile(parser, updates=[{"claim": "Parser", "status": "blocked"}])
+    assert parser.call("state_orient").frontier[0]["text"] == "Now blocked."
+
+
+def test_prose_beside_a_dead_end_reaches_the_claim_once(parser):
+    for failed in ("An arena", "A slab"):
+        record(parser, failed, {"target": "parser", "delta": "Only the lexer is affected.", "dead_end": failed})
+    assert not reconcile(parser).left
+    assert parser.call("state_orient").frontier[0]["text"] == "It leaks on long input. Only the lexer is affected."
+
+
+def test_what_is_not_reconciled_yet_can_be_read(parser):
+    record(parser, "Freed the views", "parser — working", "NEW cache — broken: It serves stale pages.")
+    seen = parser.call("state_orient").text
+    assert re.search(r"broken: Parser \[\w+\] \(1 pending; last recorded as working\)", seen)
+    assert "Cache [new] (1 pending; last recorded as broken): It serves stale pages." in seen
+    assert "status broken → working" in parser.call("state_why", {"claim": "parser"}).text
+    assert [entry["name"] for entry in parser.call("state_why", {"claim": "cache"}).evidence] == ["Freed the views"]
+
+
+def test_a_new_claim_that_looks_like_an_old_one_is_pointed_out(parser):
+    assert "apart from Parser" in record(parser, "Looked again", "NEW the-parsers — open").text
+    assert "apart from" not in record(parser, "Planned", "NEW parser-v2 — open").text

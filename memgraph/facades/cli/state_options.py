@@ -1,14 +1,42 @@
 """What the commands for records and views share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from memgraph.facades.shared.terminal import open_session, read_text, show
+from memgraph.errors import InvalidInput, MemgraphError, NotFound
+from memgraph.facades.shared.environment import as_path
+from memgraph.facades.shared.terminal import open_session, read_text, run_tool, show
 from memgraph.graph.transaction import Transaction
+from memgraph.graph.wording import clip
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
+from memgraph.operations.tools.state import HOW_TO_JUDGE, NO_VERSION
+
+# Whole phrases, so that a record which merely names a tool is shown as it was written.
+_AS_COMMANDS = {
+    HOW_TO_JUDGE: (
+        "For each, run one of\n"
+        "  memgraph reconcile CLAIM [--text TEXT] [--status STATUS] --prov IMPACT\n"
+        "  memgraph reconcile --dismiss IMPACT REASON\n"
+        "with --expect "
+    ),
+    NO_VERSION: "--expect is missing. Give the version that `memgraph hwm` shows.",
+    " pending until state_reconcile.": " pending until `memgraph reconcile`.",
+    "\nstate_reconcile folds these by itself:": "\n`memgraph reconcile` folds these by itself:",
+    "differently; update each in state_reconcile:": "differently; give each to `memgraph reconcile CLAIM`:",
+    " more: state_pending)": " more: `memgraph hwm`)",
+    "Reread state_pending, then": "Reread `memgraph hwm`, then",
+    ". See state_pending.": ". See `memgraph hwm`.",
+    "; state_why lists that.": "; `memgraph why` lists that.",
+    "Give either `impacts` or `none`.": "Give either --impact 'CLAIM -- what changes' or --none REASON.",
+    "give `impacts` or `none` instead.": "give --impact or --none instead.",
+    "Give `cites` in its state_reconcile update:": "Give --prov:",
+    "then update it in state_reconcile with `cites`.": "then update it with --prov.",
+}
 
 view_option = click.option("--view", default="state", help="A named view instead of the state graph.")
 
@@ -33,7 +61,25 @@ def file_text(path: str | None) -> str | None:
     """The text of a file, or of standard input for -, with plain line ends."""
     if path is None:
         return None
+    if path != "-" and " " in path and not os.path.exists(as_path(path)):
+        raise InvalidInput(f"There is no file {clip(path, 60)!r}. Give a file's path, or - and pipe the text in.")
     return read_text(path if path == "-" else f"@{path}").replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _as_commands(text: str) -> str:
+    for phrase, command in _AS_COMMANDS.items():
+        text = text.replace(phrase, command)
+    return text
+
+
+def run_state_tool(name: str, arguments: dict[str, Any], *, as_json: bool, writes: bool = True) -> None:
+    try:
+        run_tool(name, arguments, as_json=as_json, reword=_as_commands)
+    except MemgraphError as error:
+        error.message = _as_commands(error.message)
+        if writes and isinstance(error, NotFound):  # a refused write, which exits 2
+            raise InvalidInput(error.message) from error
+        raise
 
 
 def write(work: Callable[[Transaction, Session], Result], as_json: bool) -> None:

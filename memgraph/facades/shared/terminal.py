@@ -54,14 +54,18 @@ def open_session(*, mode: str | None = None) -> Iterator[Session]:
         warn(scope.notices())
 
 
-def run_tool(name: str, params: dict[str, Any] | str, *, as_json: bool = False) -> Result:
-    """Runs it on the remote server if there is one, and prints the result."""
+def run_tool(
+    name: str, params: dict[str, Any] | str, *, as_json: bool = False, reword: Callable[[str], str] = str
+) -> Result:
+    """Runs it on the remote server if there is one, and prints the result. `reword` adapts it to a terminal."""
     if remote := remote_for_command():
         result = remote.call(name, params, agent=settings_for_command().agent)
+        result.text = reword(result.text)
         show(result, as_json=as_json)
         return result
     with open_session() as session:
         result = runner.call(session, name, params)
+        result.text = reword(result.text)
         show(result, as_json=as_json)
     return result
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple, NotRequired, TypedDict
 
 from memgraph.errors import InvalidInput, NotFound, Refused
@@ -21,7 +22,7 @@ from memgraph.graph.state.model import (
     view_id,
 )
 from memgraph.graph.state.notation import split_line, title_of, write_delta
-from memgraph.graph.state.pending import DISPUTED, Waiting, backlog_of, with_obstacles
+from memgraph.graph.state.pending import DISPUTED, Waiting, backlog_of, with_obstacles, without_number
 from memgraph.graph.state.recording import evidence_ids, new_name
 from memgraph.graph.state.rules import cited_node
 from memgraph.graph.state.writing import RECONCILES, approve, stage
@@ -32,6 +33,8 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.text import fold, fold_key
 
 _EARLIER = re.compile(r"\n\nBefore \(\w+\): [^\n]*")
+# A claim stays small. Beyond this, what a record adds is kept only beside its citation.
+_FULL_PARAGRAPH = 1_000
 
 
 class Update(TypedDict):
@@ -159,21 +162,21 @@ class _Pass:
             approve(self.tx, node)
 
     def _fold(self, entry: Waiting) -> None:
-        impact, record = entry.impact, entry.record
-        said = impact.delta if fold_key(impact.delta) != impact.status else ""
-        sentence = INLINE_CITATION.sub("", said or record.summary or record.title)
-        lead = _cited(" ".join(sentence.split()), [self.tx.short(record.id)])
+        impact, lead = entry.impact, self._sentence(entry)
         claim = self._claim(impact.target)
         if not claim:
             parent = impact.parent if self._claim(impact.parent) else ""
             title, status = title_of(impact.new), impact.status or "open"
             claim = Claim(impact.target, title, self.tx.now, status, lead, {}, self.view_name, parent)
         elif impact.status not in ("", claim.status):
-            # The old first paragraph spoke of the old status, so it must not go on leading.
-            first, gap, rest = _EARLIER.sub("", claim.text).partition("\n\n")
-            earlier = f"\n\nBefore ({claim.status}): {' '.join(first.split())}" if first else ""
-            claim = claim._replace(status=impact.status, text=f"{lead}{earlier}{gap}{rest}", summary="")
+            claim = _with_status(claim, impact.status, lead)
+        elif impact.note:
+            claim = _with_sentence(claim, lead)
         self.claims[claim.id] = self._absorb(claim, entry)
+
+    def _sentence(self, entry: Waiting) -> str:
+        said = INLINE_CITATION.sub("", entry.impact.note or entry.record.summary or entry.record.title)
+        return _cited(" ".join(said.split()), [self.tx.short(entry.record.id)])
 
     def _absorb(self, claim: Claim, entry: Waiting) -> Claim:
         """Cite the impact's record, take over its dead end, and close its receipt."""
@@ -215,7 +218,10 @@ class _Pass:
         text, cites = update.get("text", "").strip(), self._citations(update.get("cites", ()))
         inline = [node.id for found in inline_citations(text) if (node := cited_node(tx, found))]
         status, cited = fold(update.get("status", "")), {*cites, *inline}
-        for entry in [e for e in self.waiting.values() if e.impact.target == claim.id and e.record.id in cited]:
+        taken = [e for e in self.waiting.values() if e.impact.target == claim.id and e.record.id in cited]
+        if status and not text:
+            claim = self._retold(claim, status, [e for e in taken if e.impact.status in ("", status)], [*cites])
+        for entry in taken:
             if not (status if entry.obstacle == DISPUTED else text or status):
                 raise Refused(
                     f"RED I5: citing {entry.handle(tx)} does not fold it, as {entry.obstacle}. Give {claim.title!r} a "
@@ -239,10 +245,18 @@ class _Pass:
             tags=update.get("tags", claim.tags),
         )
 
+    def _retold(self, claim: Claim, status: str, agreeing: list[Waiting], cites: list[str]) -> Claim:
+        """For an update that gives a status and no text, the evidence supplies the words."""
+        sentences = [self._sentence(entry) for entry in agreeing]
+        if status != claim.status:
+            lead = _cited(f"Now {status}.", [self.tx.short(node) for node in cites])
+            claim = _with_status(claim, status, sentences.pop(0) if sentences else lead)
+        return reduce(_with_sentence, sentences, claim)
+
     def _citations(self, references: Sequence[str]) -> dict[str, str]:
         """Each is a node, or `NODE — why it is cited`."""
         parts = [(given, "") if find_node(self.tx, given) else split_line(given) for given in references]
-        return {evidence_ids(self.tx, [node], "I4")[0]: why for node, why in parts}
+        return {evidence_ids(self.tx, [without_number(node)], "I4")[0]: why for node, why in parts}
 
     def _parent_for(self, claim: Claim, reference: str) -> str:
         parent = above = self._require(reference) if reference.strip() else self.root.id
@@ -286,6 +300,22 @@ class _Pass:
         for known in self.dead_ends:
             declared = tx.get(known.id)
             stage(tx, known.resource(), NegativeKnowledge.of(declared).resource() if declared else None)
+
+
+def _with_status(claim: Claim, status: str, lead: str) -> Claim:
+    """The old first paragraph spoke of the old status, so it must not go on leading."""
+    first, gap, rest = _EARLIER.sub("", claim.text).partition("\n\n")
+    earlier = f"\n\nBefore ({claim.status}): {' '.join(first.split())}" if first else ""
+    return claim._replace(status=status, text=f"{lead}{earlier}{gap}{rest}", summary="")
+
+
+def _with_sentence(claim: Claim, sentence: str) -> Claim:
+    """It joins the first paragraph, and so gives way with it when the status changes."""
+    first, gap, rest = claim.text.partition("\n\n")
+    said = fold(INLINE_CITATION.sub("", sentence)).rstrip(".")
+    if f" {said}" in f" {fold(INLINE_CITATION.sub('', first))}" or len(first) > _FULL_PARAGRAPH:
+        return claim
+    return claim._replace(text=f"{first.rstrip('.')}. {sentence}{gap}{rest}" if first else sentence)
 
 
 def _cited(text: str, ids: Sequence[str]) -> str:

@@ -49,6 +49,11 @@ class Impact(NamedTuple):
     confidence: str = ""
     decision: str = ""
 
+    @property
+    def note(self) -> str:
+        """What it says beyond the status."""
+        return self.delta if fold_key(self.delta) != self.status else ""
+
     def data(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
 

@@ -65,9 +65,16 @@ def read_delta(impact: Impact) -> Impact:
     return impact._replace(delta=delta)
 
 
+def misses_a_status(impact: Impact) -> bool:
+    """As `status: done` or `fixed` does, which is prose although its author meant a status."""
+    meant = r"status\b|\w+ ?(?:→|-+>|=>)|(?:fixed|done|resolved|closed|complete[d]?|failing|failed|works)(?:$|[:;.,])"
+    return not impact.status and bool(re.match(meant, impact.delta, re.IGNORECASE))
+
+
 def write_delta(impact: Impact) -> str:
     """The inverse of `read_delta`."""
-    change = f"status {impact.was} → {impact.status}" if impact.was else f"status: {impact.status}"
+    unchanged = impact.was in ("", impact.status)
+    change = f"status: {impact.status}" if unchanged else f"status {impact.was} → {impact.status}"
     fields = " | ".join(f"{name}: {value}" for name in ("scope", "confidence") if (value := getattr(impact, name)))
     failed = f"dead end: {f'[{fields}] ' if fields else ''}{impact.dead_end}"
     return "; ".join(filter(None, [impact.status and change, impact.delta, impact.dead_end and failed]))

@@ -1,5 +1,6 @@
 """What a view has not taken in yet, and how much of that needs no judgement."""
 
+import re
 from typing import NamedTuple
 
 from memgraph.graph.state import reading
@@ -26,6 +27,11 @@ class Waiting(NamedTuple):
 
     def handle(self, view: View) -> str:
         return view.short(self.record.id) + (f"#{self.number}" if len(self.record.impacts) > 1 else "")
+
+
+def without_number(reference: str) -> str:
+    """The record of an impact's handle."""
+    return re.sub(r"^\s*([0-9a-f]{8,20})#\d+\s*$", r"\1", reference)
 
 
 class Backlog(NamedTuple):

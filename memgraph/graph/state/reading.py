@@ -9,6 +9,7 @@ from memgraph.graph.state.model import (
     SEALED,
     TAG,
     Claim,
+    Impact,
     NegativeKnowledge,
     Tag,
     ViewRoot,
@@ -16,10 +17,10 @@ from memgraph.graph.state.model import (
     new_claim_id,
     view_id,
 )
-from memgraph.graph.view import View
+from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, did_you_mean, first_few
 from memgraph.storage.ids import derived_id
-from memgraph.storage.text import fold, fold_key
+from memgraph.storage.text import fold, fold_key, words
 
 
 def records(view: View) -> list[WorkRecord]:
@@ -102,6 +103,16 @@ def records_awaiting(view: View, view_name: str) -> set[str]:
     return {view.content(receipt).text("sys:declaredBy") for receipt in receipts}
 
 
+def impacts_awaiting(view: View, view_name: str, claim_id: str) -> list[tuple[WorkRecord, Impact]]:
+    """The impacts that await a claim, newest first."""
+    found = []
+    for receipt in map(view.content, view.having("sys:awaiting", awaiting_key(view_name, claim_id))):
+        if record := view.get(receipt.text("sys:declaredBy")):
+            found.append((WorkRecord.of(record), int(receipt.text("sys:impactNumber"))))
+    found.sort(key=lambda entry: (entry[0].created or view.now, entry[0].id, entry[1]), reverse=True)
+    return [(record, impact) for record, number in found for impact in record.impacts[number - 1 : number]]
+
+
 def claim_title(view: View, view_name: str, claim_id: str) -> str:
     """Also of a claim that is only declared so far. Empty if there is no such claim."""
     if node := view.node(claim_id):
@@ -110,15 +121,28 @@ def claim_title(view: View, view_name: str, claim_id: str) -> str:
     return next((r.text("sys:newClaim") for r in receipts if r.text("sys:awaiting").startswith(f"{view_name}/")), "")
 
 
+def _members(view: View, view_name: str) -> list[Node]:
+    within = "WHERE id IN (SELECT graph FROM attributes WHERE name = 'sys:inView' AND value = ?) ORDER BY id"
+    return view.nodes(within, view_name)
+
+
+def claim_named_like(view: View, view_name: str, name: str) -> Node | None:
+    """Another claim whose name differs only by plurals, articles or word order."""
+
+    def essence(title: str) -> set[str]:
+        return {word.removesuffix("s") for word in words(title)} - {"the", "an"}
+
+    alike = (node for node in _members(view, view_name) if essence(node.name) == essence(name))
+    return next((node for node in alike if fold_key(node.name) != fold_key(name)), None)
+
+
 def find_claim(view: View, view_name: str, reference: str) -> str | None:
     """By id, or by name however it is hyphenated. The claim may be one that is only declared so far."""
     derived = new_claim_id(view_name, reference)
     made = claim_of(view, derived)
     if made and fold_key(made.title) == fold_key(reference):
         return derived
-    members = view.nodes(
-        "WHERE id IN (SELECT graph FROM attributes WHERE name = 'sys:inView' AND value = ?) ORDER BY id", view_name
-    )
+    members = _members(view, view_name)
     if named := [node for node in members if fold_key(node.name) == fold_key(reference)]:
         return named[0].id
     if claim_title(view, view_name, derived):

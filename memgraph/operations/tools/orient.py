@@ -19,6 +19,7 @@ from memgraph.storage.index.projection import main_text
 SMALLEST_BUDGET = 100
 _SCANNED = 2_000
 _COUNTED = 999
+_IMPACTS_READ = 40
 _TOKEN = re.compile(r"[A-Za-z]{1,4}|[^ A-Za-z]")
 _IN_FRONTIER = (
     "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
@@ -62,7 +63,7 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
         raise InvalidInput(f"budget is {budget}. Give at least {SMALLEST_BUDGET} tokens.")
     view, most = reading.require_view(graph, view), min(budget // 12, 500)
     waiting = _pending(graph, view)
-    frontier = _frontier(graph, view, most, {item.data["id"]: item.data["impacts"] for item in waiting})
+    frontier = _frontier(graph, view, most, {item.data["id"]: item.data for item in waiting})
     flagged = {item.data["id"] for item in frontier.items}
     elsewhere = [item for item in waiting if item.data["id"] not in flagged]
     few = max(3, min(budget // 150, 50))
@@ -100,36 +101,45 @@ def _opening(graph: View, view: str, stale: bool, anything: bool) -> str:
     return f"{name}: no state graph yet." if anything else f"{name}: nothing is remembered yet."
 
 
-def _frontier(graph: View, view: str, most: int, waiting: dict[str, int]) -> _Section:
+def _frontier(graph: View, view: str, most: int, waiting: dict[str, dict[str, Any]]) -> _Section:
     items: list[_Item] = []
     total = 0
     for status in FRONTIER:
         total += graph.catalog.scalar(f"SELECT count(*) {_IN_FRONTIER}", view, status)
         within = f"WHERE id IN (SELECT member.graph {_IN_FRONTIER} LIMIT ?) ORDER BY name, id"
         for node in graph.nodes(within, view, status, most - len(items)):
-            stale = f" ({_amount(waiting[node.id])} pending)" if node.id in waiting else ""
+            stale = f" {_staleness(waiting[node.id], status)}" if node.id in waiting else ""
             brief = f"- {status}: {clip(node.name, 80)} [{graph.short(node.id)}]{stale}"
             items.append(_item(graph, node, brief, status=status))
     return _Section("Frontier", items, total, "memgraph render")
 
 
 def _item(graph: View, node: Node, brief: str, **data: Any) -> _Item:
-    said = gist(main_text(graph.content(node.id)), 140)
+    content = graph.content(node.id)
+    said = gist(content.text("summary") or main_text(content), 140)
     full = f"{brief}: {said}" if said and said.rstrip(".") != node.name.rstrip(".") else brief
     return _Item({"id": node.id, "name": node.name, **data, "text": said}, brief, full)
 
 
-def _amount(impacts: int) -> str:
-    return f"{_COUNTED}+" if impacts > _COUNTED else str(impacts)
+def _staleness(pending: dict[str, Any], status: str = "") -> str:
+    amount = f"{_COUNTED}+" if pending["impacts"] > _COUNTED else pending["impacts"]
+    recorded = f"; last recorded as {pending['recorded']}" if pending["recorded"] not in ("", status) else ""
+    return f"({amount} pending{recorded})"
 
 
 def _pending(graph: View, view: str) -> list[_Item]:
-    items = []
+    items, unread = [], _IMPACTS_READ
     for claim in reading.claims_awaiting(graph, view, _SCANNED // 4):
         impacts, node = reading.count_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
         name = reading.claim_title(graph, view, claim) or "(missing claim)"
-        line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] ({_amount(impacts)} pending)"
-        items.append(_Item({"id": claim, "name": name, "impacts": impacts, "new": not node}, line, line))
+        # On a branch nothing is reconciled, so what the records say is all the news there is.
+        latest = reading.impacts_awaiting(graph, view, claim) if impacts <= unread else []
+        unread -= len(latest)
+        status = next((impact.status for _, impact in latest if impact.status), "open" if latest and not node else "")
+        said = next((impact.note or record.title for record, impact in latest if impact.note or impact.status), "")
+        data = {"id": claim, "name": name, "impacts": impacts, "new": not node, "recorded": status}
+        line = f"- {clip(name, 80)} [{graph.short(claim) if node else 'new'}] {_staleness(data)}"
+        items.append(_Item(data, line, f"{line}: {gist(said, 140)}" if said else line))
     return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))
 
 

@@ -1,6 +1,7 @@
 """Recording work, and reconciling it into what is true now."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,8 +10,8 @@ from memgraph.graph.dates import parse_period
 from memgraph.graph.resolve import resolve
 from memgraph.graph.state import folding, reading, recording
 from memgraph.graph.state.folding import Dismissal, Update
-from memgraph.graph.state.model import MAIN_VIEW, RECORD, STATE, WorkRecord
-from memgraph.graph.state.notation import write_line
+from memgraph.graph.state.model import MAIN_VIEW, RECORD, STATE, Impact, WorkRecord
+from memgraph.graph.state.notation import misses_a_status, write_line
 from memgraph.graph.state.pending import Waiting, backlog_of
 from memgraph.graph.state.recording import DeclaredImpact
 from memgraph.graph.transaction import Transaction
@@ -24,10 +25,11 @@ from memgraph.operations.state import repository
 from memgraph.storage.ids import random_id
 
 LISTED_IN = (GENERAL, CODING, COLLABORATIVE_CODING, FULL)
-_HOW_TO_JUDGE = (
+HOW_TO_JUDGE = (
     "For each, give state_reconcile `updates` (the claim, its new text or status, and `cites` with the record) or "
-    "`dismiss` (the impact and a reason), with expect={version}."
+    "`dismiss` (the impact and a reason), with expect="
 )
+NO_VERSION = "expect is missing. Read state_pending, and pass its version with updates or dismiss."
 _SHOWN = 15
 # Asking git takes longer than a write, so a batch asks once.
 _positions: WeakKeyDictionary[Transaction, dict[str, str]] = WeakKeyDictionary()
@@ -108,6 +110,7 @@ def state_record(
         [tag.strip() for tag in tags or () if tag.strip()],
         recording.evidence_ids(tx, cites or (), "I4"),
     )
+    doubts = [doubt for impact in record.impacts for doubt in _doubts(tx, impact)]
     recording.add_record(tx, record)
     name = tx.name_of(record.id)
     tx.message = tx.message or f"Record: {name}"
@@ -115,7 +118,18 @@ def state_record(
     text += f"; {count(len(record.impacts), 'impact')} pending until state_reconcile." if record.impacts else "."
     if missing := repository.missing_artifacts(root, paths):
         text += f" Not found in the repository: {first_few(missing, 5)}."
-    return Result(text, id=record.id, name=name, model=RECORD, parents=list(record.parents))
+    return Result("\n".join([text, *doubts[:5]]), id=record.id, name=name, model=RECORD, parents=list(record.parents))
+
+
+def _doubts(graph: View, impact: Impact) -> Iterator[str]:
+    """A record cannot be edited, so its author should hear of a slip at once."""
+    if misses_a_status(impact):
+        yield (
+            f"{clip(impact.delta, 40)!r} sets no status, so a reconcile will have to judge it. The statuses are "
+            "working, open, broken, blocked and superseded."
+        )
+    if impact.new and (twin := reading.claim_named_like(graph, impact.view, impact.new)):
+        yield f"NEW {impact.new} is a claim apart from {graph.mention(twin)}. If that is a slip, dismiss it."
 
 
 def _line(graph: View, entry: Waiting) -> str:
@@ -163,7 +177,7 @@ def state_pending(graph: View, *, view: str = MAIN_VIEW) -> Result:
         names = first_few([graph.mention(node) for node in conflicts], _SHOWN)
         lines.append(f"Two branches reconciled these differently; update each in state_reconcile: {names}.")
     if manual:
-        lines.append(f"These need judgement. {_HOW_TO_JUDGE.format(version=version)}")
+        lines.append(f"These need judgement. {HOW_TO_JUDGE}{version}")
         lines += _for_judgement(graph, manual, len(manual))
     if mechanical:
         lines += ["state_reconcile folds these by itself:", *(_line(graph, entry) for entry in mechanical)]
@@ -208,11 +222,11 @@ def state_reconcile(
     """
     view = reading.require_view(tx, view)
     if not expect and (updates or dismiss):
-        raise InvalidInput("expect is missing. Read state_pending, and pass its version with updates or dismiss.")
+        raise InvalidInput(NO_VERSION)
     if expect and expect.strip().lower() != reading.version_of(tx, view):
         raise Refused(
             f"The view {view} is no longer at version {clip(expect, 20)}: another reconcile came first. Nothing was "
-            "stored. Reread state_pending (`memgraph hwm`), then reconcile what is left.",
+            "stored. Reread state_pending, then reconcile what is left.",
             code="stale",
         )
     staged = len(tx.changes)
@@ -226,9 +240,7 @@ def state_reconcile(
         changed = [f"- {claim.status}: {claim.title} [{tx.short(claim.id)}]" for claim in done.changed]
         lines = [f"Reconciled {view}: {summary}.", *filter(None, [first_few(changed, _SHOWN * 2, "\n")])]
     if done.left:
-        lines.append(
-            f"{count(len(done.left), 'impact')} left, holding the mark back. {_HOW_TO_JUDGE.format(version=version)}"
-        )
+        lines.append(f"{count(len(done.left), 'impact')} left, holding the mark back. {HOW_TO_JUDGE}{version}")
         lines += _for_judgement(tx, done.left, _SHOWN)
     return Result(
         "\n".join(lines),

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from memgraph.graph.resolve import resolve
 from memgraph.graph.state import reading
 from memgraph.graph.state.model import DEAD_END, SEALED, Claim, WorkRecord
-from memgraph.graph.state.notation import write_line
+from memgraph.graph.state.notation import write_delta, write_line
+from memgraph.graph.state.pending import without_number
 from memgraph.graph.view import Node, View
-from memgraph.graph.wording import clip, count
+from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Result
 from memgraph.operations.tools.state import LISTED_IN
@@ -31,6 +32,7 @@ _BEARS_ON = {
     "answers": "answers it",
     "supersedes": "replaces it",
 }
+_PENDING_SHOWN = 5
 
 
 class _Evidence(NamedTuple):
@@ -48,8 +50,11 @@ def state_why(view: View, *, claim: str, evidence_only: bool = False) -> Result:
         evidence_only: Leave out what the claim says and give its evidence in full, oldest first, so that you can
             derive it again and compare.
     """
-    found = (reading.find_claim(view, name, claim) for name in reading.view_names(view))
-    node = next((made for entry in found if entry and (made := view.node(entry))), None) or resolve(view, claim)
+    found = {name: entry for name in reading.view_names(view) if (entry := reading.find_claim(view, name, claim))}
+    made = next(filter(None, map(view.node, found.values())), None)
+    if found and not made:
+        return _only_declared(view, *next(iter(found.items())))
+    node = made or resolve(view, without_number(claim))
     state = reading.claim_of(view, node.id)
     evidence = sorted(
         _evidence(view, node, state), key=lambda e: (e.node.created, e.node.id), reverse=not evidence_only
@@ -67,12 +72,30 @@ def state_why(view: View, *, claim: str, evidence_only: bool = False) -> Result:
         id=node.id,
         name=node.name,
         status=None if evidence_only else state.status if state else view.status(node),
-        evidence=[
-            {"id": e.node.id, "name": e.node.name, "model": e.node.model, "text": main_text(view.content(e.node.id))}
-            | {"role": e.role, "why": e.why}
-            for e in evidence
-        ],
+        evidence=[_data(view, entry) for entry in evidence],
     )
+
+
+def _data(view: View, entry: _Evidence) -> dict[str, str]:
+    node = entry.node
+    about = {"id": node.id, "name": node.name, "model": node.model, "text": main_text(view.content(node.id))}
+    return about | {"role": entry.role, "why": entry.why}
+
+
+def _pending(view: View, view_name: str, claim_id: str) -> list[_Evidence]:
+    waiting = reading.impacts_awaiting(view, view_name, claim_id)
+    return [_Evidence(node, "pending", write_delta(impact)) for r, impact in waiting if (node := view.node(r.id))]
+
+
+def _pending_lines(view: View, pending: list[_Evidence]) -> str:
+    lines = [f"- {entry.node.created[:10]} {view.label(entry.node)}: {clip(entry.why, 200)}" for entry in pending]
+    return first_few(lines, _PENDING_SHOWN, "\n")
+
+
+def _only_declared(view: View, view_name: str, claim_id: str) -> Result:
+    name, pending = reading.claim_title(view, view_name, claim_id), _pending(view, view_name, claim_id)
+    text = f"{name} is declared but not reconciled yet. Its records, newest first:\n{_pending_lines(view, pending)}"
+    return Result(text, id=claim_id, name=name, status=None, evidence=[_data(view, entry) for entry in pending])
 
 
 def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
@@ -90,8 +113,9 @@ def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
 def _claim_lines(view: View, node: Node, claim: Claim) -> Iterator[str]:
     yield f"{view.label(node)} is {claim.status}."
     yield from filter(str.strip, claim.text.split("\n"))
-    if waiting := view.having("sys:awaiting", reading.awaiting_key(claim.view, claim.id)):
-        yield f"May be out of date: {count(len(waiting), 'impact')} pending (state_pending)."
+    if pending := _pending(view, claim.view, claim.id):
+        yield f"May be out of date: {count(len(pending), 'impact')} pending."
+        yield _pending_lines(view, pending)
     for known in reading.dead_ends_of(view, claim.id):
         if dead_end := view.node(known.id):
             yield f"Dead end: {describe_dead_end(view, dead_end).line}"

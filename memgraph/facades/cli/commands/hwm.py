@@ -1,7 +1,7 @@
 import click
 
-from memgraph.facades.cli.state_options import view_option
-from memgraph.facades.shared.terminal import json_option, open_session, run_tool, show
+from memgraph.facades.cli.state_options import run_state_tool, view_option
+from memgraph.facades.shared.terminal import json_option, open_session, show
 from memgraph.operations.state.views import record_tips
 from memgraph.operations.tools.state import state_pending
 
@@ -13,7 +13,7 @@ from memgraph.operations.tools.state import state_pending
 def command(tips: bool, view: str, as_json: bool) -> None:
     """Show a view's high-water mark and version, and the records and impacts beyond it."""
     if not tips:
-        run_tool(state_pending.__name__, {"view": view}, as_json=as_json)
+        run_state_tool(state_pending.__name__, {"view": view}, as_json=as_json, writes=False)
         return
     with open_session() as session:
         show(session.read(record_tips), as_json=as_json)

@@ -1,15 +1,15 @@
 import click
 
-from memgraph.errors import InvalidInput, NotFound
-from memgraph.facades.cli.state_options import file_text, view_option
-from memgraph.facades.shared.terminal import json_option, run_tool
+from memgraph.facades.cli.state_options import file_text, run_state_tool, view_option
+from memgraph.facades.shared.terminal import json_option
 from memgraph.operations.tools.state import state_reconcile
 
 
 @click.command("reconcile")
 @click.argument("claim", required=False)
 @click.option("--expect", metavar="VERSION", help="From `memgraph hwm`. Needed with CLAIM or --dismiss.")
-@click.option("--body", metavar="FILE", help="CLAIM's new text; - for standard input.")
+@click.option("--text", help="CLAIM's new text.")
+@click.option("--body", metavar="FILE", help="The same from a file; - for standard input.")
 @click.option("--status", help="working, open, broken, blocked or superseded.")
 @click.option("--prov", multiple=True, metavar="NODE", help="Evidence for CLAIM. Citing a record folds its impact.")
 @click.option("--title", help="CLAIM's new title.")
@@ -22,6 +22,7 @@ from memgraph.operations.tools.state import state_reconcile
 def command(
     claim: str | None,
     expect: str | None,
+    text: str | None,
     body: str | None,
     status: str | None,
     prov: tuple[str, ...],
@@ -39,13 +40,15 @@ def command(
 
     \b
       memgraph reconcile
-      memgraph reconcile Parser --body now.md --prov 3fa85f64 --expect 9c1e07aa
+      memgraph reconcile Parser --text "The lexer leaks." --prov 3fa85f64 --expect 9c1e07aa
       memgraph reconcile --dismiss 3fa85f64 "measured on the wrong branch" --expect 9c1e07aa
     """
-    fields = {"text": file_text(body), "status": status, "title": title, "parent": parent}
+    if text and body:
+        raise click.UsageError("Give --text or --body, not both.")
+    fields = {"text": text or file_text(body), "status": status, "title": title, "parent": parent}
     given = {name: value for name, value in {**fields, "cites": list(prov), "tags": list(tag)}.items() if value}
     if bool(claim) != bool(given):
-        raise click.UsageError("Give CLAIM together with --body, --status, --prov, --title, --parent or --tag.")
+        raise click.UsageError("Give CLAIM together with --text, --body, --status, --prov, --title, --parent or --tag.")
     arguments = {
         "expect": expect,
         "updates": [{"claim": claim, **given}] if claim else None,
@@ -53,7 +56,4 @@ def command(
         "view": view,
         "dry_run": dry_run,
     }
-    try:
-        run_tool(state_reconcile.__name__, arguments, as_json=as_json)
-    except NotFound as error:  # a refused write, which exits 2
-        raise InvalidInput(error.message) from error
+    run_state_tool(state_reconcile.__name__, arguments, as_json=as_json)

@@ -1,9 +1,8 @@
 import click
 
-from memgraph.errors import InvalidInput, NotFound
-from memgraph.facades.cli.state_options import file_text, repo_option
+from memgraph.facades.cli.state_options import file_text, repo_option, run_state_tool
 from memgraph.facades.shared.environment import working_folder
-from memgraph.facades.shared.terminal import json_option, run_tool
+from memgraph.facades.shared.terminal import json_option
 from memgraph.operations.state.annotations import require_present
 from memgraph.operations.state.repository import typed_artifact_path
 from memgraph.operations.tools.state import state_record
@@ -67,7 +66,4 @@ def command(
         "tags": list(tag),
         "created_at": created_at,
     }
-    try:
-        run_tool(state_record.__name__, arguments, as_json=as_json)
-    except NotFound as error:  # a refused write, which exits 2
-        raise InvalidInput(error.message) from error
+    run_state_tool(state_record.__name__, arguments, as_json=as_json)
