@@ -77,7 +77,7 @@ def lexical(literal: str) -> str:
 
 def timestamp(moment: datetime) -> str:
     """Fixed width, so that text order is time order."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat("T", "milliseconds")[:-6] + "Z"
 
 
 def encode(value: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from bisect import bisect
 from collections.abc import Iterable
 
 STOP_WORDS = frozenset(
@@ -19,7 +20,7 @@ _UNSPACED = (
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _SYMBOL_SUFFIX = re.compile(r"(?<=[a-z])(\+\+|#)(?![a-z0-9])")
-_SEEDS = (0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x165667B1)
+_RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
 
 
 def fold(text: str) -> str:
@@ -72,15 +73,23 @@ def content_words(all_words: Iterable[str]) -> set[str]:
 def sketch(model: str, name: str, text: str) -> set[int]:
     """Keys that a node probably shares with any near copy of itself, so twins are found without a scan.
 
-    Each text key is the three smallest word hashes under one ordering (MinHash).
+    The word hashes lie on a ring, and each text key sums the three that follow one of a few fixed points.
     """
     spelled = [word for word in words(name) if word not in ("a", "an", "the")]
     name_words = list(map(singular, spelled))
-    numbers = [word for word in name_words if not word.isalpha()]
-    parts: list[object] = ["".join(spelled), (sorted(name_words), 0)]
-    parts += [(name_words[:2], numbers), (name_words[-2:], numbers)]
-    hashes = list(map(zlib.crc32, map(str.encode, content_words(words(text)))))
-    parts.append(sorted(hashes) or name_words)
-    hashes = list({*hashes, *(zlib.crc32(word.encode()) for word in name_words)})
-    parts += [sorted([value * seed & 0xFFFFFFFF for value in hashes])[:3] for seed in _SEEDS]
-    return {zlib.crc32(f"{model}{part}".encode()) for part in parts}
+    numbers = " ".join(word for word in name_words if not word.isalpha())
+    ends = (f"{' '.join(end)}#{numbers}" for end in (name_words[:2], name_words[-2:]))
+    keys = list(_hashes(["".join(spelled), " ".join(sorted(name_words)) + "=", *ends]))
+    hashes = set(_hashes(content_words(words(text))))
+    if hashes:
+        keys.append(sum(hashes))
+    if ring := sorted(hashes.union(_hashes(name_words))):
+        starts = [bisect(ring, point) for point in _RING_POINTS]
+        ring *= 2
+        keys += [sum(ring[start : start + min(3, len(ring) // 2)]) for start in starts]
+    of_model = zlib.crc32(model.encode())
+    return {(key ^ of_model) & 0xFFFFFFFF for key in keys}
+
+
+def _hashes(texts: Iterable[str]) -> Iterable[int]:
+    return map(zlib.crc32, map(str.encode, texts))

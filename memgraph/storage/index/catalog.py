@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ CREATE INDEX links_by_target ON links(target, relation, state, source);
 # Canonical N-Quads never holds a raw control character, so these can stand for common prefixes.
 _SHORTHAND = [(f"<{PREFIXES[name]}", chr(code)) for code, name in enumerate(("mem", "sys", "xsd", "rdf"), 2)]
 _OWN_IRI = "\x01"
+_ROWS_PER_STEP = 100
+_BUILDING_CACHE_KIB = 200_000  # ids are random, so a build keeps returning to every page of every table
 
 
 def pack(graph: str, triples: Sequence[str]) -> str:
@@ -126,6 +129,7 @@ class Catalog:
         catalog = cls(path)
         if path:
             catalog._db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            catalog.execute(f"PRAGMA cache_size = -{_BUILDING_CACHE_KIB}")
         catalog._db.executescript(SCHEMA)
         return catalog
 
@@ -147,6 +151,16 @@ class Catalog:
 
     def rows(self, sql: str, *arguments: Any) -> list[Any]:
         return self.execute(sql, arguments).fetchall()
+
+    def insert_all(self, statement: str, rows: list[tuple[object, ...]]) -> None:
+        """Like `executemany` for a statement that ends in VALUES(...), but many rows to a step."""
+        whole = len(rows) - len(rows) % _ROWS_PER_STEP
+        if whole:
+            wide = statement + f", {statement.rpartition('VALUES')[2]}" * (_ROWS_PER_STEP - 1)
+            for start in range(0, whole, _ROWS_PER_STEP):
+                self.execute(wide, tuple(chain.from_iterable(rows[start : start + _ROWS_PER_STEP])))
+        if whole < len(rows):
+            self.executemany(statement, rows[whole:])
 
     def meta(self, key: str) -> Any:
         return self.scalar("SELECT value FROM meta WHERE key = ?", key)

@@ -1,12 +1,13 @@
 """Brings the catalog in line with the commit files, refolding only the graphs that changed."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.projection import LINK, project_link, store_graph
+from memgraph.storage.index.projection import LINK, GraphWriter, project_link, store_graph
 from memgraph.storage.index.scan import Changes, FileStat, relative_path
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
 from memgraph.storage.resource import Resource
@@ -17,6 +18,7 @@ Progress = Callable[[str, int, int], None]
 
 ERASURES_FOLDER = "erasures"
 _FILES_PER_REPORT = 200
+_LARGE_FILE = 100_000
 
 
 class MustRebuild(Exception):
@@ -29,6 +31,8 @@ class Indexer:
     def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
         self._catalog, self._root = catalog, root
         self._reader = VersionReader(catalog, root, reserved=reserved)
+        self._writer = GraphWriter(catalog)
+        self._new_parents: dict[str, list[str]] = {}  # of each commit whose rows the writer holds back
         self._unfolded: set[str] = set()
         self._contested: set[tuple[str, str]] = set()
 
@@ -45,6 +49,7 @@ class Indexer:
         self.finish(progress)
 
     def finish(self, progress: Progress | None = None) -> None:
+        self._flush()
         while due := self._catalog.rows(
             "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND ("
             " state = 'unsealed' AND EXISTS(SELECT 1 FROM commits WHERE seals = detail) OR"
@@ -54,14 +59,25 @@ class Indexer:
                 self._read_file(FileStat(*row), known=False)
                 if progress and len(due) > 20:
                     progress("Indexing", done, len(due))
-        for graph in sorted(self._unfolded):
+            self._flush()
+        # Graphs of one commit go together, so that its file is parsed once.
+        last_commit = "SELECT max(commit_id) FROM versions WHERE graph = ?"
+        for graph in sorted(self._unfolded, key=lambda graph: (self._catalog.scalar(last_commit, graph) or "", graph)):
             self._refold(graph)
         for source, relation in sorted(self._contested):
             self._rank_rivals(source, relation)
 
+    def _flush(self) -> None:
+        self._writer.flush()
+        added, parents = self._new_parents.keys(), {*chain.from_iterable(self._new_parents.values())}
+        self._catalog.executemany("DELETE FROM tips WHERE id = ?", [(parent,) for parent in parents - added])
+        for commit_id in added - parents:
+            self._mark_if_tip(commit_id)
+        self._new_parents.clear()
+
     def _parse(self, file: FileStat) -> Commit:
         try:
-            with open(f"{self._root}/{file.folder}/{file.name}", "rb") as handle:
+            with open(f"{self._root}/{file.folder}/{file.name}", "rb", buffering=0) as handle:
                 return parse_commit(handle.read())
         except OSError as error:
             raise UnusableFile("damaged", f"it cannot be read ({error.strerror})") from error
@@ -82,17 +98,17 @@ class Indexer:
             self._forget_file(file.folder, file.name)
             self._record_file(file, problem.state, str(problem), None)
             return
-        held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
-        if held == [(relative_path(file.folder, file.name), commit.resource.text("sys:checksum"))]:
-            self._record_file(file, "held", "", commit.id)
-            return
         if known:
+            held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
+            if held == [(relative_path(file.folder, file.name), commit.resource.text("sys:checksum"))]:
+                self._record_file(file, "held", "", commit.id)
+                return
             self._forget_file(file.folder, file.name)
         self.add_file(file, commit)
 
     def add_file(self, file: FileStat, commit: Commit) -> None:
         catalog, group = self._catalog, commit.resource.text("sys:group")
-        if catalog.scalar("SELECT 1 FROM commits WHERE id = ?", commit.id):
+        if commit.id in self._new_parents or catalog.scalar("SELECT 1 FROM commits WHERE id = ?", commit.id):
             self._record_file(file, "copy", "", commit.id)
         elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
             self._record_file(file, "unsealed", group, commit.id)
@@ -102,24 +118,23 @@ class Indexer:
                 raise MustRebuild
             self._record_file(file, "held", "", commit.id)
             self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
+            if len(self._new_parents) >= _FILES_PER_REPORT or file.size > _LARGE_FILE:
+                self._flush()
 
     def _record_file(self, file: FileStat, state: str, detail: str, commit_id: str | None) -> None:
-        self._catalog.execute("REPLACE INTO files VALUES(?, ?, ?, ?, ?, ?, ?)", (*file, state, detail, commit_id))
+        self._writer.rows["REPLACE INTO files VALUES(?, ?, ?, ?, ?, ?, ?)"].append((*file, state, detail, commit_id))
 
     def _add_commit(self, commit: Commit, path: str) -> None:
-        catalog, about = self._catalog, commit.resource
+        rows, about = self._writer.rows, commit.resource
         facts = timestamp(commit.time), about.text("agent"), path, about.text("sys:checksum")
         groups = about.text("sys:group") or None, about.text("sys:seals") or None
-        catalog.execute(
-            "INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)",
-            (commit.id, *facts, " ".join(sorted(commit.versions)), *groups),
+        rows["INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)"].append(
+            (commit.id, *facts, " ".join(sorted(commit.versions)), *groups)
         )
-        for parent in about.texts("parent"):
-            catalog.execute("INSERT OR IGNORE INTO parents VALUES(?, ?)", (commit.id, parent))
-            catalog.execute("DELETE FROM tips WHERE id = ?", (parent,))
-        self._mark_if_tip(commit.id)
+        parents = self._new_parents[commit.id] = about.texts("parent")
+        rows["INSERT OR IGNORE INTO parents VALUES(?, ?)"] += [(commit.id, parent) for parent in parents]
         if commit.versions or about.text("message") != RESERVED_MESSAGE:
-            store_graph(catalog, commit.id, commit.story())
+            self._writer.store(commit.id, commit.story())
         for version in commit.versions.values():
             self._add_version(version)
 
@@ -131,20 +146,18 @@ class Indexer:
         )
 
     def _add_version(self, version: Version) -> None:
-        graph = version.graph
-        self._catalog.execute(
-            "INSERT INTO versions VALUES(?, ?, ?, ?)",
-            (graph, version.commit, version.counter, " ".join(version.replaces)),
+        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?)"].append(
+            (version.graph, version.commit, version.counter, " ".join(version.replaces))
         )
-        follows_heads = graph not in self._unfolded and self._catalog.heads(graph)[0] == tuple(sorted(version.replaces))
-        if follows_heads and version.triples:
-            self._store(graph, Resource.from_triples(graph, version.triples), ((version.commit,), version.counter))
+        if version.graph not in self._unfolded and (resource := self._writer.store_if_next(version)):
+            self._note_if_contested(resource)
         else:
-            self._unfolded.add(graph)
+            self._unfolded.add(version.graph)
 
     def _forget_file(self, folder: str, name: str) -> None:
         rows = self._catalog.rows("SELECT state, commit_id FROM files WHERE folder = ? AND name = ?", folder, name)
         if rows:
+            self._flush()
             self._catalog.execute("DELETE FROM files WHERE folder = ? AND name = ?", (folder, name))
             if rows[0][0] == "held":
                 if folder == ERASURES_FOLDER:
@@ -177,7 +190,8 @@ class Indexer:
         heads = merge.heads_of(lineage)
         resource = self._reader.fold(graph, lineage)
         self._contested.update(catalog.rows("SELECT source, relation FROM links WHERE id = ? AND single_valued", graph))
-        self._store(graph, resource, (tuple(heads), max((lineage[head].counter for head in heads), default=0)))
+        store_graph(catalog, graph, resource, (tuple(heads), max((lineage[head].counter for head in heads), default=0)))
+        self._note_if_contested(resource)
         if resource is None:
             catalog.execute("DELETE FROM links WHERE id = ?", (graph,))
             last = next(filter(None, (self._reader.after(graph, commit) for commit in lineage)), None)
@@ -185,8 +199,7 @@ class Indexer:
                 project_link(catalog, last, "removed")
         return resource
 
-    def _store(self, graph: str, resource: Resource | None, heads: tuple[tuple[str, ...], int]) -> None:
-        store_graph(self._catalog, graph, resource, heads)
+    def _note_if_contested(self, resource: Resource | None) -> None:
         if resource and resource.flag("sys:singleValued") and resource.type == LINK:
             self._contested.add((resource.text("linkSource"), resource.text("linkRelation")))
 

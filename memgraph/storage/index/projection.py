@@ -1,5 +1,10 @@
 """Keeps the catalog's lookup tables in step with each graph's content."""
 
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from memgraph.storage.commit import Version
 from memgraph.storage.index.catalog import Catalog, pack, unpack
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.ontology import properties_marked
@@ -13,6 +18,19 @@ NAME, ALIAS, FORMER = 0, 1, 2
 
 _TEXT_PREFIXES = (f"<{PREFIXES['mem']}", f"<{PREFIXES['meta']}")
 _NOT_SEARCHED = frozenset(map(term, ("name", "label", "aliases", "capturedBy", "createdAt", "anchorCommit")))
+_STORE_GRAPH = "REPLACE INTO graphs(id, type, heads, counter, conflicted, body) VALUES(?, ?, ?, ?, ?, ?)"
+_STORE_LINK = "REPLACE INTO links VALUES(?, ?, ?, ?, ?, ?)"
+_INDEX_TEXT = "INSERT INTO search(rowid, name, body) VALUES(?, ?, ?)"
+
+# The commits whose versions of a graph nothing replaces, and their highest counter.
+Heads = tuple[tuple[str, ...], int]
+
+
+class _Stored(NamedTuple):
+    body: str | None
+    heads: str
+    counter: int
+    type: str
 
 
 def is_node(resource: Resource) -> bool:
@@ -36,80 +54,126 @@ def searchable_texts(node: Resource) -> list[str]:
     return sorted(texts, key=main_text(node).__ne__)
 
 
-def store_graph(
-    catalog: Catalog, graph: str, resource: Resource | None, heads: tuple[tuple[str, ...], int] | None = None
-) -> None:
+def store_graph(catalog: Catalog, graph: str, resource: Resource | None, heads: Heads | None = None) -> None:
     """Make `resource` the graph's content. Without `heads` the change is staged, and they stay as they are."""
-    body = pack(graph, resource.triples()) if resource else None
-    row = catalog.execute("SELECT body, heads, counter, type FROM graphs WHERE id = ?", (graph,)).fetchone()
-    old_body, head_text, counter, kind = row or (None, "", 0, "")
-    if heads:
-        head_text, counter = " ".join(heads[0]), heads[1]
-    if row and body == old_body:
-        catalog.execute("UPDATE graphs SET heads = ?, counter = ? WHERE id = ?", (head_text, counter, graph))
-        return
-    catalog.execute(
-        "REPLACE INTO graphs VALUES((SELECT coalesce(max(sequence), 0) + 1 FROM graphs), ?, ?, ?, ?, ?, ?)",
-        (
-            graph,
-            resource.type if resource else kind,
-            head_text,
-            counter,
-            bool(resource and resource.has(CONFLICT)),
-            body,
-        ),
-    )
-    number = _unproject(catalog, unpack(graph, old_body)) if old_body else None
-    if resource:
-        catalog.executemany("INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)", _attributes(resource))
-        if resource.type == LINK:
-            project_link(catalog, resource, "closed" if resource.has("linkInvalidatedAt") else "open")
-        elif is_node(resource):
-            _project_node(catalog, resource, number)
+    writer = GraphWriter(catalog)
+    writer.store(graph, resource, heads)
+    writer.flush()
 
 
 def project_link(catalog: Catalog, link: Resource, state: str) -> None:
+    catalog.execute(_STORE_LINK, _link_row(link, state))
+
+
+class GraphWriter:
+    """Stores graphs, holding new rows back until `flush`: many rows in one statement cost half as much."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)  # by the statement that takes them
+        self._waiting: set[str] = set()
+        self._name_words: set[str] = set()
+        self._last_number: int | None = None
+
+    def flush(self) -> None:
+        self.rows["INSERT OR IGNORE INTO name_words VALUES(?)"] += [(word,) for word in self._name_words]
+        self.rows[_INDEX_TEXT].sort()  # FTS5 writes out a segment whenever a row number is lower than the last
+        for statement, rows in self.rows.items():
+            self._catalog.insert_all(statement, rows)
+        self.rows.clear()
+        self._waiting.clear()
+        self._name_words.clear()
+        self._last_number = None
+
+    def store(self, graph: str, resource: Resource | None, heads: Heads | None = None) -> None:
+        self._replace(graph, self._stored(graph), resource, resource.triples() if resource else None, heads)
+
+    def store_if_next(self, version: Version) -> Resource | None:
+        """Store a version that replaces just the graph's heads, and so needs no merge."""
+        old = self._stored(version.graph)
+        if not version.triples or (old.heads.split() if old else []) != sorted(version.replaces):
+            return None
+        resource = Resource.from_triples(version.graph, version.triples)
+        self._replace(version.graph, old, resource, sorted(version.triples), ((version.commit,), version.counter))
+        return resource
+
+    def _stored(self, graph: str) -> _Stored | None:
+        if graph in self._waiting:
+            self.flush()
+        row = self._catalog.execute("SELECT body, heads, counter, type FROM graphs WHERE id = ?", (graph,)).fetchone()
+        return _Stored(*row) if row else None
+
+    def _replace(
+        self, graph: str, old: _Stored | None, resource: Resource | None, triples: list[str] | None, heads: Heads | None
+    ) -> None:
+        body = None if triples is None else pack(graph, triples)
+        old_body, head_text, counter, kind = old or (None, "", 0, "")
+        if heads:
+            head_text, counter = " ".join(heads[0]), heads[1]
+        if old and body == old_body:
+            self._catalog.execute("UPDATE graphs SET heads = ?, counter = ? WHERE id = ?", (head_text, counter, graph))
+            return
+        self._waiting.add(graph)
+        kind, conflicted = (resource.type, resource.has(CONFLICT)) if resource else (kind, False)
+        self.rows[_STORE_GRAPH].append((graph, kind, head_text, counter, int(conflicted), body))
+        number = self._unproject(unpack(graph, old_body)) if old_body else None
+        if not resource:
+            return
+        self.rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += _attributes(resource)
+        if kind == LINK:
+            self.rows[_STORE_LINK].append(
+                _link_row(resource, "closed" if resource.has("linkInvalidatedAt") else "open")
+            )
+        elif is_node(resource):
+            self._project_node(resource, number or self._new_number())
+
+    def _highest_number(self) -> int:
+        if self._last_number is None:
+            self._last_number = int(self._catalog.scalar("SELECT max(number) FROM nodes") or 0)
+        return self._last_number
+
+    def _new_number(self) -> int:
+        self._last_number = self._highest_number() + 1
+        return self._last_number
+
+    def _project_node(self, node: Resource, number: int) -> None:
+        rows, model = self.rows, node.type
+        name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
+        facts = model, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
+        rows["INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)"].append(
+            (number, node.id, name, *facts, int(node.flag("sys:reasoning")), int(forgotten))
+        )
+        rows["INSERT OR IGNORE INTO names VALUES(?, ?, ?)"] += _names(node)
+        if forgotten:
+            return
+        name_words = words(" ".join([name, *node.texts("aliases")]))
+        self._name_words.update(filter(str.isalpha, name_words))
+        rows[_INDEX_TEXT].append((number, " ".join(name_words), " ".join(words(" ".join(searchable_texts(node))))))
+        keys = sketch(model, name, main_text(node))
+        rows["INSERT OR IGNORE INTO sketches VALUES(?, ?)"] += [(key, number) for key in keys]
+
+    def _unproject(self, old: Resource) -> int | None:
+        """Returns the node's row number, which its next content keeps."""
+        catalog = self._catalog
+        catalog.executemany("DELETE FROM attributes WHERE name = ? AND value = ? AND graph = ?", _attributes(old))
+        if old.type == LINK:
+            # The ends stay known, so that "what was believed then" can still find the link.
+            catalog.execute("UPDATE links SET state = 'removed' WHERE id = ?", (old.id,))
+        if not is_node(old):
+            return None
+        self._highest_number()  # read while this node's row still counts
+        number: int = catalog.scalar("SELECT number FROM nodes WHERE id = ?", old.id)
+        catalog.execute("DELETE FROM nodes WHERE number = ?", (number,))
+        catalog.execute("DELETE FROM search WHERE rowid = ?", (number,))
+        catalog.executemany("DELETE FROM names WHERE folded = ? AND node = ?", [row[:2] for row in _names(old)])
+        keys = sketch(old.type, old.text("name"), main_text(old))
+        catalog.executemany("DELETE FROM sketches WHERE key = ? AND node = ?", [(key, number) for key in keys])
+        return number
+
+
+def _link_row(link: Resource, state: str) -> tuple[object, ...]:
     ends = link.text("linkSource"), link.text("linkRelation"), link.text("linkTarget")
-    catalog.execute(
-        "REPLACE INTO links VALUES(?, ?, ?, ?, ?, ?)", (link.id, *ends, state, link.flag("sys:singleValued"))
-    )
-
-
-def _project_node(catalog: Catalog, node: Resource, number: int | None) -> None:
-    name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
-    facts = node.type, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
-    number = catalog.execute(
-        "INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (number, node.id, name, *facts, node.flag("sys:reasoning"), forgotten),
-    ).lastrowid
-    catalog.executemany("INSERT OR IGNORE INTO names VALUES(?, ?, ?)", _names(node))
-    if forgotten:
-        return
-    name_words = words(" ".join([name, *node.texts("aliases")]))
-    catalog.executemany("INSERT OR IGNORE INTO name_words VALUES(?)", [(w,) for w in name_words if w.isalpha()])
-    catalog.execute(
-        "INSERT INTO search(rowid, name, body) VALUES(?, ?, ?)",
-        (number, " ".join(name_words), " ".join(words(" ".join(searchable_texts(node))))),
-    )
-    keys = sketch(node.type, name, main_text(node))
-    catalog.executemany("INSERT OR IGNORE INTO sketches VALUES(?, ?)", [(key, number) for key in keys])
-
-
-def _unproject(catalog: Catalog, old: Resource) -> int | None:
-    """Returns the node's row number, which its next content keeps."""
-    catalog.executemany("DELETE FROM attributes WHERE name = ? AND value = ? AND graph = ?", _attributes(old))
-    if old.type == LINK:
-        # The ends stay known, so that "what was believed then" can still find the link.
-        catalog.execute("UPDATE links SET state = 'removed' WHERE id = ?", (old.id,))
-    if not is_node(old):
-        return None
-    number: int = catalog.scalar("SELECT number FROM nodes WHERE id = ?", old.id)
-    catalog.execute("DELETE FROM nodes WHERE number = ?", (number,))
-    catalog.execute("DELETE FROM search WHERE rowid = ?", (number,))
-    catalog.executemany("DELETE FROM names WHERE folded = ? AND node = ?", [row[:2] for row in _names(old)])
-    keys = sketch(old.type, old.text("name"), main_text(old))
-    catalog.executemany("DELETE FROM sketches WHERE key = ? AND node = ?", [(key, number) for key in keys])
-    return number
+    return link.id, *ends, state, int(link.flag("sys:singleValued"))
 
 
 def _names(node: Resource) -> list[tuple[str, str, int]]:
@@ -117,5 +181,13 @@ def _names(node: Resource) -> list[tuple[str, str, int]]:
     return [(fold(name), node.id, kind) for key, kind in kinds for name in node.texts(key)]
 
 
+@cache
+def _indexed_properties() -> dict[str, str]:
+    return {str(term(name)): name for name in properties_marked("sys:indexed")}
+
+
 def _attributes(resource: Resource) -> list[tuple[str, str, str]]:
-    return [(name, value, resource.id) for name in properties_marked("sys:indexed") for value in resource.texts(name)]
+    indexed = _indexed_properties()
+    if indexed.keys().isdisjoint(resource.properties):
+        return []
+    return [(name, value, resource.id) for name in indexed.values() for value in resource.texts(name)]
