@@ -1,17 +1,29 @@
 """How often the dead-end guard fires: python -m benchmarks.dead_end_guard [--embeddings] [--verbose]"""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.dead_end_cases import HELD_OUT, MORE_TUNING, TUNING, Cases
 from memgraph import Memory
+
+SETS = Path(__file__).with_name("dead_end_sets")
+
+
+class Cases(NamedTuple):
+    attempts: list[list[str]]  # the record's title, the dead end, its scope, and the retry
+    unrelated: list[str]
 
 
 class Firing(NamedTuple):
     missed: list[str]  # retries that did not bring back their own dead end
     false_alarms: list[str]
+
+
+def read_cases(name: str) -> Cases:
+    rows = [line.split(" | ") for line in (SETS / f"{name}.txt").read_text("utf-8").splitlines()]
+    return Cases([row[1:] for row in rows if row[0] == "failed"], [row[1] for row in rows if row[0] == "unrelated"])
 
 
 def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing:
@@ -22,7 +34,8 @@ def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing
     memory.batch([{"tool": "state_record", "params": record} for record in records], "What failed")
     memory.call("state_reconcile")
     if embeddings:
-        print(memory.call("graph_backfill_embeddings"))
+        if not (result := memory.call("graph_backfill_embeddings"))["available"]:
+            raise SystemExit(str(result))
 
     def warnings(proposal: str) -> str:
         properties = {"name": proposal, "rationale": "It seems promising"}
@@ -40,15 +53,17 @@ def main() -> None:
     parser.add_argument("--embeddings", action="store_true", help="needs the embeddings extra and its model")
     parser.add_argument("--verbose", action="store_true", help="list the mistakes on the tuning sets")
     arguments = parser.parse_args()
-    options = {"MEMGRAPH_EMBEDDINGS": "on" if arguments.embeddings else "off"}
-    for name, cases in (("tuning", TUNING), ("more tuning", MORE_TUNING), ("held out", HELD_OUT)):
+    options = {name: os.environ[name] for name in ["MEMGRAPH_EMBEDDING_MODEL"] if name in os.environ}
+    options["MEMGRAPH_EMBEDDINGS"] = "on" if arguments.embeddings else "off"
+    for name in sorted(path.stem for path in SETS.glob("*.txt")):
+        cases = read_cases(name)
         with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), options=options) as memory:
             firing = measure(memory, cases, embeddings=arguments.embeddings)
         print(
             f"{name}: fired on {len(cases.attempts) - len(firing.missed)} of {len(cases.attempts)} retries and "
             f"{len(firing.false_alarms)} of {len(cases.unrelated)} unrelated proposals"
         )
-        if arguments.verbose and cases is not HELD_OUT:
+        if arguments.verbose and name.startswith("tuning"):
             print(
                 *(f"  missed: {text}" for text in firing.missed),
                 *(f"  fired: {t}" for t in firing.false_alarms),

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import concept, connect, step, store_resource
 
-from benchmarks.dead_end_cases import HELD_OUT
-from benchmarks.dead_end_guard import measure
+from benchmarks.dead_end_guard import measure, read_cases
 from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, Refused
 from memgraph.graph.state.ancestry import beyond, covered_by, tips_of
@@ -221,7 +220,7 @@ def test_orient_keeps_to_any_budget_and_counts_what_it_leaves_out(parser):
 
 def test_the_guard_knows_retries_from_unrelated_proposals(store):
     with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "off"}) as memory:
-        firing = measure(memory, HELD_OUT)
+        firing = measure(memory, read_cases("held_out"))
     assert len(firing.missed) <= 4
     assert len(firing.false_alarms) <= 1
 
