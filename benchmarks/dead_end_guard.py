@@ -33,12 +33,12 @@ def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing
     ]
     memory.batch([{"tool": "state_record", "params": record} for record in records], "What failed")
     memory.call("state_reconcile")
-    if embeddings:
-        if not (result := memory.call("graph_backfill_embeddings"))["available"]:
-            raise SystemExit(str(result))
+    if embeddings and not (result := memory.call("graph_backfill_embeddings"))["available"]:
+        raise SystemExit(str(result))
 
     def warnings(proposal: str) -> str:
-        properties = {"name": proposal, "rationale": "It seems promising"}
+        name, _, rationale = proposal.partition(" // ")
+        properties = {"name": name, "rationale": rationale or "It seems promising"}
         result = memory.call("memory_store_resource", {"model": "Decision", "properties": properties, "dry_run": True})
         return "\n".join(line for line in result["warnings"] if line.startswith("Dead end:"))
 
