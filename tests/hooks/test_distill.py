@@ -289,3 +289,19 @@ def test_a_crossed_out_decision_is_not_promoted(memory, log):
     log("- ❌ Decision: Use cron\n  rationale: it is simple\n")
     result = memory.call("memory_distill")
     assert not result.created and len(result.residue) == 1
+
+
+def test_what_is_appended_to_a_settled_file_is_still_promoted(store, memory, log):
+    path = log(CLEAN + "- Talked about lunch\n")
+    assert len(memory.call("memory_distill").residue) == 1
+    later = "  owner: Ada\n- Decision: Retry with jitter\n  rationale: in step\n- Staging restarts nightly\n"
+    log(path.read_text("utf-8").replace("false", "true").replace("- Talked about lunch\n", "") + later)
+    log("---\ndistilled: true\n---\n- Decision: Settled elsewhere\n  rationale: long ago\n", "came-marked.md")
+    os.utime(path, (time.time() - 90_000,) * 2)
+    with Session(Settings(store)) as session:
+        assert distill_changes(session).archived == []
+    assert "in step" in recalled(memory, "Retry with jitter") and "owner: Ada" in recalled(memory, "Café queue")
+    asked = memory.call("memory_distill")
+    assert [item.text for item in asked.residue] == ["Staging restarts nightly"]
+    assert asked.archived == ["came-marked.md"]
+    assert memory.call("memory_distill").archived == [path.name] and not memory.search("Settled elsewhere")

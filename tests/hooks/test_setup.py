@@ -8,12 +8,15 @@ import tomllib
 import anyio
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 from support import commit_files, git, text_of
 
 from memgraph import Memory
 from memgraph.app.main import program
 from memgraph.facades.setup import installer
 from memgraph.facades.setup.clients import CLIENTS, client_for, plugin_hooks
+from memgraph.facades.setup.json_text import rewritten
 from memgraph.facades.setup.wiring import wiring_report
 from memgraph.facades.shared.environment import read_settings
 from memgraph.storage.registry import registered_stores
@@ -119,6 +122,7 @@ def test_hook_commands_work_in_a_home_with_a_space(repository, tmp_path, monkeyp
     )
     python.unlink()
     assert len(problems()) == 2 and all("not there" in line for line in problems())
+    assert "WIRING" in run("doctor", code=1)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +170,8 @@ def test_upgrade_refreshes_copies_and_keeps_edited_ones(repository, monkeypatch)
         "Newer." in (skills / "memgraph-distill" / "SKILL.md").read_text() and not (skills / "memgraph-ingest").exists()
     )
     assert b"\r\nNewer instructions.\r\n" in (repository / "CLAUDE.md").read_bytes()
+    write(repository / ".github" / "workflows" / "memgraph.yml", "name: older\n")
+    assert "adopt --workflow --force" in run("upgrade")
     run("uninstall")
     assert os.listdir(skills) == ["memgraph-graph-workflow"] and "Mine." in edited.read_text()
     run("uninstall", "--force")
@@ -222,3 +228,31 @@ def test_init_says_how_to_bring_earlier_memories_along(repository):
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     subprocess.run(["sh", "-ec", "\n".join(commands)], env=os.environ | {"PATH": path}, check=True)
     assert "Redis [Technology" in run("recall", "Redis")
+
+
+@pytest.mark.parametrize(
+    ("settings", "servers", "instructions"),
+    [
+        ('{\n  "hooks": {\n    "Stop": [],\n    "Notification": []\n  },\n  "a": 1.50\n}\n', '{"mcpServers": {}}', ""),
+        ('{ "enabledMcpjsonServers": [], "hooks": {}, "url": "a\\/b" }', "{}\n", "\n"),
+        ("", '{\n  "mcpServers": {\n    "db": { "command": "db", "args": ["-v", "up"] }\n\n  }\n}', "Be brief.\n\n"),
+    ],
+)
+def test_empty_places_and_a_layout_of_their_own_come_back(repository, settings, servers, instructions):
+    for name, text in ((SETTINGS, settings), (".mcp.json", servers), ("CLAUDE.md", instructions)):
+        write(repository / name, text)
+    before = snapshot(repository)
+    run("init")
+    run("upgrade")
+    run("doctor")
+    run("uninstall")
+    assert snapshot(repository) == before
+
+
+KEYS = st.sampled_from(["a", "é", '"', "},"])
+VALUES = st.recursive(st.none() | KEYS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner))
+
+
+@given(VALUES, VALUES, st.sampled_from([None, 0, 2, "\t"]), st.sampled_from([(",", ":"), (" , ", " : ")]))
+def test_rewritten_json_holds_the_new_value(old, new, indent, separators):
+    assert json.loads(rewritten(json.dumps({"k": old}, indent=indent, separators=separators), {"k": new})) == {"k": new}

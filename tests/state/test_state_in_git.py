@@ -360,3 +360,28 @@ def test_the_terminal_names_commands_and_flags_rather_than_tools(shop):
     assert not re.findall(r"state_\w+|`(?:impacts|updates|cites)`", "\n".join(said))
     run(f"reconcile parser --text 'The lexer leaks.' --prov {impact} --expect {version}")
     assert run("hwm --json")["records"] == []
+
+
+@pytest.mark.parametrize(
+    ("origin", "remote", "source"),
+    [
+        (None, None, ""),
+        ({"url": "https://u:secret@forge.test/a/m.git", "vcs_info": {"commit_id": "c0ffee"}}, None, "a/m.git@c0ffee"),
+        ({"url": "ssh://git@forge.test:22/a/m", "vcs_info": {"commit_id": "c0ffee"}}, None, "a/m@c0ffee"),
+        ({"dir_info": {}}, "git@forge.test:a/m.git", "a/m.git"),
+        ({"dir_info": {}}, "/srv/m", None),
+    ],
+)
+def test_the_workflow_installs_from_where_this_memgraph_came(repo, tmp_path, monkeypatch, origin, remote, source):
+    installed = tmp_path / "site" / "memgraph_memory-1.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: memgraph-memory\n")
+    if origin:
+        (installed / "direct_url.json").write_text(json.dumps({"url": repo.as_uri()} | origin))
+    if remote:
+        git(repo, "remote", "add", "origin", remote)
+    monkeypatch.syspath_prepend(installed.parent)
+    assert ("replace https://HOST" in run("adopt --workflow")) == (source is None)
+    steps = yaml.safe_load((repo / ".github/workflows/memgraph.yml").read_text())["jobs"]["check"]["steps"]
+    url = "https://HOST/OWNER/memgraph" if source is None else source and f"https://forge.test/{source}"
+    assert shlex.split(steps[-2]["run"])[-1] == "memgraph-memory" + (url and f" @ git+{url}")

@@ -1,6 +1,8 @@
 """What the three set-up commands share."""
 
 import sys
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -25,9 +27,15 @@ def installer_for(folder: str | None, *, dry_run: bool, force: bool = False) -> 
     return Installer(root, as_path(store) if store else None, dry_run=dry_run, force=force)
 
 
+def _with_skills_counted(changes: list[str]) -> Iterator[str]:
+    for (verb, in_skills), lines in groupby(changes, lambda line: line.partition(" .claude/skills/")[:2]):
+        alike = list(lines)
+        yield from [f"{verb} {len(alike)} skills in .claude/skills/"] if in_skills and len(alike) > 3 else alike
+
+
 def report(installer: Installer, closing: str, unchanged: str) -> None:
     """Exits 1 if a file could not be used."""
-    for line in (*installer.changes, *installer.notes):
+    for line in (*_with_skills_counted(installer.changes), *installer.notes):
         say(line)
     if installer.problems:
         warn(installer.problems)

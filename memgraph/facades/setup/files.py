@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memgraph.facades.setup.json_text import rewritten
 from memgraph.storage import durable
 from memgraph.storage.ids import derived_id, random_id
 
@@ -116,10 +117,7 @@ def edit_document(path: Path, text: str | None, change: Callable[[Document], Non
 
         edited = tomlkit.dumps(document).rstrip("\n")
         return edited + "\n" if edited.strip() else None
-    indent = re.search(r'\n([ \t]+)"', text or "")
-    escaped = bool(text and text.isascii() and "\\u" in text)
-    edited = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=escaped)
-    return edited + "\n" * (not text or text.endswith("\n")) if document else None
+    return rewritten((text or "").rstrip("\x1a"), document) if document else None
 
 
 def section(document: Document, key: str, kind: type = dict) -> Any:

@@ -10,6 +10,8 @@ from memgraph.errors import MemgraphError
 from memgraph.facades.setup import clients, files
 from memgraph.facades.setup.clients import CLAUDE_CODE, CLIENTS, Client, client_for
 from memgraph.facades.setup.files import Document, Edited, TextFile, Unusable
+from memgraph.facades.setup.vacancies import Vacancies
+from memgraph.facades.shared.environment import user_folder
 from memgraph.operations.session import Session, Settings
 from memgraph.storage import durable, stores
 from memgraph.storage.ontology import data_folder
@@ -66,6 +68,7 @@ class Installer:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self._pending: dict[Path, str | None] = {}
+        self._vacancies = Vacancies(user_folder())
 
     def shown(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
@@ -219,7 +222,8 @@ class Installer:
             self._edit(path, partial(files.with_block, body=body, force=self.force, comment=comment))
 
     def _edit_document(self, path: Path, change: Callable[[Document], None]) -> None:
-        self._edit(path, lambda text: files.edit_document(path, text, change))
+        careful = partial(self._vacancies.keep_in_document, path, change=change)
+        self._edit(path, lambda text: files.edit_document(path, text, careful))
 
     def _edit(self, path: Path, change: Callable[[str | None], str | None]) -> None:
         try:
@@ -229,10 +233,11 @@ class Installer:
                 raise Unusable(f"a symbolic link leads it out of the project, to {real}")
             file = TextFile.read(path)
             before = self._pending.get(real, file.text)
-            if (after := change(before)) == before:
+            if (after := self._vacancies.keep_file(path, before, change(before))) == before:
                 return
             if not self.dry_run:
                 file.save(after)
+                self._vacancies.save()
                 if after is None:
                     self._remove_empty_folders(path.parent)
             self._pending[real] = after

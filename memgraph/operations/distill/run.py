@@ -12,6 +12,7 @@ from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.distill.folder import ContextFolder, archive, context_folder, decode
 from memgraph.operations.distill.grammar import ContextFile, parse
 from memgraph.operations.distill.promotion import Place, Promotion, Residue
+from memgraph.operations.distill.seen import SeenEntries
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.storage import durable
@@ -43,17 +44,27 @@ def distill(
             continue  # another process archived it
         except (OSError, ValueError) as error:
             residue.append(Residue(path.name, 1, "", f"cannot be read ({error}); save it as UTF-8 text"))
-    pending = {name: file for name, file in files.items() if not file.distilled}
+    seen, pending = SeenEntries(session.project.cache.path), {}
+    for path in contents:
+        if not (file := files[path.name]).distilled:
+            pending[path.name] = file
+        elif added := seen.added_since(path, file.entries):
+            pending[path.name] = file._replace(entries=added)
     result = _commit(session, pending)
     residue = sorted({*residue, *result["residue"]})
     doubtful, archived, lines = {item.file for item in residue}, [], []
     for path, data in contents.items():
         file = files[path.name]
+        # Under a mark that is set already, residue is settled by being reported, so someone has to read the report.
+        if not (session.dry_run or (only_abandoned and file.distilled and path.name in doubtful)):
+            seen.remember(path, file.entries)
         if keep or path.name in doubtful or not (file.entries or "distilled" in file.front_matter):
             continue
         try:
             if (not only_abandoned or _is_abandoned(path)) and (session.dry_run or archive(path, data)):
                 archived.append(path.name)
+                if not session.dry_run:
+                    seen.forget(path)
         except FileNotFoundError:
             continue
         except OSError as error:

@@ -13,6 +13,7 @@ from memgraph.graph.state.recording import add_record, newest_record
 from memgraph.graph.state.writing import approve
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.wording import clip, count, first_few
+from memgraph.operations.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
 from memgraph.operations.result import Result
 from memgraph.operations.state.repository import position_of
 from memgraph.storage.git import ask_git
@@ -115,15 +116,26 @@ def set_marker(tx: Transaction, reference: str) -> Result:
     return Result(f"The adoption epoch begins at {tx.mention(marker)}.", marker=marker.id)
 
 
+def _workflow() -> str:
+    return with_install_source((data_folder("skills") / "adopt" / "pull-request-check.yml").read_text("utf-8"))
+
+
+def workflow_differs(root: Path) -> bool:
+    try:
+        return (root / WORKFLOW).read_bytes().split() != _workflow().encode().split()
+    except OSError:
+        return False
+
+
 def write_workflow(root: Path, force: bool) -> Result:
-    template, target = (data_folder("skills") / "adopt" / "pull-request-check.yml").read_bytes(), root / WORKFLOW
+    template, target = _workflow(), root / WORKFLOW
     try:
         if not target.resolve().is_relative_to(root.resolve()):
             raise Refused(f"{WORKFLOW} leads outside the repository through a link. Remove the link.")
-        if target.exists() and target.read_bytes().split() != template.split() and not force:
+        if workflow_differs(root) and not force:
             raise Refused(f"{WORKFLOW} exists and differs from the template. Pass --force to replace it.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(template)
+        target.write_bytes(template.encode())
     except OSError as error:
         raise InvalidInput(f"Cannot write {target}: {error.strerror}. Check the folder.") from error
-    return Result(f"Wrote {WORKFLOW}.", workflow=WORKFLOW)
+    return Result(f"Wrote {WORKFLOW}." + f" {NAME_THE_SOURCE}" * (UNKNOWN_SOURCE in template), workflow=WORKFLOW)

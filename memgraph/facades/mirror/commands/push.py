@@ -7,10 +7,11 @@ import click
 from memgraph.errors import Refused
 from memgraph.facades.mirror.branch import reason_to_stand_down
 from memgraph.facades.shared.environment import variable
-from memgraph.facades.shared.terminal import FINDINGS, ProgressBar, json_option, open_session, show, write_exactly
+from memgraph.facades.shared.terminal import FINDINGS, ProgressBar, json_option, open_session, show, warn, write_exactly
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.graph.wording import count, first_few
+from memgraph.operations.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
 from memgraph.operations.modes import FULL
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
@@ -48,7 +49,9 @@ def command(
       MEMGRAPH_MIRROR_BRANCH     the publish branch; by default the repository's default branch
     """
     if workflow:
-        return write_exactly((Path(__file__).parents[1] / "publish-memory.yml").read_text(encoding="utf-8"))
+        text = with_install_source((Path(__file__).parents[1] / "publish-memory.yml").read_text(encoding="utf-8"))
+        warn([NAME_THE_SOURCE] * (UNKNOWN_SOURCE in text))
+        return write_exactly(text)
     if verify and repair:
         raise click.UsageError("--verify sends nothing and --repair does. Give one of them.")
 

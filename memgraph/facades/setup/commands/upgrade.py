@@ -2,6 +2,7 @@ import click
 
 from memgraph.errors import NotFound
 from memgraph.facades.setup import console
+from memgraph.operations.state.adoption import WORKFLOW, workflow_differs
 
 
 @click.command("upgrade")
@@ -20,6 +21,10 @@ def command(folder: str | None, dry_run: bool, force: bool) -> None:
     for client in wired:
         installer.connect(client)
     installer.refresh_instructions()
+    if workflow_differs(installer.root):
+        installer.notes.append(
+            f"Kept {WORKFLOW}, which differs from this version's. `memgraph adopt --workflow --force` replaces it."
+        )
     console.report(
         installer, "Upgraded. Restart the client.", "Nothing else to refresh." if installer.notes else "Up to date."
     )
