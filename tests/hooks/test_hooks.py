@@ -294,3 +294,15 @@ def test_an_attempt_is_not_injected_without_its_dead_end(memory):
     memory.call("state_record", {"title": "Move product search to Elasticsearch", "none": "an idea"})
     said = memory.call("memory_prime", {"prompt": "lets switch the search to elasticsearch"}).text
     assert "Move product search" in said and "Dead end: Elasticsearch needs" in said
+
+
+def test_a_claim_is_injected_with_its_status_and_staleness(memory):
+    def record(title, impact):
+        memory.call("state_record", {"title": title, "impacts": [{"target": impact}]})
+
+    record("Surveyed", "NEW timetable-import — broken: Night sailings vanish.")
+    memory.call("state_reconcile")
+    record("Parsed late departures", "timetable-import — working: Times may pass midnight.")
+    said = str(memory.call("memory_prime", {"prompt": "How is the timetable import?"}))
+    assert "is broken (may be out of date: state_why): Night sailings vanish." in said
+    assert "Times may pass midnight." in str(memory.call("memory_prime", {"prompt": "Are late departures parsed?"}))

@@ -286,7 +286,7 @@ def test_it_stands_down_off_the_publish_branch(harbour, store, mirror, monkeypat
 
 
 def test_the_workflows_commands_run(harbour, store, mirror):
-    step = yaml.safe_load(push(store, "--workflow"))["jobs"]["publish"]["steps"][-1]
+    step = yaml.safe_load(run(store, "push", "--workflow").stdout)["jobs"]["publish"]["steps"][-1]
     assert all(name in push(store, "--help") for name in step["env"])
     outputs = [run(store, *line.split()[1:]).output for line in step["run"].splitlines()]
     assert [output.split()[0] for output in outputs] == ["Pushed", "Verified:"]

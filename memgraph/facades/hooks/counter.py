@@ -23,7 +23,9 @@ _ENTRY = """\
   rationale: why
   concepts: topic, topic
 - Pattern: a trap, a technique, or where something is in the code
-  description: what to know"""
+  description: what to know
+- Preference: how the user wants things done
+  description: what they said"""
 _TOOLS = "graph_batch or memory_store_resource"
 
 

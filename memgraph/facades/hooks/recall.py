@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 PROTOCOL = (
     "memgraph is this project's memory, shared with other sessions and agents. Before you decide something or "
-    "dig through code, memory_search it. Record decisions, surprises and dead ends as they happen with graph_batch, "
-    "each with its why. When a belief changes, supersede it."
+    "dig through code, memory_search it. Keep decisions and surprises as they happen with graph_batch, each with "
+    "its why, and finished or failed work with state_record. When a belief changes, supersede it."
 )
 PERSONAL = "the user's personal memory"
 _BUILDING = "memgraph is indexing {} in the background, so it is not recalled here. Its tools wait for that."

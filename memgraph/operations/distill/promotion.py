@@ -94,7 +94,7 @@ class Promotion:
             model = self.tx.schema.model(entry.kind)
             if not model or not (model.custom or model.name.lower() in MODELS):
                 if not self._is_recalled(entry):
-                    self._set_aside(file, entry.line, entry.text, "narrative")
+                    self._set_aside(file, entry.line, entry.text, _why_narrative(entry))
                 continue
             name = tidy_name(recalled[1] if (recalled := _AS_RECALLED.match(entry.name)) else entry.name)
             first = _Subject(file, model.name, entry._replace(name=name, fields=[]))
@@ -166,7 +166,8 @@ class Promotion:
     def _vet(self, subject: _Subject, node: Resource) -> None:
         tx = self.tx
         if not subject.entry.fields:
-            raise _Doubt("no indented key: value line says more")
+            key = "rationale" if subject.model == "Decision" else "description"
+            raise _Doubt(f"only a name; add an indented line such as `{key}: ...`")
         named = {fold(name) for field in subject.entry.fields for _, _, name in self._targets(field)}
         similar = [twin.node for twin in find_twins(tx, node) if twin.similarity >= _DOUBTFUL_TWIN]
         similar += _similarly_named(tx, node)
@@ -242,6 +243,12 @@ class Promotion:
         self.origins[concept.id] = place
         self.created.append(concept.id)
         return tx.nodes("WHERE id = ?", concept.id)[0]
+
+
+def _why_narrative(entry: Entry) -> str:
+    if fold_key(entry.kind) in ("deadend", "failed", "ruledout"):
+        return "narrative; state_record keeps a dead end"
+    return f"narrative; {entry.kind} is no model, but Pattern is" if entry.kind and entry.fields else "narrative"
 
 
 def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:

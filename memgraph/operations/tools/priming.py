@@ -1,11 +1,13 @@
 """What the hooks tell a session unasked. They call it here or on a server, so it imports little."""
 
+from memgraph.graph.state.model import SEALED, WorkRecord, gist
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
 from memgraph.storage.index.projection import main_text, searchable_texts
+from memgraph.storage.resource import Resource
 
 MOST_INJECTED = 2
 _CANDIDATES_SHOWN, _PREFERENCES, _LINKS, _SUCCESSIONS = 8, 10, 4, 20
@@ -88,6 +90,8 @@ def _current(view: View, node: Node) -> Node:
 
 def _line(view: View, node: Node, *, links: bool = True) -> str:
     content = view.content(node.id)
+    if content.has("sys:inView") or content.flag(SEALED):
+        return view.label(node) + (_as_record(content) if content.flag(SEALED) else _as_claim(view, content))
     said = main_text(content) or "; ".join(
         text for text in searchable_texts(content) if text != content.text("sourceContext")
     )
@@ -98,6 +102,20 @@ def _line(view: View, node: Node, *, links: bool = True) -> str:
     if links and not main_text(content):
         parts += _links_in_words(view, node)
     return view.label(node) + (f": {' | '.join(parts)}" if parts else "")
+
+
+def _as_claim(view: View, claim: Resource) -> str:
+    from memgraph.graph.state.reading import count_awaiting
+
+    stale = count_awaiting(view, claim.text("sys:inView"), claim.id, 1)
+    return f" is {claim.text('status')}{' (may be out of date: state_why)' * stale}: {gist(main_text(claim), 400)}"
+
+
+def _as_record(content: Resource) -> str:
+    record = WorkRecord.of(content)
+    told = [record.summary or record.body, *(impact.note or impact.status for impact in record.impacts[:_LINKS])]
+    said = " | ".join(filter(None, told)) or record.no_impact
+    return f": {clip(said, 400)}" if said else ""
 
 
 def _links_in_words(view: View, node: Node) -> list[str]:
