@@ -119,8 +119,31 @@ def test_reconciles_on_two_branches_are_found_and_settled(shop):
     assert "CONFLICT Parser" in run("check", 1)
     pending = run("hwm --json")
     assert [claim["name"] for claim in pending["conflicts"]] == ["Parser"]
-    run(f"reconcile parser --status working --expect {pending['version']}")
+    assert all("ranch" in run(command) for command in ("orient", "why parser", "render", "reconcile"))
+    run(f"reconcile parser --status blocked --expect {run('hwm --json')['version']}")
     run("check")
+    assert run("orient --json")["frontier"][0]["text"] == "Now blocked" and "ranch" not in run("orient")
+
+
+def test_reconciles_of_different_claims_merge_without_a_conflict(shop):
+    git(shop, "branch", "other")
+    for branch, claim in (("other", "parser"), ("main", "key-rotation")):
+        git(shop, "checkout", "-q", branch)
+        run(f"record --title 'Did {claim}' --impact '{claim} -- working'")
+        run("reconcile")
+        commit(shop)
+    git(shop, "merge", "--no-edit", "other")
+    run("check")
+    assert run("orient --json")["frontier"] == [] and run("hwm --json")["records"] == []
+
+
+def test_why_says_when_cited_evidence_was_reverted(shop):
+    fix = run("record --title Fixed --impact 'parser -- working' --json")["id"]
+    commit(shop)
+    run("reconcile")
+    commit(shop)
+    git(shop, "revert", "--no-edit", "HEAD~1")
+    assert f"cites {fix[:8]}, which this checkout lacks" in run("why parser")
 
 
 def test_of_two_racing_reconciles_one_wins(shop):

@@ -141,6 +141,7 @@ VIOLATIONS = [
     ("I1", "Forged", step("memory_store_resource", model="Record", properties={"name": "Forged"})),
     ("I1", "Tried a", step("memory_unlink", source_name=POOL, relation="followsFrom", target_name="Found a leak")),
     ("I2", "Silent", step("state_record", title="Silent")),
+    ("I2", "Flagged", step("state_record", title="Flagged", none=True)),
     ("I2", "Both", step("state_record", title="Both", none="x", impacts=[{"target": "parser — working"}])),
     ("I2", "Empty", step("state_record", title="Empty", impacts=[{"target": "parser"}])),
     ("I2", "Vague", step("state_record", title="Vague", impacts=[{"target": "NEW misc — open"}])),

@@ -14,7 +14,7 @@ from memgraph.graph.transaction import Transaction
 from memgraph.graph.wording import clip
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
-from memgraph.operations.tools.state import HOW_TO_JUDGE, NO_VERSION
+from memgraph.operations.tools.state import HOW_TO_JUDGE, HOW_TO_SETTLE, NO_VERSION
 
 # Whole phrases, so that a record which merely names a tool is shown as it was written.
 _AS_COMMANDS = {
@@ -27,7 +27,7 @@ _AS_COMMANDS = {
     NO_VERSION: "--expect is missing. Give the version that `memgraph hwm` shows.",
     " pending until state_reconcile.": " pending until `memgraph reconcile`.",
     "\nstate_reconcile folds these by itself:": "\n`memgraph reconcile` folds these by itself:",
-    "differently; update each in state_reconcile:": "differently; give each to `memgraph reconcile CLAIM`:",
+    HOW_TO_SETTLE: "Read each with `memgraph why`, then run\n  memgraph reconcile CLAIM --status STATUS --expect ",
     " more: state_pending)": " more: `memgraph hwm`)",
     "Reread state_pending, then": "Reread `memgraph hwm`, then",
     ". See state_pending.": ". See `memgraph hwm`.",

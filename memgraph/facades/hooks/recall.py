@@ -137,7 +137,7 @@ def _command_hint() -> str:
     scripts = [os.path.join(folder, name) for folder in os.get_exec_path() for name in ("memgraph", "memgraph.exe")]
     if any(map(os.path.isfile, scripts)):
         return ""
-    return f" In a shell, `memgraph` is {shlex.quote(sys.executable.replace(os.sep, '/'))} -m memgraph"
+    return f" In a shell, `memgraph` is {shlex.quote(sys.executable.replace(os.sep, '/'))} -P -m memgraph"
 
 
 def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:

@@ -17,6 +17,7 @@ from memgraph.graph.state.model import (
     Claim,
     NegativeKnowledge,
     ViewRoot,
+    WorkRecord,
     inline_citations,
     new_claim_id,
     view_id,
@@ -249,9 +250,22 @@ class _Pass:
         """For an update that gives a status and no text, the evidence supplies the words."""
         sentences = [self._sentence(entry) for entry in agreeing]
         if status != claim.status:
-            lead = _cited(f"Now {status}.", [self.tx.short(node) for node in cites])
-            claim = _with_status(claim, status, sentences.pop(0) if sentences else lead)
+            bare = _cited(f"Now {status}.", [self.tx.short(node) for node in cites])
+            lead = sentences.pop(0) if sentences else self._outvoted(claim, status) or bare
+            claim = _with_status(claim, status, lead)
         return reduce(_with_sentence, sentences, claim)
+
+    def _outvoted(self, claim: Claim, status: str) -> str:
+        """The words of the branch that lost a merge, if it gave the claim this status."""
+        merged = self.tx.get(claim.id)
+        cited = map(self.tx.get, claim.citations) if merged and merged.has(CONFLICT) else ()
+        entries = [
+            Waiting(record, number, impact)
+            for record in map(WorkRecord.of, filter(None, cited))
+            for number, impact in enumerate(record.impacts, 1)
+            if (impact.target, impact.status) == (claim.id, status)
+        ]
+        return self._sentence(max(entries, key=lambda e: e.record.created or self.tx.now)) if entries else ""
 
     def _citations(self, references: Sequence[str]) -> dict[str, str]:
         """Each is a node, or `NODE — why it is cited`."""

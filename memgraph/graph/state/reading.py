@@ -7,6 +7,7 @@ from memgraph.graph.state.model import (
     MAIN_VIEW,
     RECORD,
     SEALED,
+    STATE,
     TAG,
     Claim,
     Impact,
@@ -59,6 +60,12 @@ def claims(view: View, name: str = MAIN_VIEW) -> list[Claim]:
 def claim_of(view: View, claim_id: str) -> Claim | None:
     node = view.get(claim_id)
     return Claim.of(node) if node and node.has("sys:inView") else None
+
+
+def conflicted_claims(view: View, name: str) -> list[Node]:
+    """Those that two branches reconciled differently."""
+    merged = view.nodes("WHERE id IN (SELECT id FROM graphs WHERE conflicted) AND +model = ? ORDER BY name", STATE)
+    return [node for node in merged if view.content(node.id).text("sys:inView") == name]
 
 
 def dead_ends_of(view: View, claim_id: str) -> list[NegativeKnowledge]:

@@ -23,9 +23,12 @@ def render(view: View, name: str = MAIN_VIEW) -> str:
         for claim in reading.claims_awaiting(view, name, 100_000)
     }
 
+    disputed = {node.id for node in reading.conflicted_claims(view, name)}
+
     def line(claim: Claim) -> str:
         said = _plain(claim.summary or gist(claim.text, 300))
         stale = f" *({count(pending[claim.id], 'impact')} pending)*" if claim.id in pending else ""
+        stale += " *(two branches disagree)*" * (claim.id in disputed)
         return f"- [{claim.status}] **{_plain(claim.title)}** (`{view.short(claim.id)}`){said and ' — '}{said}{stale}"
 
     mark = "Not reconciled yet."

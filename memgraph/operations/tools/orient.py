@@ -9,7 +9,7 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.state import reading
 from memgraph.graph.state.model import DEAD_END, FRONTIER, MAIN_VIEW, STATE, gist
 from memgraph.graph.view import Node, View
-from memgraph.graph.wording import clip
+from memgraph.graph.wording import clip, first_few
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Result
@@ -82,6 +82,9 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
         "recent": _recent(graph, few // 2),
     }
     opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
+    if conflicts := reading.conflicted_claims(graph, view):
+        names = first_few([clip(node.name, 30) for node in conflicts], min(few - 2, 5))
+        opening += f" Two branches disagree about {names}."
     lines = _fit(sections, budget - estimate_tokens(opening))
     return Result(
         "\n".join([opening, *_text(sections, lines)]),

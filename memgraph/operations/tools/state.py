@@ -10,12 +10,12 @@ from memgraph.graph.dates import parse_period
 from memgraph.graph.resolve import resolve
 from memgraph.graph.state import folding, reading, recording
 from memgraph.graph.state.folding import Dismissal, Update
-from memgraph.graph.state.model import MAIN_VIEW, RECORD, STATE, Impact, WorkRecord
+from memgraph.graph.state.model import MAIN_VIEW, RECORD, Impact, WorkRecord
 from memgraph.graph.state.notation import misses_a_status, write_line
 from memgraph.graph.state.pending import Waiting, backlog_of
 from memgraph.graph.state.recording import DeclaredImpact
 from memgraph.graph.transaction import Transaction
-from memgraph.graph.view import View
+from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, count, first_few
 from memgraph.operations.modes import CODING, COLLABORATIVE_CODING, FULL, GENERAL
 from memgraph.operations.registry import Gated, operation
@@ -29,6 +29,7 @@ HOW_TO_JUDGE = (
     "For each, give state_reconcile `updates` (the claim, its new text or status, and `cites` with the record) or "
     "`dismiss` (the impact and a reason), with expect="
 )
+HOW_TO_SETTLE = "Read each with state_why, then give state_reconcile its status or text in `updates`, with expect="
 NO_VERSION = "expect is missing. Read state_pending, and pass its version with updates or dismiss."
 _SHOWN = 15
 # Asking git takes longer than a write, so a batch asks once.
@@ -92,6 +93,7 @@ def state_record(
     created = parse_period(created_at, tx.now, "created_at").start if created_at else tx.now
     if created > tx.now:
         raise InvalidInput("created_at is in the future. A record tells of what has happened.")
+    none = "" if none.strip().lower() in ("true", "false") else none  # a flag is no reason
     root = repository.local_repository(session)
     if root and tx not in _positions:
         _positions[tx] = session.without_secrets(repository.position_of(root))
@@ -144,6 +146,11 @@ def _data(graph: View, entry: Waiting) -> dict[str, Any]:
     return about | entry.impact.data() | {"obstacle": entry.obstacle}
 
 
+def _to_settle(graph: View, conflicts: list[Node], version: str) -> list[str]:
+    names = first_few([graph.mention(node) for node in conflicts], _SHOWN)
+    return [f"Two branches reconciled these differently: {names}. {HOW_TO_SETTLE}{version}"] if conflicts else []
+
+
 def _for_judgement(graph: View, entries: list[Waiting], most: int) -> list[str]:
     """With the claims' present text, which their author needs in order to rewrite them."""
     lines = [_line(graph, entry) for entry in entries[:most]]
@@ -171,11 +178,8 @@ def state_pending(graph: View, *, view: str = MAIN_VIEW) -> Result:
         f"View {view}, version {version}. High-water mark: {first_few([*map(graph.short, mark)], 8) or 'none'}. "
         f"{count(len(backlog.records), 'record')} unreconciled, {count(len(backlog.waiting), 'impact')} pending."
     ]
-    disputed = graph.nodes("WHERE id IN (SELECT id FROM graphs WHERE conflicted) AND +model = ?", STATE)
-    conflicts = [node for node in disputed if (claim := reading.claim_of(graph, node.id)) and claim.view == view]
-    if conflicts:
-        names = first_few([graph.mention(node) for node in conflicts], _SHOWN)
-        lines.append(f"Two branches reconciled these differently; update each in state_reconcile: {names}.")
+    conflicts = reading.conflicted_claims(graph, view)
+    lines += _to_settle(graph, conflicts, version)
     if manual:
         lines.append(f"These need judgement. {HOW_TO_JUDGE}{version}")
         lines += _for_judgement(graph, manual, len(manual))
@@ -242,6 +246,7 @@ def state_reconcile(
     if done.left:
         lines.append(f"{count(len(done.left), 'impact')} left, holding the mark back. {HOW_TO_JUDGE}{version}")
         lines += _for_judgement(tx, done.left, _SHOWN)
+    lines += _to_settle(tx, reading.conflicted_claims(tx, view), version)
     return Result(
         "\n".join(lines),
         view=view,

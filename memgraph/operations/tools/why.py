@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memgraph.graph import conflicts
 from memgraph.graph.resolve import resolve
 from memgraph.graph.state import reading
 from memgraph.graph.state.model import DEAD_END, SEALED, Claim, WorkRecord
@@ -15,6 +16,7 @@ from memgraph.operations.result import Result
 from memgraph.operations.tools.state import LISTED_IN
 from memgraph.search.dead_ends import describe_dead_end
 from memgraph.storage.index.projection import main_text
+from memgraph.storage.merge import CONFLICT
 
 _RESTS_ON = {
     "cites": "cited",
@@ -113,6 +115,9 @@ def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
 def _claim_lines(view: View, node: Node, claim: Claim) -> Iterator[str]:
     yield f"{view.label(node)} is {claim.status}."
     yield from filter(str.strip, claim.text.split("\n"))
+    yield from conflicts.explain(view, content) if (content := view.content(claim.id)).has(CONFLICT) else ()
+    if gone := [cited[:8] for cited in claim.citations if not view.node(cited)]:
+        yield f"It cites {first_few(gone, 5)}, which this checkout lacks. It may no longer hold."
     if pending := _pending(view, claim.view, claim.id):
         yield f"May be out of date: {count(len(pending), 'impact')} pending."
         yield _pending_lines(view, pending)
