@@ -62,8 +62,8 @@ def program(store: str | None, project: str | None) -> None:
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # names come in any script, whatever the locale
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):  # the same bytes on every system, whatever the locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() == "ascii":  # then other bytes arrived as escapes
         arguments = [os.fsencode(argument).decode("utf-8", "surrogateescape") for argument in arguments]

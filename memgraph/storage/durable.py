@@ -39,7 +39,8 @@ def replace(source: Path, target: Path) -> None:
 
 def make_folder(folder: Path) -> None:
     if not folder.is_dir():
-        make_folder(folder.parent)
+        if folder.parent != folder:  # a Windows drive that is not there is its own parent
+            make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         sync_folder(folder.parent)
 

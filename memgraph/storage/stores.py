@@ -2,7 +2,9 @@
 
 import os
 import re
+import unicodedata
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from memgraph.errors import InvalidInput, StoreError
@@ -13,14 +15,18 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 def project_folder(store: Path, name: str) -> Path:
-    """Names that differ only in case are one project, as they would be on macOS and Windows."""
+    """Names that differ only in case or in how accents are encoded are one project, as they would be on macOS."""
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w[\w-]{0,99}", name) or _WINDOWS_DEVICES.fullmatch(name):
         raise InvalidInput(
             f"{name!r} cannot name a project. Use up to 100 letters, digits, hyphens and underscores.",
             code="project_name",
         )
-    if not (store / name).is_dir():
-        name = next((known for known in list_projects(store) if known.casefold() == name.casefold()), name)
+    # Only the listing gives the folder's own spelling: some file systems open it by any.
+    with suppress(OSError):
+        if name not in (listed := os.listdir(store)):
+            alike = (known for known in listed if unicodedata.normalize("NFC", known).casefold() == name.casefold())
+            name = min((known for known in alike if (store / known / "commits").is_dir()), default=name)
     return store / name
 
 

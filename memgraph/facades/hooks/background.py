@@ -51,7 +51,8 @@ def _start(job: str, project: Path, folder: Path) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        # With no console at all, each program that the job starts would open a window for one.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
 

@@ -37,6 +37,8 @@ def client_for(name: str, root: Path) -> Client:
         import platformdirs
 
         folder = platformdirs.user_config_path("Claude", appauthor=False, roaming=True)
+        if sys.platform == "darwin":  # platformdirs follows XDG_CONFIG_HOME there, and Claude Desktop does not
+            folder = as_path("~/Library/Application Support/Claude")
         return Client(name, folder / "claude_desktop_config.json", None, per_user=True)
     if name == "windsurf":
         return Client(name, Path.home() / ".codeium" / "windsurf" / "mcp_config.json", agents, per_user=True)

@@ -33,6 +33,8 @@ def user_folder() -> Path:
     if sys.platform == "linux":  # what platformdirs would say, without the time it takes to import
         data = variable("XDG_DATA_HOME") or ""
         return as_path(data if os.path.isabs(data) else "~/.local/share") / "memgraph"
+    if sys.platform == "darwin":  # not by XDG variables: a client started from the Dock does not get the shell's
+        return as_path("~/Library/Application Support/memgraph")
     import platformdirs
 
     return platformdirs.user_data_path("memgraph", appauthor=False)

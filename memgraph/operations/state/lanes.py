@@ -17,6 +17,7 @@ from memgraph.operations.session import Settings
 from memgraph.storage import durable
 from memgraph.storage.git import ask_git
 from memgraph.storage.nquads import decode_file
+from memgraph.storage.programs import find_program
 from memgraph.storage.stores import list_projects, project_folder
 from memgraph.storage.text import words
 
@@ -38,7 +39,8 @@ class Lane(NamedTuple):
 
 def _git(folder: Path, *arguments: str) -> str:
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        command = [find_program("git"), *arguments]
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
     except (OSError, ValueError) as error:
         raise StoreError(f"Cannot run git ({error}). Lanes need it on the PATH.", code="git") from error
     if done.returncode:

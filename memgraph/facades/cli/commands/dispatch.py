@@ -12,6 +12,7 @@ from memgraph.graph.wording import count
 from memgraph.operations.result import Result
 from memgraph.operations.state import lanes
 from memgraph.operations.state.repository import require_repository
+from memgraph.storage.programs import find_program
 from memgraph.storage.text import fold_key
 
 
@@ -59,6 +60,7 @@ def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> N
     show(Result("\n".join(lines), **data, claimed_by=rivals), as_json=as_json)
     if agent:
         try:
+            agent[0] = find_program(agent[0])
             done = subprocess.run(
                 agent, cwd=opened.folder, input=steps.encode(), stdout=sys.stderr if as_json else None
             )
