@@ -1,22 +1,20 @@
 """Checks a caller's arguments, forgiving what is unambiguous, and describes them as JSON Schema."""
 
-import json
-from collections.abc import Mapping
-from datetime import date
 from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Annotated, Any
 
 import msgspec
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.wording import clip, did_you_mean
+from memgraph.graph.wording import clip, did_you_mean, first_few
 from memgraph.limits import Limits
 from memgraph.operations.registry import Operation, Parameter
+from memgraph.operations.slips import Expand, as_text, loosen, spellings, wanted_by
 from memgraph.storage.text import fold_key
 
 _ABSURD = 1_000_000
 Positive = Annotated[int, msgspec.Meta(ge=1, le=_ABSURD)]
+TextOrJson = Annotated[str, as_text]
 
 # Every operation takes these, unless it has a parameter of the same name.
 COMMON = {
@@ -25,16 +23,6 @@ COMMON = {
     "commit_message": Parameter("commit_message", "commit_message", str | None, None, "Why the write is made."),
     "agent_name": Parameter("agent_name", "agent_name", str | None, None, "Who writes. Default: the client's name."),
     "dry_run": Parameter("dry_run", "dry_run", bool, False, "Run the gates and report, but store nothing."),
-}
-_BOOLEANS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
 }
 
 
@@ -46,46 +34,62 @@ def common_parameters(operation: Operation) -> dict[str, Parameter]:
 @cache
 def _spellings(operation: Operation) -> dict[str, Parameter]:
     accepted = {"agent_name": COMMON["agent_name"]} | common_parameters(operation) | operation.parameters
+    if operation.name == "graph_batch":  # a batch of reads has pages like any read
+        accepted["page"] = COMMON["page"]
+    loose = {key: accepted[name] for key, name in spellings(accepted).items()}
     accepted |= {alias: accepted[name] for alias, name in operation.aliases.items()}
-    return {fold_key(name): parameter for name, parameter in accepted.items()} | accepted
+    return loose | {fold_key(name): parameter for name, parameter in accepted.items()} | accepted
 
 
-def bind(operation: Operation, given: Any, limits: Limits) -> tuple[dict[str, Any], dict[str, Any]]:
+def bind(
+    operation: Operation, given: Any, limits: Limits, expand: Expand | None = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The function's keyword arguments, and the common arguments that were given."""
     given = _convert(given if given is not None else {}, dict[str, Any], "The arguments", operation)
-    spellings = _spellings(operation)
+    accepted = _spellings(operation)
     own: dict[str, Any] = {}
     common: dict[str, Any] = {}
+    spelt: dict[str, str] = {}
     for name, value in given.items():
-        parameter = spellings.get(name) or spellings.get(fold_key(name))
-        if not parameter:
-            raise InvalidInput(
-                f"Unknown argument {clip(name, 80)!r}.{did_you_mean(name, operation.parameters)} Usage: "
-                f"{operation.signature}.",
-                code="unknown_argument",
-            )
-        if value is None:
+        if not (parameter := accepted.get(name) or accepted.get(fold_key(name))):
+            raise _unknown(operation, [name for name in given if fold_key(name) not in accepted])
+        if value is None or (value == "" and _blank_means_absent(parameter)):
             continue
-        value = _convert(value, parameter.annotation, parameter.name, operation)
+        value = _convert(value, parameter.annotation, parameter.name, operation, expand)
         if operation.name != "graph_batch" or parameter.name != "operations":  # each is checked in its turn
             _check_size(value, parameter, limits, 0)
         into = own if parameter.name in operation.parameters else common
-        if into.setdefault(parameter.keyword, value) != value:
-            raise InvalidInput(f"{parameter.name} is given twice, with different values. Keep one.")
-    for parameter in operation.parameters.values():
-        if parameter.required and parameter.keyword not in own:
-            if not parameter.is_marked("gated"):
-                raise InvalidInput(
-                    f"{parameter.name} is missing. {parameter.description} Usage: {operation.signature}.",
-                    code="missing_argument",
-                )
-            own[parameter.keyword] = ""
-    return own, common
+        if (earlier := spelt.setdefault(parameter.name, name)) != name and into[parameter.keyword] != value:
+            raise InvalidInput(
+                f"{parameter.name} is given twice, as {clip(earlier, 40)} and as {clip(name, 40)}, with different "
+                f"values. Usage: {operation.signature}."
+            )
+        into[parameter.keyword] = value
+    absent = [p for p in operation.parameters.values() if p.required and p.keyword not in own]
+    if missing := [parameter for parameter in absent if not parameter.is_marked("gated")]:
+        said = " ".join(f"{parameter.name} is missing. {parameter.description}" for parameter in missing)
+        raise InvalidInput(f"{said} Usage: {operation.signature}.", code="missing_argument")
+    return own | {parameter.keyword: "" for parameter in absent}, common
 
 
-def _convert(value: Any, annotation: Any, name: str, operation: Operation) -> Any:
+def _blank_means_absent(parameter: Parameter) -> bool:
+    """Forms and some clients send "" for every optional argument that was left out."""
+    return not parameter.required and wanted_by(parameter.annotation).kind is not str
+
+
+def _unknown(operation: Operation, names: list[str]) -> InvalidInput:
+    bag = next((name for name in ("properties", "metadata") if name in operation.parameters), None)
+    advice = did_you_mean(names[0], operation.parameters) or (f" Fields of your own go in {bag}." if bag else "")
+    return InvalidInput(
+        f"Unknown argument {first_few([repr(clip(name, 80)) for name in names], 6)}.{advice} "
+        f"Usage: {operation.signature}.",
+        code="unknown_argument",
+    )
+
+
+def _convert(value: Any, annotation: Any, name: str, operation: Operation, expand: Expand | None = None) -> Any:
     try:
-        return msgspec.convert(_loosen(value, annotation), annotation, strict=False)
+        return msgspec.convert(loosen(value, annotation, expand), annotation, strict=False)
     except (ValueError, RecursionError, OverflowError) as error:
         reason = (
             "it is nested too deeply" if isinstance(error, RecursionError) else clip(str(error).replace("`", ""), 300)
@@ -93,69 +97,6 @@ def _convert(value: Any, annotation: Any, name: str, operation: Operation) -> An
         raise InvalidInput(
             f"{name}: {reason}. memory_help for {operation.name} has an example.", code="argument_type"
         ) from None
-
-
-def _essence(annotation: Any) -> Any:
-    """Without Annotated and `| None`."""
-    if get_origin(annotation) is Annotated:
-        return _essence(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        choices = [choice for choice in get_args(annotation) if choice is not type(None)]
-        return _essence(choices[0]) if len(choices) == 1 else annotation
-    return annotation
-
-
-def _loosen(value: Any, annotation: Any) -> Any:
-    """Undo the usual slips: JSON sent as text, one item for a list, another letter case, a number for text."""
-    wanted = _essence(annotation)
-    kind = get_origin(wanted) or wanted
-    if value is None or kind is Any:
-        return value
-    if kind is str:
-        return (
-            value.isoformat()
-            if isinstance(value, date)
-            else json.dumps(value)
-            if isinstance(value, int | float)
-            else value
-        )
-    if kind is Literal:
-        choices = get_args(wanted)
-        for choice in choices:
-            if fold_key(str(choice)) == fold_key(str(value)):
-                return choice
-        raise ValueError(f"{clip(str(value), 60)!r} is not one of {', '.join(map(str, choices))}")
-    if kind is bool and isinstance(value, str):
-        return _BOOLEANS.get(value.strip().lower(), value)
-    if kind in (int, float) and isinstance(value, str):
-        return value.strip()
-    structured = kind in (list, dict) or is_typeddict(wanted)
-    if structured and isinstance(value, str) and (kind is not list or value.lstrip()[:1] in ("[", "{")):
-        try:
-            value = json.loads(value.lstrip("\ufeff") or "{}", strict=False)
-        except ValueError as error:
-            raise ValueError(f"the text is not valid JSON ({error})") from None
-    if kind is list:
-        return [_loosen(item, get_args(wanted)[0]) for item in (value if isinstance(value, list | tuple) else [value])]
-    if is_typeddict(wanted) and isinstance(value, Mapping):
-        fields = _fields(wanted)
-        if unknown := [key for key in value if fold_key(str(key)) not in fields]:
-            raise ValueError(
-                f"unknown field {clip(str(unknown[0]), 60)!r}; "
-                f"the fields are {', '.join(name for name, _ in fields.values())}"
-            )
-        return {
-            field: _loosen(entry, kind)
-            for key, entry in value.items()
-            if entry is not None
-            for field, kind in [fields[fold_key(key)]]
-        }
-    return value
-
-
-@cache
-def _fields(typed_dict: type) -> dict[str, tuple[str, Any]]:
-    return {fold_key(name): (name, kind) for name, kind in get_type_hints(typed_dict).items()}
 
 
 def _check_size(value: Any, parameter: Parameter, limits: Limits, depth: int) -> None:
@@ -177,7 +118,7 @@ def _check_size(value: Any, parameter: Parameter, limits: Limits, depth: int) ->
 
 def json_schema(annotation: Any) -> dict[str, Any]:
     """Flat and fully typed, which is what every client can read."""
-    schema = msgspec.json.schema(_essence(annotation))
+    schema = msgspec.json.schema(wanted_by(annotation).annotation)
     definitions = schema.pop("$defs", {})
 
     def flatten(part: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,14 @@ Gated = Annotated[str, "gated"]
 # Text that may be as long as a source: Limits.max_source_bytes.
 SourceText = Annotated[str, "source"]
 
-Function = TypeVar("Function", bound=Callable[..., Result])
+# What an operation returns that does slow work first, outside the write lock: the rest of it.
+Staging = Callable[[Transaction], Result]
+
+Function = TypeVar("Function", bound=Callable[..., Result | Staging])
+_LEFT_OUT = {
+    "graph_purge": "graph_archive hides a node, and `memgraph erase` in a terminal removes its text for good.",
+    **dict.fromkeys(("doc_watch_start", "doc_watch_stop"), "After doc_generate, each commit keeps the file current."),
+}
 _registered: dict[str, "Operation"] = {}
 
 
@@ -44,11 +51,12 @@ class Parameter(NamedTuple):
 class Operation:
     """The function's positional parameters say what it needs: a Transaction (it writes), a View (it reads),
     the Session, or one of the first two and the Session. Its keyword-only parameters are the caller's.
+    One that takes the Session and returns a Staging writes too.
     """
 
     def __init__(
         self,
-        function: Callable[..., Result],
+        function: Callable[..., Any],
         example: Mapping[str, Any],
         modes: Iterable[str],
         listed: bool | Iterable[str],
@@ -63,11 +71,18 @@ class Operation:
         )
         positional = function.__code__.co_varnames[: function.__code__.co_argcount]
         self.needs = [function.__annotations__[name] for name in positional]
-        self.writes = writes or Transaction in self.needs
+        self.prepares = function.__annotations__["return"] == Staging
+        self.writes = writes or self.prepares or Transaction in self.needs
         self.opens_view = self.needs[0] is not Session
 
     def __call__(self, session: Session, view: View | None, arguments: Mapping[str, Any]) -> Result:
-        return self.function(*(session if need is Session else view for need in self.needs), **arguments)
+        result: Result = self.function(*(session if need is Session else view for need in self.needs), **arguments)
+        return result
+
+    def prepare(self, session: Session, arguments: Mapping[str, Any]) -> Staging:
+        """All that a write can do before it has the lock."""
+        arguments = session.without_secrets(arguments)
+        return self.function(session, **arguments) if self.prepares else lambda tx: self(session, tx, arguments)
 
     @cached_property
     def _documentation(self) -> tuple[str, str, dict[str, str]]:
@@ -140,11 +155,10 @@ def all_operations() -> dict[str, Operation]:
 
 def find_operation(name: str) -> Operation:
     """A caller that has imported the operation's module does not pay for importing the rest."""
-    if found := _registered.get(name) or next(
-        (op for known, op in all_operations().items() if fold_key(known) == fold_key(name)), None
-    ):
+    if found := _registered.get(name):
         return found
-    raise InvalidInput(
-        f"Unknown tool {clip(name, 80)!r}.{did_you_mean(name, all_operations())} memory_help lists them all.",
-        code="unknown_tool",
-    )
+    bare = name.rpartition("__")[2]  # clients show a tool as mcp__server__tool
+    if found := next((op for known, op in all_operations().items() if fold_key(known) == fold_key(bare)), None):
+        return found
+    advice = _LEFT_OUT.get(bare) or f"{did_you_mean(bare, all_operations())} memory_help lists them all."
+    raise InvalidInput(f"Unknown tool {clip(name, 80)!r}. {advice.lstrip()}", code="unknown_tool")

@@ -24,6 +24,10 @@ class Result(Record):
     `notices` are about the store, not the answer: a damaged file, for one.
     """
 
+    # A batch that only read can be repeated for another page, and one of its operations may have named the page.
+    repeatable = False
+    first_page = 1
+
     def __init__(self, text: str, /, **data: Any) -> None:
         super().__init__(data)
         self.text = text
@@ -41,7 +45,7 @@ class Result(Record):
             raise InvalidInput(f"page must be from 1 to {len(pages)}.")
         if number == len(pages):
             return pages[-1] + notices
-        rest = f"repeat the call with page={number + 1} for more" if can_continue else "graph_history shows the rest"
+        rest = f"repeat the call with page={number + 1} for more" if can_continue else "the rest is left out"
         return f"{pages[number - 1]}\n(page {number} of {len(pages)}; {rest}){notices}"
 
 

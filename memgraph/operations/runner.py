@@ -29,7 +29,7 @@ def call(session: Session, name: str, params: Any = None, *, agent: str | None =
 def reply(session: Session, name: str, params: Any = None, *, agent: str | None = None) -> str:
     """Like `call`, as text within the reply limits."""
     result, page, operation = _call(session, name, params, agent)
-    return result.page(page, session.limits, can_continue=not operation.writes)
+    return result.page(page, session.limits, can_continue=not operation.writes or result.repeatable)
 
 
 def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[Result, int, Operation]:
@@ -50,7 +50,7 @@ def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[
         error.message = "\n".join([error.message, *scope.notices()])
         raise
     result.notices += scope.notices()
-    return result, common.get("page", 1), operation
+    return result, common.get("page", result.first_page), operation
 
 
 def _run(scope: Session, operation: Operation, arguments: dict[str, Any]) -> Result:
@@ -58,9 +58,8 @@ def _run(scope: Session, operation: Operation, arguments: dict[str, Any]) -> Res
         scope.require_writable()
     elif not operation.writes:
         scope.existing(scope.project.name)
-    if not operation.opens_view:
+    if not operation.opens_view and not operation.prepares:
         return operation(scope, None, arguments)
     if not operation.writes:
         return scope.read(lambda view: operation(scope, view, arguments))
-    arguments = scope.without_secrets(arguments)
-    return scope.write(lambda tx: operation(scope, tx, arguments))
+    return scope.write(operation.prepare(scope, arguments))

@@ -13,7 +13,7 @@ from memgraph.graph.wording import clip, first_few
 from memgraph.storage.ids import derived_id
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref
+from memgraph.storage.terms import Term, encode, ref
 from memgraph.storage.text import fold
 
 READING, OF_SOURCE = "sys:Reading", "sys:ofSource"
@@ -21,9 +21,17 @@ CHUNK_LENGTH = 16_384
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 
 
+class Chunks:
+    """A text cut up and encoded, which for a long one is slow."""
+
+    def __init__(self, text: str) -> None:
+        self.length = len(text)
+        self.terms = [Term(encode(text[start : start + CHUNK_LENGTH])) for start in range(0, len(text), CHUNK_LENGTH)]
+
+
 def source_resources(
     root_id: str,
-    text: str,
+    text: str | Chunks,
     *,
     source_type: str | None = None,
     position: int = 0,
@@ -31,20 +39,21 @@ def source_resources(
     passages: int = 0,
 ) -> list[Resource]:
     """The graphs that make a document root a source. Positions count code points."""
+    chunks = Chunks(text) if isinstance(text, str) else text
     reading = Resource(derived_id("reading", root_id), READING)
     reading.set(OF_SOURCE, ref(root_id))
     reading.set("sys:sourceType", source_type or None)
-    reading.set("sys:length", len(text))
+    reading.set("sys:length", chunks.length)
     reading.set("sys:chunkLength", CHUNK_LENGTH)
     reading.set("sys:position", position)
     reading.set("sys:passages", passages)
     reading.set("sys:lastPassage", ref(last_passage) if last_passage else None)
     resources = [reading]
-    for number, start in enumerate(range(0, len(text), CHUNK_LENGTH)):
+    for number, piece in enumerate(chunks.terms):
         chunk = Resource(derived_id("chunk", root_id, number), "sys:SourceChunk")
         chunk.set(OF_SOURCE, ref(root_id))
-        chunk.set("sys:chunkStart", start)
-        chunk.set("sys:text", text[start : start + CHUNK_LENGTH])
+        chunk.set("sys:chunkStart", number * CHUNK_LENGTH)
+        chunk.set("sys:text", piece)
         resources.append(chunk)
     return resources
 
@@ -119,6 +128,12 @@ class Source:
     @property
     def percent(self) -> int:
         return 100 if self.done else 100 * self.position // self.length
+
+    def holds(self, chunks: Chunks) -> bool:
+        stored = (self.view.get(derived_id("chunk", self.root.id, number)) for number in range(len(chunks.terms)))
+        return self.length == chunks.length and all(
+            chunk and chunk.terms("sys:text") == [piece] for chunk, piece in zip(stored, chunks.terms, strict=True)
+        )
 
     def last_passage(self) -> Node | None:
         """Found from the position, so that its cost does not grow with what has been read."""

@@ -1,7 +1,10 @@
 """Several operations as one commit."""
 
 import re
-from typing import Any, NotRequired, TypedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from memgraph.errors import InvalidInput, MemgraphError
 from memgraph.graph.nodes import rate
@@ -9,17 +12,32 @@ from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.operations.arguments import bind
 from memgraph.operations.modes import EVERY_MODE
-from memgraph.operations.registry import Operation, all_operations, operation
+from memgraph.operations.registry import Gated, Operation, Staging, operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.runner import allowed_operation
 from memgraph.operations.session import Session
 
 _BACK_REFERENCE = re.compile(r"\$(\d{1,6})\.([A-Za-z_]\w*)")
+_TOOL_KEYS, _PARAMS_KEYS = ("tool", "op", "operation", "name"), ("params", "arguments", "args", "parameters")
 
 
 class Step(TypedDict):
     tool: str
     params: NotRequired[dict[str, Any]]
+
+
+def _as_step(given: Any) -> Any:
+    """Also takes MCP's own {name, arguments}, parameters beside the tool, and a tool's bare name."""
+    if not isinstance(given, dict):
+        return {"tool": given} if isinstance(given, str) else given
+    tool, params = (
+        next((key for known in keys for key in given if str(key).lower() == known), None)
+        for keys in (_TOOL_KEYS, _PARAMS_KEYS)
+    )
+    if not tool:
+        raise ValueError('no tool is named; write each operation as {"tool": ..., "params": {...}}')
+    rest = {key: value for key, value in given.items() if key not in (tool, params)}
+    return {**rest, "tool": given[tool], "params": given[params]} if params else {"tool": given[tool], "params": rest}
 
 
 @operation(
@@ -48,8 +66,8 @@ class Step(TypedDict):
 def graph_batch(
     session: Session,
     *,
-    operations: list[Step],
-    commit_message: str,
+    operations: list[Annotated[Step, _as_step]],
+    commit_message: Gated,
     agent_name: str | None = None,
     dry_run: bool = False,
     pure: dict[str, Any] | None = None,
@@ -65,7 +83,8 @@ def graph_batch(
     Triggers: decision, tension, surprise, question, hypothesis, experiment, foundation and more.
 
     A parameter or list item that is exactly `$N.field` becomes that field of result N, counted from 0.
-    If any operation fails or any gate is RED, nothing is stored.
+    If any operation fails or any gate is RED, nothing is stored. A batch that only reads needs no
+    commit_message, and takes `page`.
 
     Args:
         operations: Each has `tool` and `params`.
@@ -79,17 +98,28 @@ def graph_batch(
         allowUnorderedDocs: Accepted and ignored: a passage without afterId goes last.
     """
     session.limits.check("max_operations", len(operations), "Operations in the batch", "Split it into several.")
-    if not commit_message.strip():
-        raise InvalidInput("commit_message is blank. Say why this is recorded; it becomes the new nodes' origin story.")
     if not operations:
         raise InvalidInput('operations is empty. Give at least one, as {"tool": ..., "params": {...}}.')
+    batch = _Batch(session, operations)
+    if not batch.writes:
+        result = session.read(batch.run)
+        result.repeatable = True
+        return result
+    if not commit_message.strip():
+        raise InvalidInput(
+            "commit_message is missing or blank. Say why this is recorded; it becomes the new nodes' origin story.",
+            code="missing_argument",
+        )
+    session.require_writable()
     pure = session.without_secrets(pure)
     if agent_name is None:
         named = (step.get("params", {}).get("agent_name") for step in operations)
         session.agent = next((name for name in named if isinstance(name, str) and name.strip()), session.agent)
 
+    batch.prepare()
+
     def run(tx: Transaction) -> Result:
-        result = _run_steps(session, tx, operations)
+        result = batch.run(tx)
         tx.twin_threshold = warningThreshold
         if ignoreWarnings:
             tx.twin_overrides.update(tx.changes)
@@ -99,50 +129,77 @@ def graph_batch(
                 tx.put(node)
         return result
 
-    if not any(step["tool"] not in (known := all_operations()) or known[step["tool"]].writes for step in operations):
-        return session.read(lambda view: _run_steps(session, view, operations))
     return session.write(run)
 
 
-def _run_steps(session: Session, view: View, steps: list[Step]) -> Result:
-    results: list[Result] = []
-    for number, step in enumerate(steps):
-        if isinstance(view, Transaction):
-            view.step = f"operation {number}, {step['tool'][:60]}"
+class _Batch:
+    def __init__(self, session: Session, steps: list[Step]) -> None:
+        self._session, self._steps = session, steps
+        self._operations: list[Operation] = []
+        self._prepared: dict[int, Staging] = {}
+        self._page = 1
+        for number, step in enumerate(steps):
+            with self._naming(number):
+                nested = allowed_operation(session, step["tool"])
+                if nested.writes and not nested.opens_view and not nested.prepares:
+                    raise InvalidInput(f"{nested.name} makes its own commit. Call it on its own.")
+                self._operations.append(nested)
+        self.writes = any(nested.writes for nested in self._operations)
+
+    @contextmanager
+    def _naming(self, number: int) -> Iterator[None]:
         try:
-            results.append(_run_step(session, view, step, results))
+            yield
         except MemgraphError as error:
-            error.message = f"Operation {number} ({step['tool'][:60]}) failed, so nothing was stored: {error}"
+            tool = self._steps[number]["tool"][:60]
+            error.message = f"Operation {number} ({tool}) failed, so nothing was stored: {error}"
             error.details["operation"] = number
             raise
-    text = "\n".join(f"{number}: {result.text}" for number, result in enumerate(results))
-    return Result(text, success=True, completed=len(results), total=len(results), results=list(map(Record, results)))
+
+    def prepare(self) -> None:
+        """Slow work that waits for no earlier result is done before the lock is taken."""
+        for number, nested in enumerate(self._operations):
+            given = self._steps[number].get("params", {}).values()
+            if nested.prepares and not any(isinstance(v, str) and _BACK_REFERENCE.fullmatch(v) for v in given):
+                with self._naming(number):
+                    self._prepared[number] = nested.prepare(self._session, self._arguments(number, []))
+
+    def run(self, view: View) -> Result:
+        results: list[Result] = []
+        for number in range(len(self._steps)):
+            with self._naming(number):
+                results.append(self._run_step(view, number, results))
+        text = "\n".join(f"{number}: {result.text}" for number, result in enumerate(results))
+        done = Result(text, success=True, completed=len(results), total=len(results), results=[*map(Record, results)])
+        done.first_page = 1 if self.writes else self._page
+        return done
+
+    def _run_step(self, view: View, number: int, earlier: list[Result]) -> Result:
+        nested = self._operations[number]
+        if not nested.writes:
+            return nested(self._session, view, self._arguments(number, earlier))
+        assert isinstance(view, Transaction)
+        view.step = f"operation {number}, {nested.name}"
+        return (self._prepared.get(number) or nested.prepare(self._session, self._arguments(number, earlier)))(view)
+
+    def _arguments(self, number: int, earlier: list[Result]) -> dict[str, Any]:
+        session, given = self._session, self._steps[number].get("params")
+        arguments, common = bind(self._operations[number], given, session.limits, partial(_expand, earlier))
+        session.require_same_project(common.get("project"))
+        if common.get("dry_run") and not session.dry_run:
+            raise InvalidInput("dry_run applies to the whole batch. Give it to graph_batch itself.")
+        self._page = common.get("page", self._page)
+        return arguments
 
 
-def _run_step(session: Session, view: View, step: Step, earlier: list[Result]) -> Result:
-    nested: Operation = allowed_operation(session, step["tool"])
-    if nested.writes and not nested.opens_view:
-        raise InvalidInput(f"{nested.name} makes its own commit. Call it on its own.")
-    params = {name: _expand(value, earlier) for name, value in step.get("params", {}).items()}
-    arguments, common = bind(nested, params, session.limits)
-    session.require_same_project(common.get("project"))
-    if common.get("dry_run") and not session.dry_run:
-        raise InvalidInput("dry_run applies to the whole batch. Give it to graph_batch itself.")
-    return nested(session, view, session.without_secrets(arguments) if nested.writes else arguments)
-
-
-def _expand(value: Any, earlier: list[Result]) -> Any:
-    if isinstance(value, list):
-        return [_expand(item, earlier) if isinstance(item, str) else item for item in value]
-    if not isinstance(value, str) or not (reference := _BACK_REFERENCE.fullmatch(value)):
-        return value
+def _expand(earlier: list[Result], text: str) -> Any:
+    if not (reference := _BACK_REFERENCE.fullmatch(text)):
+        return text
     number, field = int(reference[1]), reference[2]
     if number >= len(earlier):
         raise InvalidInput(
-            f"{value} points at an operation that has not run yet. Operations count from 0; reorder them."
+            f"{text} points at an operation that has not run yet. Operations count from 0; reorder them."
         )
     if field not in earlier[number]:
-        raise InvalidInput(
-            f"{value}: that result has no {field!r}. It has {', '.join(earlier[number]) or 'no fields'}."
-        )
+        raise InvalidInput(f"{text}: that result has no {field!r}. It has {', '.join(earlier[number]) or 'no fields'}.")
     return earlier[number][field]

@@ -1,6 +1,7 @@
 """Operations that read a long text in order, a passage at a time."""
 
 import re
+from functools import partial
 from html import escape
 from typing import Literal
 
@@ -9,6 +10,7 @@ from memgraph.graph import nodes
 from memgraph.graph.documents import editing, tree
 from memgraph.graph.documents.sources import (
     OF_SOURCE,
+    Chunks,
     Source,
     all_sources,
     read_once,
@@ -23,13 +25,12 @@ from memgraph.graph.wording import clip, count
 from memgraph.operations.arguments import Positive
 from memgraph.operations.files.reading import read_source_file
 from memgraph.operations.modes import FULL, GENERAL
-from memgraph.operations.registry import Gated, SourceText, operation
+from memgraph.operations.registry import Gated, SourceText, Staging, operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.operations.staging import stage_node
 from memgraph.operations.tools.documents.modes import READERS, SOURCES
 from memgraph.storage.index.projection import main_text
-from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.text import fold
 
@@ -46,7 +47,6 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
     example={"title": "Outage report", "content": "At noon the queue stalled.\nBy one it had drained.\n"},
 )
 def source_load(
-    tx: Transaction,
     session: Session,
     *,
     title: Gated,
@@ -54,8 +54,10 @@ def source_load(
     filePath: str | None = None,
     sourceType: str | None = None,
     encoding: str | None = None,
-) -> Result:
+) -> Staging:
     """Stage a long text, from content or filePath, for source_read.
+
+    Loading the same title and text again, while it is still unread, changes nothing.
 
     Args:
         title: What the text is called.
@@ -72,26 +74,33 @@ def source_load(
         text = session.without_secrets(text)
     if not text:
         raise InvalidInput(f"{clip(filePath or '')!r} is empty. Load a file with text in it.")
-    root = _waiting_root(tx, title) or editing.make_document(nodes.new_node(tx, tree.DOCUMENT, title), "", is_root=True)
-    result = stage_node(tx, root, "Loaded")
-    for resource in source_resources(root.id, text, source_type=sourceType):
-        tx.put(resource)
-    tx.message = f"Load the source {result['name']}"
-    result.text += f" It has {count(len(text), 'character')}; source_read starts it."
+    return partial(_stage_source, title=title, chunks=Chunks(text), source_type=sourceType, guess=guess)
+
+
+def _stage_source(tx: Transaction, *, title: str, chunks: Chunks, source_type: str | None, guess: str | None) -> Result:
+    named = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
+    namesakes = {node: Source.of(tx, node) for node in tx.nodes(named, fold(title), tree.DOCUMENT)}
+    sources = list(filter(None, namesakes.values()))
+    if same := next((source for source in sources if not source.position and source.holds(chunks)), None):
+        result = stage_node(tx, tx.content(same.root.id), "Already loaded:")
+    else:
+        # Prompts written for Understanding Graph create a root with the source's title first.
+        empty = (
+            tx.content(node.id) for node, source in namesakes.items() if not source and not tree.slots(tx, node.id)
+        )
+        root = next((root for root in empty if root.flag(tree.ROOT)), None)
+        root = root or editing.make_document(nodes.new_node(tx, tree.DOCUMENT, title), "", is_root=True)
+        result = stage_node(tx, root, "Loaded")
+        for resource in source_resources(root.id, chunks, source_type=source_type):
+            tx.put(resource)
+        tx.message = f"Load the source {result['name']}"
+    result.text += f" It has {count(chunks.length, 'character')}; source_read starts it."
+    if any(source is not same for source in sources):
+        result.text += " Another source has this title, so name this one by its id."
     if guess:
         result.text += f" Read as {guess}; if its letters look wrong, load it again with `encoding`."
-    result.update(sourceId=root.id, totalLength=len(text))
+    result.update(sourceId=result["id"], totalLength=chunks.length)
     return result
-
-
-def _waiting_root(view: View, title: str) -> Resource | None:
-    """Prompts written for Understanding Graph create a root with the source's title first."""
-    named = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
-    for node in view.nodes(named, fold(title), tree.DOCUMENT):
-        root = view.content(node.id)
-        if root.flag(tree.ROOT) and not Source.of(view, node) and not tree.slots(view, node.id):
-            return root
-    return None
 
 
 @operation(
