@@ -19,6 +19,7 @@ SYSTEM_TERMS = (
     "wrote",
     "verbForms",
     "singleValued",
+    "acyclic",
     "domainIncludes",
     "rangeIncludes",
     "Commit",

@@ -25,6 +25,7 @@ _BOOKKEEPING = frozenset(
         "sys:reasoning",
         "sys:foundsGraph",
         "sys:singleValued",
+        "sys:scheduled",
         "sys:formerName",
     }
 )

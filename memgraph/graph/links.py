@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.resolve import explain_miss, find_node
+from memgraph.graph.resolve import find_node
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import Link
@@ -15,6 +15,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term, timestamp
 
 WORLD_CHANGE, CORRECTION = "worldChange", "correction"
+SCHEDULED = "sys:scheduled"
 
 
 class Linked(NamedTuple):
@@ -28,7 +29,7 @@ def link_end(tx: Transaction, reference: str, model: str | None = None) -> str:
     if node := find_node(tx, reference, model):
         return node.id
     stand_in = random_id()
-    tx.missing[stand_in] = explain_miss(tx, reference, model)
+    tx.missing[stand_in] = reference, model
     return stand_in
 
 
@@ -75,6 +76,7 @@ def open_link(
         reopen(link)
     elif valid_until != link.time("linkValidUntil"):
         _close(link, WORLD_CHANGE, tx.now, valid_until)
+    _mark_if_scheduled(link, tx.now)
     ended = _make_room(tx, link, rivals, valid_from or tx.now, valid_until)
     tx.put(link)
     staged = tx.link(link.id)
@@ -124,7 +126,11 @@ def _new_link(tx: Transaction, source: str, relation: str, target: str, past_sta
 def reopen(link: Resource) -> None:
     for part in merge.CLOSURE:
         link.set(part, None)
-    link.others = [f"{link.terms('linkSource')[0]} {term(link.text('linkRelation'))} {link.terms('linkTarget')[0]}"]
+    link.others = [direct_triple(link)]
+
+
+def direct_triple(link: Resource) -> str:
+    return f"{link.terms('linkSource')[0]} {term(link.text('linkRelation'))} {link.terms('linkTarget')[0]}"
 
 
 def stated_start(link: Resource) -> datetime | None:
@@ -173,3 +179,10 @@ def _close(link: Resource, kind: str, now: datetime, until: datetime) -> None:
     start = link.time("linkValidFrom")
     if kind == WORLD_CHANGE and start and start > until and not stated_start(link):
         link.set("linkValidFrom", None)  # it ended before it was recorded, so its start is unknown
+    _mark_if_scheduled(link, now)
+
+
+def _mark_if_scheduled(link: Resource, now: datetime) -> None:
+    """So that a query finds the few links whose direct triple depends on the day it is asked."""
+    if any(date and date > now for date in (stated_start(link), link.time("linkValidUntil"))):
+        link.set(SCHEDULED, True)

@@ -75,6 +75,8 @@ def set_properties(resource: Resource, properties: Mapping[str, Any]) -> None:
     """None removes a property. Aliases and tags add to those there; an empty list clears them."""
     for key, value in properties.items():
         name = property_name(key)
+        if name == "content" and resource.has("sys:offset") and value != resource.value(name):
+            raise InvalidInput("A passage of a source stays exactly as it was read. Use another key than content.")
         if name in _LISTS and value:
             given = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
             resource.set_all(name, filter(None, [*resource.texts(name), *(str(entry).strip() for entry in given)]))

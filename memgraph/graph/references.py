@@ -1,7 +1,7 @@
 """References from a node to a web page or to a node of another project."""
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from memgraph.errors import InvalidInput
 from memgraph.storage.resource import Resource
@@ -15,6 +15,14 @@ class Reference(TypedDict, total=False):
     nodeId: str
     title: str
     accessed: str
+
+
+def _from_url(given: Any) -> Any:
+    return {"url": given} if isinstance(given, str) and "://" in given else given
+
+
+# As an argument, where a bare URL will do for one.
+References = list[Annotated[Reference, _from_url]]
 
 
 def check_reference(reference: Reference) -> dict[str, Any]:

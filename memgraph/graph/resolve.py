@@ -48,8 +48,7 @@ def find_node(view: View, reference: str, model: str | None = None, *, forgotten
         tied = sorted({node for rank, node in ranked if rank == best})
         if len(tied) > 1:
             raise InvalidInput(
-                f"{clip(reference)!r} could be {first_few([view.label(node) for node in tied], 8, '; ')}. "
-                "Use the id, or Model/name.",
+                _explain_tie(view, reference, tied),
                 code="ambiguous",
                 candidates=[node.id for node in tied],
             )
@@ -61,6 +60,21 @@ def find_node(view: View, reference: str, model: str | None = None, *, forgotten
         node = find_node(view, rest, prefix, forgotten=forgotten)
         return node if node and fits(node) else None
     return None
+
+
+def _explain_tie(view: View, reference: str, tied: list[Node]) -> str:
+    stored = [node for node in tied if view.catalog.heads(node.id)[0]]
+    choices = first_few([view.label(node) for node in stored], 8, "; ")
+    if len(stored) == len(tied):
+        by_model = ", or Model/name" if len({node.kind for node in tied}) > 1 else ""
+        return f"{clip(reference)!r} could be {choices}. Use the id{by_model}."
+    # The id of a staged node is of no use: the next attempt gives it another.
+    if stored:
+        return (
+            f"{clip(reference)!r} is stored already, as {choices}, and this batch adds another. "
+            'Use the stored one, or name the new one as "$N.id".'
+        )
+    return f'This batch adds several nodes called {clip(reference)!r}. Name the one you mean as "$N.id".'
 
 
 def resolve(view: View, reference: str, model: str | None = None, *, forgotten: bool = False) -> Node:
@@ -77,6 +91,10 @@ def explain_miss(view: View, reference: str, model: str | None = None) -> str:
         return f"{missing} Several of that name were forgotten."
     if gone:
         return f"{missing} One was forgotten; node_get_revisions of {view.short(gone.id)} shows why."
+    if link := next(filter(None, map(view.link, ids_starting(view, reference))), None):
+        return f"{missing} That id is the link {view.in_words(link)}; in a batch, $N counts every operation, from 0."
+    if re.fullmatch(r"[${]+\d+\S{0,20}", reference.strip()):
+        return f'{missing} In graph_batch, write the node of operation 0 as exactly "$0.id".'
     if near := similarly_named(view, reference):
         return f"{missing} Did you mean {' or '.join(view.label(node) for node in near)}?"
     return f"{missing} memory_search finds nodes by their words."

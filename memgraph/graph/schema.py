@@ -117,6 +117,11 @@ class Schema:
         if model := self.model(name):
             return model
         names = sorted(model.name for model in self.models.values())
+        if fold_key(name) in self.triggers:
+            raise InvalidInput(
+                f"{clip(name, 80)!r} is a trigger, not a model. graph_add_concept, in a graph_batch, adds such a node.",
+                code="unknown_model",
+            )
         raise InvalidInput(
             f"Unknown model {clip(name, 80)!r}.{did_you_mean(name, names)} Models: {', '.join(names)}. "
             "If none fits, add one with memory_extend_schema.",

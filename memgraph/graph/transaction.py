@@ -46,8 +46,8 @@ class Transaction(View):
         self.about: dict[str, list[Any]] = {}
         # Which operation of a batch is running, so that a refusal can name it.
         self.step = ""
-        # Why an id that a link points at does not exist, for the gate that will refuse the link.
-        self.missing: dict[str, str] = {}
+        # What was written, and for which model, where a link's end is no node. The gate will refuse the link.
+        self.missing: dict[str, tuple[str, str | None]] = {}
         self.twin_overrides: set[str] = set()
         self.twin_threshold: float | None = None
         # Lets the Unique gate see meaning too; see gates.twins.Paraphrases.

@@ -60,6 +60,9 @@ def bind(
             _check_size(value, parameter, limits, 0)
         into = own if parameter.name in operation.parameters else common
         if (earlier := spelt.setdefault(parameter.name, name)) != name and into[parameter.keyword] != value:
+            declared = {*map(fold_key, (parameter.name, *operation.aliases))}
+            if strangers := [spelling for spelling in (earlier, name) if fold_key(spelling) not in declared]:
+                raise _unknown(operation, strangers)  # no synonym after all, but something else
             raise InvalidInput(
                 f"{parameter.name} is given twice, as {clip(earlier, 40)} and as {clip(name, 40)}, with different "
                 f"values. Usage: {operation.signature}."

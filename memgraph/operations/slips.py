@@ -16,7 +16,7 @@ Expand = Callable[[str], Any]
 
 # The replaced servers name one thing in several ways, so callers mix them up.
 _SYNONYMS = (
-    ("node", "nodeId", "rootId", "startId", "id", "name", "title"),
+    ("node", "nodeId", "rootId", "startId", "id", "name", "title", "label"),
     ("from", "fromId", "source", "source_name"),
     ("to", "toId", "target", "target_name"),
     ("relation", "type"),

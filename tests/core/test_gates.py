@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 import rdflib
@@ -41,6 +42,9 @@ RED_CELLS = [
     ("LinkEndsExist", [connect("Ada", "Harbor")]),
     ("TriggerKnown", linked(concept("Hunch", "hunch"))),
     ("RelationKnown", [connect("Ada", "Redis", "adores")]),
+    ("NoCircle", [connect("Ada", "Ada", "supersedes")]),
+    ("NoCircle", [connect(a, b, "supersedes") for a, b in pairwise(["Ada", "Redis", "Harbour", "Ada"])]),
+    ("NamePresent", resource("Task", name="\u200b")),
     ("ReachesGraph", [concept("Adrift")]),
     ("ReachesGraph", [concept("Island"), concept("Reef"), connect("$0.id", "$1.id")]),
     ("AuthorRatedUnique", linked(concept("Weak", pure={"unique": {"rating": "RED", "reason": "Said before"}}))),
@@ -241,3 +245,12 @@ def test_names_that_are_and_are_not_the_same_thing(seeded):
     ):
         with pytest.raises(Refused, match="repeats an existing node"):
             seeded.batch(operations, "m")
+
+
+def test_going_back_to_a_superseded_belief(harbour):
+    harbour.call("graph_supersede", {"old": "Poll the queue", "new_name": "Push", "new_understanding": "u", "why": "w"})
+    back = connect("Poll the queue", "Push", "supersedes")
+    with pytest.raises(Refused, match="graph_disconnect"):
+        harbour.batch([back])
+    harbour.batch([back, step("graph_disconnect", from_="Push", to="Poll the queue")])
+    assert harbour.recall("Poll the queue").status == "current"

@@ -3,9 +3,12 @@ import io
 import json
 
 import pytest
+from pyoxigraph import Store
 from support import cli, link, store_resource
 
-from memgraph import MemgraphError, Memory
+from memgraph import InvalidInput, MemgraphError, Memory
+from memgraph.limits import Limits
+from memgraph.search.sparql.worker import evaluate
 
 CROSS_JOIN = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
 
@@ -81,3 +84,26 @@ def test_the_terminal_prints_w3c_formats(harbour, store):
         [name],
     ]
     assert cli("query", query, "--format", "tsv", store=store).stdout.startswith("?name\n")
+
+
+@pytest.mark.parametrize(
+    ("sparql", "said"),
+    [
+        ("SELECT ?n { ?s foaf:name ?n }", "prefix foaf: is not declared"),
+        ("SELECT ?n { ?s mem:name ?n", "1 `{` and 0 `}`"),
+        ('SELECT ?s { ?s mem:name "Ada }', "quotation mark"),
+        ("who works on Harbour", "memory_search"),
+        ("SELECT ?n {\n?s mem:name ?n ?s a ?t }", "line 2"),
+    ],
+)
+def test_a_syntax_error_says_what_is_wrong(sparql, said):
+    with pytest.raises(InvalidInput) as error:
+        evaluate(Store(), {"sparql": sparql}, Limits())
+    assert said in str(error.value) and "\\u{" not in str(error.value)
+
+
+def test_an_empty_answer_names_the_terms_that_nothing_uses(harbour):
+    sparql = "```sparql\nSELECT ?n { ?s a mem:Tension ; mem:works_on ?p ; mem:title ?n ; mem:uses ?t }\n```"
+    text = str(harbour.call("memory_query", {"sparql": sparql}))
+    assert all(advice in text for advice in ('mem:trigger "tension"', "Write mem:worksOn", "Write mem:name"))
+    assert "mem:uses" not in text

@@ -1,7 +1,12 @@
+from datetime import UTC, datetime
+
 import pytest
 from support import link, store_resource
 
-from memgraph import InvalidInput, Refused
+from memgraph import InvalidInput, Memory, Refused
+from memgraph.limits import Limits
+from memgraph.search.sparql import schedule
+from memgraph.storage.project import Project
 
 
 @pytest.fixture
@@ -68,3 +73,27 @@ def test_the_believed_clock_finds_an_earlier_namesake(ada):
     ada.call("memory_forget", {"name": "Ada", "reason": "Left"})
     store_resource(ada, "Person", "Ada")
     assert ada.recall("Ada", as_of=then, clock="believed").id == first
+
+
+def test_sparql_sees_the_links_that_hold_today(ada, store):
+    spell(ada, "employedBy", "Northwind", "2020")
+    spell(ada, "employedBy", "Southgale", "2999")
+    spell(ada, "owns", "Redis", "2020", "2999")
+    query = "SELECT ?n { ?p mem:employedBy|mem:owns ?x . ?x mem:name ?n } ORDER BY ?n"
+    assert [row.n for row in ada.query(query)] == ["Northwind", "Redis"]
+    assert [row.n for row in ada.call("memory_query", {"sparql": query, "projects": "*"}).rows] == [
+        "Northwind",
+        "Redis",
+    ]
+    ada.call("edge_update", {"from": "Ada", "to": "Redis", "type": "uses"})
+    assert "uses Redis" in str(ada.recall("Ada")) and held(ada, "uses", "3000") == [[]]
+    ada.call("graph_disconnect", {"from": "Ada", "to": "Redis"})
+    assert not ada.query("ASK { ?p mem:owns|mem:uses ?x }")
+
+    project = Project(store / "default", Limits())
+    project.read(lambda index: index.triples.generations.publish(index.catalog))
+    later = project.read(lambda index: schedule.corrections(index, datetime(3000, 1, 1, tzinfo=UTC)))
+    project.close()
+    assert later == ([], [])
+    with Memory(store) as fresh:  # starts from the published index, which is read-only
+        assert [row.n for row in fresh.query(query)] == ["Northwind"]

@@ -11,6 +11,8 @@ from benchmarks.long_source import read_long_source
 from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused
 from memgraph.graph.documents import sources
+from memgraph.limits import Limits
+from memgraph.storage import locks
 
 RUSSIAN = "В полдень очередь остановилась, и никто не знал почему. К часу дня она опустела сама.\n" * 4
 JAPANESE = "正午にキューが止まりました。誰も理由を知りませんでした。一時までには空になっていました。\n" * 4
@@ -153,3 +155,30 @@ def test_a_mixed_text_is_read_over_mcp_across_a_restart(tmp_path):
     report = read_long_source(tmp_path, 80_000)
     assert report["identical"] and report["reads"] > 15
     assert report["bytes written beyond the passage, least and most"][1] < 15_000
+
+
+def test_a_long_load_is_prepared_before_the_lock_is_taken(memory, store):
+    Path("blob.bin").write_bytes(b"%PDF-1.7")
+    memory.call("source_load", {"title": "First", "content": "text"})
+    load = {"title": "Blob", "filePath": "blob.bin"}
+    with (
+        locks.write_lock(store / "default" / ".cache", Limits()),
+        Memory(store, limits={"max_lock_seconds": 0.1}) as other,
+    ):
+        for attempt in (lambda: other.call("source_load", load), lambda: other.batch([step("source_load", **load)])):
+            with pytest.raises(InvalidInput, match="binary"):
+                attempt()
+
+
+def test_a_repeated_load_is_one_source_and_a_passage_stays_as_read(memory):
+    load = {"title": "Log", "content": "One.\nTwo.\n"}
+    first, again = memory.call("source_load", load), memory.call("source_load", load)
+    assert again.sourceId == first.sourceId and again.commit is None
+    passage = memory.call("source_read", {"sourceId": "Log", "lines": 1}).id
+    assert "Another source has this title" in str(memory.call("source_load", load))
+    for attempt in (
+        step("node_set_metadata", node=passage, metadata={"content": "Three."}),
+        step("graph_supersede", old=passage, new_name="Other words", new_understanding="Three.", why="w"),
+    ):
+        with pytest.raises(InvalidInput, match="as it was read"):
+            memory.batch([attempt])

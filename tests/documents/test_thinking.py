@@ -84,3 +84,12 @@ def test_an_inserted_thought_leaves_the_file_as_it_was(run, guide, reader, node,
     reader("doc_insert_thinking", nodeId=node, atChar=at, thought="A pause", **BY)
     assert run("doc_flatten", rootId="Guide").content == before
     assert "A pause" in str(reader("doc_read", nodeId="Guide"))
+
+
+def test_an_ordinary_node_committed_with_a_thought_has_an_origin_story(harbour, store):
+    with Memory(store, mode="synthetic_reader") as reader:
+        nodes = [concept("Hidden musing", "thinking"), concept("Open finding")]
+        reader.batch([*nodes, connect("$0.id", "Harbour"), connect("$1.id", "Harbour")], "A hidden message")
+        assert reader.recall("Open finding").origin["message"] == "A hidden message"
+    assert harbour.recall("Open finding").origin["message"] == "Add Insight Open finding"
+    assert "idden" not in str(harbour.call("graph_show_commit"))

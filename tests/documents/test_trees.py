@@ -145,3 +145,10 @@ def test_code_split_at_its_comments_reads_as_before(run):
     before = file.read_bytes()
     run("doc_split", nodeId="motd.py", mode="headers")
     assert file.read_bytes() == before
+
+
+def test_a_heading_that_is_a_placeholder_does_not_stop_a_split(memory):
+    memory.call("doc_create", {"title": "Guide", "content": "# Setup\nRun it.\n\n# Notes\nNone.", "isDocRoot": True})
+    pieces = memory.call("doc_split", {"nodeId": "Guide", "mode": "headers"}).ids
+    assert [memory.recall(piece).name for piece in pieces] == ["Setup", "Notes: Guide"]
+    assert "\n# Notes\n" in memory.call("doc_flatten", {"rootId": "Guide"}).content

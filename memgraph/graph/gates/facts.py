@@ -65,12 +65,28 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
     relation = view.schema.relation(link.relation)
     subject.fact("relationKnown", bool(relation), "" if relation else view.schema.relation_advice(link.relation))
     if relation and not absent:
+        if relation.source.flag("acyclic") and link.state == "open":
+            advice = "To go back to an earlier belief, graph_disconnect the link that superseded it, in the same batch."
+            subject.fact("closesCircle", _leads_back(view, link), advice if link.source != link.target else "")
         usual = relation.models("domainIncludes"), relation.models("rangeIncludes")
         if any(usual):
             models = [node.model for end in (link.source, link.target) if (node := ends[end])]
             fits = all(not allowed or model in allowed for model, allowed in zip(models, usual, strict=True))
             source, target = (" or ".join(allowed) or "anything" for allowed in usual)
             subject.fact("fitsRelation", fits, f"{relation.name} usually goes from {source} to {target}.")
+
+
+def _leads_back(view: View, link: Link) -> bool:
+    """Walks against the links, because a new successor has nothing above it."""
+    return bool(
+        view.catalog.scalar(
+            "WITH RECURSIVE above(id) AS (SELECT ?1 UNION SELECT source FROM above CROSS JOIN links"
+            " ON target = above.id AND relation = ?2 AND state = 'open') SELECT 1 FROM above WHERE id = ?3",
+            link.source,
+            link.relation,
+            link.target,
+        )
+    )
 
 
 def _measure_node(view: View, subject: Subject) -> None:

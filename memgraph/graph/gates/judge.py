@@ -1,15 +1,17 @@
 """Measures what a commit touches, or what a project holds, and lets the shapes judge it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
-from memgraph.errors import Refused
+from memgraph.errors import InvalidInput, Refused
 from memgraph.graph.gates import facts
 from memgraph.graph.gates.facts import Subject
 from memgraph.graph.gates.findings import RED, YELLOW, Finding
 from memgraph.graph.gates.reach import reach_of_new_nodes
 from memgraph.graph.gates.shapes import shapes_for
 from memgraph.graph.history import describe
+from memgraph.graph.resolve import explain_miss, find_node
 from memgraph.graph.transaction import Change, Transaction
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, first_few
@@ -51,9 +53,18 @@ def judge_transaction(tx: Transaction) -> list[Finding]:
 
 def _in_words(tx: Transaction, change: Change) -> str:
     if link := tx.link(change.latest.id):
-        source, target = ("?" if end in tx.missing else tx.name_of(end) for end in (link.source, link.target))
+        source, target = (
+            clip(tx.missing[end][0], 40) if end in tx.missing else tx.name_of(end) for end in (link.source, link.target)
+        )
         return clip(f"{source} {link.relation} {target}")
     return repr(clip(change.latest.text("name"), 80)) if is_node(change.latest) else describe(tx, change.latest.id)
+
+
+def _explain_end(tx: Transaction, reference: str, model: str | None) -> str:
+    with suppress(InvalidInput):
+        if not find_node(tx, reference, model):
+            return explain_miss(tx, reference, model)
+    return f"{clip(reference)!r} is made by a later operation. Put that one first."
 
 
 def _measure_change(
@@ -79,7 +90,8 @@ def _measure_change(
                 [*map(ref, node.texts(facts.TWIN_OVERRIDE)), *(ref(t.node.id) for t in allowed)],
             )
             tx.put(node)
-    subject = facts.measure(tx, node, tx.missing)
+    ends = (node.text("linkSource"), node.text("linkTarget")) if tx.missing else ()
+    subject = facts.measure(tx, node, {end: _explain_end(tx, *tx.missing[end]) for end in ends if end in tx.missing})
     facts.add_twins(tx, subject, twins)
     if twins and tx.twin_threshold is not None:
         subject.fact("callersThreshold", tx.twin_threshold)

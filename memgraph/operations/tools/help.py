@@ -1,13 +1,18 @@
 """The operations describing themselves."""
 
 import json
+from collections.abc import Iterable
 
+from memgraph.graph.schema import Definition
 from memgraph.operations.arguments import common_parameters, json_schema
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import Operation, Parameter, all_operations, operation
 from memgraph.operations.result import Result
 from memgraph.operations.runner import allowed_operation
 from memgraph.operations.session import Session
+from memgraph.storage.text import fold_key
+
+_VOCABULARY = {"trigger": "triggers", "relation": "relations", "edgetype": "relations", "model": "models"}
 
 
 @operation(
@@ -17,10 +22,13 @@ from memgraph.operations.session import Session
 )
 def memory_help(session: Session, *, tool: str | None = None) -> Result:
     """Any operation's parameters and an example. Without `tool`, every operation, unlisted ones included.
+    Also explains triggers, relations and models.
 
     Args:
-        tool: The operation's name.
+        tool: The operation's name; or triggers, relations or models, for what each of them means.
     """
+    if tool and (table := _VOCABULARY.get(fold_key(tool).removesuffix("s"))):
+        return session.read(lambda view: _define(getattr(view.schema, table).values()))
     if tool:
         found = allowed_operation(session, tool)
         lines = [found.signature, found.summary, found.details]
@@ -52,6 +60,11 @@ def memory_help(session: Session, *, tool: str | None = None) -> Result:
         "\n".join([*lines, "Pass `tool` for one operation's details."]),
         operations=[op.name for op in allowed],
     )
+
+
+def _define(definitions: Iterable[Definition]) -> Result:
+    meanings = {definition.name: definition.description for definition in sorted(definitions, key=lambda d: d.name)}
+    return Result("\n".join(f"{name}: {meaning}" for name, meaning in meanings.items()), meanings=meanings)
 
 
 def type_in_words(parameter: Parameter) -> str:

@@ -1,6 +1,7 @@
 """How the memory came to be what it is."""
 
 import json
+import re
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +19,7 @@ from memgraph.storage.terms import timestamp
 from memgraph.storage.text import fold
 
 _CHANGES_PER_COMMIT = 4
+_AGENTS = "SELECT DISTINCT agent FROM commits JOIN graphs USING(id) WHERE body IS NOT NULL ORDER BY agent"
 
 
 def _commits(
@@ -45,6 +47,8 @@ def _commits(
         try:
             among("id IN ({})", commits_unknown_to(view, resolve_commit(view, since)))
         except NotFound:
+            if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
+                raise
             conditions.append("time >= ?")
             arguments.append(timestamp(parse_period(since, view.now, "since").start))
     return view.catalog.column(
@@ -96,6 +100,8 @@ def graph_history(
         lines += [heading, f"  {'; '.join(shown)}{more}"] if shown else [heading]
         commits.append(data | {"wrote": [graph for graph, _ in written]})
     lines += ["There are older commits; raise limit to see them."] * (len(found) > limit)
+    if agent and not found and (agents := view.catalog.column(_AGENTS)):
+        lines.append(f"No commits match. Agents: {first_few(agents, 20)}.")
     return Result("\n".join(lines) or "No commits match.", commits=commits, more=len(found) > limit)
 
 

@@ -47,12 +47,14 @@ def _annotate(tx: Transaction, link_id: str, properties: dict[str, Any]) -> None
 
 
 def _links_between(
-    tx: Transaction, source: str, target: str, relation: str | None, states: tuple[str, ...] = ("open",)
+    tx: Transaction, source: str, target: str, relation: str | None, *, past: bool = False
 ) -> list[Link]:
+    """The links that hold, which includes those whose end lies ahead; with `past`, the others too."""
     name = tx.schema.require_relation(relation).name if relation else None
-    if found := [
-        link for link in tx.links(source=source, target=target, relation=name, state=None) if link.state in states
-    ]:
+    known = [
+        link for link in tx.links(source=source, target=target, relation=name, state=None) if link.state != "removed"
+    ]
+    if found := [link for link in known if past or is_current(tx.content(link.id), tx.now)]:
         return found
     others = [
         tx.in_words(link) for link in {*tx.links(source=source, target=target), *tx.links(source=target, target=source)}
@@ -105,6 +107,7 @@ def memory_link(
     target_name: str,
     source_model: str | None = None,
     target_model: str | None = None,
+    why: str | None = None,
     metadata: dict[str, Any] | None = None,
     new_relation_description: str | None = None,
     new_relation_verb_forms: list[str] | None = None,
@@ -120,7 +123,8 @@ def memory_link(
         target_name: The target node.
         source_model: The source's model, if its name alone is ambiguous.
         target_model: Likewise for the target.
-        metadata: Properties of the link, such as `why`, `linkValidFrom` or `linkValidUntil`.
+        why: Why they are linked.
+        metadata: Properties of the link, such as `linkValidFrom` or `linkValidUntil`.
         new_relation_description: What a relation that the schema lacks means.
         new_relation_verb_forms: How a question would say it, such as "mentors" and "is mentoring".
     """
@@ -131,6 +135,7 @@ def memory_link(
     start = parse_period(str(start), tx.now, "linkValidFrom").start if start else None
     end = _end_of(tx, str(end), "linkValidUntil") if end else None
     refuse_system_keys(properties)
+    properties |= {"why": why} if why else {}
     ends = link_end(tx, source_name, source_model), link_end(tx, target_name, target_model)
     linked = open_link(tx, ends[0], relation, ends[1], valid_from=start, valid_until=end)
     _annotate(tx, linked.link.id, properties)
@@ -180,7 +185,7 @@ def memory_unlink(
         resolve(tx, *end, forgotten=True).id for end in ((source_name, source_model), (target_name, target_model))
     )
     ended = _end_of(tx, until, "until") if until else tx.now
-    found = _links_between(tx, source, target, relation, ("open", "outranked", "closed"))
+    found = _links_between(tx, source, target, relation, past=True)
     spells = {link: tx.content(link.id) for link in found}
     links = [link for link in found if link.state == "outranked" or is_current(spells[link], tx.now)]
     if mode != WORLD_CHANGE and (until or not links):
@@ -205,7 +210,7 @@ def memory_unlink(
 @operation(
     modes=EVERY_MODE,
     listed=False,
-    aliases={**_END_IDS, "type": "edgeType"},
+    aliases={**_END_IDS, "type": "edgeType", "relation": "edgeType"},
     example={"from": "Poll the queue", "to": "Harbour"},
 )
 def graph_disconnect(
@@ -217,7 +222,7 @@ def graph_disconnect(
         from: The source node.
         to: The target node.
         edgeType: Only links of this relation.
-        why: Why.
+        why: Why they no longer hold.
     """
     links = _links_between(tx, resolve(tx, from_, forgotten=True).id, resolve(tx, to, forgotten=True).id, edgeType)
     for link in links:
@@ -264,7 +269,14 @@ def edge_update(
     if type and relation_name(tx, type) != link.relation:
         old = tx.content(link.id)
         close_link(tx, link, CORRECTION, reason=f"Changed to {relation_name(tx, type)}")
-        link = open_link(tx, link.source, type, link.target, valid_from=old.time("linkValidFrom")).link
+        link = open_link(
+            tx,
+            link.source,
+            type,
+            link.target,
+            valid_from=old.time("linkValidFrom"),
+            valid_until=old.time("linkValidUntil"),
+        ).link
         successor = tx.content(link.id)
         successor.set("prov:wasRevisionOf", ref(old.id))
         tx.put(successor)

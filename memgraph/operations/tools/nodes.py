@@ -9,6 +9,7 @@ from memgraph.graph.references import Reference, add_references
 from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
+from memgraph.graph.wording import clip
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import Gated, operation
 from memgraph.operations.result import Result
@@ -47,7 +48,7 @@ def graph_archive(tx: Transaction, *, node: str, reason: str | None = None) -> R
 
     Args:
         node: The node.
-        reason: Why.
+        reason: Why it no longer matters.
     """
     found = resolve(tx, node)
     nodes.forget(tx, found, reason)
@@ -60,7 +61,7 @@ def memory_forget(tx: Transaction, *, name: str, reason: str, model: str | None 
 
     Args:
         name: The node.
-        reason: Why.
+        reason: Why it no longer matters.
         model: Its model, if the name alone is ambiguous.
     """
     return graph_archive(tx, node=resolve(tx, name, model).id, reason=reason)
@@ -93,8 +94,12 @@ def graph_add_reference(
     """
     resource = tx.content(resolve(tx, node).id)
     reference = Reference(url=url or "", project=refProject or "", nodeId=refNodeId or "", title=title or "")
-    add_references(resource, describe_references(tx, session, [reference]))
-    return stage_node(tx, resource, "Added a reference to")
+    [described] = describe_references(tx, session, [reference])
+    add_references(resource, [described])
+    result = stage_node(tx, resource, "Added a reference to")
+    if refProject and "projectId" not in described:
+        result.text += f" No project {clip(refProject, 80)!r} was found in this store, so it is kept as written."
+    return result
 
 
 @operation(

@@ -8,7 +8,7 @@ from memgraph.operations.result import Result
 from memgraph.operations.session import Session
 
 
-@operation(writes=True, example={"project": "harbour", "goal": "Ship the job queue"})
+@operation(writes=True, aliases={"name": "project"}, example={"project": "harbour", "goal": "Ship the job queue"})
 def project_switch(session: Session, *, project: str, goal: str | None = None) -> Result:
     """Make a project the active one for this server, creating it if need be.
 

@@ -3,13 +3,16 @@
 import json
 from typing import Any
 
-from memgraph.graph.wording import count
+from memgraph.graph.extending import SYSTEM_TERMS
+from memgraph.graph.view import View
+from memgraph.graph.wording import count, did_you_mean
 from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.reach import project_label, select_projects
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.storage.terms import BASE, decode, id_of, lexical, name_of
+from memgraph.storage.text import fold_key
 
 _ROWS_FOR_AGENTS = 5_000
 
@@ -54,8 +57,22 @@ def run_query(
         if reply["form"] == "select"
         else [header, *map(" ".join, cells)]
     )
+    if unused := reply["unused"]:
+        lines += session.read(lambda view: [_explain_unused(view, name) for name in unused[:5]])
     records = [Record(zip(columns, map(_python_value, row), strict=True)) for row in rows]
     return Result("\n".join(lines), form=reply["form"], columns=columns, rows=records, more=reply["more"])
+
+
+def _explain_unused(view: View, name: str) -> str:
+    schema = view.schema
+    if known := schema.relation(name) or schema.model(name) or schema.properties.get(fold_key(name)):
+        advice = f" Write mem:{known.name}."
+    elif fold_key(name) in schema.triggers:
+        advice = f' Write mem:trigger "{fold_key(name)}".'
+    else:
+        terms = (definition.name for table in (schema.relations, schema.models) for definition in table.values())
+        advice = " Write mem:name." if name == "title" else did_you_mean(name, [*terms, *SYSTEM_TERMS])
+    return f"Nothing here uses mem:{name}.{advice}"
 
 
 def ask_sandbox(session: Session, sparql: str, *, projects: list[str] | None = None, **options: Any) -> dict[str, Any]:

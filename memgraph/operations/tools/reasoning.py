@@ -3,9 +3,11 @@
 from typing import Any
 
 from memgraph.errors import InvalidInput
+from memgraph.graph.documents.editing import require_editable
+from memgraph.graph.documents.tree import DOCUMENT
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import new_node, new_reasoning_node, rate, set_trigger
-from memgraph.graph.references import Reference, add_references
+from memgraph.graph.references import References, add_references
 from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.wording import clip
@@ -37,7 +39,7 @@ def graph_add_concept(
     trigger: Gated,
     understanding: Gated,
     why: Gated,
-    references: list[Reference] | None = None,
+    references: References | None = None,
     skipDuplicateCheck: bool = False,
     pure: dict[str, Any] | None = None,
 ) -> Result:
@@ -114,6 +116,8 @@ def graph_answer(
     # "Yes" answers many questions, so equal answers are no twins.
     result = stage_node(tx, node, f"Answered {tx.mention(asked)} with", override_twins=True)
     link = open_link(tx, node.id, "answers", asked.id).link
+    if not asked.trigger:
+        result.text += f" {asked.name} is no question, though."
     result.update(answerId=node.id, questionId=asked.id, edgeId=link.id)
     return result
 
@@ -139,7 +143,7 @@ def graph_revise(
     before: str | None = None,
     after: str | None = None,
     pivot: str | None = None,
-    references: list[Reference] | None = None,
+    references: References | None = None,
     pure: dict[str, Any] | None = None,
 ) -> Result:
     """Change what a node says. Its earlier text stays in node_get_revisions.
@@ -160,12 +164,18 @@ def graph_revise(
         settle(resource, "understanding")
     add_references(resource, describe_references(tx, session, references))
     rate(resource, pure)
-    return stage_node(tx, resource, "Revised", notes={"why": why, "before": before, "after": after, "pivot": pivot})
+    result = stage_node(tx, resource, "Revised", notes={"why": why, "before": before, "after": after, "pivot": pivot})
+    if resource.type == DOCUMENT:
+        result.text += " The passage's content is as it was; doc_revise changes that."
+    elif after and understanding is None:
+        result.text += " Its text is as it was, since `after` is only a note; `understanding` changes it."
+    return result
 
 
 @operation(
     modes=EVERY_MODE,
     listed=False,
+    aliases={"node": "old", "new_title": "new_name", "title": "new_name", "understanding": "new_understanding"},
     example={
         "old": "Poll the queue",
         "new_name": "Push from the queue",
@@ -198,6 +208,8 @@ def graph_supersede(
     previous = resolve(tx, old)
     if later := tx.successors(previous.id):
         raise InvalidInput(f"{tx.mention(previous)} is already superseded. Supersede {tx.label(later[0])} instead.")
+    if previous.model == DOCUMENT:
+        require_editable(tx, previous)
     if previous.model in ("Insight", "Decision"):
         node = new_reasoning_node(tx, new_name, trigger or previous.trigger or "foundation", new_understanding, why)
     else:

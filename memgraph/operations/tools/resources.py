@@ -10,10 +10,14 @@ from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import Gated, operation
 from memgraph.operations.result import Result
 from memgraph.operations.staging import stage_node
+from memgraph.storage.text import fold
+
+_NAME_KEYS = ("name", "label")
 
 
 @operation(
     modes=EVERY_MODE,
+    aliases={"type": "model"},
     example={"model": "Technology", "properties": {"name": "PostgreSQL", "aliases": "Postgres, pg"}},
 )
 def memory_store_resource(
@@ -36,22 +40,36 @@ def memory_store_resource(
         force: Create it although it has a twin. The override is recorded.
         pure: Your own verdict per gate. See graph_add_concept.
     """
-    name_key = next((key for key in properties if key.lower() == "name"), "label" if "label" in properties else "name")
+    name_key = next((key for known in _NAME_KEYS for key in properties if key.lower() == known), "name")
     name = properties.get(name_key)
     if isinstance(name, dict | list | bool):
         raise InvalidInput("properties.name must be text.")
     rest = {key: value for key, value in properties.items() if key != name_key}
     refuse_system_keys(rest)
-    node = find_or_make(tx, tx.schema.require_model(model).name, "" if name is None else str(name))
+    model = tx.schema.require_model(model).name
+    if name_key not in properties:
+        raise InvalidInput(f'properties has no name. Say what the {model} is called, as {{"name": "..."}}.')
+    node = find_or_make(tx, model, "" if name is None else str(name))
     created = tx.node(node.id) is None
     set_properties(node, rest)
     rate(node, pure)
-    result = stage_node(tx, node, "Added" if created else "Updated", override_twins=force)
+    verb = "Added" if created else "Already stored:" if node.triples() == tx.content(node.id).triples() else "Updated"
+    result = stage_node(tx, node, verb, override_twins=force)
+    for key, value in rest.items():
+        if isinstance(value, str) and (relation := tx.schema.relation(key)) and _names_a_node(tx, value):
+            result.text += f" Its {key} is only text; memory_link with {relation.name} would link the two nodes."
     result["created"] = created
     return result
 
 
-@operation(example={"concept_type": "Constraint", "label": "Data stays in the EU"})
+def _names_a_node(tx: Transaction, text: str) -> bool:
+    return bool(tx.catalog.scalar("SELECT 1 FROM names WHERE folded = ?", fold(text[:300])))
+
+
+@operation(
+    aliases={"model": "concept_type", "type": "concept_type"},
+    example={"concept_type": "Constraint", "label": "Data stays in the EU"},
+)
 def memory_store_concept(
     tx: Transaction,
     *,

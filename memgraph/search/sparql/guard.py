@@ -21,7 +21,10 @@ _DATASET = re.compile(r"(?<![\w:.-])FROM(?![\w:.-])", re.IGNORECASE)
 
 def prepare(sparql: str, limits: Limits) -> tuple[str, bool]:
     """The query to run, and whether it names its own graphs with FROM."""
-    sparql = _NOT_CODE.sub(_adopt_namespace, sparql.lstrip("\ufeff"))
+    sparql = sparql.lstrip("\ufeff")
+    if fenced := re.fullmatch(r"```[a-zA-Z]*\r?\n(.*)```", sparql.strip(), re.DOTALL):
+        sparql = fenced[1]
+    sparql = _NOT_CODE.sub(_adopt_namespace, sparql)
     code = _NOT_CODE.sub(" ", sparql)
     depth = deepest = 0
     for bracket in re.findall(r"[(\[{}\])]", code):
@@ -64,12 +67,32 @@ def _refuse_service(sparql: str, code: str) -> None:
                 "SERVICE is refused: queries here never use the network. Query the remote endpoint yourself.",
                 code="sparql_service",
             ) from None
-        raise syntax_error(error) from None
+        raise syntax_error(error, sparql) from None
 
 
-def syntax_error(error: SyntaxError) -> InvalidInput:
-    reason = " ".join(str(error).split())[:300]
-    return InvalidInput(
-        f"The query is not valid SPARQL: {reason}. The prefixes mem, rdf, rdfs, xsd and prov are preloaded.",
-        code="sparql_syntax",
-    )
+def syntax_error(error: SyntaxError, sparql: str) -> InvalidInput:
+    """The parser's own message lists character classes, and its position is often past the fault."""
+    code, said = _NOT_CODE.sub(" ", sparql), " ".join(str(error).split())
+    declared = {*PREFIXES, *re.findall(r"(?i)\bPREFIX\s+([\w.-]*):", code), "_"}
+    unknown = [prefix for prefix in re.findall(r"(?<![\w:.-])([^\W\d][\w-]*+):", code) if prefix not in declared]
+    unpaired = [pair for pair in ("{}", "()", "[]") if code.count(pair[0]) != code.count(pair[1])]
+    if '"' in code or "'" in code:
+        reason = "a quotation mark is not closed on its line"
+    elif unknown:
+        reason = f"the prefix {unknown[0][:40]}: is not declared. mem, rdf, rdfs, xsd and prov are preloaded"
+    elif unpaired:
+        reason = "its " + " and ".join(f"{code.count(bracket)} `{bracket}`" for bracket in unpaired[0]) + " do not pair"
+    elif not re.search(r"(?i)\b(SELECT|ASK|CONSTRUCT|DESCRIBE)", code):
+        reason = "it has no SELECT, ASK, CONSTRUCT or DESCRIBE. For plain words, use memory_search"
+    elif place := re.match(r"error at (\d+):(\d+): (.*)", said):
+        line = [*sparql.split("\n"), ""][min(int(place[1]) - 1, sparql.count("\n") + 1)]
+        near, expected = line[max(int(place[2]) - 30, 0) : int(place[2]) + 10].strip(), place[3].partition(", [")[0]
+        reason = f"at line {place[1]}, column {place[2]}, near `{near}`: {expected[:160]}"
+    else:
+        reason = said[:300]
+    return InvalidInput(f"The query is not valid SPARQL: {reason}.", code="sparql_syntax")
+
+
+def terms_named(sparql: str) -> list[str]:
+    """The local names of the query's mem: terms."""
+    return list(dict.fromkeys(re.findall(r"(?<![\w:.-])mem:(\w+)", _NOT_CODE.sub(" ", sparql))))

@@ -6,6 +6,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from typing import Any
 from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
 
 from memgraph.errors import InvalidInput, MemgraphError, StoreError
+from memgraph.graph.committing import wall_clock
 from memgraph.limits import Limits
-from memgraph.search.sparql import guard
+from memgraph.search.sparql import guard, schedule
 from memgraph.search.sparql.union import Union
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
@@ -39,7 +41,7 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
     try:
         result = store.query(sparql, prefixes=PREFIXES, **dataset)
     except SyntaxError as error:
-        raise guard.syntax_error(error) from None
+        raise guard.syntax_error(error, sparql) from None
     except RuntimeError as error:
         raise InvalidInput(
             f"The query cannot be evaluated: {error}. Use only SPARQL 1.1 functions.", code="sparql_syntax"
@@ -64,7 +66,16 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
         [value if value is None else from_oxigraph(value) for value in row]
         for row in islice(found, request.get("most_rows"))
     ]
-    return {"form": form, "columns": columns, "rows": rows, "more": sum(1 for _ in found)}
+    unused = [] if rows else [name for name in guard.terms_named(sparql)[:50] if not _occurs(store, name)]
+    return {"form": form, "columns": columns, "rows": rows, "more": sum(1 for _ in found), "unused": unused}
+
+
+def _occurs(store: Store, name: str) -> bool:
+    with suppress(ValueError):
+        iri = NamedNode(PREFIXES["mem"] + name)
+        patterns = ((iri, None, None), (None, iri, None), (None, None, iri))
+        return any(next(store.quads_for_pattern(*pattern), None) for pattern in patterns)
+    return False
 
 
 def _dataset(request: dict[str, Any]) -> dict[str, Any]:
@@ -111,20 +122,25 @@ class _Opened:
 
 def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None]) -> dict[str, Any]:
     limits, reserved = Limits(*request["limits"]), request["reserved"]
+    now = wall_clock()
 
     def run(index: Index) -> dict[str, Any]:
-        store = index.triples.whole()
+        due = schedule.corrections(index, now)
+        store = index.triples.whole(writable=any(due))
         ready()
         try:
-            return evaluate(store, request, limits)
+            with schedule.applied(store, [due]):
+                return evaluate(store, request, limits)
         except (OSError, RuntimeError) as error:
             raise index.triples.recover() from error
 
     def run_on_union(union: Union) -> dict[str, Any]:
         try:
             store = union.current()
+            due = [project.read(lambda index: schedule.corrections(index, now)) for project in union.projects.values()]
             ready()
-            return evaluate(store, request, limits)
+            with schedule.applied(store, due):
+                return evaluate(store, request, limits)
         except (OSError, RuntimeError) as error:
             union.close()
             raise StoreError(f"The projects cannot be read together: {error}. Try again.", code="index") from error

@@ -100,31 +100,31 @@ class TripleIndex:
                 self._unloaded.setdefault(end, set()).add(link)
         self._overlay_sequence = sequence
 
-    def whole(self) -> Store:
+    def whole(self, *, writable: bool = False) -> Store:
         """One store with every current graph and the base schema."""
         sequence = self._catalog.sequence
         with self._recovering():
             read_only = self._whole is self._base
             if (
                 self._whole is None
-                or (sequence > self._whole_sequence and read_only)
+                or ((writable or sequence > self._whole_sequence) and read_only)
                 or sequence - self._whole_sequence > READER_LAG
             ):
-                self._open_whole(sequence)
+                self._open_whole(sequence, writable)
             assert self._whole is not None
             if self._whole_sequence < sequence or not sequence:
                 catch_up(self._whole, self._catalog, self._whole_sequence, on_disk=self._clone is not None)
                 self._whole_sequence = sequence
         return self._whole
 
-    def _open_whole(self, sequence: int) -> None:
+    def _open_whole(self, sequence: int, writable: bool) -> None:
         self.close()
         if self.generations and self.lag > READER_LAG:
             self.generations.publish(self._catalog, self._progress, wait_seconds=math.inf)
         newest = self._whole_sequence = self.generations.newest(sequence) if self.generations else 0
         if not self.generations or not newest:
             self._whole = Store()
-        elif newest == sequence:
+        elif newest == sequence and not writable:
             self._whole = self._base = Store.read_only(str(self.generations.folder(newest)))
             self._base_sequence = self._overlay_sequence = newest
         else:

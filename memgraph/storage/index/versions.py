@@ -35,6 +35,17 @@ def erase_versions(commit: Commit, graphs: set[str]) -> bool:
     return True
 
 
+def _ordinary_message(commit: Commit) -> str:
+    """For a commit whose own message may speak of reserved thoughts: what else it wrote."""
+    names = [
+        f"{'Add' if version.counter == 1 else 'Update'} {resource.type} {resource.text('name')}"
+        for graph, version in sorted(commit.versions.items(), key=lambda entry: (entry[1].counter > 1, entry[0]))
+        if (resource := Resource.from_triples(graph, version.triples or ())).has("name")
+    ]
+    rest = f"; and {len(names) - 3} more" if len(names) > 3 else ""
+    return "; ".join(names[:3]) + rest or ("Update the graph" if commit.versions else RESERVED_MESSAGE)
+
+
 class VersionReader:
     def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
         self._catalog, self._root, self._reserved = catalog, root, reserved
@@ -48,7 +59,7 @@ class VersionReader:
         erase_versions(commit, self._erased)
         if not self._reserved and (hidden := [graph for graph, v in commit.versions.items() if v.reserved]):
             commit.drop(hidden)
-            commit.resource.set("message", RESERVED_MESSAGE)
+            commit.resource.set("message", _ordinary_message(commit))
         return commit
 
     def commit(self, commit_id: str) -> Commit:

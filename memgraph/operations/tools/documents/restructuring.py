@@ -18,6 +18,7 @@ from memgraph.operations.result import Result
 from memgraph.operations.session import Session
 from memgraph.operations.staging import stage_node
 from memgraph.operations.tools.documents.modes import MAKING
+from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -69,6 +70,8 @@ def doc_split(
                 piece.set(kept, whole.value(kept))
         elif mode == "lines" or not start or rendering.file_type_of(tx, node) not in rendering.MARKDOWN:
             piece.set(editing.CONTINUES, "line")
+        if _is_placeholder(tx, piece):  # a heading such as Notes; the text keeps it, so the file does too
+            piece.set("name", editing.numbered(f"{titles[start]}: {node.name}", "").rstrip())
         tx.put(piece)
         pieces.append(piece.id)
     if keepParent:
@@ -85,6 +88,12 @@ def doc_split(
         nodes.forget(tx, node, f"Split into {first_few([tx.short(piece) for piece in pieces], 8)}")
     made = [tx.mention(made) for made in map(tx.node, pieces) if made]
     return Result(f"Split {tx.mention(node)} into {first_few(made, 40, '; ')}.", id=node.id, ids=pieces)
+
+
+def _is_placeholder(tx: Transaction, piece: Resource) -> bool:
+    from memgraph.graph.gates.shapes import shapes_for
+
+    return any(found.shape.endswith(":NameNotPlaceholder") for found in shapes_for(tx.project.path).validate([piece]))
 
 
 def _headings(lines: list[str]) -> dict[int, str]:

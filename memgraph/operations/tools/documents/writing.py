@@ -11,7 +11,7 @@ from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import Node
 from memgraph.graph.wording import clip, first_few
-from memgraph.operations.arguments import Positive
+from memgraph.operations.arguments import Positive, TextOrJson
 from memgraph.operations.modes import ALL_BUT_LEAN, CODING, COLLABORATIVE_CODING, FULL, WRITING
 from memgraph.operations.registry import Gated, operation
 from memgraph.operations.result import Result
@@ -38,7 +38,7 @@ def doc_create(
     tx: Transaction,
     *,
     title: Gated,
-    content: str,
+    content: TextOrJson,
     summary: str | None = None,
     level: str | None = None,
     isDocRoot: bool = False,
@@ -115,7 +115,7 @@ def doc_revise(
     *,
     nodeId: str,
     why: Gated,
-    content: str | None = None,
+    content: TextOrJson | None = None,
     summary: str | None = None,
     isDocRoot: bool | None = None,
 ) -> Result:

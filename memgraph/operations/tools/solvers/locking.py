@@ -78,7 +78,8 @@ def solver_lock(
             rivals += [lock for lock in others if target in locks.containers(tx, lock.text(LOCKS))]
         if rivals:
             blocked.append(Record(_record(rivals[0]), resource_id=target))
-            lines.append(f"Blocked from {locks.show_target(tx, target)}: {locks.show_lock(tx, rivals[0])}")
+            wanted = "" if rivals[0].text(LOCKS) == target else f" from {locks.show_target(tx, target)}"
+            lines.append(f"Blocked{wanted}: {locks.show_lock(tx, rivals[0]).removesuffix('.')}.")
         else:
             tx.put(locks.new_lock(target, holder_id.strip(), time=tx.now, until=until, scope=scope, reason=reason))
             acquired.append(target)

@@ -14,6 +14,7 @@ from memgraph.graph.teams.solvers import BLOCKED, COMPLETED, FAILED, LEASE, OUTC
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, first_few
+from memgraph.operations.arguments import TextOrJson
 from memgraph.operations.modes import FULL, RESEARCH
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
@@ -36,6 +37,11 @@ class _Claims(dict[tuple[str, str], str]):
 
     def close(self) -> None:
         self.clear()
+
+
+def _as_status(given: object) -> object:
+    """Replies say completed and failed, so workers say them back."""
+    return {COMPLETED: "success", FAILED: "failure"}.get(str(given).lower(), given)
 
 
 def _solver_name(view: View, task: Resource) -> str:
@@ -79,8 +85,8 @@ def solver_delegate(
     tx: Transaction,
     *,
     solver_name: str,
-    input: str,
-    accept_spec: str | None = None,
+    input: TextOrJson,
+    accept_spec: TextOrJson | None = None,
     parent_task_id: str | None = None,
 ) -> Result:
     """Queue a task for a solver that solver_spawn registered. A child task blocks its parent until it ends.
@@ -258,8 +264,8 @@ def solver_complete_task(
     session: Session,
     *,
     task_id: str,
-    result: str,
-    status: Literal["success", "failure"] = "success",
+    result: TextOrJson,
+    status: Annotated[Literal["success", "failure"], _as_status] = "success",
     claim: str | None = None,
 ) -> Result:
     """End a task with its result. A task ends once.

@@ -12,6 +12,7 @@ from memgraph.graph.teams import solvers
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip, count
+from memgraph.operations.arguments import TextOrJson
 from memgraph.operations.modes import FULL, RESEARCH
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Record, Result
@@ -82,7 +83,7 @@ def solver_feedback(
         "spec": {"min_novelty": 0.3, "required_connections": ["Poll the queue"]},
     },
 )
-def solver_verify_spec(view: View, *, task_id: str, result: str, spec: dict[str, Any]) -> Result:
+def solver_verify_spec(view: View, *, task_id: str, result: TextOrJson, spec: dict[str, Any]) -> Result:
     """Check a result against what the graph holds, before completing the task. It stores nothing.
 
     The result cites a node by holding its id, or, for the nodes that the spec names, its name.

@@ -1,0 +1,78 @@
+"""What agents really send, and what they are told."""
+
+import pytest
+from support import concept, connect, step, store_resource
+
+from memgraph import MemgraphError
+from memgraph.operations.runner import reply
+from memgraph.operations.session import Session, Settings
+
+
+def test_other_words_and_shapes_for_the_same_call(harbour):
+    harbour.call("memory_link", {"from": "Harbour", "to": "Redis", "type": "uses", "reason": "Its queue"})
+    harbour.call("memory_store_resource", {"type": "person", "properties": "{'name': 'Bo', 'remote': True,}"})
+    done = harbour.batch(
+        [
+            {"name": "mcp__memgraph__memory_recall", "arguments": '{"id": "Harbour", "depth": ""}'},
+            {"tool": "graph_add_concept", "name": "A paper", "trigger": "reference", "understanding": "u", "why": "w",
+             "references": "https://example.org/paper"},
+            step("doc_create", title="settings.json", content={"retries": 3}, isDocRoot="yes"),
+            step("doc_weave", parentId="$2.id", title="Part", content="$1", targetNodeIds='["$1.id"]',
+                 connections={"node": "$1.id", "why": "It cites it"}),
+            step("graph_connect", source="$1.id", target="Bo", type="madeBy", why="w"),
+        ]
+    )  # fmt: skip
+    assert {"why": "Its queue"} in [link.properties for link in done.results[0].links]
+    assert harbour.recall("Bo").properties == {"remote": True}
+    assert harbour.recall("A paper").references == [{"url": "https://example.org/paper"}]
+    assert [p.content for p in harbour.call("doc_read", {"id": "settings.json"}).passages] == [
+        '{\n  "retries": 3\n}',
+        "$1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("operations", "said"),
+    [
+        ([concept("Fresh"), connect("$0", "Ada")], 'exactly "$0.id"'),
+        ([connect("Fresh", "Ada"), concept("Fresh")], "made by a later operation"),
+        ([connect("Ada", "Redis"), connect("$0.id", "Ada")], "That id is the link Ada refines Redis"),
+        ([concept("Poll the queue", "decision"), connect("Poll the queue", "Ada")], "is stored already"),
+        ([concept("Fresh"), {"title": "Other"}], "no tool is named"),
+        (
+            [step("memory_store_resource", model="Person", name="Bo", role="dev")],
+            "'name', 'role'. Fields of your own go",
+        ),
+        ([step("memory_store_resource", model="Person", properties={"title": "Bo"})], "properties has no name"),
+        ([step("memory_store_resource", model="tension", properties={"name": "Bo"})], "is a trigger"),
+        ([step("graph_revise", node="Ada", title="Bo", why="w")], "Unknown argument 'title'. Usage"),
+        ([step("graph_decide", question="Which?", chosen="Ada")], "options is missing"),
+        ([step("graph_purge", reason="r")], "graph_archive"),
+        ([step("graph_history", since="deadbeef")], "No commit has the id"),
+    ],
+)
+def test_a_refusal_names_the_real_mistake(harbour, operations, said):
+    with pytest.raises(MemgraphError) as error:
+        harbour.batch(operations)
+    assert said in str(error.value)
+
+
+def test_a_write_says_when_it_did_less_than_it_seems(harbour):
+    assert "memory_link with uses" in str(store_resource(harbour, "Project", "Harbour", uses="redis"))
+    assert str(store_resource(harbour, "Person", "Ada")).startswith("Already stored")
+    assert "as it was" in str(harbour.call("graph_revise", {"node": "Poll the queue", "after": "Push", "why": "w"}))
+    assert "Agents: planner, python" in str(harbour.call("graph_history", {"agent": "planer"}))
+
+
+def test_help_explains_the_vocabulary(memory):
+    for topic, term in (("Triggers", "tension"), ("relations", "learnedFrom"), ("model", "Pattern")):
+        assert memory.call("memory_help", {"tool": topic}).meanings[term]
+
+
+def test_an_unlisted_read_is_paged_through_the_batch(memory, store):
+    memory.call("doc_create", {"title": "Long", "content": "line\n" * 250 + "the end", "isDocRoot": True})
+    batch = {"operations": [step("doc_flatten", rootId="Long")]}
+    with Session(Settings(store, mode="general")) as session:
+        assert "page=2" in reply(session, "graph_batch", batch)
+        assert "the end" in reply(session, "graph_batch", batch | {"page": 2})
+        assert "the end" in reply(session, "graph_batch", {"operations": [step("doc_flatten", id="Long", page=2)]})
