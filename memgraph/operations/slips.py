@@ -31,7 +31,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("fa
 
 def spellings(names: Collection[str]) -> dict[str, str]:
     """The name meant by each `fold_key`. A synonym counts only if just one of the names could be meant."""
-    found = {}
+    found: dict[str, str] = {}
     for group in _SYNONYMS:
         if len(meant := [name for name in names if name in group]) == 1:
             found |= dict.fromkeys(map(fold_key, group), meant[0])
