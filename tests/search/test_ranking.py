@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, cli, concept, connect, link, step, store_resource
+from support import ROOT, cli, commit_files, concept, connect, link, step, store_resource
 
 from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError
@@ -192,11 +193,11 @@ def test_an_empty_graph_is_left_empty(memory, store):
     assert not store.exists()
 
 
-def test_one_node_self_loops_and_cycles(memory):
+def test_one_node_self_loops_and_cycles(memory, store, tmp_path):
     notes(memory, {"Alpha": "loop"})
     assert all("Alpha" in reply for reply in replies(memory, "loop"))
     notes(memory, {"Beta": "loop", "Gamma": "loop"})
-    for relation in ("next", "contains", "refines", "supersedes"):
+    for relation in ("next", "contains", "refines"):
         for source, target in (("Alpha", "Alpha"), ("Alpha", "Beta"), ("Beta", "Gamma"), ("Gamma", "Alpha")):
             try:
                 link(memory, source, relation, target)
@@ -204,6 +205,15 @@ def test_one_node_self_loops_and_cycles(memory):
                 assert relation != "refines"
         assert sorted(names(memory, "loop")) == ["Alpha", "Beta", "Gamma"]
         assert all("Gamma" in reply for reply in replies(memory, "loop"))
+    # Only a merge can close a circle of successors.
+    shutil.copytree(store, tmp_path / "branch", ignore=shutil.ignore_patterns(".cache"))
+    with Memory(tmp_path / "branch") as branch:
+        link(branch, "Alpha", "supersedes", "Beta")
+    link(memory, "Beta", "supersedes", "Alpha")
+    shutil.copy(commit_files(tmp_path / "branch")[-1], commit_files(store)[-1].parent)
+    assert sorted(names(memory, "loop")) == ["Alpha", "Beta", "Gamma"]
+    assert all("Gamma" in reply for reply in replies(memory, "loop"))
+    assert "closes a circle" in cli("check", store=store, code=1).stdout
 
 
 def test_a_hub_with_2000_links(tmp_path, monkeypatch):
