@@ -1,6 +1,6 @@
 import pytest
 from support import link, store_resource
-from transfer.sources import assert_adds_nothing, cmg, command, report, run_import
+from transfer.sources import CMG, assert_adds_nothing, cmg, command, report, run_import
 
 from memgraph.errors import InvalidInput
 
@@ -61,3 +61,19 @@ def test_a_file_cut_at_the_end_of_a_line_is_noticed(store, tmp_path):
     file.write_bytes(b"".join(lines[: next(n for n, line in enumerate(lines) if b"linkTarget" in line)]))
     with pytest.raises(InvalidInput, match="link/1 has no linkTarget"):
         run_import(store, file)
+
+
+def test_a_property_called_type_is_not_the_model(store, tmp_path, memory):
+    file = cmg(
+        tmp_path / "graph.nq",
+        resource_a=resource("Project", "Kiln", type="CLI", createdAt="one spring"),
+        resource_b=resource("Task", "Fire it", type="chore"),
+        link_1=between("resource_b", "partOf", "resource_a", type="Blocking"),
+    )
+    file.write_text(file.read_text() + f'<{CMG}ontology#note/1> <{CMG}ontology#text> "Of no known kind" .\n')
+    assert "models" not in report(store, file)["added"]
+    kiln = memory.recall("Kiln", model="Project")
+    assert kiln["properties"] == {"type": "CLI", "createdAsWritten": "one spring"} and "type: Blocking" in str(kiln)
+    assert memory.recall("Fire it", model="Task")["properties"] == {"type": "chore"}
+    assert "Of no known kind" in command(store, "export")
+    assert_adds_nothing(store, file)

@@ -128,3 +128,14 @@ def test_a_page_without_a_usable_slug_goes_by_its_file_name(store, repository, m
     file.write_bytes(file.read_bytes().replace(b'slug: "bad-glaze-0003"', f"slug: {slug}".encode()))
     run_import(store, repository)
     assert memory.recall("bad-glaze-0003")["name"] == "Glaze cracked"
+
+
+def test_stray_files_and_loose_dates_do_not_stop_an_import(store, tmp_path, memory):
+    repository = hypergraph(tmp_path / "kiln")
+    page(repository, "record", "late-note-0007", "Late", "## State Impact\n\nnone: a note", created_at="one spring")
+    records = repository / ".hypergraph/graph/record"
+    (records / "README.md").write_text("# Do not edit\n")
+    (records / "Copy of late.md").write_text((records / "late-note-0007.md").read_text().replace("Late", "Copy"))
+    left_out = [example for examples in report(store, repository)["left_out"].values() for example in examples]
+    assert {"record/README.md", "late-note-0007 in Copy of late.md"} <= {*left_out}
+    assert memory.recall("Late")["properties"]["createdAsWritten"] == "one spring"

@@ -152,3 +152,31 @@ def test_a_name_with_underscores_is_found_as_it_is_spoken(store, file, memory):
     assert memory.recall("john smith")["id"] == memory.recall("John_Smith")["id"]
     assert not any("aliases" in memory.recall(name)["properties"] for name in names[1:])
     assert_adds_nothing(store, file)
+
+
+def test_a_loose_end_joins_the_node_that_it_means(store, tmp_path, memory):
+    store_resource(memory, "Person", "Femi")
+    store_resource(memory, "Company", "Kiln")
+    file = jsonl(
+        tmp_path / "memory.jsonl",
+        entity("Ada_King"),
+        entity("Kiln", "thing"),
+        relation("ada king", "knows", "Femi"),
+        relation("Ada_King", "knows", "femi"),
+        relation("Ghost", "knows", "ghost"),
+    )
+    done = report(store, file)
+    assert (done["added"]["bare nodes"], done["added"]["links"]) == (1, 2)
+    assert any(examples[0].startswith("Kiln [Company") for examples in done["adjusted"].values())
+    assert "<- knows Ada_King" in str(memory.recall("Femi", model="Person"))
+    memory.call("graph_rename", {"node": "Femi", "newName": "Femi Ade"})
+    assert_adds_nothing(store, file)
+
+
+def test_a_fork_keeps_its_times_and_wrapped_observations(store, tmp_path, memory):
+    wrapped = {"content": "Throws pots", "source": "chat"}
+    run_import(
+        store, jsonl(tmp_path / "m.jsonl", entity("Ada", "person", wrapped) | {"createdAt": "2024-05-06T07:00Z"})
+    )
+    assert memory.recall("Ada")["properties"] == {"understanding": "Throws pots (source: chat)"}
+    assert '"created": "2024-05-06T07:00:00' in command(store, "export", "--format", "json")

@@ -163,3 +163,25 @@ def test_a_projects_folder_comes_in_whole_or_not_at_all(store, tmp_path):
     assert [(project["name"], project["goal"]) for project in projects] == [
         (n, f"Run the {n}") for n in ("kiln", "wheel")
     ]
+
+
+def test_another_layout_loses_nothing_in_silence(store, tmp_path, memory):
+    folder = database(
+        tmp_path / "kiln",
+        nodes=[
+            node("n_1", None, text="Glaze", content="", confidence=0.7, references=[{"title": "A book"}]),
+            node("n_1", "Twin", created_at="one spring"),
+            node("n_3", "Private", "Thinking"),
+        ],
+        edges=[edge(None, "n_1", "refines", "n_1", weight=2), edge(None, "n_1", "relates", "n_1")],
+        moods=[{"id": 1}],
+    )
+    done = report(store, folder)
+    assert (done["added"]["nodes"], done["added"]["links"]) == (3, 2)
+    assert [*done["left_out"].values()] == [["moods (1 row)"]]
+    glaze = memory.recall("Glaze")
+    assert (glaze["model"], glaze["properties"]["confidence"]) == ("Insight", 0.7)
+    assert "A book" in str(glaze) and "weight: 2" in str(glaze) and "None/None" not in str(glaze)
+    assert memory.recall("Twin")["properties"]["createdAsWritten"] == "one spring"
+    assert "Private" not in command(store, "export")
+    assert_adds_nothing(store, folder)

@@ -10,6 +10,7 @@ from memgraph.graph.properties import set_properties
 from memgraph.graph.wording import clip, count
 from memgraph.operations.upkeep.importing import rdf
 from memgraph.operations.upkeep.importing.files import as_time, unreadable
+from memgraph.operations.upkeep.importing.leftovers import keep_unread_time
 from memgraph.operations.upkeep.importing.plan import (
     UNKNOWN_AGENT,
     Plan,
@@ -27,8 +28,10 @@ from memgraph.storage.text import fold
 
 SITE = "https://memory.claude.local/"
 _NAMESPACE = SITE + "ontology#"
+_ITEMS = tuple(f"{_NAMESPACE}{kind}/" for kind in ("resource", "concept", "link"))
 _ORIGIN = "claude-memory-graph"
-_LINK_PARTS = ("type", "linkSource", "linkRelation", "linkTarget")
+_TYPE = "rdf:type"  # agents also give resources and links a property called `type`
+_LINK_PARTS = (_TYPE, "linkSource", "linkRelation", "linkTarget")
 
 
 class _Subject(dict[str, list[str]]):
@@ -37,14 +40,16 @@ class _Subject(dict[str, list[str]]):
     def take(self, name: str) -> str:
         return min(self.pop(name, [""]))
 
+    def take_time(self, name: str) -> datetime | None:
+        """Text that is no time stays."""
+        return as_time(self.take(name)) if as_time(self.peek(name)) else None
+
     def peek(self, name: str) -> str:
         return min(self.get(name, [""]))
 
 
 def _local(iri: str) -> str:
-    return next(
-        (iri.removeprefix(n) for n in (_NAMESPACE, PREFIXES["rdf"], PREFIXES["rdfs"]) if iri.startswith(n)), iri
-    )
+    return _TYPE if iri == PREFIXES["rdf"] + "type" else iri.removeprefix(_NAMESPACE).removeprefix(PREFIXES["rdfs"])
 
 
 def read(path: Path, plan: Plan) -> None:
@@ -52,11 +57,12 @@ def read(path: Path, plan: Plan) -> None:
     foreign = []
     for quad in rdf.parse(path, plan.remarks):
         subject = str(getattr(quad.subject, "value", ""))
-        if subject.startswith(_NAMESPACE) and hasattr(quad.object, "value"):
+        in_schema = str(quad.graph_name) == f"<{SITE}graph/schema>"
+        if subject.startswith(_NAMESPACE if in_schema else _ITEMS) and hasattr(quad.object, "value"):
             key, value = _local(quad.predicate.value), quad.object.value
             value = plan.clean({key: value})[key] if hasattr(quad.object, "datatype") else _local(value)
             subjects.setdefault(_local(subject), _Subject()).setdefault(key, []).append(value)
-        elif str(quad.graph_name) != f"<{SITE}graph/schema>":
+        elif not in_schema:
             foreign.append(quad)
     _Reader(path, plan, subjects).read()
     rdf.add_quads(plan, foreign)
@@ -78,7 +84,7 @@ class _Reader:
         self._refuse_fragments()
         self._plan.release(self._subjects)
         for name, subject in sorted(self._subjects.items()):
-            if "RelationType" in subject.get("type", ()):
+            if "RelationType" in subject.get(_TYPE, ()):
                 self._relation(name, subject)
         for key in self._plan.reading("nodes", self._oldest_first("createdAt", "resource/", "concept/")):
             self._node(key, self._subjects[key])
@@ -94,8 +100,8 @@ class _Reader:
     def _refuse_fragments(self) -> None:
         """The quads are in no order, so a file cut at a line's end leaves halves of things."""
         for key, subject in sorted(self._subjects.items()):
-            needed = {"link": _LINK_PARTS, "resource": ("type", "name"), "concept": ("type", "label")}.get(
-                key.partition("/")[0], ("type",) if subject.keys() & {"comment", "label"} else ()
+            needed = {"link": _LINK_PARTS, "resource": (_TYPE, "name"), "concept": (_TYPE, "label")}.get(
+                key.partition("/")[0], (_TYPE,) if subject.keys() & {"comment", "label"} else ()
             )
             if missing := [part for part in needed if part not in subject]:
                 raise unreadable(self._path, f"{key} has no {missing[0]}, so the file was probably cut short")
@@ -125,16 +131,17 @@ class _Reader:
 
     def _node(self, key: str, subject: _Subject) -> None:
         plan, is_concept = self._plan, key.startswith("concept/")
-        model = self._vocabulary.model(subject.take("type"), concept_type=is_concept)
+        model = self._vocabulary.model(subject.take(_TYPE), concept_type=is_concept)
         name = subject.take("label" if is_concept else "name")
-        created, updated = as_time(subject.take("createdAt")), as_time(subject.take("updatedAt"))
-        gone, gone_at = subject.take("invalidated") in ("true", "1"), as_time(subject.take("invalidatedAt"))
+        created, updated = subject.take_time("createdAt"), subject.take_time("updatedAt")
+        gone, gone_at = subject.take("invalidated") in ("true", "1"), subject.take_time("invalidatedAt")
         agent, reason = subject.take("capturedBy"), subject.take("invalidationReason")
         node = self._nodes[key] = make_node(plan.node_id(key, model, name, forgotten=gone), model, name, created)
         node.set("label", node.text("name") if is_concept else None)
         node.set("trigger", "decision" if model == "Decision" else None)
         node.set("capturedBy", agent or None)
         node.set("sys:updatedAt", updated if updated != created else None)
+        keep_unread_time(plan, node, subject.take("createdAt"))
         _keep_the_rest(node, key, subject)
         states = [State(node, self._step(created, agent, "Stored"))]
         if gone:
@@ -151,7 +158,7 @@ class _Reader:
             names = [end.text("name") if end else "?" for end in (source, target)]
             plan.leave_out("A link with an end that the file lacks", f"{names[0]} {given} {names[1]}")
             return
-        relation, created = self._vocabulary.relation(given), as_time(subject.take("linkCreatedAt"))
+        relation, created = self._vocabulary.relation(given), subject.take_time("linkCreatedAt")
         ended, kind = as_time(subject.peek("linkInvalidatedAt")), subject.take("invalidationKind")
         is_closed = bool(subject.take("linkInvalidatedAt") or subject.peek("linkValidUntil"))
         ends = source.id, relation, target.id
@@ -163,6 +170,7 @@ class _Reader:
         link.set("linkValidFrom", start or created)
         if relation in self._vocabulary.single_valued and (is_closed or open_links[source_key, given] == 1):
             link.set("sys:singleValued", True)
+        keep_unread_time(plan, link, subject.take("linkCreatedAt"))
         _keep_the_rest(link, key, subject)
         states = [State(link, self._step(created, "", "Linked"))]
         if is_closed:

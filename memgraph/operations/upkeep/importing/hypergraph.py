@@ -12,6 +12,7 @@ from memgraph.graph.state.model import MAIN_VIEW, Claim, Impact, NegativeKnowled
 from memgraph.graph.state.notation import read_delta, split_line
 from memgraph.operations.upkeep.importing.files import as_text, as_time, unreadable
 from memgraph.operations.upkeep.importing.hypergraph_files import RECORDS, Page, Repository, load
+from memgraph.operations.upkeep.importing.leftovers import keep_unread_time
 from memgraph.operations.upkeep.importing.plan import UNKNOWN_AGENT, Plan, State, Step, closed, forgotten
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
@@ -116,6 +117,8 @@ class _Reader:
             what, node = "claims", self._claim(kind, page)
         node.set_all("sys:formerId", filter(None, [page.slug, page.node_id]))
         node.set("sys:frontMatter", page.extras or None)
+        if not page.created:
+            keep_unread_time(self._plan, node, page.created_as_written)
         self._steps[node.id] = self._step(page, "Recorded" if kind == RECORDS else "Reconciled")
         self._nodes.append((what, f"node {page.slug}", node))
 

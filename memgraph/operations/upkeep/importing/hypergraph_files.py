@@ -1,6 +1,7 @@
 """The nodes of a Hypergraph repository, or of its JSON exports, in one shape."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from memgraph.operations.upkeep.importing.files import as_list, as_text, as_time
 from memgraph.operations.upkeep.importing.plan import Plan
 
 RECORDS = "record"
+SLUG = re.compile(r"[a-z]+-[a-z]+-\d{4}")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)(.*)", re.DOTALL | re.MULTILINE)
 _USUAL = {"node_id", "slug", "slug_name", "title", "created_at", "parents", "parent_ids", "summary", "content"}
 # YAML forbids the tabs and no-break spaces that editors and web pages put here.
@@ -27,6 +29,7 @@ class Page(NamedTuple):
     node_id: str
     title: str
     created: datetime | None
+    created_as_written: str
     parents: list[str]
     summary: str
     tags: list[str]
@@ -53,7 +56,7 @@ def load(path: Path, plan: Plan) -> Repository:
             named_folder if named_folder.is_relative_to(repository) and named_folder.is_dir() else graph_folder
         )
     graphs = {
-        kind.name: [_page_of_file(page, plan) for page in sorted(kind.glob("*.md")) if not page.name.startswith(".")]
+        kind.name: [*_pages_in(kind, plan)]
         for kind in (sorted(graph_folder.iterdir()) if graph_folder.is_dir() else ())
         if kind.is_dir() and not kind.name.startswith(".")
     }
@@ -92,10 +95,17 @@ def _mapping(file: Path, text: str, plan: Plan) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value not in ("", "null", "~")}
 
 
-def _page_of_file(file: Path, plan: Plan) -> Page:
-    if not (parts := _FRONT_MATTER.fullmatch(read_text(file, plan.remarks))):
-        raise unreadable(file, "it has no whole front matter between two --- lines, so it was probably cut short")
-    return _page(file, _mapping(file, parts[1], plan), plan.clean(parts[2]))
+def _pages_in(folder: Path, plan: Plan) -> Iterator[Page]:
+    files = (file for file in folder.rglob("*.md") if not file.name.startswith(".") and file.is_file())
+    # Of a node and its copy, the one named after the slug comes first, and so is the one that is kept.
+    for file in sorted(files, key=lambda file: (not SLUG.fullmatch(file.stem), file)):
+        text = read_text(file, plan.remarks)
+        if parts := _FRONT_MATTER.fullmatch(text):
+            yield _page(file, _mapping(file, parts[1], plan), plan.clean(parts[2]))
+        elif SLUG.fullmatch(file.stem) or text.lstrip().startswith("---"):
+            raise unreadable(file, "it has no whole front matter between two --- lines, so it was probably cut short")
+        else:
+            plan.leave_out("A Markdown file that is no node", f"{folder.name}/{file.name}")
 
 
 def _page(file: Path, fields: dict[str, Any], body: str) -> Page:
@@ -103,12 +113,14 @@ def _page(file: Path, fields: dict[str, Any], body: str) -> Page:
     if not (slug := next((name.strip() for name in names if isinstance(name, str) and name.strip()), "")):
         raise unreadable(file, "a node has neither a slug nor a node_id")
     tags, artifacts = ([_label(entry) for entry in as_list(fields.get(key))] for key in ("tags", "artifacts"))
+    created = as_text(fields.get("created_at") or fields.get("created"))
     return Page(
         file,
         slug,
         as_text(fields.get("node_id")),
         as_text(fields.get("title")).strip() or slug,
-        as_time(fields.get("created_at") or fields.get("created")),
+        as_time(created),
+        created,
         [as_text(parent) for parent in as_list(fields.get("parents") or fields.get("parent_ids"))],
         as_text(fields.get("summary")),
         tags,

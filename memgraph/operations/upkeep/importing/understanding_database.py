@@ -1,21 +1,25 @@
 """The tables of an Understanding Graph store.db, read from a copy."""
 
 import json
+import re
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections import Counter
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from memgraph.graph.wording import count
-from memgraph.operations.upkeep.importing.files import read_bytes, unreadable
+from memgraph.operations.upkeep.importing.files import as_text, read_bytes, unreadable
 from memgraph.operations.upkeep.importing.plan import Plan
 
 Row = dict[str, Any]
 
-_READ = ("nodes", "edges", "commits", "text_sources", "solvers", "tasks", "solver_feedback", "enforcement_log")
+_READ = ("nodes", "edges", "commits", "text_sources")
+_READ_FOR_TEAMS = ("solvers", "tasks", "solver_feedback", "enforcement_log", "resource_locks")
 _JSON_COLUMNS = ("revisions", "references", "metadata", "source_elements", "node_ids", "edge_ids", "pure_json")
+_INDEX_TABLE = re.compile(r"^sqlite_|_fts(_|$)")
 _NOT_READ = {
     "event_log": "event",
     "conversations": "conversation record",
@@ -58,7 +62,7 @@ def _tables(path: Path, database: sqlite3.Connection, plan: Plan) -> dict[str, l
     if not {"nodes", "edges"} <= names:
         raise unreadable(path, "it has no nodes and edges tables", "Check that it is Understanding Graph's store.db")
     tables: dict[str, list[Row]] = {}
-    for name in (*_READ, "resource_locks"):
+    for name in (*_READ, *_READ_FOR_TEAMS):
         tables[name] = []
         if name in names:
             cursor = database.execute(f"SELECT * FROM {name}")
@@ -67,16 +71,35 @@ def _tables(path: Path, database: sqlite3.Connection, plan: Plan) -> dict[str, l
                 row = dict(zip(columns, values, strict=True))
                 row.pop("embedding", None)
                 tables[name].append({column: _value(column, value) for column, value in row.items()})
-    skipped = {
-        what: database.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
-        for name, what in _NOT_READ.items()
-        if name in names
-    }
-    if logs := [count(amount, what) for what, amount in skipped.items() if amount]:
+            _give_ids(name, tables[name], plan)
+    _report_unread(database, names - tables.keys(), plan)
+    return tables
+
+
+def _give_ids(table: str, rows: list[Row], plan: Plan) -> None:
+    """A table that was copied or merged by hand can lose its primary key."""
+    seen: Counter[str] = Counter()
+    for row in rows:
+        seen[given := as_text(row.get("id"))] += 1
+        if seen[given] > 1 or not given:
+            row["id"] = f"{given or table}-{seen[given]}"
+            plan.adjust("A row whose id is missing or repeated got its own", row["id"])
+
+
+def _report_unread(database: sqlite3.Connection, names: set[str], plan: Plan) -> None:
+    logs = []
+    for name in sorted(name for name in names if not _INDEX_TABLE.search(name)):
+        quoted = name.replace('"', '""')
+        with suppress(sqlite3.OperationalError):  # a virtual table whose extension is not loaded
+            amount = database.execute(f'SELECT count(*) FROM "{quoted}"').fetchone()[0]
+            if amount and name in _NOT_READ:
+                logs.append(count(amount, _NOT_READ[name]))
+            elif amount:
+                plan.leave_out("A table that memgraph has no place for", f"{name} ({count(amount, 'row')})")
+    if logs:
         plan.remarks.append(
             f"The server's logs did not come in ({', '.join(logs)}); history comes from its commits and revisions."
         )
-    return tables
 
 
 def _text(data: bytes) -> str:

@@ -10,10 +10,10 @@ from memgraph.graph.documents import tree
 from memgraph.graph.documents.editing import make_document
 from memgraph.graph.documents.sources import source_resources
 from memgraph.graph.links import WORLD_CHANGE
-from memgraph.graph.properties import property_name, set_properties
 from memgraph.graph.references import add_references
 from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.operations.upkeep.importing.files import as_list, as_text, as_time, json_values, read_text
+from memgraph.operations.upkeep.importing.leftovers import add_properties, keep_other_fields, keep_unread_time
 from memgraph.operations.upkeep.importing.plan import Plan, State, closed, forgotten, make_link, make_node
 from memgraph.operations.upkeep.importing.understanding_database import Row, read_tables
 from memgraph.operations.upkeep.importing.understanding_history import History, revision_notes
@@ -23,6 +23,11 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.text import fold
 
 _REVISED = ("title", "trigger", "why", "understanding", "content", "summary")
+_COLUMNS = {"id", "why", "active", "version", "revisions", "created_at", "updated_at", "commit_id"}
+_COLUMNS |= {"conversation_id", "tool_call_id"}
+_EDGE_COLUMNS = {*_COLUMNS, "from_id", "to_id", "type", "explanation"}
+_NODE_COLUMNS = {*_COLUMNS, *_REVISED, "archived_at", "archive_reason", "validated", "source_elements", "references"}
+_NODE_COLUMNS |= {"metadata", "level", "is_doc_root", "file_type", "last_accessed", "access_count"}
 _DOCUMENT_WHY = "Document node"
 
 
@@ -48,7 +53,17 @@ def _measure_reading(source: Row, plan: Plan) -> None:
 
 
 def _is_active(row: Row) -> bool:
-    return row.get("active") not in (0, "0")
+    return fold(as_text(row.get("active"))) not in ("0", "false")
+
+
+def _title_column(row: Row) -> str:
+    """Older versions call it otherwise."""
+    return next((column for column in ("title", "text", "name") if row.get(column)), "title")
+
+
+def _reference(entry: Any) -> dict[str, str]:
+    given = entry if isinstance(entry, dict) else {"url": entry}
+    return {key: text for key, value in given.items() if (text := as_text(value))}
 
 
 def _key(row: Row) -> str:
@@ -63,7 +78,9 @@ class _Reader:
         self._rows = {as_text(row.get("id")): row for row in tables["nodes"]}
         self._ids = {name: plan.own_id(_key(row)) for name, row in self._rows.items()}
         self._born = {name: self._history.creation(row) for name, row in self._rows.items()}
-        self._reserved = {name for name, row in self._rows.items() if row.get("trigger") == RESERVED_TRIGGER}
+        self._reserved = {
+            name for name, row in self._rows.items() if fold(as_text(row.get("trigger"))) == RESERVED_TRIGGER
+        }
         self._targets: dict[tuple[str, str], list[str]] = {}
         for edge in tables["edges"]:
             edge["from_id"], edge["to_id"] = as_text(edge.get("from_id")), as_text(edge.get("to_id"))
@@ -124,14 +141,16 @@ class _Reader:
         self._plan.add("nodes", _key(row), states)
 
     def _is_document(self, name: str, row: Row) -> bool:
-        is_passage = row.get("content") is not None or row.get("is_doc_root") or name in self._source_ids
+        content = row.get("content")
+        is_heading = content is not None and (row.get("level") or not row.get("understanding"))
+        is_passage = content or is_heading or row.get("is_doc_root") or name in self._source_ids
         return bool(is_passage) and name not in self._reserved
 
     def _content(self, name: str, row: Row, *, current: bool) -> Resource:
         trigger, content = fold(as_text(row.get("trigger"))), as_text(row.get("content"))
         understanding, why = as_text(row.get("understanding")), as_text(row.get("why"))
         model = "Decision" if trigger == "decision" else "Insight"
-        title = as_text(row.get("title") or row.get("text") or row.get("name")).strip() or name
+        title = as_text(row.get(_title_column(row))).strip() or name
         node = make_node(self._ids[name], model, title, as_time(row.get("created_at")))
         node.set_all("sys:formerId", filter(None, [name, self._source_ids.get(name)]))
         if name in self._reserved:
@@ -160,19 +179,23 @@ class _Reader:
 
     def _annotate(self, node: Resource, row: Row) -> None:
         """What revisions do not record, and so is known only of the last version."""
-        references = as_list(row.get("references"))
-        add_references(node, (r if isinstance(r, dict) else {"url": as_text(r)} for r in references if r))
+        references = [reference for entry in as_list(row.get("references")) if (reference := _reference(entry))]
+        placed = [r for r in references if "url" in r or r.keys() >= {"project", "nodeId"}]
+        add_references(node, placed)
+        node.set("otherReferences", [" ".join(r.values()) for r in references if r not in placed] or None)
         metadata = row.get("metadata") or {}
         for key, value in (metadata if isinstance(metadata, dict) else {"metadata": metadata}).items():
             if key == "thought_fluid" and node.flag("sys:reserved"):
                 node.set("sys:fluid", as_text(value))
             else:
-                taken = not key.strip() or node.has(property_name(key))
-                set_properties(node, {f"metadata.{key}" if taken else key: value})
+                add_properties(node, {key: value}, "metadata")
         elements = [as_text(element) for element in as_list(row.get("source_elements"))]
         node.set("sourceElements", elements or None)
         if row.get("validated") or node.text("trigger") == "serendipity":
             node.set("validated", bool(row.get("validated")))
+        if not node.has("createdAt"):
+            keep_unread_time(self._plan, node, row.get("created_at"))
+        keep_other_fields(self._plan, node, row, {*_NODE_COLUMNS, _title_column(row)})
 
     def _edge(self, row: Row) -> None:
         plan, source, target, given = self._plan, row["from_id"], row["to_id"], as_text(row.get("type")) or "relates"
@@ -188,6 +211,9 @@ class _Reader:
         link.set("sys:reserved", bool(self._reserved & {source, target}) or None)
         if relation == GENERIC_RELATION and not plan.view.schema.relation(given):
             link.set("typeAsWritten", given)
+        if not link.has("linkCreatedAt"):
+            keep_unread_time(plan, link, row.get("created_at"))
+        keep_other_fields(plan, link, row, _EDGE_COLUMNS)
         step, notes, states = self._history.between(row, self._born[source], self._born[target]), None, []
         for revision in (*(revision for revision in revisions if isinstance(revision, dict)), None):
             link, then = link.copy(), row | (revision or {})

@@ -80,6 +80,8 @@ class _Teams:
             self._plan.adjust(
                 "A claimed task is pending again, as its claim was with the old server", as_text(row.get("id"))
             )
+        if len(states) == 1 and as_text(row.get("output_payload")).strip():
+            self._plan.leave_out("The partial result of an unfinished task", as_text(row.get("id")))
         self._keep("tasks", row, *states)
 
     def _feedback(self, row: Row) -> None:
