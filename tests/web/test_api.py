@@ -260,7 +260,8 @@ def test_bad_requests_are_explained_and_write_nothing(api, store):
     api.post("revise", 400, node="Ada", text="x", why="y", field="name")
     for body in (b"[]", b"{", b"\xff", b"[" * 100_000):
         assert api.send("api/forget", body, JSON)[0] == 400
-    assert api.send("api/forget?node=Ada&why=x")[0] == 405
+    assert "takes POST" in api.get("forget", 405, node="Ada", why="x")["error"]["message"]
+    assert "GET one of about" in api.get("nodes/Ada", 404)["error"]["message"]
     assert api.send("static/../api.py")[0] == api.send("static/%2e%2e/package.json")[0] == 404
     assert commit_files(store) == before
 
@@ -290,9 +291,10 @@ def test_a_token_keeps_its_limits(serve, harbour, store, tmp_path):
     api.post("settle", 403, node="Ada", keep="other")
 
 
-def test_every_documented_endpoint_exists_and_every_endpoint_is_documented():
+def test_every_documented_endpoint_exists_and_every_endpoint_is_documented(serve):
     documented = set(re.findall(r"^\| `(GET|POST) (/api/\w+)`", (ROOT / "docs/web-ui.md").read_text(), re.MULTILINE))
-    served = {(min(route.methods), route.path) for route in web_routes(session_for) if route.path.startswith("/api")}
+    gets, posts = re.search(r"GET one of (.*); or POST to (.*)\.", serve().get("", 404)["error"]["message"]).groups()
+    served = {(verb, f"/api/{name}") for verb, names in (("GET", gets), ("POST", posts)) for name in names.split(", ")}
     assert documented == served
 
 

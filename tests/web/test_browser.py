@@ -233,6 +233,20 @@ def test_another_process_s_commits_appear_from_an_empty_store_on(visit, store):
     expect(title(page)).to_have_text("Count the gulls")
 
 
+def test_a_memory_of_plain_facts_shows_what_it_holds(visit, memory):
+    memory.call("memory_store_resource", {"model": "Person", "properties": {"name": "Ada", "notes": "Tea.\n" * 80}})
+    page = visit("node/Ad")
+    page.get_by_role("link", name="Search for it").click()
+    expect(page.locator(".card .name")).to_have_text(["Ada"])
+    page.keyboard.type("gg")
+    expect(page.get_by_role("group", name="Legend")).to_contain_text("Person")
+    page.keyboard.type("gh")
+    expect(page.get_by_role("group", name="Models")).to_have_text("Person1")
+    panel(page, "Newest").get_by_role("link", name="Ada").click()
+    panel(page, "Text").get_by_role("button", name="Show all").click()
+    expect(panel(page, "Text").locator(".folded")).to_have_count(0)
+
+
 def test_markup_stays_text_in_every_view(visit, memory):
     text = f"{MARKUP}\n\nSee {MARKUP} [this](javascript:window.ran=1) ![that](http://127.0.0.1:9/x.png)"
     references = [{"url": "javascript:window.ran=1", "title": MARKUP}]

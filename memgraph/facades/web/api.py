@@ -1,6 +1,7 @@
 """The JSON API. docs/web-ui.md describes it."""
 
 import json
+import logging
 import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -21,7 +22,9 @@ from memgraph.storage.terms import timestamp
 
 Data = dict[str, Any]
 _LARGEST_NUMBER = 1_000_000_000
-_FORBIDDEN = ("read_only", "bound", "cross_origin")
+_STATUS_BY_CLASS = {InvalidInput: 400, NotFound: 404, Refused: 409, StoreError: 503}
+_STATUS_BY_CODE = {"read_only": 403, "bound": 403, "cross_origin": 403, "method": 405, "media_type": 415}
+_log = logging.getLogger("memgraph")
 
 
 class _Given:
@@ -80,7 +83,7 @@ def _about(session: Session, given: _Given) -> Data:
 
 def _graph(view: View, given: _Given) -> Data:
     only = picture.Filters(
-        by=given.choice("by", "trigger", "model"),
+        by=given.choice("by", "trigger", "model") if given.optional("by") else picture.telling_colours(view),
         hidden=frozenset(given.texts("hide")),
         agent=given.optional("agent"),
         outdated=given.choice("outdated", "show", "hide") == "show",
@@ -128,24 +131,41 @@ _POST: dict[str, Handler] = {
 
 
 def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
-    def route(name: str, handler: Handler, method: str) -> Route:
-        async def endpoint(request: Request) -> Response:
-            try:
-                session = session_for(request).for_call(agent=_holder(request))
-                body = await _body(request, session) if method == "POST" else {}
-                given = _Given({**request.query_params, **body})
-                return _json(await run_in_threadpool(_answer, handler, session, given))
-            except MemgraphError as error:
-                # Browsers log every failed request, so the page asks for expected errors under status 200.
-                quiet = "errors=inline" in request.headers.get("prefer", "")
-                return _json(
-                    {"error": {"code": error.code, "message": error.message}}, 200 if quiet else _status(error)
-                )
+    async def endpoint(request: Request) -> Response:
+        try:
+            handler = _handler(request)
+            session = session_for(request).for_call(agent=_holder(request))
+            body = await _body(request, session) if request.method == "POST" else {}
+            given = _Given({**request.query_params, **body})
+            return _json(await run_in_threadpool(_answer, handler, session, given))
+        except MemgraphError as error:
+            return _failure(request, error)
+        except Exception as error:
+            _log.exception("%r failed", request.scope["path"])
+            message = f"memgraph failed on this request ({type(error).__name__}). The server's log has details."
+            return _failure(request, MemgraphError(message))
 
-        return Route(f"/api/{name}", endpoint, methods=[method])
+    methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+    return [Route(path, endpoint, methods=methods) for path in ("/api", "/api/{name:path}")]
 
-    tables = (("GET", _GET), ("POST", _POST))
-    return [route(name, handler, method) for method, table in tables for name, handler in table.items()]
+
+def _handler(request: Request) -> Handler:
+    name = request.path_params.get("name", "").rstrip("/")
+    if name not in _GET and name not in _POST:
+        raise NotFound(f"There is no such endpoint. GET one of {', '.join(_GET)}; or POST to {', '.join(_POST)}.")
+    method, handler = ("GET", _GET[name]) if name in _GET else ("POST", _POST[name])
+    if request.method.replace("HEAD", "GET") != method:
+        raise InvalidInput(f"/api/{name} takes {method}, not {request.method}.", code="method", allow=method)
+    return handler
+
+
+def _failure(request: Request, error: MemgraphError) -> Response:
+    # Browsers log every failed request, so the page asks for expected errors under status 200.
+    quiet = "errors=inline" in request.headers.get("prefer", "")
+    response = _json({"error": {"code": error.code, "message": error.message}}, 200 if quiet else _status(error))
+    if error.code == "method":
+        response.headers["Allow"] = error.details["allow"]
+    return response
 
 
 def _holder(request: Request) -> str | None:
@@ -184,12 +204,8 @@ async def _body(request: Request, session: Session) -> Data:
 
 
 def _status(error: MemgraphError) -> int:
-    if error.code in _FORBIDDEN:
-        return 403
-    if error.code == "media_type":
-        return 415
-    statuses = ((NotFound, 404), (Refused, 409), (StoreError, 503))
-    return next((status for kind, status in statuses if isinstance(error, kind)), 400)
+    by_class = (status for kind, status in _STATUS_BY_CLASS.items() if isinstance(error, kind))
+    return _STATUS_BY_CODE.get(error.code) or next(by_class, 500)
 
 
 def _plain(value: Any) -> Any:

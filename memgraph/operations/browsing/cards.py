@@ -20,6 +20,7 @@ FORGOTTEN = (
     " SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE models.name IS NOT NULL)"
     " SELECT name FROM models)"
 )
+_MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+| ?\[rec: [\w-]+\]")
 _PHRASES = {"next": "is followed by", "madeBy": "was made by", "learnedFrom": "was learned from"}
 _PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
 
@@ -33,7 +34,15 @@ def phrase(relation: str) -> str:
 
 def summary(resource: Resource, length: int = 220) -> str:
     text = main_text(resource) or resource.text("summary") or resource.text("content") or resource.text("why")
-    return "" if text == resource.text("name") else clip(text, length)
+    if text == resource.text("name"):
+        return ""
+    return clip(without_markup(resource, text[: length * 4]), length)
+
+
+def without_markup(resource: Resource, text: str) -> str:
+    """For one line of a text that is known to be Markdown."""
+    is_prose_passage = resource.type == "Document" and resource.text("fileType") in ("", "md")
+    return _MARKUP.sub("", text) if is_prose_passage or resource.type in ("Record", "State") else text
 
 
 def mention(view: View, node: Node) -> Data:

@@ -4,7 +4,7 @@ from memgraph.graph.resolve import kind_filter
 from memgraph.graph.state.model import STATE
 from memgraph.graph.view import Node, View
 from memgraph.operations import runner
-from memgraph.operations.browsing.cards import Data, card
+from memgraph.operations.browsing.cards import Data, card, without_markup
 from memgraph.operations.session import Session
 from memgraph.storage.text import fold, fold_key, words
 
@@ -32,7 +32,9 @@ def search(session: Session, text: str, limit: int = 0) -> Data:
         ordered = dict.fromkeys([*first, *snippets, *beginning, *_completions(view, text, limit)])
         # memory_search also looks in the personal store, whose nodes this project cannot show.
         cards = [card(view, node) for node in map(view.node, ordered) if node][:limit]
-        return {"hits": [hit | {"text": snippets.get(hit["id"]) or hit["text"]} for hit in cards]}
+        for hit in cards:
+            hit["text"] = without_markup(view.content(hit["id"]), snippets.get(hit["id"]) or hit["text"])
+        return {"hits": cards}
 
     return session.read(look)
 
@@ -51,14 +53,15 @@ def _completions(view: View, text: str, limit: int) -> list[str]:
 
 def by_kind(view: View, kind: str, offset: int = 0) -> Data:
     """The nodes of a model or trigger, newest first."""
-    kind_filter(view, kind)
-    model = view.schema.model(kind)
+    model, trigger = view.schema.model(kind), view.schema.triggers.get(fold_key(kind))
     where = "model = ? AND forgotten = 0" if model else "trigger = ? AND trigger != '' AND NOT forgotten"
-    name = model.name if model else fold_key(kind)
+    name = model.name if model else fold_key(kind) if trigger else fold(kind)  # imports bring triggers of their own
     nodes = view.nodes(f"WHERE {where} ORDER BY created DESC LIMIT ? OFFSET ?", name, _PER_PAGE + 1, offset)
+    if not nodes and not offset:
+        kind_filter(view, kind)
     return {
         "kind": name,
-        "description": (model or view.schema.triggers[name]).description,
+        "description": known.description if (known := model or trigger) else "",
         "nodes": [card(view, node) | {"standing": _standing(view, node)} for node in nodes[:_PER_PAGE]],
         "more": len(nodes) > _PER_PAGE,
     }

@@ -4,7 +4,7 @@ from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip
 from memgraph.operations.browsing import timeline
-from memgraph.operations.browsing.cards import FORGOTTEN, Data, card, disputes, mention_of
+from memgraph.operations.browsing.cards import Data, card, disputes, mention_of
 from memgraph.operations.tools.orient import state_orient
 
 _BUDGET = 2_700  # orient then finds 6 tensions, and more of everything else
@@ -18,10 +18,15 @@ def home(view: View) -> Data:
     def cards(section: str, most: int = _PER_SECTION) -> list[tuple[Data, Data]]:
         return [(item, card(view, node)) for item in oriented[section][:most] if (node := view.node(item["id"]))]
 
+    models = view.catalog.rows(
+        "SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1"
+    )
+    newest = view.nodes("INDEXED BY nodes_by_time WHERE NOT forgotten ORDER BY created DESC LIMIT ?", _PER_SECTION)
     return {
         "goal": clip(about.text("goal"), 600) if about else "",
-        "nodes": view.catalog.scalar("SELECT count(*) FROM nodes")
-        - view.catalog.scalar(f"SELECT count(*) FROM nodes WHERE {FORGOTTEN}"),
+        "nodes": sum(amount for _, amount in models),
+        "models": [{"model": model, "count": amount} for model, amount in models],
+        "newest": [card(view, node) for node in newest],
         "commits": view.catalog.scalar("SELECT count(*) FROM commits"),
         "frontier": [
             shown | {"text": item["text"], "standing": item["status"], "pending": pending.get(item["id"], 0)}

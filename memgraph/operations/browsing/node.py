@@ -177,11 +177,12 @@ def gates(view: View, reference: str) -> Data:
     verdicts = []
     for gate in dict.fromkeys([*GATES, *(finding.gate for finding in findings)]):
         own = [finding for finding in findings if finding.gate == gate]
+        level = min((finding.level for finding in own), default="GREEN")  # RED sorts before YELLOW
         verdicts.append(
             {
                 "gate": gate,
-                "level": min((finding.level for finding in own), default="GREEN"),  # RED sorts before YELLOW
-                "messages": [finding.message for finding in own],
+                "level": level,
+                "messages": [finding.message for finding in own if finding.level == level],
                 "rating": resource.text(f"pure{gate}") or None if gate in GATES else None,
                 "reason": resource.text(f"pure{gate}Reason") or None if gate in GATES else None,
             }

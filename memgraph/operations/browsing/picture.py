@@ -24,6 +24,7 @@ NO_TRIGGER = "none"
 _MOST_OPEN_PERIODS, _MOST_OPEN_REGIONS = 2, 5
 _SAMPLED_PER_PERIOD = 12
 _TIES_PER_GROUP = 2
+_LEAST_SHARE_WITH_TRIGGER = 1 / 3
 _MOST_LINKS_READ, _MOST_LINKS_DRAWN = 30_000, 3_000
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -41,6 +42,14 @@ class Filters(NamedTuple):
         return self.key(node) not in self.hidden and self.agent in (None, node.agent)
 
 
+def telling_colours(view: View) -> str:
+    """By trigger, a memory of people and projects would be all grey."""
+    share = view.catalog.scalar(
+        "SELECT avg(trigger != '') FROM (SELECT trigger FROM nodes ORDER BY created DESC LIMIT ?)", DRAWN_AT_ONCE
+    )
+    return "model" if share is not None and share < _LEAST_SHARE_WITH_TRIGGER else "trigger"
+
+
 def picture(view: View, moment: Moment, only: Filters, *, opened: list[str], focus: str | None = None) -> Data:
     """`opened` holds ids of periods, and of nodes whose regions are open. `focus` shows one node's surroundings."""
     drawing = _Drawing(view, moment, only)
@@ -53,6 +62,7 @@ def picture(view: View, moment: Moment, only: Filters, *, opened: list[str], foc
         nodes = view.nodes("ORDER BY created, id")
         drawing.add_nodes(nodes, opened if len(nodes) > DRAWN_AT_ONCE else None)
     return drawing.finish() | {
+        "by": only.by,
         "focus": {"id": centre.id, "name": clip(centre.name, 200)} if centre else None,
         "position": moment.position,
         "commits": moment.total,

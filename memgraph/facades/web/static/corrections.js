@@ -2,7 +2,7 @@
 
 import { about, post } from "./api.js";
 import { capital, fill, h, toast } from "./dom.js";
-import { badge, subject } from "./parts.js";
+import { badge, clipped, subject } from "./parts.js";
 import { href } from "./route.js";
 
 function ask({ title, explanation, fields, verb, dangerous, send }) {
@@ -38,7 +38,7 @@ const why = (placeholder, required = true) =>
 
 export function forget(node) {
   ask({
-    title: `Forget “${node.name}”?`,
+    title: `Forget “${clipped(node.name, 100)}”?`,
     explanation: "Agents will no longer recall or find it. Its history stays, and memgraph revert undoes this.",
     fields: why("It was never true"),
     verb: "Forget",
@@ -54,7 +54,7 @@ export function revise(node) {
   // A text area gives every line end as LF, which would show each line of a CRLF text as changed.
   const text = () => (stored.includes("\r\n") ? editor.value.replaceAll("\n", "\r\n") : editor.value);
   ask({
-    title: `Revise “${node.name}”`,
+    title: `Revise “${clipped(node.name, 100)}”`,
     explanation: "Agents will recall the new text. The present one stays among the revisions.",
     fields: [h("label", capital(field), editor), why("What changed your mind")],
     verb: "Revise",

@@ -1,4 +1,5 @@
 import { capital, h, moment, spaced } from "./dom.js";
+import { folded } from "./parts.js";
 
 const MOST_CELLS = 2_000_000;
 const CONTEXT = 240;
@@ -75,7 +76,7 @@ export function changeTable({ notes, changes, created, removed }, omit = []) {
   const rows = [
     ...Object.entries(notes).map(([name, note]) => row(name === "why" ? "why changed" : name, note, "note")),
     ...changes.filter(({ property }) => !omit.includes(property)).map(({ property, before, after }) =>
-      row(property, created ? readableValue(after) : shown(readableValue(before), readableValue(after)))),
+      row(property, created ? folded(readableValue(after), h("span", readableValue(after))) : shown(readableValue(before), readableValue(after)))),
     removed && row("removed", "This version removes it."),
   ].filter(Boolean);
   return rows.length > 0 && h("dl.facts.diff", rows);

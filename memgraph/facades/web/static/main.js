@@ -30,11 +30,15 @@ const scrolled = new Map();
 let shown = { route: null, view: {}, head: null };
 let navigating = false;
 
-function failure(error) {
+function failure(error, { view, argument }) {
   if (!(error instanceof ApiError)) console.error(error);
-  const title = { not_found: "Not found", token: "Sign in again", offline: "No connection" }[error.code] ?? "This cannot be shown";
+  const title = { not_found: "Not found", ambiguous: "Which one?", token: "Sign in again", offline: "No connection" }[error.code] ?? "This cannot be shown";
   const home = h("a.button", { href: about.head ? href("") : "#/" }, "Go home");
-  return { title, element: h("div.page", blank(title, h("p", error.message), home)) };
+  const findable = about.head && ["node", "document"].includes(view) && ["not_found", "ambiguous"].includes(error.code);
+  const search = findable && h("a.button.primary", { href: href("search", "", { q: argument }) }, "Search for it");
+  // The button stands for the remedy that the message gives an agent.
+  const message = search ? error.message.replace(/ (memory_search|Use the id)[^.]*\.$/, "") : error.message;
+  return { title, element: h("div.page", blank(title, h("p", message), h("p.actions", search, home))) };
 }
 
 const build = latestOnly(async (route) => {
@@ -48,7 +52,7 @@ const build = latestOnly(async (route) => {
     if (!VIEWS.has(route.view)) throw new ApiError({ code: "not_found", message: "There is no such page." });
     return { route, head, view: await VIEWS.get(route.view)(route) };
   } catch (error) {
-    return { route, head: error.code === "offline" ? null : head, view: failure(error) };
+    return { route, head: error.code === "offline" ? null : head, view: failure(error, route) };
   }
 });
 

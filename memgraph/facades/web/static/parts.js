@@ -54,6 +54,23 @@ export function section(title, ...content) {
   return h("section.panel", { "aria-label": name }, h("header", h("h2", name), aside), content);
 }
 
+const LONG_CHARACTERS = 2500, LONG_LINES = 30;
+
+/** A text that would push the rest of the page out of sight shows only its beginning, until asked. */
+export function folded(text, element) {
+  if (text.length < LONG_CHARACTERS && text.split("\n").length < LONG_LINES) return element;
+  const box = h("div.folded", element);
+  const more = h("button.unfold", {
+    onclick() {
+      box.className = "";
+      box.dataset.extended = ""; // a live update would fold it up again
+      more.remove();
+    },
+  }, `Show all ${count(text.length, "character")}`);
+  return [box, more];
+}
+
+export const clipped = (text, most = 200) => (text.length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 export const heading = (title, ...below) => h("header.heading", h("h1", title), below);
 export const blank = (title, ...content) => h("div.blank", h("h2", title), content);
 

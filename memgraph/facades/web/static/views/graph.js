@@ -105,13 +105,14 @@ export async function graphView({ params: given }) {
   }
 
   function drawControls() {
+    const chosen = { mode: params.mode ?? null, by: params.by ?? data.by };
     const toggle = (label, name, choices, also) => h("div.toggle", { role: "group", "aria-label": label }, choices.map(([value, text, unable]) =>
-      h("button", { "aria-pressed": String((params[name] ?? null) === value), disabled: Boolean(unable), title: unable || null, onclick: () => change({ [name]: value, ...also }) }, text)));
+      h("button", { "aria-pressed": String(chosen[name] === value), disabled: Boolean(unable), title: unable || null, onclick: () => change({ [name]: value, ...also }) }, text)));
     const agents = [...new Set([...data.agents, params.agent])].filter(Boolean);
     redraw(controls,
       h("div.spread",
         toggle("Dimensions", "mode", [[null, "2D"], ["3d", "3D", !canDraw3d() && "This browser has no WebGL"]]),
-        toggle("Colour by", "by", [[null, "Trigger"], ["model", "Model"]], { hide: null })),
+        toggle("Colour by", "by", [["trigger", "Trigger"], ["model", "Model"]], { hide: null })),
       h("select", { "aria-label": "Agent", onchange: ({ target }) => change({ agent: target.value }) },
         h("option", { value: "" }, "Written by anyone"), agents.map((agent) => h("option", { value: agent, selected: agent === params.agent }, agent))),
       h("label.check", h("input", { type: "checkbox", checked: params.outdated !== "hide", onchange: ({ target }) => change({ outdated: !target.checked && "hide" }) }),
@@ -121,8 +122,8 @@ export async function graphView({ params: given }) {
   function drawLegend() {
     const hidden = listed(params.hide);
     const entries = [...data.legend, ...hidden.filter((key) => !data.legend.some((entry) => entry.key === key)).map((key) => ({ key, count: 0 }))];
-    const flip = (key) => change({ hide: (hidden.includes(key) ? hidden.filter((other) => other !== key) : [...hidden, key]).join() });
-    redraw(legend, entries.length > 0 && h("h2.spread", params.by === "model" ? "Models" : "Triggers", h("span.quiet", "Click to hide")),
+    const flip = (key) => change({ by: data.by, hide: (hidden.includes(key) ? hidden.filter((other) => other !== key) : [...hidden, key]).join() });
+    redraw(legend, entries.length > 0 && h("h2.spread", data.by === "model" ? "Models" : "Triggers", h("span.quiet", "Click to hide")),
       entries.map(({ key, count: amount }) => h("button", { "aria-pressed": String(!hidden.includes(key)), onclick: () => flip(key) },
         dot(key), h("span", legendName(key)), amount !== null && h("small", number(amount)))));
   }

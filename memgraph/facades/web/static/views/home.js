@@ -1,42 +1,54 @@
 import { about, get } from "../api.js";
 import { conflictCard } from "../corrections.js";
 import { count, h, joined, number, when } from "../dom.js";
-import { agentLink, badge, card, heading, meta, nodeLink, quiet, section, standingBadge } from "../parts.js";
+import { agentLink, badge, card, clipped, dot, heading, kindName, meta, nodeLink, section, standingBadge } from "../parts.js";
 import { href } from "../route.js";
+
+const MOST_MODELS = 10;
 
 export async function homeView() {
   const home = await get("home");
   if (!home.nodes && !home.recent.some((commit) => commit.nodes)) return { title: "Home", element: h("div.page.narrow", welcome()) };
-  const list = (title, nodes, nothing, options, aside) =>
-    section([title, aside], nodes.length ? h("ul.cards", nodes.map((node) => card(node, { kind: false, ...options?.(node) }))) : quiet(nothing));
+  const list = (title, nodes, options, aside) =>
+    nodes.length > 0 && section([title, aside], h("ul.cards", nodes.map((node) => card(node, { kind: false, ...options?.(node) }))));
   const all = (kind) => h("a", { href: href("kind", kind), "aria-label": `All of the kind ${kind}` }, "All");
   const leftOut = home.frontierTotal - home.frontier.length;
+  const work = [
+    list("Frontier", home.frontier, (claim) => ({
+      badges: [standingBadge(claim.standing), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
+    }), leftOut > 0 ? h("a", { href: href("kind", "State") }, `${number(leftOut)} more`) : all("State")),
+    list("Dead ends", home.deadEnds, (end) => ({
+      below: !end.by && [
+        end.scope && h("p.text", h("b", "Scope: "), end.scope, end.confidence && ` (${end.confidence} confidence)`),
+        end.evidence.length > 0 && h("p.text", h("b", "Evidence: "), joined(end.evidence.map((node) => h("span.phrase", nodeLink(node))), " ")),
+      ],
+    }), home.models.some(({ model }) => model === "DeadEnd") && all("DeadEnd")),
+  ].filter(Boolean);
+  const thinking = [
+    list("Open questions", home.questions, null, all("question")),
+    list("Tensions", home.tensions, null, all("tension")),
+    list("Recent decisions", home.decisions.slice(0, 4), null, all("Decision")),
+  ].filter(Boolean);
+  // A memory of plain facts has neither, and would show nothing of what it holds.
+  const newest = list("Newest", home.newest, () => ({ kind: true }));
+  const stacks = [work.length > 0 && work, thinking.length > 0 && thinking, newest && [newest]].filter(Boolean).slice(0, 2);
+  const none = [["open claims", home.frontier], ["dead ends", home.deadEnds], ["open questions", home.questions], ["tensions", home.tensions]]
+    .filter(([, nodes]) => !nodes.length).map(([name]) => name);
   const element = h("div.page",
     heading(about.project, home.goal && h("p.lead", home.goal),
       meta(count(home.nodes, "node"), count(home.commits, "commit"), home.recent[0] && ["last written ", when(home.recent[0].time)],
-        home.pending > 0 && `${count(home.pending, "impact")} not reconciled yet`)),
+        home.pending > 0 && `${count(home.pending, "impact")} not reconciled yet`,
+        none.length > 0 && `no ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(none)}`),
+      h("p.models", { role: "group", "aria-label": "Models" }, home.models.slice(0, MOST_MODELS).map(({ model, count: amount }) =>
+        h("a", { href: href("kind", model) }, dot(model), h("bdi", kindName(model)), h("small", number(amount)))),
+        home.models.length > MOST_MODELS && h("a", { href: href("graph", "", { by: "model" }) }, `and ${number(home.models.length - MOST_MODELS)} more`))),
     home.conflicts.length > 0 && h("div.urgent", section(
       ["Conflicts", h("span.quiet", home.conflicted > home.conflicts.length ? `The first ${home.conflicts.length} of ${number(home.conflicted)}` : "Two branches disagree")],
       h("ul.cards", home.conflicts.map(conflictCard)))),
-    h("div.columns.three",
-      h("div.stack",
-        list("Frontier", home.frontier, "No claim is open, blocked or broken. Agents add claims with state_record.", (claim) => ({
-          badges: [standingBadge(claim.standing), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
-        }), leftOut > 0 ? h("a", { href: href("kind", "State") }, `${number(leftOut)} more`) : all("State")),
-        list("Dead ends", home.deadEnds, "Nothing is known to have failed.", (end) => ({
-          below: !end.by && [
-            end.scope && h("p.text", h("b", "Scope: "), end.scope, end.confidence && ` (${end.confidence} confidence)`),
-            end.evidence.length > 0 && h("p.text", h("b", "Evidence: "), joined(end.evidence.map((node) => h("span.phrase", nodeLink(node))), " ")),
-          ],
-        }), all("DeadEnd")),
-      ),
-      h("div.stack",
-        list("Open questions", home.questions, "Every question has an answer.", null, all("question")),
-        list("Tensions", home.tensions, "Nothing pulls in two directions.", null, all("tension")),
-        list("Recent decisions", home.decisions.slice(0, 4), "No decision is recorded yet.", null, all("Decision")),
-      ),
+    h("div.columns", { class: ["one", "aside", "three"][stacks.length] },
+      stacks.map((panels) => h("div.stack", panels)),
       section(["Recent commits", h("a", { href: href("timeline") }, "Timeline")], h("ul.cards", home.recent.map((commit) =>
-        h("li.card", h("a.message", { href: href("commit", commit.id) }, commit.message || "(no message)"), meta(agentLink(commit.agent), when(commit.time)))))),
+        h("li.card", h("a.message", { href: href("commit", commit.id) }, clipped(commit.message) || "(no message)"), meta(agentLink(commit.agent), when(commit.time)))))),
     ),
   );
   return { title: "Home", element };

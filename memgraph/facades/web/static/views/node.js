@@ -4,7 +4,7 @@ import { conflictCard, forget, revise } from "../corrections.js";
 import { changeTable } from "../diff.js";
 import { capital, day, fill, h, moment, outsideLink, spaced, when } from "../dom.js";
 import { loadMarkdown, passage } from "../markdown.js";
-import { agentLink, badge, card, commitLink, kindLink, meta, paged, quiet, section, sentence } from "../parts.js";
+import { agentLink, badge, card, clipped, commitLink, folded, kindLink, meta, paged, quiet, section, sentence } from "../parts.js";
 import { href } from "../route.js";
 
 const BEARINGS = { source: ["source", "info"], for: ["supports", "good"], answer: ["settles", "good"], against: ["against", "bad"], doubt: ["doubts", "warn"] };
@@ -33,7 +33,7 @@ export async function nodeView({ argument }) {
       h("div.stack", origin(node), node.chain.length > 0 && chain(node), references(node), !node.forgotten && gates(node)),
     ),
   );
-  return { title: node.name, element };
+  return { title: clipped(node.name), element };
 }
 
 function header(node) {
@@ -42,7 +42,7 @@ function header(node) {
     h("div",
       meta(kindLink(kindOf(node)), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), h("span.id", node.short),
         !node.forgotten && !node.revisable.length && "corrected only by a new record"),
-      h("h1", { dir: "auto" }, node.name)),
+      h("h1", { dir: "auto", class: node.name.length > 90 && "small" }, clipped(node.name))),
     h("div.actions",
       node.document && !node.forgotten && h("a.button", { href: href("document", node.document.root.id, { part: node.id }) }, "Read in document"),
       !node.forgotten && h("a.button", { href: href("graph", "", { focus: node.id, node: node.id }) }, "Show in graph"),
@@ -62,10 +62,11 @@ function standing(node) {
 function text(node) {
   const prose = Object.entries(node.prose).map(([name, value]) => h("div.field",
     h("h2", capital(name)),
-    name === "content" && node.document ? passage(node.document.text, node.document.fileType, 2)
+    folded(value, name === "content" && node.document ? passage(node.document.text, node.document.fileType, 2)
       // Only a record's text is known to be Markdown. Elsewhere a * or _ is more likely meant as it stands.
-      : passage(value, ["Record", "State"].includes(node.model) ? "md" : "txt", 2)));
-  const facts = Object.entries(node.properties).map(([name, value]) => [h("dt", capital(spaced(name))), h("dd", { dir: "auto" }, value)]);
+      : passage(value, ["Record", "State"].includes(node.model) ? "md" : "txt", 2))));
+  const facts = [...(clipped(node.name) === node.name ? [] : [["full name", node.name]]), ...Object.entries(node.properties)]
+    .map(([name, value]) => [h("dt", capital(spaced(name))), h("dd", { dir: "auto" }, folded(value, h("span", value)))]);
   if (!prose.length && !facts.length) return null;
   return h("section.panel.padded", { "aria-label": "Text" }, prose, facts.length > 0 && h("dl.facts", facts));
 }
