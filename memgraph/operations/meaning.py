@@ -9,11 +9,12 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from memgraph.errors import InvalidInput, MemgraphError
 from memgraph.graph.transaction import Transaction
@@ -25,6 +26,8 @@ from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
 
 if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
     from memgraph.search.embeddings.meaning import Meaning
     from memgraph.search.embeddings.model import Model
     from memgraph.search.embeddings.vectors import Vectors
@@ -39,6 +42,8 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _STEP = 32
 # Background work waits for a pause in the calls, but a caller that never pauses must not starve it.
 _QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
+# All that one write may wait for the model, whatever the model does. A sentence takes about a fiftieth of it.
+_WRITE_SECONDS = 0.25
 _log = logging.getLogger("memgraph")
 
 Read = Callable[[Callable[[Index], Any]], Any]
@@ -110,6 +115,8 @@ class Embeddings:
         self._afterwards: list[Callable[[], None]] = []
         self._last_use = self._last_work = 0.0
         self._worker: threading.Thread | None = None
+        self._for_writes: ThreadPoolExecutor | None = None
+        self._waited: WeakKeyDictionary[Transaction, float] = WeakKeyDictionary()
         self._closed = threading.Event()
         self._mutex, self._loading, self._stepping = threading.Lock(), threading.Lock(), threading.Lock()
 
@@ -126,6 +133,8 @@ class Embeddings:
         """Waits for one text at most, and never for a download."""
         self._closed.set()
         atexit.unregister(self.close)
+        if self._for_writes:
+            self._for_writes.shutdown(cancel_futures=True)
         with self._stepping, self._loading:
             self._vectors.clear()
 
@@ -153,6 +162,29 @@ class Embeddings:
             f"The model {self.source} is unavailable ({clip(str(error), 120).rstrip('.')}). Check the network, or "
             "set MEMGRAPH_EMBEDDING_MODEL to a model's folder; graph_backfill_embeddings tries again."
         )
+
+    def embed_for(self, tx: Transaction, texts: Sequence[str]) -> bool:
+        """Whether the model, which remembers them, got through the texts in the time that the write has left."""
+        from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+        with self._mutex:
+            if not self.model or self._closed.is_set() or (waited := self._waited.get(tx, 0.0)) >= _WRITE_SECONDS:
+                return False
+            self._for_writes = self._for_writes or ThreadPoolExecutor(1, "memgraph-embed-write")
+            runs = [self._for_writes.submit(self.model.embed, text) for text in texts]
+        began = time.monotonic() - waited
+        try:
+            for run in runs:
+                run.result(max(began + _WRITE_SECONDS - time.monotonic(), 0))
+        except Exception as error:  # whatever the model does, the write goes on
+            for run in runs:
+                run.cancel()
+            if not isinstance(error, TimeoutError | CancelledError):
+                self.fail(error)
+            return False
+        finally:
+            self._waited[tx] = time.monotonic() - began
+        return True
 
     def _folder(self) -> Path | None:
         # The default is never a path: a repository could hold a folder of that name.

@@ -62,11 +62,8 @@ def resembling_dead_ends(view: View, text: str, limit: int = 3, meaning: "Meanin
 
     if len(candidates) > _COMPARED_IN_FULL:
         candidates = list(dict.fromkeys(candidates[:_SHORTLIST] + _sharing_words(view, text)))
-    alike = {}
-    if meaning and (vectors := meaning.vectors(node.id for node in candidates)):
-        [proposed] = meaning.embed([text])
-        alike = {node: float(vector @ proposed) for node, vector in vectors.items()}
-    return [describe_dead_end(view, node, score) for score, node in resemblances(view, text, candidates, alike)[:limit]]
+    alike = resemblances(view, text, candidates, meaning)
+    return [describe_dead_end(view, node, score) for score, node in alike[:limit]]
 
 
 def _sharing_words(view: View, text: str) -> list[Node]:

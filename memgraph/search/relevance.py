@@ -5,19 +5,23 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from memgraph.graph.view import Node, View
+from memgraph.search.vocabulary import PARTICULAR, idea, particularity, synonyms
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
-from memgraph.storage.text import STOP_WORDS, is_unspaced, words
+from memgraph.storage.text import STOP_WORDS, words
 
 ENOUGH = 1.0
-_RIVAL_SHARE = 0.7
+_RIVAL_SHARE = 0.8
 _MOST_TERMS, _PASSAGE_TERMS, _BODY_WORDS = 48, 24, 150
 _POSTINGS, _SHORTLIST, _FREQUENT_TERMS = 200, 12, 6
-_PROPER_NAME, _IN_BODY, _TOGETHER, _EVERYDAY_WEIGHT = 0.8, 0.65, 0.4, 0.4
+_PROPER_NAME, _IN_BODY, _TOGETHER = 0.8, 0.65, 0.4
+# What a shared word is worth wherever it stands, and the evidence that makes a score of 1.
+_ANYWHERE, _CLEAR = 0.35, 1.15
+# The more nodes, the likelier that one shares a word or two by chance.
+_FEW_NODES, _CROWD_POWER, _MOST_CROWDED = 40, 0.12, 1.3
 
 # How people talk to an assistant, whatever about.
 _CHATTER = STOP_WORDS | frozenset(
@@ -32,23 +36,8 @@ _CHATTER = STOP_WORDS | frozenset(
     "thing things think thinking through too tried try trying under until up use used uses using ve very via want "
     "wanted wasn way well went whether won wonder wouldn yeah yes yet".split()
 )
-# A small store cannot tell by counting that these say little.
-_EVERYDAY = (
-    "add api app application bad best big branch break bug build call case change check class clean client code "
-    "command comment commit common config create current data day default delete design detail different docs "
-    "document end error example fail fast feature field file find first fix folder format full function handle high "
-    "hour implement import input issue item key language large last late level library limit line list load local long "
-    "low main merge message method minute mode model module month morning move name new next night note number object "
-    "old open option order output page part pass people person place plan point problem process program project push "
-    "put python question read real remove rename replace report request result return review rule run save script "
-    "second send server service set short simple single size slow small start state step stop store string support "
-    "switch system table task team test text three time today tool turn two type unit update user value variable "
-    "version week word work write wrong year "
-    "difference monday tuesday wednesday thursday friday saturday sunday"
-)
 _IDENTIFIER = re.compile(r"\b(?:[A-Z]?[a-z]{1,20}[A-Z]|[A-Za-z]{2,20}\d|\d{4})\w*")
 _PROPER = re.compile(rf"(?<=[\w,] )[A-Z]\w{{2,}}|{_IDENTIFIER.pattern}")
-_ENDING = re.compile(r"(?:ions?|ments?|ings?|ed|ly|ers?|(?<![su])s)$")
 
 
 class Match(NamedTuple):
@@ -62,20 +51,6 @@ class _Passage(NamedTuple):
     pairs: set[frozenset[str]]
 
 
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    if len(word) < 4 or not (word.isascii() and word.isalpha()):
-        return word
-    root = _ENDING.sub("", word[:-3] + "y" if word.endswith(("ies", "ied")) else word)
-    root = (root if len(root) >= 3 else word).replace("iz", "is")
-    root = root.removesuffix("e") if len(root) > 3 else root
-    root = root.removesuffix("at") if len(root) > 5 else root
-    return root[:-1] if len(root) > 3 and root[-1] == root[-2] else root
-
-
-_EVERYDAY_STEMS = frozenset(map(_stem, _EVERYDAY.split()))
-
-
 def terms_of(text: str) -> list[str]:
     return [word for word in words(text) if word not in _CHATTER and len(word) > 1]
 
@@ -86,22 +61,18 @@ def _pairs(stems: list[str]) -> set[frozenset[str]]:
 
 def _proper_names(text: str) -> list[str]:
     """Stems of what is spelled like a product, a place or an identifier, and so is seldom shared by chance."""
-    return [_stem(term) for name in _PROPER.findall(text) for term in terms_of(name)]
+    return [idea(term) for name in _PROPER.findall(text) for term in terms_of(name)]
 
 
 def _proper_names_of_title(title: str) -> list[str]:
     parts = [part for part in title.split() if terms_of(part)]
     if all(part[0].isupper() for part in parts):  # a full name, or a heading that capitalises every word
-        return [*map(_stem, terms_of(title))] if len(parts) <= 2 else []
+        return [*map(idea, terms_of(title))] if len(parts) <= 2 else []
     return _proper_names(title)
 
 
-def _prior(stem: str) -> float:
-    if stem in _EVERYDAY_STEMS or (stem.isdigit() and len(stem) < 3):
-        return _EVERYDAY_WEIGHT
-    if is_unspaced(stem):  # a word gives several overlapping pairs, and kana endings give some too
-        return 0.15 if re.search("[\u3040-\u309f]", stem) else 0.6
-    return 1.0
+def _openings(term: str) -> set[str]:
+    return {word[:3] for word in (term, idea(term), *synonyms(term))}
 
 
 class Prompt:
@@ -114,38 +85,38 @@ class Prompt:
         terms = list(itertools.chain(*sentences))
         runs = [terms] if len(terms) <= _PASSAGE_TERMS else []
         runs += [one[at : at + _PASSAGE_TERMS] for one in sentences for at in range(0, len(one), _PASSAGE_TERMS)]
-        stemmed = ([*map(_stem, run)] for run in dict.fromkeys(map(tuple, runs)))
+        stemmed = ([*map(idea, run)] for run in dict.fromkeys(map(tuple, runs)))
         self.passages = [_Passage({*stems}, _pairs(stems)) for stems in stemmed]
         from_both_ends = itertools.chain(*zip(terms, reversed(terms), strict=True))
-        self.spelling = dict(itertools.islice({_stem(term): term for term in from_both_ends}.items(), _MOST_TERMS))
-        self.weights = {stem: _prior(stem) for stem in map(_stem, terms)}
-        self._openings = {opening for term in terms for opening in (term[:3], _stem(term)[:3])}
+        self.spelling = dict(itertools.islice({idea(term): term for term in from_both_ends}.items(), _MOST_TERMS))
+        self.weights = {key: particularity(key) for key in map(idea, terms)}
+        self._openings = {opening for term in terms for opening in _openings(term)}
         self._has_capitals, self._capitalised = not text.islower(), {*_proper_names(text)}
         # With more words, more are shared by chance.
         self._length_cost = max(1.0, len(self.weights) / _PASSAGE_TERMS) ** 0.15
 
     def score(self, names: Sequence[str], body: str) -> tuple[float, list[str]]:
         """About 1 where it becomes clear that the text bears on the prompt; and the shared words."""
-        titles = [stems for name in names if (stems := [*map(_stem, terms_of(name))])]
+        titles = [stems for name in names if (stems := [*map(idea, terms_of(name))])]
         body = body[: _BODY_WORDS * 12]
         # Stemming is the main cost, and only a word that begins like one of the prompt's can match.
-        text = [_stem(word) if word[:3] in self._openings else word for word in terms_of(body)[:_BODY_WORDS]]
+        text = [idea(word) if word[:3] in self._openings else word for word in terms_of(body)[:_BODY_WORDS]]
         if self.weights.keys().isdisjoint(itertools.chain(text, *titles)):
             return 0.0, []
         in_body = _IN_BODY * min(1.0, 40 / max(len(text), 1)) ** 0.3
         strength = dict.fromkeys(text, in_body) | dict.fromkeys(itertools.chain(*titles), 1.0)
         proper = {*_proper_names(body), *itertools.chain(*map(_proper_names_of_title, names))}
-        for stem in proper & strength.keys() & self.weights.keys():
-            identifiers = map(_stem, terms_of(" ".join(_IDENTIFIER.findall(" ".join([*names, body])))))
+        for key in proper & strength.keys() & self.weights.keys():
+            identifiers = map(idea, terms_of(" ".join(_IDENTIFIER.findall(" ".join([*names, body])))))
             # "lambda" in a sentence that has capitals is not Lambda.
-            plain = self._has_capitals and stem not in self._capitalised and stem not in identifiers
-            strength[stem] += _PROPER_NAME * (0.3 if plain else 1.0)
+            plain = self._has_capitals and key not in self._capitalised and key not in identifiers
+            strength[key] += _PROPER_NAME * (0.3 if plain or particularity(key) < PARTICULAR else 1.0)
         pairs = {
             frozenset(pair) for run in (text, *titles) for pair in itertools.pairwise(run) if pair[0] in self.weights
         }
         scored = (self._passage_score(passage, titles, strength, pairs) for passage in self.passages)
         score, shared = max(scored, default=(0.0, []))
-        return score / self._length_cost, [self.spelling.get(stem, stem) for stem in shared]
+        return score / self._length_cost, [self.spelling.get(key, key) for key in shared]
 
     def _passage_score(
         self, passage: _Passage, titles: list[list[str]], strength: Mapping[str, float], pairs: set[frozenset[str]]
@@ -153,17 +124,19 @@ class Prompt:
         weights, asked = self.weights, passage.stems
         if not (shared := sorted(asked & strength.keys())):
             return 0.0, []
-        evidence = sum(weights[stem] * strength[stem] for stem in shared)
-        evidence += _TOGETHER * sum(max(weights[stem] for stem in pair) for pair in passage.pairs & pairs)
+        evidence = sum(weights[key] * strength[key] for key in shared)
+        evidence += _TOGETHER * sum(max(weights[key] for key in pair) for pair in passage.pairs & pairs)
         # Two particular words are seldom both shared by chance.
-        evidence += _TOGETHER * (sum(weights[stem] >= 0.7 for stem in shared) > 1)
-        named = max((sum(weights[stem] for stem in {*title}) for title in titles if asked >= {*title}), default=0.0)
-        covered = sum(weights[stem] for stem in shared) / sum(weights[stem] for stem in asked)
+        evidence += _TOGETHER * (sum(weights[key] >= 0.7 for key in shared) > 1)
+        named = max((sum(weights[key] for key in {*title}) for title in titles if asked >= {*title}), default=0.0)
+        covered = sum(weights[key] for key in shared) / sum(weights[key] for key in asked)
         if named >= 0.75:  # it is called by its whole name, or an alias
             evidence += 0.7
         elif len(shared) == 1 and covered >= 0.7:  # asked about in a word
             evidence *= 1.5
-        return evidence * (0.45 + 0.55 * covered**0.5) / 1.13, shared
+        return (
+            evidence * (0.45 + 0.55 * covered**0.5) + _ANYWHERE * sum(map(weights.__getitem__, shared))
+        ) / _CLEAR, shared
 
 
 def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
@@ -173,32 +146,32 @@ def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
     votes: Counter[int] = Counter()
     frequent = []
     # Words hold only letters, digits and marks, so none is FTS5 syntax.
-    for stem, word in prompt.spelling.items():
-        if not (found := view.catalog.column(sample, f'"{word}"', _POSTINGS)):
+    for key, word in prompt.spelling.items():
+        if not (found := view.catalog.column(sample, _any([word, *synonyms(word)]), _POSTINGS)):
             continue
         # The newest rows that have the word tell its share of all.
         share = len(found) / (total - found[-1] + 1 if len(found) == _POSTINGS else total + 30)
-        prompt.weights[stem] = _prior(stem) * _rarity(share, share * total)
+        prompt.weights[key] = particularity(key) * _rarity(share, share * total)
         if len(found) == _POSTINGS:
             frequent.append(word)
         else:
-            votes.update(dict.fromkeys(found, round(prompt.weights[stem] * 100)))
+            votes.update(dict.fromkeys(found, round(prompt.weights[key] * 100)))
     if rare := [word for word in prompt.spelling.values() if word not in frequent]:
         votes.update(dict.fromkeys(view.catalog.column(sample, f"name: ({_any(rare)})", _POSTINGS), 50))
     numbers = [number for number, _ in votes.most_common(_SHORTLIST)]
-    frequent = sorted(frequent, key=lambda word: -prompt.weights[_stem(word)])[:_FREQUENT_TERMS]
+    frequent = sorted(frequent, key=lambda word: -prompt.weights[idea(word)])[:_FREQUENT_TERMS]
     if frequent and rare:
         numbers += view.catalog.column(sample, f"name: (({_any(rare)}) AND ({_any(frequent)}))", _SHORTLIST // 2)
     for pair in itertools.islice(itertools.combinations(frequent, 2), 3):
         numbers += view.catalog.column(sample, 'name: ("{}" AND "{}")'.format(*pair), 4)
-    matches = []
+    matches, crowding = [], min(max(total / _FEW_NODES, 1.0) ** _CROWD_POWER, _MOST_CROWDED)
     for number in dict.fromkeys(numbers):
         for node in view.nodes("WHERE number = ? AND NOT forgotten", number):
             content = view.content(node.id)
             labels = _labels(content)
             body = "\n".join(text for text in searchable_texts(content) if text not in labels)
             score, shared = prompt.score([node.name, *content.texts("aliases")], body)
-            matches.append(Match(round(score, 2), node, shared))
+            matches.append(Match(round(score / crowding, 2), node, shared))
     return sorted(matches, key=lambda match: (match.score, match.node.created), reverse=True)
 
 

@@ -1,37 +1,44 @@
 """Whether a proposal is an earlier attempt in other words."""
 
-import itertools
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph.state.model import DEAD_END, NegativeKnowledge
 from memgraph.graph.view import Node, View
-from memgraph.search.vocabulary import EMPTY, particularity, stem
+from memgraph.search.vocabulary import EMPTY, idea, particularity, stem
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.index.projection import main_text
-from memgraph.storage.text import words
+from memgraph.storage.text import is_unspaced, words
+
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.meaning import Meaning
 
 _HUMP = re.compile(r"\b([a-z]+)([A-Z][a-z]+)\b")
-_PASSAGE_WORDS, _MOST_WORDS = 24, 600
-# How much a word counts by where the dead end has it. One that is both in what was tried and in how it failed
-# names the approach. One that is only in the scope names the area, which counts only beside the approach.
-_TRIED_AND_FAILED, _TRIED_OR_FAILED, _SCOPE_TOO, _SAME_AREA = 1.3, 1.0, 0.8, 0.6
-_TOGETHER, _ALONE = 0.5, 0.7
-# What a short proposal must share, and how much more for each further word in either text.
-_ENOUGH, _PER_PROPOSED_WORD, _PER_KNOWN_WORD = 1.15, 0.05, 0.02
-_SHORT_PROPOSAL, _SHORT_ATTEMPT = 6, 14
+_PASSAGE_WORDS, _MOST_WORDS, _SHORT_PASSAGE = 20, 600, 9
+# A dead end's statement opens with what failed, and goes on to how.
+_SUBJECT_WORDS = 3
+# What it is worth to repeat all of the approach, all of the subject, and any one word of the dead end.
+_APPROACH, _SUBJECT, _WORD = 1.8, 0.7, 0.46
+# However tersely a dead end is put, one word is not most of it.
+_LEAST_APPROACH, _LEAST_SUBJECT = 4.0, 2.0
+# A word beyond the proposal's first line is more often an aside.
+_ASIDE = 0.3
+# One shared word is enough only if the passage is about little else: its factor, by the number of words there.
+_ALONE = (1.3, 1.1, 0.9, 0.85)
+# Beside meaning, words count for less. Texts about one area reach a cosine of about 0.3, which says nothing.
+_WORDS_BESIDE_MEANING, _SAME_AREA, _MEANING = 0.75, 0.25, 2.3
 # A word in this many nodes of a project is part of its everyday talk.
 _EVERYDAY = 40
 
-Pairs = frozenset[frozenset[str]]
-
 
 class _Attempt(NamedTuple):
-    emphasis: Mapping[str, float]
-    pairs: Pairs
+    approach: frozenset[str]  # the subject, and the titles of the evidence, which say what was tried
+    subject: frozenset[str]
+    spelling: Mapping[str, str]  # of every word, the scope's too
+    evidence: tuple[str, ...]
 
 
 def _telling_words(text: str) -> list[str]:
@@ -39,13 +46,15 @@ def _telling_words(text: str) -> list[str]:
     return [word for word in said if word not in EMPTY and (len(word) > 1 or not word.isascii())][:_MOST_WORDS]
 
 
-def _pairs(stems: Sequence[str]) -> Pairs:
-    return frozenset(frozenset(pair) for pair in itertools.pairwise(stems) if pair[0] != pair[1])
+@lru_cache(maxsize=20_000)
+def _key(word: str) -> str:
+    """Cut short, so that "synthetic" meets "synthesised"."""
+    return idea(word)[:6] if word.isascii() and word.isalpha() else word
 
 
 @lru_cache(maxsize=2_000)
 def _parts(node_id: str, body: str) -> tuple[str, str, tuple[str, ...]]:
-    """What failed, its scope, and the evidence whose titles say what was tried."""
+    """What failed, its scope, and its evidence."""
     node = unpack(node_id, body)
     if node.type != DEAD_END:
         return main_text(node)[:400], "", (node_id,)
@@ -54,47 +63,59 @@ def _parts(node_id: str, body: str) -> tuple[str, str, tuple[str, ...]]:
 
 
 @lru_cache(maxsize=2_000)
-def _attempt(*texts: str) -> _Attempt:
-    tried, failed, scope = ([*map(stem, _telling_words(text))] for text in texts)
-    # Where the title only repeats the statement, it does not single out any of its words.
-    core = {*tried} & {*failed} if len({*tried} & {*failed}) <= 3 else set()
-    emphasis = dict.fromkeys(scope, 0.0) | {
-        word: _SCOPE_TOO if word in scope else _TRIED_AND_FAILED if word in core else _TRIED_OR_FAILED
-        for word in (*tried, *failed)
-    }
-    return _Attempt(emphasis, _pairs(tried) | _pairs(failed))
+def _attempt(titles: str, statement: str, scope: str, evidence: tuple[str, ...]) -> _Attempt:
+    tried, failed = _telling_words(titles), _telling_words(statement)
+    opening = _SUBJECT_WORDS * (2 if failed and is_unspaced(failed[0]) else 1)
+    subject = frozenset(map(_key, failed[:opening]))
+    spelling = {_key(word): word for word in (*_telling_words(scope), *failed, *tried)}
+    return _Attempt(subject.union(map(_key, tried)), subject, spelling, evidence)
 
 
 def _attempt_of(view: View, node: Node) -> _Attempt:
     failed, scope, evidence = _parts(node.id, view.catalog.scalar("SELECT body FROM graphs WHERE id = ?", node.id))
     titles = (view.catalog.scalar("SELECT name FROM nodes WHERE id = ?", cited) or "" for cited in evidence)
-    return _attempt(" ".join(titles), failed, scope)
+    return _attempt(" ".join(titles), failed, scope, evidence)
+
+
+def _passages(text: str) -> Iterator[dict[str, float]]:
+    """Each word with its emphasis. A long text goes a passage at a time, or it would share words with everything."""
+    keys, step = [*map(_key, _telling_words(text))], _PASSAGE_WORDS // 2
+    heading = [*map(_key, _telling_words(text.strip().partition("\n")[0]))][:_PASSAGE_WORDS]
+    yield dict.fromkeys(heading, 1.0)
+    for start in range(0, max(len(keys) - step, 1), step):
+        yield {key: 1.0 if key in heading else _ASIDE for key in keys[start : start + _PASSAGE_WORDS]}
 
 
 def resemblances(
-    view: View, text: str, candidates: Sequence[Node], cosines: Mapping[str, float]
+    view: View, text: str, candidates: Sequence[Node], meaning: "Meaning | None"
 ) -> list[tuple[float, Node]]:
     """The candidates that are alike enough, which is a score of 1, best first.
 
-    Shared words count by how particular they are, and more if they stand together in both texts. A long text is
-    compared a passage at a time, or it would share a few words with everything.
+    What counts most is how much of the failed approach the text repeats. A word counts by how particular it is, and
+    for less if many dead ends have it.
     """
-    said = _telling_words(text)
-    stems, step = [*map(stem, said)], _PASSAGE_WORDS // 2
-    slices = [stems[start : start + _PASSAGE_WORDS] for start in range(0, max(len(stems) - step, 1), step)]
-    passages = [(frozenset(passage), _pairs(passage)) for passage in slices]
-    spelling = dict(zip(stems, said, strict=True))
+    passages = list(_passages(text))
     attempts = {node: _attempt_of(view, node) for node in candidates}
-    spread = Counter(word for attempt in attempts.values() for word in attempt.emphasis.keys() & spelling.keys())
-    usual = max(2.0, len(attempts) / 10)
-    weights = {word: particularity(word) * min(1.0, usual / seen) ** 0.5 for word, seen in spread.items()}
+    spread = Counter(key for attempt in attempts.values() for key in attempt.spelling)
+    usual = max(2.0, len(attempts) / 25)
+    cosines = _cosines(meaning, text, attempts) if meaning else {}
+    familiar: dict[str, float] = {}
 
     def score(node: Node) -> float:
-        return max(_overlap(*passage, attempts[node], weights) for passage in passages) + _kinship(cosines.get(node.id))
+        attempt = attempts[node]
+
+        def weight(key: str) -> float:
+            return float((particularity(stem(attempt.spelling[key])) * min(1.0, usual / spread[key])) ** 0.5)
+
+        by_words = max(_overlap(passage, attempt, weight, familiar) for passage in passages)
+        if node not in cosines:
+            return by_words
+        return _WORDS_BESIDE_MEANING * by_words + _MEANING * max(cosines[node] - _SAME_AREA, 0.0)
 
     likely = [node for node in attempts if score(node) >= 1]
-    for word in {word for node in likely for word in attempts[node].emphasis.keys() & weights.keys()}:
-        weights[word] *= 1 - 0.35 * _familiarity(view, spelling[word])
+    proposed = set().union(*passages)
+    for key, word in {k: w for node in likely for k, w in attempts[node].spelling.items() if k in proposed}.items():
+        familiar[key] = 1 - 0.35 * _familiarity(view, word)
     return sorted(((round(found, 3), node) for node in likely if (found := score(node)) >= 1), reverse=True)
 
 
@@ -103,22 +124,32 @@ def _familiarity(view: View, word: str) -> float:
     return max(0.0, 2 * int(view.catalog.scalar(uses, f'"{word}"', _EVERYDAY)) / _EVERYDAY - 1)
 
 
-def _overlap(stems: frozenset[str], pairs: Pairs, attempt: _Attempt, weights: Mapping[str, float]) -> float:
-    common = stems & attempt.emphasis.keys()
-    approach = sum(weights[word] * attempt.emphasis[word] for word in common)
-    area = sum(weights[word] for word in common if not attempt.emphasis[word])
-    shared = approach + _SAME_AREA * min(area, approach)
-    if len(common) == 1 < len(stems):
-        shared *= _ALONE
-    together = sum(min(weights[word] for word in pair) for pair in pairs & attempt.pairs)
-    needed = (
-        _ENOUGH
-        + _PER_PROPOSED_WORD * max(0, len(stems) - _SHORT_PROPOSAL)
-        + _PER_KNOWN_WORD * max(0, len(attempt.emphasis) - _SHORT_ATTEMPT)
+def _overlap(
+    passage: Mapping[str, float], attempt: _Attempt, weight: Callable[[str], float], familiar: Mapping[str, float]
+) -> float:
+    if not (shared := {key: weight(key) * familiar.get(key, 1.0) for key in sorted(passage.keys() & attempt.spelling)}):
+        return 0.0
+
+    def share_of(keys: Iterable[str], least: float) -> float:
+        return sum(shared.get(key, 0.0) for key in sorted(keys)) / max(sum(map(weight, sorted(keys))), least)
+
+    found = (
+        _APPROACH * share_of(attempt.approach, _LEAST_APPROACH)
+        + _SUBJECT * share_of(attempt.subject, _LEAST_SUBJECT)
+        + _WORD * sum(passage[key] * strength for key, strength in shared.items())
     )
-    return (shared + _TOGETHER * together) / needed
+    if len(shared) == 1:
+        found *= _ALONE[min(len(passage), len(_ALONE)) - 1]
+    return float(found * min(1.0, _SHORT_PASSAGE / len(passage)) ** 0.4)
 
 
-def _kinship(cosine: float | None) -> float:
-    """Texts about one area reach about 0.35, which says nothing; a paraphrase is enough by itself."""
-    return 0.0 if cosine is None else max(0.0, cosine - 0.35) * 3
+def _cosines(meaning: "Meaning", text: str, attempts: Mapping[Node, _Attempt]) -> dict[Node, float]:
+    """To the dead end and to its evidence, since either may be the one that says what was tried."""
+    vectors = meaning.vectors({each for node, attempt in attempts.items() for each in (node.id, *attempt.evidence)})
+    if not vectors:
+        return {}
+    [proposed], found = meaning.embed([text]), {}
+    for node, attempt in attempts.items():
+        if near := [float(vectors[each] @ proposed) for each in (node.id, *attempt.evidence) if each in vectors]:
+            found[node] = 0.7 * max(near) + 0.3 * min(near)
+    return found

@@ -12,6 +12,7 @@ from support import cli, concept, connect, mcp_client, store_resource, text_of
 
 from memgraph import Memory
 from memgraph.errors import Refused
+from memgraph.operations import meaning
 from memgraph.operations.reviews import paraphrases
 
 QUESTION = "automobile trouble"
@@ -117,6 +118,24 @@ def test_a_large_project_hears_of_a_paraphrase_later(embedded, monkeypatch):
     add(embedded, "Back off after failures", PARAPHRASE)
     [notice] = eventually(lambda: embedded.recall("Budget").notices)
     assert "Back off after failures" in notice
+    assert "says the same as Back off on failure" in notice
+
+
+def test_a_write_goes_on_without_a_model_that_hangs(embedded, monkeypatch):
+    from memgraph.search.embeddings.model import Model
+
+    add(embedded, "Back off on failure", RETRIES)
+    embedded.call("state_record", {"title": "A trial", "impacts": ["NEW queue — dead end: Polling is slow"]})
+    embedded.call("graph_backfill_embeddings")
+    released, embed = threading.Event(), Model.embed
+    monkeypatch.setattr(meaning, "_WRITE_SECONDS", 0.01)
+    monkeypatch.setattr(Model, "embed", lambda self, text: released.wait() and embed(self, text))
+    try:
+        assert add(embedded, "Back off after failures", PARAPHRASE).commit
+        assert "Dead end" in embedded.call("state_record", {"title": "Slow polling", "none": "a plan"}).text
+    finally:
+        released.set()
+    [notice] = eventually(lambda: embedded.recall("Budget").notices)
     assert "says the same as Back off on failure" in notice
 
 

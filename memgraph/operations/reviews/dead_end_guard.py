@@ -3,7 +3,7 @@
 from memgraph.graph.state.model import RECORD
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.wording import clip
-from memgraph.operations.meaning import meaning_of
+from memgraph.operations.meaning import embeddings_of, meaning_of
 from memgraph.operations.session import Session
 from memgraph.search.dead_ends import newest_dead_ends, resembling_dead_ends
 from memgraph.storage.index.projection import main_text
@@ -22,7 +22,8 @@ def review(tx: Transaction, session: Session) -> list[str]:
     remarks, meaning = [], meaning_of(session, tx)
     for position, node in enumerate(proposals[:_MOST_PROPOSALS]):
         text = "\n".join([node.text("name"), node.text("summary"), main_text(node)])
-        found = resembling_dead_ends(tx, text, _SHOWN + 8, meaning if position < _MOST_EMBEDDED else None)
+        embedded = meaning and position < _MOST_EMBEDDED and embeddings_of(session).embed_for(tx, [text])
+        found = resembling_dead_ends(tx, text, _SHOWN + 8, meaning if embedded else None)
         # The write that reports a failure is no retry of it.
         earlier = [known for known in found if not any(map(tx.is_new, (known.id, *known.evidence)))]
         remarks += [

@@ -1,7 +1,7 @@
 """Lets the Unique gate see a node that says the same in other words.
 
 A write never waits for a model to load or for vectors to catch up. Where looking would take noticeable
-time, in a large project or batch, it is done once calls pause, and a later reply names the twin.
+time, in a large project or batch or with a slow model, it is done once calls pause, and a later reply names the twin.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from memgraph.storage.index.projection import is_node, main_text
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 
-_MOST_NEW_NODES, _MOST_VECTORS = 8, 5_000
+_MOST_NEW_NODES, _MOST_CHARACTERS, _MOST_VECTORS = 8, 2_000, 5_000
 _MOST_RECENT = 16
 _MOST_LOOKED_AT_LATER = 20
 # Bare names, such as two people's, are near in meaning however different they are.
@@ -31,8 +31,8 @@ def review(tx: Transaction, session: Session) -> list[str]:
     if embeddings.unavailable:
         return []
     new = [graph for graph, change in tx.changes.items() if not change.before and _is_compared(change.latest)]
-    vectors, later = embeddings.held(tx.project, tx.index), None
-    if new and vectors is not None and len(new) <= _MOST_NEW_NODES and len(vectors) <= _MOST_VECTORS:
+    later = None
+    if new and _embedded_in_time(tx, session, new):
         tx.paraphrases = partial(_paraphrases, session)
     elif new and session.settings.can_switch_project:  # on a shared server, the next reply may be another's
         later = partial(_report_twins, session, tx.project, new[:_MOST_LOOKED_AT_LATER])
@@ -41,12 +41,33 @@ def review(tx: Transaction, session: Session) -> list[str]:
     return []
 
 
+def _embedded_in_time(tx: Transaction, session: Session, new: list[str]) -> bool:
+    embeddings = embeddings_of(session)
+    vectors = embeddings.held(tx.project, tx.index)
+    if vectors is None or len(new) > _MOST_NEW_NODES or len(vectors) > _MOST_VECTORS:
+        return False
+    from memgraph.search.embeddings.vectors import text_of
+
+    texts = [text_of(tx.changes[graph].latest) for graph in new]
+    if sum(map(len, texts)) > _MOST_CHARACTERS:
+        return False
+    return embeddings.embed_for(tx, [*texts, *_not_stored_yet(tx, vectors.followed).values()])
+
+
+def _not_stored_yet(view: View, followed: int) -> dict[str, str]:
+    """The texts of the last few writes. They have no stored vectors, but the model remembers those it saw here."""
+    from memgraph.search.embeddings.vectors import changes_after
+
+    recent = changes_after(view.catalog, followed, _MOST_RECENT).texts
+    return {graph: text for graph, text in recent.items() if text} if len(recent) < _MOST_RECENT else {}
+
+
 def _is_compared(node: Resource) -> bool:
     return is_node(node) and len(main_text(node)[:500].split()) >= _FEWEST_WORDS
 
 
 def _paraphrases(session: Session, view: View, node: Resource) -> Iterator[tuple[str, float]]:
-    from memgraph.search.embeddings.vectors import changes_after, text_of
+    from memgraph.search.embeddings.vectors import text_of
 
     embeddings = embeddings_of(session)
     if (vectors := embeddings.held(view.project, view.index)) is None or not _is_compared(node):
@@ -54,10 +75,8 @@ def _paraphrases(session: Session, view: View, node: Resource) -> Iterator[tuple
     try:
         vector = vectors.model.embed(text_of(node))
         cosines = vectors.nearest(vector, 8)
-        # The last few writes have no stored vectors yet, but the model remembers those that it saw here.
-        recent = changes_after(view.catalog, vectors.followed, _MOST_RECENT).texts
-        if len(recent) < _MOST_RECENT:
-            cosines |= {other: float(vector @ vectors.model.embed(text)) for other, text in recent.items() if text}
+        recent = _not_stored_yet(view, vectors.followed)
+        cosines |= {other: float(vector @ vectors.model.embed(text)) for other, text in recent.items()}
     except Exception as error:  # whatever the model does, the write goes on
         embeddings.fail(error)
         return

@@ -11,6 +11,8 @@ from memgraph.storage.resource import Resource
 
 MOST_INJECTED = 2
 _CANDIDATES_SHOWN, _PREFERENCES, _LINKS, _SUCCESSIONS = 8, 10, 4, 20
+# A prompt is less often a proposal than a write is, so it must resemble a dead end more.
+_UNASKED = 0.8
 
 
 @operation(modes=EVERY_MODE, listed=False, example={"prompt": "Why do the workers poll the queue?"})
@@ -52,7 +54,7 @@ def _relevant(view: View, text: str) -> Result:
     # A proposal may repeat a dead end in other words, such as those of its evidence.
     for retried in resembling_dead_ends(view, text[:4_000], MOST_INJECTED) if len(prompt.weights) > 1 else ():
         if node := view.node(retried.id):
-            matches.append(Match(round(retried.score * ENOUGH, 2), node, []))
+            matches.append(Match(round(retried.score * _UNASKED, 2), node, []))
     candidates: dict[str, Record] = {}
     failed: set[str] = set()
     for match in sorted(matches, key=lambda match: -match.score):
