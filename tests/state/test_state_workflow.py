@@ -20,8 +20,7 @@ from memgraph.operations.tools.orient import estimate_tokens
 
 
 def record(memory, title, *impacts, **more):
-    declared = [{"target": impact} if isinstance(impact, str) else impact for impact in impacts]
-    return memory.call("state_record", {"title": title, "impacts": declared, **more})
+    return memory.call("state_record", {"title": title, "impacts": list(impacts), **more})
 
 
 def reconcile(memory, **more):
@@ -286,7 +285,7 @@ def test_a_status_given_without_a_text_does_not_leave_the_old_words_leading(pars
 
 def test_prose_beside_a_dead_end_reaches_the_claim_once(parser):
     for failed in ("An arena", "A slab"):
-        record(parser, failed, {"target": "parser", "delta": "Only the lexer is affected.", "dead_end": failed})
+        record(parser, failed, {"claim": "parser", "text": "Only the lexer is affected.", "dead_end": failed})
     assert not reconcile(parser).left
     assert parser.call("state_orient").frontier[0]["text"] == "It leaks on long input. Only the lexer is affected."
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 from memgraph.errors import InvalidInput, Refused
@@ -36,6 +36,14 @@ _SHOWN = 15
 _positions: WeakKeyDictionary[Transaction, dict[str, str]] = WeakKeyDictionary()
 
 
+def _as_impact(given: Any) -> Any:
+    """An impact may come as the terminal's one line, or under the field names of a reconcile's update."""
+    if not isinstance(given, dict):
+        return {"target": given}
+    ours = {theirs: name for theirs, name in (("claim", "target"), ("text", "delta")) if name not in given}
+    return {ours.get(key, key): value for key, value in given.items()}
+
+
 @operation(
     listed=LISTED_IN,
     aliases={"name": "title", "no_impact": "none", "parent": "parents", "impact": "impacts"},
@@ -59,7 +67,7 @@ def state_record(
     *,
     title: Gated,
     body: str = "",
-    impacts: list[DeclaredImpact] | None = None,
+    impacts: list[Annotated[DeclaredImpact, _as_impact]] | None = None,
     none: str = "",
     parents: list[str] | None = None,
     cites: list[str] | None = None,

@@ -52,7 +52,7 @@ def state_why(view: View, *, claim: str, evidence_only: bool = False) -> Result:
         evidence_only: Leave out what the claim says and give its evidence in full, oldest first, so that you can
             derive it again and compare.
     """
-    found = {name: entry for name in reading.view_names(view) if (entry := reading.find_claim(view, name, claim))}
+    found = {name: hit for name in reading.view_names(view) if (hit := reading.find_claim(view, name, claim))}
     made = next(filter(None, map(view.node, found.values())), None)
     if found and not made:
         return _only_declared(view, *next(iter(found.items())))
