@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +34,16 @@ def connect(source, target, relation="refines", why="They belong together"):
 
 def commit_files(store):
     return sorted(Path(store).glob("*/commits/**/*.nq"), key=lambda path: path.name)
+
+
+def symlink(path, target):
+    """Windows allows these only in Developer Mode; without it, the test is skipped."""
+    with suppress(OSError):
+        path.symlink_to(target)
+    if not path.is_symlink():
+        import pytest
+
+        pytest.skip("symbolic links cannot be made here")
 
 
 def cli(*arguments, store=None, code=0, env=None, cwd=None, stdin=None):

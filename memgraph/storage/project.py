@@ -223,6 +223,8 @@ class Project:
     def _detach(self) -> None:
         if self._index:
             self._index.close()
+            if (folder := self._index.folder) and self.cache.current() not in (None, folder.name):
+                durable.remove_folder(folder)  # Windows kept its replacer from doing so while it was open here
             self._index = None
 
     def _note_problems(self, catalog: Catalog) -> None:

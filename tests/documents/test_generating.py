@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, step
+from support import ROOT, step, symlink
 
 from memgraph import Memory
 from memgraph.errors import MemgraphError, Refused, StoreError
@@ -74,7 +74,7 @@ def test_foreign_edited_and_linked_files_are_left_alone(store, tmp_path):
     out, outside = tmp_path / "out", tmp_path / "outside.md"
     out.mkdir()
     (out / "mine.md").write_text("Mine")
-    (out / "linked.md").symlink_to(outside)
+    symlink(out / "linked.md", outside)
     with Memory(store, options={"MEMGRAPH_OUTPUT_DIR": str(out)}) as memory:
         for title in ("Mine", "Linked", "Fresh"):
             memory.call("doc_create", {"title": title, "content": "Theirs", "isDocRoot": True})
@@ -95,7 +95,7 @@ def test_foreign_edited_and_linked_files_are_left_alone(store, tmp_path):
 
 def test_a_store_cannot_lead_generation_elsewhere(run, guide, store, tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    (store / "default" / "generated").symlink_to(elsewhere)
+    symlink(store / "default" / "generated", elsewhere)
     with pytest.raises(StoreError, match="symbolic link"):
         run("doc_generate", rootId="Guide")
     (store / "default" / "generated").unlink()

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import commit_files, step
+from support import commit_files, step, symlink
 
 from benchmarks.long_source import read_long_source
 from memgraph import Memory
@@ -106,11 +106,11 @@ def test_files_come_only_from_the_source_root(tmp_path):
     root, secret = tmp_path / "root", tmp_path / "root-secret.txt"
     root.mkdir()
     secret.write_text("outside")
-    (root / "out").symlink_to(secret)
-    (root / "up").symlink_to(tmp_path)
-    (root / "loop").symlink_to(root / "loop")
+    symlink(root / "out", secret)
+    symlink(root / "up", tmp_path)
+    symlink(root / "loop", root / "loop")
     (root / "real.txt").write_text("key AKIA" + "A1" * 8)
-    (root / "alias").symlink_to(root / "real.txt")
+    symlink(root / "alias", root / "real.txt")
     if hasattr(os, "mkfifo"):
         os.mkfifo(root / "pipe")
     with Memory(root / "store", options={"UG_SOURCE_ROOT": str(root)}) as memory:

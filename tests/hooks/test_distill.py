@@ -6,7 +6,7 @@ import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, cli, commit_files, link, mcp_client, store_resource, text_of
+from support import ROOT, cli, commit_files, link, mcp_client, store_resource, symlink, text_of
 
 from memgraph import Memory, StoreError
 from memgraph.operations.distill.grammar import parse
@@ -208,7 +208,7 @@ def test_a_shared_folder_gives_each_project_its_own_files(store, tmp_path):
 
 def test_a_linked_context_folder_is_refused(memory, store, tmp_path):
     (store / "default").mkdir(parents=True)
-    (store / "default" / "context").symlink_to(tmp_path)
+    symlink(store / "default" / "context", tmp_path)
     with pytest.raises(StoreError, match="symbolic link"):
         memory.call("memory_distill")
 

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from support import commit_files, git, text_of
+from support import commit_files, git, symlink, text_of
 
 from memgraph import Memory
 from memgraph.app.main import program
@@ -137,8 +137,8 @@ def test_a_file_that_cannot_be_used_is_left_alone(repository, content):
 def test_links_are_followed_only_inside_the_project(repository, tmp_path):
     write(repository / "AGENTS.md", "Rules\n")
     write(tmp_path / "outside.json", "{}")
-    (repository / "CLAUDE.md").symlink_to("AGENTS.md")
-    (repository / ".mcp.json").symlink_to(tmp_path / "outside.json")
+    symlink(repository / "CLAUDE.md", "AGENTS.md")
+    symlink(repository / ".mcp.json", tmp_path / "outside.json")
     assert "out of the project" in run("init", "--client=claude-code", "--client=codex", code=1)
     assert (repository / "CLAUDE.md").is_symlink() and (repository / "AGENTS.md").read_text().count(
         "memgraph:begin"
@@ -213,7 +213,7 @@ def test_an_entry_that_holds_more_than_our_command_is_kept_but_not_approved(repo
 @pytest.mark.installed
 def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path):
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / installed.name).symlink_to(installed)  # as pipx and uv do
+    symlink(tmp_path / "bin" / installed.name, installed)  # as pipx and uv do
     path = os.pathsep.join([str(tmp_path / "bin"), os.environ["PATH"]])
     subprocess.run([installed, "init"], env=os.environ | {"PATH": path}, check=True)
     assert sorted(os.listdir(repository / ".claude" / "skills")) == sorted(installer.skill_copies())

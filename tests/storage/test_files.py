@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from random_work import exported, rebuilt
-from support import cli, commit_files, concept, connect, git, step, store_resource
+from support import cli, commit_files, concept, connect, git, step, store_resource, symlink
 
 from memgraph import Memory, NotFound, StoreError
 from memgraph.storage import project
@@ -88,7 +88,7 @@ def test_a_strangers_store_cannot_lead_writes_outside(store, tmp_path, linked):
     (store / "default").mkdir(parents=True)
     (tmp_path / "outside").mkdir()
     try:
-        (store / "default" / linked).symlink_to(tmp_path / "outside")
+        symlink(store / "default" / linked, tmp_path / "outside")
     except OSError:
         pytest.skip("this user cannot make symbolic links")
     with Memory(store) as memory, pytest.raises(StoreError, match="symbolic link"):
@@ -216,7 +216,11 @@ def test_erase_previews_then_purges_files_and_indexes_of_every_clone(harbour, st
         preview = cli("erase", node[:8], store=store).stdout
         assert "Would erase" in preview
         assert holders(store, secret)
-        assert "Git history" in cli("erase", node[:8], "--yes", store=store).stdout
+        erased = cli("erase", node[:8], "--yes", store=store).stdout
+        assert "Git history" in erased
+        assert ("may still hold the text" in erased) == (os.name == "nt")
+        if os.name == "nt":  # the old index goes when its last user notices the new one
+            harbour.recall("Ada")
         assert holders(store, secret) == []
         with pytest.raises(NotFound):
             harbour.recall(node)

@@ -1,12 +1,14 @@
 """What terminal commands share: opening a session, printing, exit codes."""
 
+import errno
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -89,8 +91,27 @@ def say(text: str, *, error: bool = False) -> None:
     stream = sys.stderr if error else sys.stdout
     if stream.isatty():
         text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
-    stream.write(text + "\n")
-    stream.flush()
+    with _until_reader_leaves(stream):
+        stream.write(text + "\n")
+
+
+@contextmanager
+def _until_reader_leaves(stream: IO[Any]) -> Iterator[None]:
+    """After `| head`, ends the command quietly. As an OSError, that would be taken for a fault of the store."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        if error.errno != errno.EPIPE and (sys.platform, error.errno) != ("win32", errno.EINVAL):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes once more as it ends
+        sys.exit(FINDINGS)
+
+
+@contextmanager
+def byte_output() -> Iterator[IO[bytes]]:
+    with _until_reader_leaves(sys.stdout):
+        yield sys.stdout.buffer
 
 
 def warn(notices: list[str]) -> None:
@@ -99,8 +120,8 @@ def warn(notices: list[str]) -> None:
 
 
 def write_exactly(text: str) -> None:
-    """For documents: no line-end translation on Windows."""
-    sys.stdout.buffer.write(text.encode())
+    with byte_output() as output:
+        output.write(text.encode())
 
 
 class ProgressBar:

@@ -18,7 +18,7 @@ from memgraph.storage import durable, locks
 OUTPUT_FOLDER = "generated"
 _BOOKS = ".written"
 _DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\.|$)", re.IGNORECASE)
-_STEM_BYTES = 180
+_STEM_BYTES = 100  # with its folders, a path must fit the 260 characters of Windows
 
 
 class Output(NamedTuple):

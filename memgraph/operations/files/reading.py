@@ -61,7 +61,10 @@ def _source_root(session: Session) -> Path:
 
 def _confined(session: Session, given: str, name: str) -> Path:
     root = _source_root(session)
-    path = Path(os.path.realpath(root / os.path.expanduser(given)))
+    path = root / os.path.expanduser(given)
+    # On Windows, merely resolving \\host\share would sign in to that host.
+    if not path.drive.startswith("\\\\") or path.is_relative_to(root):
+        path = Path(os.path.realpath(path))
     if not path.is_relative_to(root):
         raise Refused(
             f"{name} leads outside the source root, {root}. Pass the text as content, or have the host set "
@@ -78,13 +81,20 @@ def _is_memory(session: Session, path: Path) -> bool:
     settings = session.settings
     if path.is_relative_to(session.project.path.resolve() / OUTPUT_FOLDER):
         return False
-    if not settings.can_switch_project and settings.user_folder and path.is_relative_to(settings.user_folder.resolve()):
+    if not settings.can_switch_project and any(_same(folder, settings.user_folder) for folder in path.parents):
         return True
-    stores = [store.resolve() for store in (settings.store, settings.personal_store) if store]
     return any(
-        (folder.parent in stores or folder.parent.name == STORE_FOLDER) and (folder / "commits").is_dir()
-        for folder in path.parents
+        store.name.casefold() == STORE_FOLDER or _same(store, settings.store) or _same(store, settings.personal_store)
+        for store in (folder.parent for folder in path.parents if (folder / "commits").is_dir())
     )
+
+
+def _same(folder: Path, other: Path | None) -> bool:
+    """Asks the disk, since on macOS many spellings open one folder."""
+    try:
+        return other is not None and folder.samefile(other)
+    except OSError:
+        return False
 
 
 def _decode(data: bytes, name: str, stated: str | None) -> tuple[str, str | None]:

@@ -83,6 +83,11 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
     if confirmed:
         project.write(carry_out)
         session.read(lambda view: None)  # builds a new index and deletes the old
+        lines += [
+            f"{folder} may still hold the text, as another program has it open. Stop this store's servers, then "
+            "delete that folder if it is still there."
+            for folder in project.cache.other_indexes()
+        ]
     text = "\n".join([*lines, GIT_IS_YOURS] if confirmed else lines)
     return Result(
         text, id=node.id, erased=confirmed, files=list(map(str, plan.files)), quoted_by=sorted(plan.quoted_by)

@@ -158,9 +158,13 @@ def main() -> None:
     requests: queue.Queue[bytes] = queue.Queue()
     busy = threading.Event()
 
+    # A thread that waits on standard input itself would block the interpreter's exit, and on Windows some imports.
+    incoming = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
     def listen() -> None:
-        # Its own descriptor: a thread that holds sys.stdin would block the interpreter's exit.
-        with open(os.dup(0), "rb") as pipe:
+        with open(incoming, "rb") as pipe:
             for line in pipe:
                 requests.put(line)
         if busy.is_set():

@@ -74,6 +74,10 @@ class CacheFolder:
                 if obsolete:
                     durable.remove_folder(folder)
 
+    def other_indexes(self) -> list[Path]:
+        current = self.current()
+        return sorted(folder for folder in self.path.glob("index-*") if folder.name != current)
+
     def purge_other_kinds(self) -> None:
         for folder in self.path.glob("index-*"):
             if not folder.name.startswith(f"index-{self._kind}-"):

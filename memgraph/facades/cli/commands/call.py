@@ -1,5 +1,8 @@
+import re
+
 import click
 
+from memgraph.errors import InvalidInput
 from memgraph.facades.shared.terminal import json_option, read_text, run_tool
 from memgraph.operations.registry import all_operations
 
@@ -19,4 +22,9 @@ def command(tool: str, arguments: str, as_json: bool) -> None:
     \b
       memgraph call memory_store_resource '{"model": "Person", "properties": {"name": "Ada"}}'
     """
+    if re.match(r"'?\{\s*\w+\s*:|'\{", arguments):
+        raise InvalidInput(
+            "The arguments are not JSON: keys need double quotes, which cmd and older PowerShell take away. "
+            'Put the JSON in a file and pass "@FILE", or pipe it to -.'
+        )
     run_tool(tool, read_text(arguments), as_json=as_json)

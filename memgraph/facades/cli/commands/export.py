@@ -1,11 +1,8 @@
-import sys
-from contextlib import nullcontext
-
 import click
 
 from memgraph.errors import NotFound
 from memgraph.facades.shared.environment import as_path
-from memgraph.facades.shared.terminal import open_session, say
+from memgraph.facades.shared.terminal import byte_output, open_session, say
 from memgraph.graph.view import View
 from memgraph.graph.wording import count
 from memgraph.operations.upkeep import exporting
@@ -80,7 +77,7 @@ def command(
             if path and chosen in FOLDER_FORMATS:
                 written = exporting.write_folder(then, chosen, path)
                 return say(f"Wrote {count(len(written), 'file')} to {path}.", error=True)
-            with whole_file(path) if path else nullcontext(sys.stdout.buffer) as file:
+            with whole_file(path) if path else byte_output() as file:
                 if shapes:
                     file.write(exporting.shapes_turtle(then).encode())
                 elif history:
