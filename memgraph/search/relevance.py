@@ -129,14 +129,13 @@ class Prompt:
         # Two particular words are seldom both shared by chance.
         evidence += _TOGETHER * (sum(weights[key] >= 0.7 for key in shared) > 1)
         named = max((sum(weights[key] for key in {*title}) for title in titles if asked >= {*title}), default=0.0)
-        covered = sum(weights[key] for key in shared) / sum(weights[key] for key in asked)
+        in_common = sum(weights[key] for key in shared)
+        covered = in_common / sum(weights[key] for key in asked)
         if named >= 0.75:  # it is called by its whole name, or an alias
             evidence += 0.7
         elif len(shared) == 1 and covered >= 0.7:  # asked about in a word
             evidence *= 1.5
-        return (
-            evidence * (0.45 + 0.55 * covered**0.5) + _ANYWHERE * sum(map(weights.__getitem__, shared))
-        ) / _CLEAR, shared
+        return (evidence * (0.45 + 0.55 * covered**0.5) + _ANYWHERE * in_common) / _CLEAR, shared
 
 
 def ranked_matches(view: View, prompt: Prompt) -> list[Match]:

@@ -30,6 +30,7 @@ _ASIDE = 0.3
 _ALONE = (1.3, 1.1, 0.9, 0.85)
 # Beside meaning, words count for less. Texts about one area reach a cosine of about 0.3, which says nothing.
 _WORDS_BESIDE_MEANING, _SAME_AREA, _MEANING = 0.75, 0.25, 2.3
+_PARAPHRASE = 0.6
 # A word in this many nodes of a project is part of its everyday talk.
 _EVERYDAY = 40
 
@@ -110,7 +111,9 @@ def resemblances(
         by_words = max(_overlap(passage, attempt, weight, familiar) for passage in passages)
         if node not in cosines:
             return by_words
-        return _WORDS_BESIDE_MEANING * by_words + _MEANING * max(cosines[node] - _SAME_AREA, 0.0)
+        nearest, farthest = max(cosines[node]), min(cosines[node])
+        kinship = max(0.7 * nearest + 0.3 * farthest - _SAME_AREA, 0.0)
+        return max(_WORDS_BESIDE_MEANING * by_words + _MEANING * kinship, nearest / _PARAPHRASE)
 
     likely = [node for node in attempts if score(node) >= 1]
     proposed = set().union(*passages)
@@ -143,7 +146,7 @@ def _overlap(
     return float(found * min(1.0, _SHORT_PASSAGE / len(passage)) ** 0.4)
 
 
-def _cosines(meaning: "Meaning", text: str, attempts: Mapping[Node, _Attempt]) -> dict[Node, float]:
+def _cosines(meaning: "Meaning", text: str, attempts: Mapping[Node, _Attempt]) -> dict[Node, list[float]]:
     """To the dead end and to its evidence, since either may be the one that says what was tried."""
     vectors = meaning.vectors({each for node, attempt in attempts.items() for each in (node.id, *attempt.evidence)})
     if not vectors:
@@ -151,5 +154,5 @@ def _cosines(meaning: "Meaning", text: str, attempts: Mapping[Node, _Attempt]) -
     [proposed], found = meaning.embed([text]), {}
     for node, attempt in attempts.items():
         if near := [float(vectors[each] @ proposed) for each in (node.id, *attempt.evidence) if each in vectors]:
-            found[node] = 0.7 * max(near) + 0.3 * min(near)
+            found[node] = near
     return found

@@ -125,7 +125,9 @@ def test_a_write_goes_on_without_a_model_that_hangs(embedded, monkeypatch):
     from memgraph.search.embeddings.model import Model
 
     add(embedded, "Back off on failure", RETRIES)
-    embedded.call("state_record", {"title": "A trial", "impacts": ["NEW queue — dead end: Polling is slow"]})
+    embedded.call(
+        "state_record", {"title": "A trial", "impacts": [{"target": "NEW queue", "dead_end": "Polling is slow"}]}
+    )
     embedded.call("graph_backfill_embeddings")
     released, embed = threading.Event(), Model.embed
     monkeypatch.setattr(meaning, "_WRITE_SECONDS", 0.01)
