@@ -57,9 +57,9 @@ def test_every_route_checks_token_host_origin_and_size(harbour, store, token_fil
 def test_a_browser_trades_its_token_for_a_cookie_with_the_same_rights(url, store, token_file):
     with http(url) as browser:
         assert browser.get("/health?token=wrong").status_code == 401
-        assert browser.get(f"{url}//other.example/?token=reader-token").headers["location"] == "/other.example/"
+        assert browser.get(f"{url}//other.example/?token=reader-token").headers["location"] == "./"
         reply = browser.get("/health?token=reader-token&project=a")
-        assert (reply.status_code, reply.headers["location"]) == (303, "/health?project=a")
+        assert (reply.status_code, reply.headers["location"]) == (303, "./health?project=a")
         assert "HttpOnly" in reply.headers["set-cookie"]
         assert "reader-token" not in reply.headers["set-cookie"]
         assert browser.post("/call/memory_recall", json={"name": "Ada"}).status_code == 200
@@ -134,5 +134,8 @@ def test_host_and_origin_rules():
         assert not public.accepts_host(header) and not local.accepts_host(header)
     assert public.accepts_origin("https://memory.example", "127.0.0.1:8848")
     assert public.accepts_origin("http://192.0.2.1:8848", "192.0.2.1:8848")
+    assert Addresses("127.0.0.1", ["Memory.example:8443"]).accepts_origin(
+        "https://memory.example:8443", "memory.example"
+    )
     for origin in ("http://192.0.2.2:8848", "https://memory.example:444", "https://memory.example.org", "null"):
         assert not public.accepts_origin(origin, "192.0.2.1:8848")

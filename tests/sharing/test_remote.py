@@ -49,8 +49,12 @@ def test_a_server_that_is_absent_silent_or_something_else():
         with pytest.raises(StoreError, match=r"nothing came in 0\.2 s"):
             remote.call("memory_reflect", seconds=0.2)
     for response in (HTMLResponse("<p>Sign in"), RedirectResponse("/elsewhere")):
-        with running(response) as url, pytest.raises(StoreError, match="Check that MEMGRAPH_URL"):
+        with running(response) as url, pytest.raises(StoreError, match="path of MEMGRAPH_URL"):
             Remote(url, "secret").call("memory_reflect")
+    with running(HTMLResponse("<p>Too large", 413)) as url:
+        for address, remedy in ((url, "limit on bodies"), (url.replace("http", "https"), "does not speak TLS")):
+            with pytest.raises(StoreError, match=remedy):
+                Remote(address).call("memory_reflect")
     for address in ("localhost:8848", "file:///etc", "http://", "http://host:port", "http://[::1"):
         with pytest.raises(InvalidInput, match="not a web address"):
             Remote(address)

@@ -11,7 +11,11 @@ from memgraph.graph.wording import first_few
 @click.option("--token", help="A token with every right. MEMGRAPH_TOKEN keeps it out of the process list.")
 @click.option("--tokens", "token_file", metavar="FILE", help="A TOML file of tokens, each with its own rights.")
 @click.option(
-    "--allow-host", "allowed_hosts", metavar="NAME", multiple=True, help="A DNS name that clients use. Repeatable."
+    "--allow-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    help="A DNS name that clients use, with a proxy's port if unusual. Repeatable.",
 )
 @click.option("--read-only", is_flag=True, help="Refuse every write, whatever the token.")
 @click.option("--personal", is_flag=True, help="Also consult your personal memory, as a local server does.")

@@ -31,7 +31,9 @@ class Addresses:
     """A page that rebinds its own DNS name to this server still sends that name, and so is refused."""
 
     def __init__(self, host: str, allowed: Iterable[str] = ()) -> None:
-        self._public = {_allowed_name(name) for name in allowed}
+        authorities = dict(map(_allowed_authority, allowed))
+        self._public = set(authorities.values())
+        self._public_origins = self._public | authorities.keys()
         self._on_network = not is_loopback(host)
         machine = socket.gethostname().lower()
         self._own = {host.lower(), machine, f"{machine}.local"} if self._on_network else set()
@@ -50,11 +52,13 @@ class Addresses:
     def accepts_origin(self, origin: str, host_header: str) -> bool:
         """Only the server's own pages: another port of this machine is another program."""
         scheme, _, authority = origin.lower().partition("://")
-        # A proxy may have replaced the Host header with its upstream's address.
-        return scheme in ("http", "https") and (authority == host_header.lower() or authority in self._public)
+        # A proxy may have replaced the Host header with its upstream's address, or dropped its port.
+        return scheme in ("http", "https") and (authority == host_header.lower() or authority in self._public_origins)
 
 
-def _allowed_name(text: str) -> str:
-    if not (name := _name_in(re.sub(r"(?i)^https?://|/$", "", text.strip()))):
+def _allowed_authority(text: str) -> tuple[str, str]:
+    """With its port, and without."""
+    authority = re.sub(r"^https?://|/.*", "", text.strip().lower())
+    if not (name := _name_in(authority)):
         raise InvalidInput(f"--allow-host {text!r} is not a host name. Give one such as memory.example.org.")
-    return name
+    return authority, name

@@ -46,6 +46,12 @@ async def _health(request: Request) -> Response:
     return JSONResponse({"status": "ok", "version": __version__})
 
 
+async def _no_route(request: Request, error: Exception) -> Response:
+    return PlainTextResponse(
+        "Nothing is here. MCP (streamable HTTP) is at /mcp, SPARQL at /sparql, the page at /.\n", 404
+    )
+
+
 def team_app(mcp_server: Server[Any], more_routes: Sequence[BaseRoute] = ()) -> Starlette:
     """It works only inside a Guard."""
     mcp = _McpEndpoint(mcp_server)
@@ -55,12 +61,14 @@ def team_app(mcp_server: Server[Any], more_routes: Sequence[BaseRoute] = ()) -> 
         async with mcp.manager.run():
             yield
 
+    sparql = explaining_failures(SparqlEndpoint().answer)
     routes = [
-        Route("/mcp", mcp),
-        Route("/mcp/", mcp),  # behind a proxy, a redirect could name the wrong scheme
-        Route("/sparql", explaining_failures(SparqlEndpoint().answer), methods=["GET", "POST"]),
+        *(Route(path, mcp) for path in ("/mcp", "/mcp/")),
+        *(Route(path, sparql, methods=["GET", "POST"]) for path in ("/sparql", "/sparql/")),
+        *(Route(path, _health) for path in ("/health", "/health/")),
         Route("/call/{tool}", explaining_failures(call_tool), methods=["POST"]),
-        Route("/health", _health),
         *more_routes,
     ]
-    return Starlette(routes=routes, lifespan=lifespan)
+    app = Starlette(routes=routes, lifespan=lifespan, exception_handlers={404: _no_route})
+    app.router.redirect_slashes = False  # behind a proxy, the redirect would name the wrong scheme
+    return app

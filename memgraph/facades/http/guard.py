@@ -93,7 +93,11 @@ class Guard:
             headers.get("sec-fetch-dest") != "document"
         )
         if embedded or not all(self._addresses.accepts_origin(one, hosts[0]) for one in headers.getlist("origin")):
-            raise _refusal(403, "Requests from another site's pages are refused. Open this server's own address.")
+            raise _refusal(
+                403,
+                "Requests from another site's pages are refused. Open this server's own address; behind a proxy, "
+                "start the server with --allow-host NAME, or NAME:PORT.",
+            )
 
     def _authenticate(self, request: Request) -> Grant:
         if not self._tokens.required:
@@ -126,7 +130,7 @@ class Guard:
     def _sign_in(self, request: Request, key: str) -> Response:
         """Trades the token in the address for a cookie, and takes it out of the address bar."""
         rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
-        path = "/" + quote(request.scope["path"].lstrip("/"))  # two slashes would name another site
+        path = "./" + quote(request.scope["path"].rpartition("/")[2])  # relative, as a proxy may add a prefix
         response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
         over_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
         response.set_cookie(

@@ -14,6 +14,7 @@ from memgraph.storage.terms import quote, term
 _PATIENCE_SECONDS = 300.0
 _BUSY = (429, 502, 503, 504)
 _PAUSES_SECONDS = (1, 4, 15)
+_PUSH_AGAIN = "Once the store is up, run `memgraph push` again: it carries on where it stopped"
 _CHECK_ADDRESSES = "Check MEMGRAPH_MIRROR_URL (the update endpoint) and MEMGRAPH_MIRROR_QUERY_URL."
 
 Row = tuple[str, ...]
@@ -125,11 +126,8 @@ class Endpoint:
         if field == "update":
             headers["Accept"] += ", */*;q=0.1"
         while True:
-            try:
-                reply = post(url, body, headers | self._credentials.headers(url), seconds=_PATIENCE_SECONDS)
-            except StoreError as error:
-                error.message += " Once the store is up, run `memgraph push` again: it carries on where it stopped."
-                raise
+            signed = headers | self._credentials.headers(url)
+            reply = post(url, body, signed, seconds=_PATIENCE_SECONDS, if_down=_PUSH_AGAIN, if_sent=_PUSH_AGAIN)
             if reply.status in (401, 403) and not challenged and self._credentials.learn(reply):
                 challenged = True
             elif reply.status in _BUSY and pauses:

@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from memgraph.facades.shared.web_client import Reply
 
 _PATIENCE_SECONDS = 120.0
+_IF_DOWN = "Start `memgraph serve` there, or unset MEMGRAPH_URL to use a local store"
+_IF_SENT = "If this was a write, see `memgraph log` before you repeat it: it may have been stored"
+_PROXY_REMEDIES = {
+    413: "Send less at once, or raise the limit on bodies of any proxy in front of the server",
+    502: "The proxy there does not reach `memgraph serve`; check that it is running",
+    504: _IF_SENT,
+}
 _ERRORS = {kind.__name__: kind for kind in (InvalidInput, errors.NotFound, Refused, StoreError)}
 
 
@@ -81,15 +88,14 @@ class Remote:
         chosen = {name: value for name, value in (("project", self.project), ("agent", agent)) if value}
         query = "&".join(filter(None, (self._address.query, urlencode(chosen, errors="replace"))))
         url = self._address._replace(path=self._address.path + route, query=query)
-        try:
-            reply = post(url, body.encode("utf-8", "surrogatepass"), {**self._headers, **headers}, seconds=seconds)
-        except StoreError as error:
-            error.message += (
-                " If this was a write, see `memgraph log` before you repeat it: it may have been stored."
-                if error.details["sent"]
-                else " Start `memgraph serve` there, or unset MEMGRAPH_URL to use a local store."
-            )
-            raise
+        reply = post(
+            url,
+            body.encode("utf-8", "surrogatepass"),
+            {**self._headers, **headers},
+            seconds=seconds,
+            if_down=_IF_DOWN,
+            if_sent=_IF_SENT,
+        )
         if reply.status != 200:
             raise self._failure(reply)
         return reply
@@ -105,8 +111,5 @@ class Remote:
 
     def _stranger(self, reply: "Reply") -> MemgraphError:
         said = f" {reply.text[:300].strip()}" if reply.headers.get_content_type() == "text/plain" else ""
-        return StoreError(
-            f"{self.url} answered {reply.status} {reply.reason}.{said} Check that MEMGRAPH_URL is the address "
-            "that `memgraph serve` printed.",
-            code="unreachable",
-        )
+        remedy = _PROXY_REMEDIES.get(reply.status, "Check the scheme, port and path of MEMGRAPH_URL")
+        return StoreError(f"{self.url} answered {reply.status} {reply.reason}.{said} {remedy}.", code="unreachable")

@@ -1,6 +1,7 @@
 """A small HTTP client on the standard library, light enough for hooks."""
 
 import http.client
+import ssl
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -39,8 +40,13 @@ def shown(url: SplitResult) -> str:
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
 
 
-def post(url: SplitResult, body: bytes, headers: Mapping[str, str], *, seconds: float) -> Reply:
-    """Follows no redirect and uses no proxy, so credentials go only where the user sent them."""
+def post(
+    url: SplitResult, body: bytes, headers: Mapping[str, str], *, seconds: float, if_down: str, if_sent: str
+) -> Reply:
+    """Follows no redirect and uses no proxy, so credentials go only where the user sent them.
+
+    The remedies are for a server that cannot be reached, and for one that may have got the request.
+    """
     deadline = time.monotonic() + seconds
     kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
     target = quote((url.path or "/") + (f"?{url.query}" if url.query else ""), _URL_PUNCTUATION)
@@ -63,8 +69,14 @@ def post(url: SplitResult, body: bytes, headers: Mapping[str, str], *, seconds: 
     except (OSError, UnicodeError, http.client.HTTPException) as error:
         timed_out = isinstance(error, TimeoutError)
         reason = f"nothing came in {seconds:.3g} s" if timed_out else getattr(error, "strerror", None) or error
+        remedy = if_sent if sent else if_down
+        if isinstance(error, ssl.SSLCertVerificationError):
+            reason = f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
+            remedy = "Use the name on the certificate, and point SSL_CERT_FILE at a private authority's"
+        elif isinstance(error, ssl.SSLError) and not sent:
+            reason, remedy = "it does not speak TLS", "Check the port, or start the address with http://"
         raise StoreError(
-            f"No answer from {shown(url)}: {str(reason)[:200].strip()}.", code="unreachable", sent=sent
+            f"No answer from {shown(url)}: {str(reason)[:200].strip()}. {remedy}.", code="unreachable"
         ) from error
     finally:
         if connection:

@@ -13,3 +13,9 @@ window.trustedTypes?.createPolicy("default", { createHTML: (text) => (text === "
   document.documentElement.dataset.chosen = chosen ?? "";
   document.documentElement.dataset.theme = chosen ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 }
+
+// Without its modules the page would say "Loading…" for ever.
+addEventListener("error", ({ target }) => {
+  const waiting = target instanceof HTMLScriptElement && document.querySelector(".loading");
+  if (waiting) waiting.textContent = `The page's scripts did not load. Behind a proxy, start the server with --allow-host ${location.host}`;
+}, true);
