@@ -131,13 +131,14 @@ def _staleness(pending: dict[str, Any], status: str = "") -> str:
 
 
 def _pending(graph: View, view: str) -> list[_Item]:
-    items, unread = [], _IMPACTS_READ
-    for claim in reading.claims_awaiting(graph, view, _SCANNED // 4):
-        impacts, node = reading.count_awaiting(graph, view, claim, _COUNTED + 1), graph.node(claim)
+    claims = reading.claims_awaiting(graph, view, _SCANNED // 4)
+    counts = {claim: reading.count_awaiting(graph, view, claim, _COUNTED + 1) for claim in claims}
+    items, few = [], sum(counts.values()) <= _IMPACTS_READ
+    for claim, impacts in counts.items():
+        node = graph.node(claim)
         name = reading.claim_title(graph, view, claim) or "(missing claim)"
         # On a branch nothing is reconciled, so what the records say is all the news there is.
-        latest = reading.impacts_awaiting(graph, view, claim) if impacts <= unread else []
-        unread -= len(latest)
+        latest = reading.impacts_awaiting(graph, view, claim) if few else []
         status = next((impact.status for _, impact in latest if impact.status), "open" if latest and not node else "")
         said = next((impact.note or record.title for record, impact in latest if impact.note or impact.status), "")
         data = {"id": claim, "name": name, "impacts": impacts, "new": not node, "recorded": status}
