@@ -139,3 +139,14 @@ def test_stray_files_and_loose_dates_do_not_stop_an_import(store, tmp_path, memo
     left_out = [example for examples in report(store, repository)["left_out"].values() for example in examples]
     assert {"record/README.md", "late-note-0007 in Copy of late.md"} <= {*left_out}
     assert memory.recall("Late")["properties"]["createdAsWritten"] == "one spring"
+
+
+def test_a_file_that_may_be_cut_short_is_named_and_one_without_a_body_refused(store, tmp_path):
+    repository = hypergraph(tmp_path / "kiln")
+    file = repository / ".hypergraph/graph/state/dull-glaze-0005.md"
+    text = file.read_text(encoding="utf-8")
+    file.write_text(text[: text.index("## Provenance")])
+    assert [file.name] in report(store, repository, dry_run=True)["adjusted"].values()
+    file.write_text(text[: text.index("Status")] + "\n")
+    with pytest.raises(InvalidInput, match="cut short"):
+        run_import(store, repository)

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -38,7 +39,7 @@ def test_a_messy_file_comes_in_and_the_report_says_what_was_odd(store, file, mem
     )
     done = report(store, file)
     assert (done["added"]["entities"], done["added"]["links"], done["added"]["bare nodes"]) == (5, 4, 1)
-    assert [*done["left_out"].values()] == [["line 12", "line 13"]]
+    assert [example[:7] for examples in done["left_out"].values() for example in examples] == ["line 12", "line 13"]
     assert memory.recall("Ada")["properties"]["understanding"] == "Second\nFirst\nThird\nAlso listed as: author"
     assert "-> relatesTo Nobody" in str(memory.recall("Ada")) and "explanation: ❤" in str(memory.recall("Ada"))
     assert "wroteRelation C++" in str(memory.recall("ada"))
@@ -180,3 +181,15 @@ def test_a_fork_keeps_its_times_and_wrapped_observations(store, tmp_path, memory
     )
     assert memory.recall("Ada")["properties"] == {"understanding": "Throws pots (source: chat)"}
     assert '"created": "2024-05-06T07:00:00' in command(store, "export", "--format", "json")
+
+
+def test_a_refusal_names_a_merge_an_archive_or_the_file_that_was_meant(store, file):
+    whole = jsonl(file, *TEAM).read_bytes()
+    for name, data, cause in (
+        ("merged.json", b"<<<<<<< HEAD\n" + whole + b"\n=======\n>>>>>>> side\n", "line 1 is a git conflict marker"),
+        ("memory.jsonl.gz", gzip.compress(whole), "Unpack it"),
+        ("notes.txt", b"Tea", r"Did you mean .*memory\.jsonl"),
+    ):
+        file.with_name(name).write_bytes(data)
+        with pytest.raises(InvalidInput, match=cause):
+            run_import(store, file.with_name(name))

@@ -66,6 +66,8 @@ def read(path: Path, plan: Plan) -> None:
             foreign.append(quad)
     _Reader(path, plan, subjects).read()
     rdf.add_quads(plan, foreign)
+    if not plan.found:
+        raise unreadable(path, "it holds no resource, concept or link", "Check that it is the whole file")
     if logs := [file for folder in (path.parent, *path.parents[2:3]) for file in folder.glob("context/*.md")]:
         plan.remarks.append(
             f"{count(len(logs), 'context file')} in {logs[0].parent} did not come in; `memgraph distill` reads those."

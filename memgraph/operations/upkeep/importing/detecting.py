@@ -21,6 +21,7 @@ TITLES = {
     "backup": "memgraph history",
 }
 _HEAD_BYTES = 65_536
+_PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")  # gzip, zip, bzip2, xz, zstd
 _DRAWING = re.compile(r'\{\s*"project":\s*"[^"]*",\s*"directed":\s*true,\s*"multigraph":')
 _IN_A_FOLDER = (
     "store.db",
@@ -65,7 +66,17 @@ def _in_folder(folder: Path) -> list[Source]:
     for store in (folder, folder / STORE_FOLDER):
         if projects := list_projects(store):
             raise unreadable(folder, "it is a whole memgraph store", f"Give one project, such as {store / projects[0]}")
-    raise unreadable(folder, "no known store is in that folder", _EXPECTED)
+    raise unreadable(folder, "no known store is in that folder", _remedy(folder))
+
+
+def _remedy(path: Path) -> str:
+    for folder in path.parents[:4]:
+        if folder.name == ".hypergraph":
+            return f"Give the whole repository, {folder.parent}"
+    for name in (*_IN_A_FOLDER, ".hypergraph"):
+        if (beside := path.parent / name) != path and beside.exists():
+            return f"Did you mean {beside}? If not: {_EXPECTED[0].lower()}{_EXPECTED[1:]}"
+    return _EXPECTED
 
 
 def _project_name(folder: Path) -> str:
@@ -83,6 +94,8 @@ def _file(path: Path) -> Source:
     data, suffix = read_bytes(path, _HEAD_BYTES), path.suffix.lower()
     if data.startswith(b"SQLite format 3") or suffix == ".db":
         return Source("understanding-graph", path)
+    if data.startswith(_PACKED):
+        raise unreadable(path, "it is compressed", "Unpack it, and give what was in it")
     head = data.decode(encoding_of(data), "replace").lstrip("\ufeff \t\r\n")
     if not head and len(data) < _HEAD_BYTES:
         raise unreadable(path, "it is empty", "Import a whole copy")
@@ -102,17 +115,18 @@ def _file(path: Path) -> Source:
         return Source("claude-memory-graph", path)
     if suffix in SYNTAXES or re.search(r"(?im)^\s*(<\w+:[^\s>]*>\s|_:|@?prefix\s|@?base\s)", head):
         return Source("rdf", path)
-    if suffix == ".jsonl":
+    if suffix == ".jsonl" or '"entityType"' in head:
         return Source("server-memory", path)
-    raise unreadable(path, "it is in no format that memgraph reads", _EXPECTED)
+    raise unreadable(path, "it is in no format that memgraph reads", _remedy(path))
 
 
 def _kind_of_json(head: str, suffix: str) -> str | None:
     """By its keys, since a file that was cut short should still get its own reader's error."""
     keys = set(re.findall(r'(?<!\\)"([@\w]+)"\s*:', head))
-    if keys & {"entityType", "relationType", "observations", "entities"} and "@context" not in keys:
+    is_linked_data = suffix == ".jsonld" or ("@context" in keys and suffix != ".jsonl")
+    if keys & {"entityType", "relationType", "observations", "entities"} and not is_linked_data:
         return "server-memory"
-    if keys & {"@context", "@id", "@graph", "@type"} or suffix == ".jsonld":
+    if is_linked_data or keys & {"@context", "@id", "@graph", "@type"}:
         return "rdf"
     if keys & {"slug_name", "exported_at"}:
         return "hypergraph"

@@ -26,6 +26,14 @@ def unreadable(path: Path, problem: str, remedy: str = "Import a whole copy, or 
     return InvalidInput(f"Cannot import {path}: {problem}. {remedy}. Nothing was imported.", code="import")
 
 
+def malformed(path: Path, text: str, problem: str) -> InvalidInput:
+    """Memory files are often kept in git, where two branches' changes to them conflict."""
+    if marker := re.search(r"(?m)^<{7} ", text):
+        line = text.count("\n", 0, marker.start()) + 1
+        return unreadable(path, f"line {line} is a git conflict marker", "Finish the merge, or import each side's copy")
+    return unreadable(path, problem)
+
+
 def read_bytes(path: Path, most: int = -1) -> bytes:
     try:
         with open(path, "rb") as file:
@@ -76,8 +84,8 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
             value, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             reason = error.msg.removesuffix(" starting at") if isinstance(error, json.JSONDecodeError) else error
-            raise unreadable(
-                path, f"the JSON that starts on line {line} is cut short or malformed ({reason})"
+            raise malformed(
+                path, text, f"the JSON that starts on line {line} is cut short or malformed ({reason})"
             ) from error
         yield line, value
 

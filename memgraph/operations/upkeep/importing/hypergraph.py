@@ -87,14 +87,17 @@ class _Reader:
         self._vocabulary()
 
     def _refuse_fragment(self, kind: str, page: Page) -> None:
-        """A file that lacks both its last line end and its closing section was cut short."""
+        """Without its closing section and its last line end a file was cut short. With one, it may have been edited."""
+        if page.file.suffix != ".md":
+            return
         is_root = page is self._roots[kind]
         last = ("" if is_root else "state impact") if kind == RECORDS else "reconciliation" if is_root else "provenance"
-        is_cut = (
-            page.file.suffix == ".md" and not page.body.endswith("\n") and last and not sections(page.body).get(last)
-        )
-        if is_cut and not (kind == RECORDS and self._repository.config.get("epoch")):
+        predates_rules = kind == RECORDS and self._repository.config.get("epoch")
+        unclosed = bool(last and not predates_rules and not sections(page.body).get(last))
+        if unclosed and not (page.body.strip() and page.body.endswith("\n")):
             raise unreadable(page.file, f"it ends before its {last.title()} section, so it was probably cut short")
+        if unclosed or not page.body.endswith("\n"):
+            self._plan.adjust("A file ends early or in the middle of a line; check that it is whole", page.file.name)
 
     def _id(self, reference: str, page: Page, role: str) -> str:
         """Empty for a slug that neither the source nor the project has."""

@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import yaml
 
 from memgraph.graph.state.model import MAIN_VIEW
-from memgraph.operations.upkeep.importing.files import as_list, as_text, as_time, json_values, read_text, unreadable
+from memgraph.operations.upkeep.importing.files import (
+    as_list,
+    as_text,
+    as_time,
+    json_values,
+    malformed,
+    read_text,
+    unreadable,
+)
 from memgraph.operations.upkeep.importing.plan import Plan
 
 RECORDS = "record"
@@ -86,7 +94,7 @@ def _yaml(file: Path, text: str, plan: Plan) -> Any:
             raise unreadable(file, "its YAML has too many aliases", "Write the values out")
         return plan.clean(yaml.load(text, yaml.BaseLoader if text.count("[") + text.count("{") > 500 else loader))
     except yaml.YAMLError as error:
-        raise unreadable(file, f"its YAML is cut short or malformed ({' '.join(str(error).split())})") from error
+        raise malformed(file, text, f"its YAML is cut short or malformed ({' '.join(str(error).split())})") from error
 
 
 def _mapping(file: Path, text: str, plan: Plan) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from memgraph.graph.transaction import PROJECT_GRAPH
-from memgraph.operations.upkeep.importing.files import read_text, unreadable
+from memgraph.operations.upkeep.importing.files import malformed, read_text, unreadable
 from memgraph.operations.upkeep.importing.plan import UNKNOWN_AGENT, Plan, State, Step
 from memgraph.operations.upkeep.importing.skolem import Quad, skolemise
 from memgraph.storage.index.projection import LINK, is_node
@@ -38,7 +38,8 @@ def parse(path: Path, remarks: list[str]) -> list[pyoxigraph.Quad]:
     text = read_text(path, remarks)
     guesses = [RdfFormat.JSON_LD] if re.match(r'\s*(\[\s*)?\{\s*"', text) else [RdfFormat.N_QUADS, RdfFormat.TRIG]
     errors: list[SyntaxError] = []
-    for syntax in [SYNTAXES[path.suffix.lower()]] if path.suffix.lower() in SYNTAXES else guesses:
+    named = SYNTAXES.get(path.suffix.lower())
+    for syntax in dict.fromkeys([named, *guesses] if named else guesses):
         try:
             return list(pyoxigraph.parse(text, syntax, base_iri="file:///" + quote(path.name, errors="replace")))
         except SyntaxError as error:
@@ -46,7 +47,7 @@ def parse(path: Path, remarks: list[str]) -> list[pyoxigraph.Quad]:
     problem = max(errors, key=lambda error: error.lineno or 0)
     if "remote context" in problem.msg.lower() or "LoadDocumentCallback" in problem.msg:
         raise unreadable(path, "its @context is a web address, and import uses no network", "Paste the context in")
-    raise unreadable(path, f"it is cut short or malformed ({problem.msg})")
+    raise malformed(path, text, f"it is cut short or malformed ({problem.msg})")
 
 
 def read(path: Path, plan: Plan) -> None:

@@ -189,7 +189,9 @@ def _load(path: Path, plan: Plan) -> tuple[dict[str, Entry], dict[Triple, Entry]
                 plan.adjust("Listed more than once, and merged", " ".join(triple))
             relations.setdefault(triple, entry)
         else:
-            plan.leave_out("Neither an entity with a name nor a relation with both ends", f"line {line}")
+            plan.leave_out(
+                "Neither an entity with a name nor a relation with both ends", f"line {line}, {as_text(entry)}"
+            )
     if not entities and not relations:
         raise unreadable(path, "it holds no entity and no relation", "Check that it is the server's memory file")
     return entities, relations
