@@ -27,6 +27,7 @@ def office(tmp_path_factory):
         steps.append(
             step("memory_store_resource", model="Decision", properties={"name": name, "rationale": f"{name} for speed"})
         )
+    steps.append(step("memory_store_resource", model="Project", properties={"name": "Harbour", "status": "Active"}))
     for entry in LINKS.split(";"):
         relation = next(word for word in entry.split() if word[0].islower() and word not in ("it", "sessions", "early"))
         source, target = entry.strip().split(f" {relation} ")
@@ -73,6 +74,19 @@ def office(tmp_path_factory):
         ("how many people work on Harbour?", "Ada, Lin"),
         ('what does "Use Postgres" affect?', "Harbour"),
         ("who works on projects that use C++ and Postgres?", ""),
+        ("what are Lin's tasks?", "Ship it"),
+        ("decisions about Harbour", "Use Postgres"),
+        ("what decisions have we made for Beacon?", "Cache sessions"),
+        ("which tasks does Lin have?", "Ship it"),
+        ("which people have no tasks?", "Ada, O'Neil"),
+        ("projects without decisions", "Old Mill"),
+        ("what is connected to Redis?", "Beacon"),
+        ("can you tell me who is the owner of Harbour?", "Ada"),
+        ("which projects use Redis, C++ or Node.js?", "Beacon, Old Mill"),
+        ("which projects use neither Redis nor Node.js?", "Harbour"),
+        ("who works on Mill?", "O'Neil"),
+        ("what are the open tasks?", "Ship it"),
+        ("which active projects use Postgres?", "Harbour"),
     ],
 )
 def test_planned_answers(office, question, expected):

@@ -45,6 +45,7 @@ def memory_ask(session: Session, *, question: str, explain: bool = False) -> Res
         result = Result("Yes." if reply["answer"] else "No: no open link says so.", answer=reply["answer"])
     else:
         result = session.read(lambda view: _answers(view, plan, [id_of(iri) for (iri,) in reply["rows"]]))
+    result.text = text_of_lines(result.text, *plan.guesses)
     if explain:
         result.text = f"Read as: {plan.reading}\n{plan.sparql}\n\n{result.text}"
     result.update(planned=True, sparql=plan.sparql)

@@ -12,7 +12,7 @@ _MOST_PARSES, _MOST_STEPS = 200, 20_000
 
 
 class Clause(NamedTuple):
-    relation: Definition
+    relation: Definition | None  # None is any link, in either direction
     outgoing: bool
     other: "Thing"
     negated: bool = False
@@ -25,6 +25,7 @@ class Thing(NamedTuple):
     trigger: str = ""
     nodes: tuple[Node, ...] = ()
     unresolved: bool = False
+    status: str = ""
     likely: tuple[str, ...] = ()  # the models that "who" suggests; they choose between parses and filter nothing
     clauses: tuple[Clause, ...] = ()
 
@@ -62,8 +63,8 @@ class Parser:
             heads.append((Thing(), self._skip(0, "what"), 0.05))
         for head, place, head_cost in heads:
             for clauses, end, cost in islice(self._clauses(head, place, nested=False), _MOST_PARSES):
-                thing = head._replace(clauses=clauses)
-                says_something = clauses or (not head.nodes and (head.model or head.trigger))
+                thing = head._replace(clauses=(*head.clauses, *clauses))
+                says_something = thing.clauses or (not head.nodes and (head.model or head.trigger))
                 if self._skip(end, "auxiliary") == len(self.items) and says_something:
                     if not head.nodes or form == "whether":
                         yield Question(form, thing, head_cost + cost + sum(item.cost for item in self.items))
@@ -78,26 +79,29 @@ class Parser:
             yield Thing(), place + 1, 0
         elif role == "what":
             yield from self._heads(place + 1)
-        elif role == "open":
+        elif role in ("open", "status"):
             for thing, end, cost in self._heads(place + 1):
-                if thing.trigger in ("question", "tension"):
-                    yield thing._replace(unresolved=True), end, cost
+                yield from ((described, end, cost) for described in _described(thing, self.items[place]))
+        elif role == "owner":  # "Ada's tasks"
+            owned = Clause(None, True, Thing(nodes=self.items[place].nodes))
+            for thing, end, cost in self._heads(place + 1):
+                if thing.model or thing.trigger:
+                    yield thing._replace(clauses=(*thing.clauses, owned)), end, cost
         elif role == "kind":
             kind = self.items[place]
             thing = Thing(kind.model, kind.trigger)
             if self._role(place + 1) == "name" and (nodes := _of_kind(self.items[place + 1], kind)):
                 yield Thing(nodes=nodes), place + 2, 0  # "the project Harbour"
-            if self._role(later := self._skip(place + 1, "auxiliary")) == "open" and kind.trigger in (
-                "question",
-                "tension",
-            ):
-                yield thing._replace(unresolved=True), later + 1, 0
+            if self._role(later := self._skip(place + 1, "that", "auxiliary")) in ("open", "status"):
+                yield from ((described, later + 1, 0) for described in _described(thing, self.items[later]))
             yield thing, place + 1, 0
         elif role == "name":
             name, end = self.items[place], place + 1
             if self._role(end) == "kind" and (nodes := _of_kind(name, self.items[end])):
                 yield Thing(nodes=nodes), end + 1, 0  # "the Harbour project"
             nodes = name.nodes
+            if self._role(last := self._skip(end, "name")) == "or":  # "Redis, Postgres or Kafka"
+                nodes, end = tuple(node for item in self.items[place:last] for node in item.nodes), last
             while self._role(end) == "or" and self._role(end + 1) == "name":
                 nodes, end = nodes + self.items[end + 1].nodes, end + 2
             yield Thing(nodes=nodes), end, 0
@@ -108,7 +112,7 @@ class Parser:
                 yield head, after, head_cost
             else:
                 for clauses, end, cost in self._clauses(head, after, nested=True):
-                    yield head._replace(clauses=clauses), end, head_cost + cost
+                    yield head._replace(clauses=(*head.clauses, *clauses)), end, head_cost + cost
 
     def _clauses(
         self, head: Thing, place: int, *, nested: bool, first: bool = True
@@ -120,8 +124,13 @@ class Parser:
         opening = {item.role for item in self.items[place:start]}
         relative = bool(opening & {"that", "what", "who"})
         for clauses, after, cost in self._clause(head, start, negated="not" in opening):
-            finite = self._role(start) == "verb" and (
-                "auxiliary" in opening or not self.items[start].text.split()[0].endswith(("ing", "ed", "made", "about"))
+            finite = (
+                self._role(start) == "verb"
+                and bool(self.items[start].relation or "auxiliary" in opening)
+                and (
+                    "auxiliary" in opening
+                    or not self.items[start].text.split()[0].endswith(("ing", "ed", "made", "about"))
+                )
             )
             # "that" speaks of the thing just named; a verb without it speaks of the thing asked for.
             if "and" not in opening and ((relative and not first) or (nested and finite and not relative)):
@@ -131,9 +140,13 @@ class Parser:
         yield (), place, 0
 
     def _clause(self, head: Thing, place: int, *, negated: bool) -> Iterator[tuple[tuple[Clause, ...], int, float]]:
-        if self._role(place) == "verb":  # "... uses Redis"
-            for other, end, cost in self._things(place + 1):
+        if self._role(place) in ("verb", "without"):  # "... uses Redis"
+            start = self._skip(place + 1, "not")  # "... uses no database"
+            negated = negated != (start > place + 1 or self._role(place) == "without")
+            for other, end, cost in self._things(start):
                 others = [other]
+                if other.nodes and self._role(last := self._skip(end, "name")) == "and":  # "Redis, Postgres and ..."
+                    others, end = [other, *(Thing(nodes=item.nodes) for item in self.items[end:last])], last
                 while True:
                     clauses = tuple(_clause(self.items[place], each, True, negated) for each in others)
                     yield clauses, end, cost + sum(_misfit(head, clause) for clause in clauses)
@@ -150,8 +163,15 @@ class Parser:
 
 
 def _clause(verb: Item, other: Thing, head_is_subject: bool, negated: bool) -> Clause:
-    assert verb.relation is not None
     return Clause(verb.relation, head_is_subject != verb.reverse, other, negated)
+
+
+def _described(thing: Thing, word: Item) -> Iterator[Thing]:
+    """The thing as "open" or with a status, if it can be that."""
+    if word.role == "open" and (thing.trigger in ("question", "tension") or thing.model == "Task"):
+        yield thing._replace(unresolved=True)
+    elif word.role == "status" and thing.model:
+        yield thing._replace(status=word.text)
 
 
 def _of_kind(name: Item, kind: Item) -> tuple[Node, ...]:
@@ -160,6 +180,8 @@ def _of_kind(name: Item, kind: Item) -> tuple[Node, ...]:
 
 def _misfit(head: Thing, clause: Clause) -> float:
     """How many ends fall outside the relation's usual models."""
+    if not clause.relation:
+        return 0
     ends = (head, clause.other) if clause.outgoing else (clause.other, head)
     usual = (clause.relation.models(annotation) for annotation in ("domainIncludes", "rangeIncludes"))
     return sum(

@@ -1,21 +1,24 @@
 """Writes a question's tree as SPARQL. Only ids and schema terms go into it, never the asker's words."""
 
+from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, first_few
-from memgraph.search.asking.grammar import Thing, best_question
+from memgraph.search.asking.grammar import Clause, Thing, best_question
 from memgraph.search.asking.reading import MOST_WORDS, Reader
 from memgraph.storage.terms import quote, ref
 
 ANSWER = "answer"
+_FINISHED = ("done", "completed", "finished", "closed", "cancelled")
 
 
 class Plan(NamedTuple):
     form: str  # list, count or whether
     sparql: str
     reading: str
+    guesses: list[str]  # the names that were given in part
 
 
 class Unplannable(Exception):
@@ -36,7 +39,12 @@ def plan_question(view: View, question: str) -> Plan:
     patterns = writer.patterns(asked.thing, writer.subject(asked.thing, f"?{ANSWER}"))
     head = "ASK" if asked.form == "whether" else f"SELECT DISTINCT ?{ANSWER} WHERE"
     reading = _in_words(view, asked.thing) + ", not superseded" * writer.current
-    return Plan(asked.form, "\n".join([f"{head} {{", *_indented(patterns), "}"]), reading)
+    guesses = [
+        f"Took {word!r} for {view.label(node)}."
+        for word, node in reader.guesses.items()
+        if ref(node.id) in "".join(patterns)
+    ]
+    return Plan(asked.form, "\n".join([f"{head} {{", *_indented(patterns), "}"]), reading, guesses)
 
 
 class _Writer:
@@ -56,10 +64,13 @@ class _Writer:
         for clause in thing.clauses:
             other = self.subject(clause.other)
             source, target = (subject, other) if clause.outgoing else (other, subject)
-            replacing = clause.relation.name == "supersedes"
+            replacing = clause.relation is not None and clause.relation.name == "supersedes"
             superseded = superseded or (replacing and not clause.outgoing and not clause.negated)
             part = self.patterns(clause.other, other, superseded=replacing and clause.outgoing)
-            part.append(f"{source} mem:{clause.relation.name} {target} .")
+            if clause.relation:
+                part.append(f"{source} mem:{clause.relation.name} {target} .")
+            else:
+                part = self._any_link(thing, subject, clause.other, other, part)
             if clause.negated:
                 filters += ["FILTER NOT EXISTS {", *_indented(part), "}"]
             else:
@@ -73,6 +84,10 @@ class _Writer:
             filters += [
                 f"FILTER EXISTS {{ {' UNION '.join(f'{{ {subject} a mem:{m} }}' for m in thing.likely)} }}"
             ] * bool(thing.likely)
+        if thing.status:
+            filters.append(f"FILTER EXISTS {self._status_among(subject, [thing.status])}")
+        if thing.unresolved and thing.model:
+            filters.append(f"FILTER NOT EXISTS {self._status_among(subject, _FINISHED)}")
         if thing.unresolved or (self.current and not thing.nodes and not superseded):
             closing = "mem:supersedes"
             if thing.unresolved:
@@ -83,6 +98,17 @@ class _Writer:
             )
         return lines + filters + ([] if thing.nodes else [_remembered(subject)])
 
+    def _any_link(self, thing: Thing, subject: str, other: Thing, term: str, before: list[str]) -> list[str]:
+        relation = f"?relation{next(self._numbers)}"
+        either_way = f"{{ {subject} {relation} {term} }} UNION {{ {term} {relation} {subject} }}"
+        # Commits and links point at nodes too, but have no name.
+        loose = [end for end, it in ((subject, thing), (term, other)) if not (it.nodes or it.model or it.trigger)]
+        return [*before, either_way, *(f"{end} mem:name [] ." for end in loose)]
+
+    def _status_among(self, subject: str, statuses: Sequence[str]) -> str:
+        status, listed = f"?status{next(self._numbers)}", ", ".join(map(quote, statuses))
+        return f"{{ {subject} mem:status {status} FILTER(LCASE(STR({status})) IN ({listed})) }}"
+
 
 def _remembered(variable: str) -> str:
     return f"FILTER NOT EXISTS {{ {variable} mem:invalidated true }}"
@@ -92,11 +118,12 @@ def _indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
+def _arrow(clause: Clause) -> str:
+    return f"{'->' if clause.outgoing else '<-'} {clause.relation.name}" if clause.relation else "linked to"
+
+
 def _in_words(view: View, thing: Thing) -> str:
     kind = f"{'open ' * thing.unresolved}{thing.model or thing.trigger or 'node'}"
-    clauses = [
-        f"({'not ' * clause.negated}{'->' if clause.outgoing else '<-'} {clause.relation.name} "
-        f"{_in_words(view, clause.other)})"
-        for clause in thing.clauses
-    ]
+    kind = f"{thing.status} {kind}".strip()
+    clauses = [f"({'not ' * c.negated}{_arrow(c)} {_in_words(view, c.other)})" for c in thing.clauses]
     return " ".join([" or ".join(map(view.label, thing.nodes)) or f"any {kind}", *clauses])
