@@ -13,7 +13,7 @@ from memgraph.storage.terms import timestamp
 _LINKS_OF_NODE = """
 PREFIX mem: <urn:memgraph:ns:>
 SELECT ?node ?link WHERE {
-  GRAPH ?link { ?link mem:linkSource|mem:linkTarget ?node }
+  GRAPH ?link { { ?link mem:linkSource ?node } UNION { ?link mem:linkTarget ?node } }
 }"""
 
 

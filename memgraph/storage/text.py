@@ -18,7 +18,7 @@ _UNSPACED = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
     "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
 )
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_WORDS_ONLY = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _SYMBOL_SUFFIX = re.compile(r"(?<=[a-z])(\+\+|#)(?![a-z0-9])")
 _RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
 
@@ -41,7 +41,7 @@ def words(text: str) -> list[str]:
     if "+" in text or "#" in text:
         text = _SYMBOL_SUFFIX.sub(lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if text.isascii():
-        return _ASCII_WORD.findall(text)
+        return text.encode().translate(_ASCII_WORDS_ONLY).decode().split()
     text = re.sub(_UNSPACED, _pairs, text)
     return text.translate({ord(character): _separate(character) for character in set(text)}).split()
 

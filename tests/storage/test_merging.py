@@ -9,7 +9,7 @@ from random_work import exported, index_contents, random_write, rebuilt
 from support import cli, commit_files, git, link, store_resource
 
 from memgraph import Memory, NotFound
-from memgraph.storage.index import bulk, index, indexer, triples
+from memgraph.storage.index import bulk, catalog, index, indexer, triples
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
 
@@ -199,8 +199,10 @@ def test_loading_triples_alongside_a_rebuild_gives_the_same_index(memory, monkey
     for _ in range(60):
         random_write(memory, dice)
     expected = index_contents(memory)
-    monkeypatch.setattr(index, "_LOAD_ALONGSIDE_ABOVE", 1)
-    monkeypatch.setattr(indexer, "_FILES_PER_REPORT", 8)
+    monkeypatch.setattr(index, "_LOAD_ALONGSIDE_ABOVE_BYTES", 1)
+    monkeypatch.setattr(indexer, "_BYTES_PER_REPORT", 10_000)
+    monkeypatch.setattr(indexer, "_BYTES_PER_FLUSH", 40_000)
+    monkeypatch.setattr(catalog, "_ROWS_PER_STEP", 3)
     monkeypatch.setattr(bulk, "_GRAPHS_PER_LOAD", 10)
     assert index_contents(rebuilt(memory)) == expected
     assert memory._session.read(lambda view: view.index.triples.lag) == 0

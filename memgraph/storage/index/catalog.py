@@ -1,5 +1,6 @@
 """The SQLite catalog: which commits are held, each graph's current content, and lookup tables."""
 
+import re
 import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
@@ -109,7 +110,8 @@ class Catalog:
     """A connection. The caller keeps threads apart and opens the transactions."""
 
     def __init__(self, path: Path | None) -> None:
-        location = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
+        # SQLite takes no host name in a URI, so a Windows network path goes after an empty one.
+        location = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw" if path else ":memory:"
         self._db = sqlite3.connect(location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False)
         self.execute = self._db.execute
         self.executemany = self._db.executemany

@@ -15,7 +15,7 @@ from memgraph.storage.index.indexer import ERASURES_FOLDER, Indexer, Progress
 from memgraph.storage.index.scan import Changes, Depth, Scanner
 from memgraph.storage.index.triples import WRITER_LAG, TripleIndex
 
-_LOAD_ALONGSIDE_ABOVE = 2_000
+_LOAD_ALONGSIDE_ABOVE_BYTES = 4_000_000
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
@@ -52,7 +52,7 @@ class Index:
     @classmethod
     def in_memory(cls, commits: Path, reserved: bool, progress: Progress | None) -> "Index":
         index = cls(Catalog.create(None), None, commits, reserved, progress)
-        index._fill()
+        index.fill()
         return index
 
     @classmethod
@@ -88,7 +88,7 @@ class Index:
             folder = cache.new_index()
             try:
                 with closing(cls(Catalog.create(folder / "catalog.db"), folder, commits, reserved, progress)) as new:
-                    new._fill()
+                    new.fill()
                     new.catalog.share()
                 cache.point_to(folder)
             except BaseException:
@@ -106,10 +106,11 @@ class Index:
         index.catalog.rollback()
         return index
 
-    def _fill(self) -> None:
+    def fill(self) -> None:
+        """Read every file into a new catalog."""
         self.catalog.execute("BEGIN")
         changes = self.scanner.changes(self.catalog)
-        if self.folder and len(changes.arrived) > _LOAD_ALONGSIDE_ABOVE:
+        if self.folder and sum(file.size for file in changes.arrived) > _LOAD_ALONGSIDE_ABOVE_BYTES:
             self._fill_both(changes, self.folder)
         else:
             self._apply(changes, self._progress, from_scratch=True)

@@ -1,6 +1,6 @@
 """Brings the catalog in line with the commit files, refolding only the graphs that changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.projection import LINK, GraphWriter, project_link, store_graph
+from memgraph.storage.index.reading import read_each
 from memgraph.storage.index.scan import Changes, FileStat, relative_path
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
 from memgraph.storage.resource import Resource
@@ -17,8 +18,7 @@ from memgraph.storage.terms import ref, timestamp
 Progress = Callable[[str, int, int], None]
 
 ERASURES_FOLDER = "erasures"
-_FILES_PER_REPORT = 200
-_LARGE_FILE = 100_000
+_BYTES_PER_REPORT, _BYTES_PER_FLUSH = 1_000_000, 8_000_000
 
 
 class MustRebuild(Exception):
@@ -33,6 +33,7 @@ class Indexer:
         self._reader = VersionReader(catalog, root, reserved=reserved)
         self._writer = GraphWriter(catalog)
         self._new_parents: dict[str, list[str]] = {}  # of each commit whose rows the writer holds back
+        self._held_back = 0
         self._unfolded: set[str] = set()
         self._contested: set[tuple[str, str]] = set()
 
@@ -42,10 +43,7 @@ class Indexer:
             self._note_erasures([file for file in arrived if file.folder == ERASURES_FOLDER])
         for folder, name in changes.vanished:
             self._forget_file(folder, name)
-        for done, file in enumerate(arrived, 1):
-            self._read_file(file, known=not from_scratch)
-            if progress and (done % _FILES_PER_REPORT == 0 or done == len(arrived) > _FILES_PER_REPORT):
-                progress("Reading commits", done, len(arrived))
+        self._read_files(arrived, "Reading commits", progress, known=not from_scratch)
         self.finish(progress)
 
     def finish(self, progress: Progress | None = None) -> None:
@@ -55,10 +53,7 @@ class Indexer:
             " state = 'unsealed' AND EXISTS(SELECT 1 FROM commits WHERE seals = detail) OR"
             " state = 'copy' AND NOT EXISTS(SELECT 1 FROM commits WHERE id = commit_id)) ORDER BY name"
         ):
-            for done, row in enumerate(due, 1):
-                self._read_file(FileStat(*row), known=False)
-                if progress and len(due) > 20:
-                    progress("Indexing", done, len(due))
+            self._read_files(list(map(FileStat._make, due)), "Indexing", progress, known=False)
             self._flush()
         # Graphs of one commit go together, so that its file is parsed once.
         last_commit = "SELECT max(commit_id) FROM versions WHERE graph = ?"
@@ -74,29 +69,38 @@ class Indexer:
         for commit_id in added - parents:
             self._mark_if_tip(commit_id)
         self._new_parents.clear()
+        self._held_back = 0
 
-    def _parse(self, file: FileStat) -> Commit:
-        try:
-            with open(f"{self._root}/{file.folder}/{file.name}", "rb", buffering=0) as handle:
-                return parse_commit(handle.read())
-        except OSError as error:
-            raise UnusableFile("damaged", f"it cannot be read ({error.strerror})") from error
+    def _parse_each(self, files: list[FileStat]) -> Iterator[tuple[FileStat, Commit | UnusableFile]]:
+        contents = read_each(f"{self._root}/{file.folder}/{file.name}" for file in files)
+        for file, content in zip(files, contents, strict=True):
+            if isinstance(content, OSError):
+                yield file, UnusableFile("damaged", f"it cannot be read ({content.strerror})")
+                continue
+            try:
+                yield file, parse_commit(content)
+            except UnusableFile as problem:
+                yield file, problem
 
     def _note_erasures(self, files: list[FileStat]) -> None:
-        for file in files:
-            try:
-                commit = self._parse(file)
-            except UnusableFile:
-                continue  # reported when its turn comes
-            rows = [(graph, commit.id) for graph in commit.resource.texts("sys:erases")]
-            self._catalog.executemany("INSERT OR IGNORE INTO erased VALUES(?, ?)", rows)
+        for _, commit in self._parse_each(files):
+            if isinstance(commit, Commit):  # any other is reported when its turn comes
+                rows = [(graph, commit.id) for graph in commit.resource.texts("sys:erases")]
+                self._catalog.executemany("INSERT OR IGNORE INTO erased VALUES(?, ?)", rows)
 
-    def _read_file(self, file: FileStat, *, known: bool) -> None:
-        try:
-            commit = self._parse(file)
-        except UnusableFile as problem:
+    def _read_files(self, files: list[FileStat], label: str, progress: Progress | None, *, known: bool) -> None:
+        total, done, reported = sum(file.size for file in files), 0, 0
+        for count, (file, commit) in enumerate(self._parse_each(files), 1):
+            self._take_in(file, commit, known=known)
+            done += file.size
+            if progress and total > _BYTES_PER_REPORT and (done - reported > _BYTES_PER_REPORT or count == len(files)):
+                progress(label, count, len(files))
+                reported = done
+
+    def _take_in(self, file: FileStat, commit: Commit | UnusableFile, *, known: bool) -> None:
+        if isinstance(commit, UnusableFile):
             self._forget_file(file.folder, file.name)
-            self._record_file(file, problem.state, str(problem), None)
+            self._record_file(file, commit.state, str(commit), None)
             return
         if known:
             held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
@@ -118,7 +122,8 @@ class Indexer:
                 raise MustRebuild
             self._record_file(file, "held", "", commit.id)
             self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
-            if len(self._new_parents) >= _FILES_PER_REPORT or file.size > _LARGE_FILE:
+            self._held_back += file.size
+            if self._held_back > _BYTES_PER_FLUSH:
                 self._flush()
 
     def _record_file(self, file: FileStat, state: str, detail: str, commit_id: str | None) -> None:

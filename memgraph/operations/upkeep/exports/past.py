@@ -28,11 +28,11 @@ def view_as_of(view: View, moment: datetime) -> Iterator[View]:
             "SELECT path FROM commits WHERE time <= ? ORDER BY time, id", timestamp(moment)
         ):
             try:
-                commit = parse_commit((project.commits / path).read_bytes())
+                commit = parse_commit(content := (project.commits / path).read_bytes())
             except (OSError, UnusableFile) as error:
                 raise OutOfStep(path) from error
             folder, _, name = path.rpartition("/")
-            indexer.add_file(FileStat(folder, name, 0, 0), commit)
+            indexer.add_file(FileStat(folder, name, len(content), 0), commit)
         indexer.finish()
         index.catalog.execute("DELETE FROM commits WHERE path IS NULL")
         yield View(project, index, moment)

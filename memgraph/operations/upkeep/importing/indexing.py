@@ -10,13 +10,11 @@ from memgraph.storage import locks
 from memgraph.storage.commit import Commit
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.index import Index
-from memgraph.storage.index.indexer import ERASURES_FOLDER, MustRebuild, Progress
-from memgraph.storage.index.scan import Changes
+from memgraph.storage.index.indexer import MustRebuild, Progress
 from memgraph.storage.index.versions import OutOfStep
 from memgraph.storage.project import Project
 
 CACHE_PRAGMA = "PRAGMA cache_size = -400000"
-_FILES_AT_ONCE = 4
 
 
 def seal_on_new_index(
@@ -47,22 +45,8 @@ def seal_on_new_index(
 
 def _fill(project: Project, folder: Path, group: str, progress: Progress | None) -> None:
     catalog = Catalog.create(folder / "catalog.db")
-    with closing(Index(catalog, folder, project.commits, project.reserved, None)) as index:
-        catalog.execute(CACHE_PRAGMA)
-        catalog.execute("BEGIN")
+    with closing(Index(catalog, folder, project.commits, project.reserved, progress)) as index:
         catalog.execute("INSERT INTO commits(id, seals) VALUES(?1, ?1)", (group,))  # stands in for the seal
-        changes = index.scanner.changes(catalog)
-        # An erasure must be known before the text that it hides is read.
-        files = sorted(changes.arrived, key=lambda file: (file.folder != ERASURES_FOLDER, file.name))
-        start, done, total = 0, 0, sum(file.size for file in files)
-        for end, file in enumerate(files, 1):
-            done += file.size
-            if file.folder != ERASURES_FOLDER and (end - start >= _FILES_AT_ONCE or end == len(files)):
-                index.indexer().apply(Changes(files[start:end], [], {}), from_scratch=True)
-                start = end
-                if progress:
-                    progress("Indexing (kB)", done // 1000, total // 1000)
-        index.scanner.record(catalog, changes.folders)
+        index.fill()
         catalog.execute("DELETE FROM commits WHERE id = ?", (group,))
-        catalog.execute("COMMIT")
         catalog.share()
