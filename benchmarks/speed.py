@@ -38,6 +38,11 @@ def write_batch(number: int, nodes: int) -> dict[str, Any]:
     return {"commit_message": f"Noted finding {number}", "operations": operations}
 
 
+def server_megabytes() -> float:
+    [server] = [child for child in psutil.Process().children() if "mcp" in child.cmdline()]
+    return float(server.memory_info().rss / 1e6)
+
+
 @contextmanager
 def restored(store: Path) -> Iterator[set[Path]]:
     """Takes out what the benchmark wrote, so that the next run starts from the same store."""
@@ -97,8 +102,7 @@ async def compare_calls(store: Path, nodes: int) -> float:
                     await times[kind, True].time_async(request(memgraph, True))
                 for _ in range(1 if nodes > 20_000 else 3):
                     await times[kind, False].time_async(request(theirs, False))
-        [server] = [child for child in psutil.Process().children() if "mcp" in child.cmdline()]
-        resident = server.memory_info().rss / 1e6
+        resident = server_megabytes()
     for kind in kinds:
         ours, other = times[kind, True], times[kind, False]
         ratio = other.median / ours.median
@@ -164,10 +168,12 @@ async def switch_branch(store: Path, nodes: int) -> None:
     )
 
 
-def compare_rebuild(store: Path, nodes: int) -> None:
+async def compare_rebuild(store: Path, nodes: int) -> None:
     ours, floor = Samples(), Samples()
     shutil.rmtree(store / "default" / ".cache", ignore_errors=True)
-    ours.time(partial(run, [*MEMGRAPH, "--store", store, "recall", item(0).name]))
+    async with connect([*MEMGRAPH, "--store", store, "mcp"]) as client:
+        await ours.time_async(call(client, "memory_recall", {"name": item(0).name}, item(0).text))
+        report(nodes, "Server memory after it rebuilt the index", f"{server_megabytes():.0f} MB")
     with tempfile.TemporaryDirectory(dir=WORK) as scratch:
         quads = Path(scratch, "all.nq")
         with quads.open("wb") as joined:
@@ -193,7 +199,7 @@ async def main(sizes: list[int], rebuild: bool) -> None:
     for nodes in sizes:
         store = seeded_store(nodes)
         if rebuild:
-            compare_rebuild(store, nodes)
+            await compare_rebuild(store, nodes)
         run([*MEMGRAPH, "--store", store, "recall", item(0).name])
         with restored(store):
             writes[nodes] = await compare_calls(store, nodes)

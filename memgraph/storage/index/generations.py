@@ -12,6 +12,7 @@ from pathlib import Path
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from memgraph.storage import durable, locks, ontology
+from memgraph.storage.heap import release_freed_memory
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.catalog import Catalog, as_nquads
 from memgraph.storage.index.indexer import Progress
@@ -162,6 +163,7 @@ class Generations:
             durable.replace(clone.folder, self.folder(sequence))
         finally:
             clone.discard()
+            release_freed_memory()
 
     def retire(self, sequence: int) -> None:
         # Renamed first, so that no process clones half a generation. Windows refuses while one reads it.

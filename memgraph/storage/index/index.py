@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memgraph.errors import StoreError
 from memgraph.storage import durable, locks
+from memgraph.storage.heap import release_freed_memory
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.generations import Generations
@@ -104,6 +105,8 @@ class Index:
             with suppress(OSError):
                 Generations(folder).publish(index.catalog, progress)
         index.catalog.rollback()
+        if index.catalog.sequence > WRITER_LAG:
+            release_freed_memory()
         return index
 
     def fill(self) -> None:
