@@ -48,6 +48,12 @@ def test_rdflib_uses_it_as_a_store(url, client):
         assert ada in set(store.contexts())
 
 
+def test_control_characters_do_not_break_an_answer_in_xml(url, client, harbour):
+    store_resource(harbour, "Task", "Build", log="\x1b[31mfailed\r\nagain")
+    store = SPARQLStore(f"{url}/sparql", auth=("anyone", "reader-token"))
+    assert [str(row.log) for row in store.query("SELECT ?log { ?task mem:log ?log }")] == ["\ufffd[31mfailed\r\nagain"]
+
+
 def test_the_three_ways_to_ask_and_every_format(client):
     direct = {"Content-Type": "application/sparql-query; charset=utf-8"}
     for reply in (

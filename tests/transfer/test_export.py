@@ -155,6 +155,8 @@ def test_options_that_do_not_go_together_are_refused(store, tmp_path):
     assert "--output" in command(store, "export", "--format", "markdown", code=2)
     assert "whole project" in command(store, "export", "--history", "--as-of", "2025", code=2)
     assert "no project" in command(store, "export", "--history", code=1)
+    assert "no project" in command(store, "export", "--output", store.parent / "last.nq", code=1)
+    run_import(store, jsonl(tmp_path / "memory.jsonl", entity("Ada")))
     assert "is a folder" in command(store, "export", "--output", tmp_path, code=2)
 
 

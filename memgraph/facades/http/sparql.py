@@ -1,5 +1,6 @@
 """The query operation of the SPARQL 1.1 Protocol, in the sandbox that memory_query uses."""
 
+import re
 from functools import partial
 from urllib.parse import parse_qsl
 
@@ -36,6 +37,7 @@ _GRAPH_FORMATS = {
     "application/xml": "application/rdf+xml",
     "text/plain": "application/n-triples",
 }
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _RDFLIB_DEFAULT_GRAPH = "urn:x-rdflib:default"  # what rdflib sends when it means the endpoint's own
 _FORM, _QUERY, _UPDATE = "application/x-www-form-urlencoded", "application/sparql-query", "application/sparql-update"
 
@@ -94,10 +96,14 @@ def _answer(session: Session, parameters: MultiDict, accept: str) -> Response:
     chosen, offered = (graph_type, _GRAPH_FORMATS) if reply["form"] == "graph" else (result_type, _RESULT_FORMATS)
     if not chosen:
         raise InvalidInput(f"Accept one of these for this query: {', '.join(offered)}.", code="not_acceptable")
-    headers = {"Vary": "Accept"}
-    if notices := session.notices():
+    headers, document, notices = {"Vary": "Accept"}, reply["document"], session.notices()
+    if chosen.endswith("xml"):
+        # One control character, such as a terminal's colour code, would make the whole answer unreadable.
+        document, replaced = _NOT_XML.subn("\ufffd", document.replace("\r", "&#13;"))
+        notices += ["Control characters were replaced, as XML cannot hold them. Ask for JSON."] * bool(replaced)
+    if notices:
         headers["Memgraph-Notice"] = ascii(" ".join(notices))[1:-1][:2_000]
-    return Response(reply["document"], media_type=chosen, headers=headers)
+    return Response(document, media_type=chosen, headers=headers)
 
 
 def _graphs(parameters: MultiDict, name: str) -> list[str]:

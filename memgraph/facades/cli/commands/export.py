@@ -89,8 +89,9 @@ def command(
         return None
 
     with open_session() as session:
-        if history and not session.project.exists:  # an empty backup would look like a good one
-            raise NotFound(f"There is no project at {session.project.path} to back up. Check --store and --project.")
+        # An empty backup would look like a good one, and an empty export would replace the last.
+        if (history or path) and not shapes and not session.project.exists:
+            raise NotFound(f"There is no project at {session.project.path} to export. Check --store and --project.")
         if history:
             session.project.verify_files()
         session.read(write)
