@@ -34,9 +34,23 @@ class _Commands(click.Group):
         module = _command_modules().get(name)
         return importlib.import_module(module).command if module else None
 
+    def resolve_command(
+        self, context: click.Context, arguments: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if arguments[0] not in _command_modules() and arguments[0][:1].isalpha() and not context.resilient_parsing:
+            from memgraph.graph.wording import did_you_mean
+
+            context.fail(f"No such command {arguments[0]!r}.{did_you_mean(arguments[0], _command_modules())}")
+        return super().resolve_command(context, arguments)
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
+        except click.NoSuchOption as error:
+            if error.option_name not in ("--store", "--project"):
+                raise
+            example = f"memgraph {error.option_name} ... {context.invoked_subcommand}"
+            raise click.UsageError(f"{error.option_name} goes before the command: {example}", error.ctx) from None
         except MemgraphError as error:
             from memgraph.facades.shared.terminal import FINDINGS, REFUSED, say
 

@@ -2,14 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
 from memgraph.operations import runner
+from memgraph.operations.arguments import bind
 from memgraph.operations.modes import parse_mode
+from memgraph.operations.registry import find_operation
 from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session, Settings
 from memgraph.operations.tools.query import run_query
@@ -17,6 +20,7 @@ from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
 
 # Whoever turns the model off, or names its folder, means that everywhere.
 _MODEL_VARIABLES = ("MEMGRAPH_EMBEDDINGS", "MEMGRAPH_EMBEDDING_MODEL")
+_DEEPEST = 12  # what lies deeper is left as it is, so data that contains itself ends
 
 
 class Memory:
@@ -45,6 +49,8 @@ class Memory:
         if unknown := sorted((limits or {}).keys() - set(Limits._fields)):
             raise InvalidInput(f"Unknown limit {unknown[0]!r}. Limits: {', '.join(Limits._fields)}.")
         chosen: dict[str, Any] = dict(limits or {})
+        if wrong := [field for field, value in chosen.items() if not isinstance(value, int | float) or not value > 0]:
+            raise InvalidInput(f"The limit {wrong[0]} is {chosen[wrong[0]]!r}. Give a number above 0.")
         name = project or configured_project(store) or DEFAULT_PROJECT
         settings = Settings(store, name, parse_mode(mode), agent, Limits(**chosen), redact, Path.cwd())
         inherited = {name: os.environ[name] for name in _MODEL_VARIABLES if os.environ.get(name)}
@@ -62,11 +68,11 @@ class Memory:
 
     def call(self, tool: str, params: Mapping[str, Any] | None = None) -> Result:
         """Run any operation of docs/tools.md."""
-        return runner.call(self._session, tool, params)
+        return runner.call(self._session, str(tool), _plain(params))
 
     def batch(
         self,
-        operations: Sequence[Mapping[str, Any]],
+        operations: Iterable[Mapping[str, Any]],
         message: str = "Recorded from Python",
         agent: str | None = None,
         *,
@@ -76,7 +82,7 @@ class Memory:
         return self.call(
             "graph_batch",
             {
-                "operations": list(operations),
+                "operations": operations,
                 "commit_message": message,
                 "agent_name": agent,
                 "dry_run": dry_run,
@@ -89,7 +95,7 @@ class Memory:
         model: str | None = None,
         depth: int = 1,
         *,
-        as_of: str | None = None,
+        as_of: str | date | None = None,
         clock: str = "valid",
     ) -> Result:
         """A node with its properties, origin story and links."""
@@ -106,9 +112,23 @@ class Memory:
     def query(self, sparql: str) -> list[Record] | bool:
         """All rows of a SELECT, the answer of an ASK, or rows of subject, predicate and object."""
         scope = self._session.for_call()
-        result = run_query(scope, sparql)
+        result = run_query(scope, **bind(find_operation("memory_query"), {"sparql": sparql}, scope.limits)[0])
         _warn(scope.notices())
         return bool(result["answer"]) if result["form"] == "ask" else list(result["rows"])
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """Python's other containers, paths and dates as the JSON data that operations take."""
+    if value is None or isinstance(value, str | int | float | bytes | datetime) or depth > _DEEPEST:
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(entry, depth + 1) for key, entry in value.items()}
+    if isinstance(value, Iterable):
+        entries = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        return [_plain(entry, depth + 1) for entry in entries]
+    return (
+        value.isoformat() if isinstance(value, date) else os.fspath(value) if isinstance(value, os.PathLike) else value
+    )
 
 
 def _warn(notices: list[str]) -> None:

@@ -9,6 +9,7 @@ from memgraph.errors import InvalidInput
 
 _TICK = timedelta(milliseconds=1)
 _SECONDS = {
+    "second": 1,
     "minute": 60,
     "hour": 3_600,
     "day": 86_400,
@@ -16,7 +17,10 @@ _SECONDS = {
     "month": 2_592_000,
     "year": 31_536_000,
 }
-_SHORT_UNITS = {"min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+_SHORT_UNITS = {
+    "sec": "second", "min": "minute", "h": "hour", "hr": "hour", "d": "day", "w": "week", "wk": "week",
+    "mo": "month", "y": "year", "yr": "year",
+}  # fmt: skip
 
 
 class Period(NamedTuple):
@@ -31,6 +35,8 @@ def parse_period(text: str, now: datetime, argument: str) -> Period:
         return _relative(text.strip().lower(), now) or _absolute(text.strip())
     except (ValueError, OverflowError, Warning) as error:
         reason = error.args[1] if len(error.args) == 2 and error.args[0] == "ambiguous" else "is not a date"
+        if isinstance(error, Warning):
+            reason = "names a time zone that is ambiguous; give its offset, such as -08:00"
         raise InvalidInput(
             f"{argument}: {text[:80]!r} {reason}. Write it as 2026-03-01, 2026-03-01T14:30Z or '3 days ago'.",
             code="date",
@@ -43,10 +49,11 @@ def _relative(text: str, now: datetime) -> Period | None:
     if (days := {"yesterday": -1, "today": 0, "tomorrow": 1}.get(text)) is not None:
         start = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days)
         return Period(start, start + timedelta(1) - _TICK)
-    if match := re.fullmatch(r"(\d+ ?|an? |last )([a-z]+?)s?( ago)?", text):
-        unit = _SHORT_UNITS.get(match[2], match[2])
-        if unit in _SECONDS:
-            moment = now - timedelta(seconds=_SECONDS[unit] * (int(match[1]) if match[1][0].isdigit() else 1))
+    if match := re.fullmatch(r"(in )?(\d+ ?|an? |last |next )([a-z]+?)s?( ago)?", text):
+        unit, ahead = _SHORT_UNITS.get(match[3], match[3]), bool(match[1]) or match[2] == "next "
+        if unit in _SECONDS and not (ahead and (match[4] or match[2] == "last ")):
+            span = timedelta(seconds=_SECONDS[unit] * (int(match[2]) if match[2][0].isdigit() else 1))
+            moment = now + span if ahead else now - span
             return Period(moment, moment)
     return None
 

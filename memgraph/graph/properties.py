@@ -79,7 +79,8 @@ def set_properties(resource: Resource, properties: Mapping[str, Any]) -> None:
             raise InvalidInput("A passage of a source stays exactly as it was read. Use another key than content.")
         if name in _LISTS and value:
             given = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
-            resource.set_all(name, filter(None, [*resource.texts(name), *(str(entry).strip() for entry in given)]))
+            added = (show_value(entry).strip() for entry in given if entry is not None)
+            resource.set_all(name, filter(None, [*resource.texts(name), *added]))
         elif name in _TEXT_ONLY and isinstance(value, list):
             resource.set(name, "\n".join(map(str, value)))
         else:

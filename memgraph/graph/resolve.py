@@ -91,6 +91,10 @@ def explain_miss(view: View, reference: str, model: str | None = None) -> str:
         return f"{missing} Several of that name were forgotten."
     if gone:
         return f"{missing} One was forgotten; node_get_revisions of {view.short(gone.id)} shows why."
+    if not view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"):
+        return f"{missing} Project {view.project.name} is empty; `memgraph doctor` shows which store is in use."
+    if not model and (kind := view.schema.model(reference)):
+        return f"{missing} {kind.name} is a model; memory_reflect with that model lists its nodes."
     if link := next(filter(None, map(view.link, ids_starting(view, reference))), None):
         return f"{missing} That id is the link {view.in_words(link)}; in a batch, $N counts every operation, from 0."
     if re.fullmatch(r"[${]+\d+\S{0,20}", reference.strip()):

@@ -113,6 +113,8 @@ def _check_size(value: Any, parameter: Parameter, limits: Limits, depth: int) ->
         if size > min(limits.max_field_bytes, limits.max_source_bytes):
             limit = "max_source_bytes" if parameter.is_marked("source") else "max_field_bytes"
             limits.check(limit, size, f"Bytes in {parameter.name}", "Split it up.")
+    elif isinstance(value, int) and value.bit_length() > 10_000:  # Python refuses to print such a number
+        raise InvalidInput(f"{parameter.name} holds a number of over 3,000 digits. Send it as text.")
     elif isinstance(value, dict | list | tuple):
         limits.check("max_nesting", depth + 1, f"Nesting of {parameter.name}", "Flatten it.")
         for entry in [*value, *value.values()] if isinstance(value, dict) else value:

@@ -33,11 +33,13 @@ def stage_node(
     return Result(f"{verb} {tx.label(staged)}.", id=staged.id, name=staged.name, model=staged.model)
 
 
-def report_link(tx: Transaction, linked: Linked) -> Result:
+def report_link(tx: Transaction, linked: Linked, why: str | None = None) -> Result:
     link = linked.link
     text = f"{'Linked' if linked.created else 'Already linked:'} {tx.in_words(link)} [link {tx.short(link.id)}]."
     if link.state == "closed" and (until := tx.content(link.id).time("linkValidUntil")):
-        text += f" It ends {day(until)}."
+        text += f" It {'ends' if until > tx.now else 'ended'} {day(until)}."
+    if why and not linked.created and why != tx.content(link.id).text("why"):
+        text += " It keeps its earlier why; edge_update changes that."
     text += "".join(f" Ended {tx.in_words(earlier)}." for earlier in linked.ended)
     return Result(
         text,

@@ -33,9 +33,18 @@ def test_two_servers_and_a_terminal_share_a_store(store):
     assert len(commit_files(store)) == 21
 
 
+# One dependency is imported before the server starts, and one during a call.
+PRINTS_AT_IMPORT = """
+import sys
+sys.addaudithook(lambda event, args: event == "import" and args[0] in ("mcp", "rapidfuzz") and print("banner"))
+"""
+
+
 @pytest.mark.parametrize("ending", ["close", "kill"])
-def test_output_is_only_protocol_and_no_process_is_left(harbour, store, ending):
+def test_output_is_only_protocol_and_no_process_is_left(harbour, store, ending, tmp_path, monkeypatch):
     before = commit_files(store)
+    (tmp_path / "sitecustomize.py").write_text(PRINTS_AT_IMPORT)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     server = subprocess.Popen([*MEMGRAPH, "--store", store, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def send(**message):
@@ -51,6 +60,8 @@ def test_output_is_only_protocol_and_no_process_is_left(harbour, store, ending):
     send(method="notifications/initialized")
     send(id=2, method="tools/call", params={"name": "memory_query", "arguments": {"sparql": "ASK {}"}})
     assert json.loads(server.stdout.readline())["result"]["content"][0]["text"] == "true"
+    send(id=3, method="tools/call", params={"name": "memory_recall", "arguments": {"name": "Adda"}})
+    assert "Did you mean Ada" in json.loads(server.stdout.readline())["result"]["content"][0]["text"]
     workers = psutil.Process(server.pid).children(recursive=True)
     assert workers
     if ending == "kill":

@@ -1,9 +1,12 @@
 """What agents really send, and what they are told."""
 
-import pytest
-from support import concept, connect, step, store_resource
+from datetime import date
+from pathlib import Path
 
-from memgraph import MemgraphError
+import pytest
+from support import cli, concept, connect, step, store_resource
+
+from memgraph import InvalidInput, MemgraphError
 from memgraph.operations.runner import reply
 from memgraph.operations.session import Session, Settings
 
@@ -76,3 +79,34 @@ def test_an_unlisted_read_is_paged_through_the_batch(memory, store):
         assert "page=2" in reply(session, "graph_batch", batch)
         assert "the end" in reply(session, "graph_batch", batch | {"page": 2})
         assert "the end" in reply(session, "graph_batch", {"operations": [step("doc_flatten", id="Long", page=2)]})
+
+
+def test_python_values_are_stored_as_the_data_they_stand_for(memory):
+    key = "AKIA" + "Q" * 16
+    store_resource(memory, "Person", "Ada", aliases=("A1", None), born=date(1990, 1, 2), at=Path("a"), keys={key})
+    assert memory.batch(step("memory_recall", name="a1")).results[0].properties == {
+        "aliases": ["A1"],
+        "at": "a",
+        "born": "1990-01-02",
+        "keys": ["[redacted AWS access key]"],
+    }
+    for mistake in (lambda: memory.query("\ud800"), lambda: memory.batch(None), lambda: memory.call(None)):
+        with pytest.raises(InvalidInput):
+            mistake()
+
+
+def test_replies_say_what_follows_from_a_write(harbour):
+    store_resource(harbour, "Pattern", "Retry", description="At once")
+    assert harbour.call("graph_revise", {"node": "Retry", "understanding": "Later", "why": "w"}).warnings == []
+    assert harbour.recall("Retry").properties == {"description": "Later"}
+    assert "keeps its earlier why" in str(harbour.batch([connect("Poll the queue", "Harbour", "affects")]))
+    harbour.call("graph_supersede", {"old": "Poll the queue", "title": "Push", "understanding": "u", "why": "w"})
+    assert "is current again" in str(harbour.call("memory_forget", {"name": "Push", "reason": "r"}))
+    with pytest.raises(InvalidInput, match="from 0 to 1"):
+        harbour.call("graph_batch", {"operations": [concept("X")], "commit_message": "m", "warningThreshold": 80})
+
+
+def test_the_terminal_says_where_to_look(store):
+    assert "goes before the command" in cli("recall", "Ada", "--store", store, code=2).stderr
+    assert "Did you mean recall" in cli("recal", code=2).stderr
+    assert "Project default is empty" in cli("recall", "Ada", store=store, code=1).stderr

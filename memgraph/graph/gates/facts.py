@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memgraph.graph.gates.findings import RED, Finding
 from memgraph.graph.gates.reach import ever_reached
 from memgraph.graph.gates.twins import Paraphrases, Twin, find_twins
 from memgraph.graph.properties import GATES
@@ -22,6 +23,14 @@ class Subject:
     def __init__(self, resource: Resource) -> None:
         self.resource = resource.copy()
         self.advice: dict[str, str] = {}
+        # Said only in a refusal: after a warning the node is stored, and there is nothing to try again.
+        self.remedies: dict[str, str] = {}
+
+    def explain(self, finding: Finding) -> Finding:
+        remedy = self.remedies.get(finding.path) if finding.level == RED else None
+        return finding._replace(
+            message=" ".join(filter(None, [finding.message, self.advice.get(finding.path), remedy]))
+        )
 
     def fact(self, name: str, value: Any, advice: str = "") -> None:
         self.resource.set(f"fact:{name}", value)
@@ -61,7 +70,7 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
         for end, node in ends.items()
         if not node
     ]
-    subject.fact("endsExist", not absent, " ".join(absent))
+    subject.fact("endsExist", not absent, " ".join(dict.fromkeys(absent)))
     relation = view.schema.relation(link.relation)
     subject.fact("relationKnown", bool(relation), "" if relation else view.schema.relation_advice(link.relation))
     if relation and not absent:
@@ -133,13 +142,13 @@ def add_twins(view: View, subject: Subject, twins: list[Twin]) -> None:
             subject.fact("acknowledgedTwinSimilarity", twin.similarity, f"That node is {view.mention(twin.node)}.")
             continue
         text = clip(main_text(view.content(other)), 200)
-        override = "skipDuplicateCheck" if node.flag("sys:reasoning") else "force"
+        which = f"That node is {view.mention(twin.node)}{f': {text!r}' if text else ''}."
         subject.fact("twin", ref(other))
-        subject.fact(
-            "twinSimilarity",
-            twin.similarity,
-            f"That node is {view.mention(twin.node)}{f': {text!r}' if text else ''}. To update it, "
-            f"graph_revise {short}; "
-            "to replace it, graph_supersede it; to add to it, link the new node with refines; if they do differ, "
-            f"pass {override}.",
+        subject.fact("twinSimilarity", twin.similarity, which)
+        subject.remedies["fact:twinSimilarity"] = (
+            f"To update it, graph_revise {short}; to replace it, graph_supersede it; to add to it, link the new node "
+            "with refines; if they do differ, pass skipDuplicateCheck."
+            if node.flag("sys:reasoning")
+            else "To update it, store it under that name, or graph_revise it; to replace it, graph_supersede it; "
+            "if they do differ, pass force."
         )

@@ -23,6 +23,7 @@ from memgraph.storage.terms import ref
 IMPORTED = "sys:imported"
 _CHECKED_AT_ONCE = 500
 _SHOWN_IN_REFUSAL = 8
+_SAID_AT_CREATION = ("fact:linked", "fact:onlyGenericLinks")
 
 
 def judge_transaction(tx: Transaction) -> list[Finding]:
@@ -38,6 +39,8 @@ def judge_transaction(tx: Transaction) -> list[Finding]:
     findings = []
     for finding in _run(tx, subjects):
         change = tx.changes[finding.focus]
+        if change.before and finding.level == YELLOW and finding.path in _SAID_AT_CREATION:
+            continue
         if change.latest.flag(IMPORTED):  # history that came from elsewhere is kept as it is
             finding = finding._replace(level=YELLOW)
         findings.append((change.step, finding._replace(subject=_in_words(tx, change))))
@@ -107,7 +110,7 @@ def _run(view: View, subjects: list[Subject]) -> list[Finding]:
     by_id = {subject.resource.id: subject for subject in subjects}
     context = _surroundings(view, by_id.keys()) if shapes.has_own else ()
     findings = shapes.validate([subject.resource for subject in subjects], context)
-    return [f._replace(message=f"{f.message} {by_id[f.focus].advice.get(f.path, '')}".strip()) for f in findings]
+    return [by_id[finding.focus].explain(finding) for finding in findings]
 
 
 def _surroundings(view: View, graphs: Iterable[str]) -> list[Resource]:

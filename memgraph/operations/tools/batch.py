@@ -100,6 +100,8 @@ def graph_batch(
     session.limits.check("max_operations", len(operations), "Operations in the batch", "Split it into several.")
     if not operations:
         raise InvalidInput('operations is empty. Give at least one, as {"tool": ..., "params": {...}}.')
+    if warningThreshold is not None and not 0 <= warningThreshold < 2:  # a percentage would let every twin through
+        raise InvalidInput("warningThreshold is a similarity from 0 to 1, such as 0.8.")
     batch = _Batch(session, operations)
     if not batch.writes:
         result = session.read(batch.run)

@@ -87,7 +87,7 @@ def graph_connect(
         type, relation = relation, None
     linked = open_link(tx, link_end(tx, from_), type or "relatesTo", link_end(tx, to), why=why)
     _annotate(tx, linked.link.id, {"explanation": relation} if relation else {})
-    return report_link(tx, linked)
+    return report_link(tx, linked, why)
 
 
 @operation(
@@ -204,7 +204,8 @@ def memory_unlink(
         else:
             close_link(tx, link, mode, at=ended, reason=reason)
     verb = {WORLD_CHANGE: "Ended", CORRECTION: "Withdrew", "remove": "Removed"}[mode]
-    return Result(f"{verb} {tx.in_words(links[0])}.", id=links[0].id, mode=mode)
+    when = f" as of {day(ended)}" if until and mode == WORLD_CHANGE else ""
+    return Result(f"{verb} {tx.in_words(links[0])}{when}.", id=links[0].id, mode=mode)
 
 
 @operation(

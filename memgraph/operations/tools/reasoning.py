@@ -151,7 +151,7 @@ def graph_revise(
     Args:
         node: The node.
         why: Why it changed.
-        understanding: The new text.
+        understanding: The new text. For a node with only a description, it replaces that.
         before: What was believed.
         after: What is believed now.
         pivot: What changed your mind.
@@ -160,8 +160,11 @@ def graph_revise(
     """
     resource = tx.content(resolve(tx, node).id)
     if understanding is not None:
-        resource.set("understanding", understanding)
-        settle(resource, "understanding")
+        # A description is the node's text; a second text beside it would leave the old one standing.
+        described = resource.has("description") and not resource.has("understanding") and resource.type != DOCUMENT
+        field = "description" if described and understanding.strip() else "understanding"
+        resource.set(field, understanding)
+        settle(resource, field)
     add_references(resource, describe_references(tx, session, references))
     rate(resource, pure)
     result = stage_node(tx, resource, "Revised", notes={"why": why, "before": before, "after": after, "pivot": pivot})

@@ -174,7 +174,7 @@ def doc_link_concept(
         why: In what way.
     """
     passage = tree.resolve_document(tx, docNodeId)
-    return report_link(tx, open_link(tx, passage.id, relation, link_end(tx, conceptId), why=why or None))
+    return report_link(tx, open_link(tx, passage.id, relation, link_end(tx, conceptId), why=why or None), why)
 
 
 @operation(

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from memgraph.errors import InvalidInput
+from memgraph.errors import InvalidInput, NotFound
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import new_reasoning_node, rate
 from memgraph.graph.resolve import find_node, resolve
@@ -89,7 +89,11 @@ def _distinct(tx: Transaction, references: list[str], what: str) -> list[Node]:
     if not references:
         raise InvalidInput(f'{what} is empty. Name the nodes, by title, id or "$0.id".')
     tx.project.limits.check("max_operations", len(references), f"Nodes in {what}", "Name fewer.")
-    return list(dict.fromkeys(resolve(tx, reference) for reference in references))
+    try:
+        return list(dict.fromkeys(resolve(tx, reference) for reference in references))
+    except NotFound as error:
+        error.message += f" {what} are nodes: add a new one earlier in the same graph_batch."
+        raise
 
 
 @operation(
