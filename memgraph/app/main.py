@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -32,7 +33,8 @@ class _Commands(click.Group):
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         module = _command_modules().get(name)
-        return importlib.import_module(module).command if module else None
+        with redirect_stdout(sys.stderr):  # standard output is for programs, whatever a dependency prints at import
+            return importlib.import_module(module).command if module else None
 
     def resolve_command(
         self, context: click.Context, arguments: list[str]

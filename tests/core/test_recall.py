@@ -135,6 +135,11 @@ def test_dates_as_people_write_them(text):
     )
 
 
+@pytest.mark.parametrize(("text", "day"), [("2 wks ago", 1), ("48 hrs ago", 13), ("in 3 days", 18), ("next week", 22)])
+def test_dates_counted_from_now(text, day):
+    assert parse_period(text, datetime(2026, 3, 15, tzinfo=UTC), "until").start.day == day
+
+
 @pytest.mark.parametrize("text", ["01/02/2026", "March 3", "soon", "2026-13-45", "2026-03-01 10:00 XYZ"])
 def test_unclear_dates_are_refused(harbour, text):
     with pytest.raises(InvalidInput, match="Write it as"):

@@ -33,10 +33,11 @@ def test_two_servers_and_a_terminal_share_a_store(store):
     assert len(commit_files(store)) == 21
 
 
-# One dependency is imported before the server starts, and one during a call.
+# These are imported before the server starts, by its SPARQL worker, and during a call.
 PRINTS_AT_IMPORT = """
 import sys
-sys.addaudithook(lambda event, args: event == "import" and args[0] in ("mcp", "rapidfuzz") and print("banner"))
+noisy = ("mcp", "pyoxigraph", "rapidfuzz")
+sys.addaudithook(lambda event, args: event == "import" and args[0] in noisy and print("banner"))
 """
 
 

@@ -17,7 +17,10 @@ from memgraph.storage.project import Project
 
 _POLL_SECONDS = 0.05
 # -P keeps the working folder, which may be a stranger's repository, off the import path.
-_START = "import sys; sys.path.append(sys.argv[1]); from memgraph.search.sparql.worker import main; main()"
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); replies, sys.stdout = sys.stdout.buffer, sys.stderr;"
+    " from memgraph.search.sparql.worker import main; main(replies)"
+)
 _NARROW_IT = "Join the patterns on shared variables, or add a LIMIT."
 
 

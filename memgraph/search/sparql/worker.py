@@ -3,13 +3,12 @@
 import json
 import os
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
 
@@ -154,7 +153,7 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
         return {"error": type(error).__name__, "message": str(error), "code": error.code}
 
 
-def main() -> None:
+def main(replies: IO[bytes]) -> None:
     requests: queue.Queue[bytes] = queue.Queue()
     busy = threading.Event()
 
@@ -172,8 +171,8 @@ def main() -> None:
         requests.put(b"")
 
     def send(message: object) -> None:
-        sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
-        sys.stdout.buffer.flush()
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
     opened = _Opened()
@@ -185,7 +184,3 @@ def main() -> None:
         busy.clear()
         send(answer)
     opened.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,5 @@
 import gc
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ def command() -> None:
     files are distilled in the background, unless MEMGRAPH_AUTO_DISTILL is off. With MEMGRAPH_URL, every
     call is passed on to that server.
     """
+    sys.stdout = sys.stderr  # the protocol is written to the descriptor
     settings = settings_for_command(server=True)
     warn(list(settings.notices))
     # Importing the SDK makes many objects and no garbage, so collecting meanwhile only costs time.
