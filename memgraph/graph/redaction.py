@@ -10,6 +10,8 @@ _HARMLESS = (
     r"[$<{%*\[~.].*|\w+://.*|/[a-z]+/.*|[\w.]+[(\[].*|[a-z_]\w*(\.[a-z_]\w*)+|[a-z0-9]{1,12}([-_/][a-z0-9]{1,12})+"
 )
 
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+
 # The `secret` group, if there is one, is the part that goes.
 _PATTERNS = {
     "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -26,7 +28,7 @@ _PATTERNS = {
     "Google key": r"\bAIza[\w-]{35}|\bya29\.[\w-]{30,}",
     "package token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
     "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
-    "URL password": r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{*\[]|(?:password|pass)@)[^\s/]{3,200})@",
+    "URL password": r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{*\[]|(?:password|pass)@|\d+[?#])[^\s/]{3,200})@",
     "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
     "secret value": rf"(?i:{_SECRET_WORD})[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}[\"'`]?(?P<secret>[^\s\"'`,;]{{8,500}})",
 }
@@ -67,10 +69,17 @@ def redact(value: Any, found: list[str], key: str = "") -> Any:
 
 
 def _replace(kind: str, found: list[str], match: re.Match[str]) -> str:
-    if kind == "secret value" and not _looks_secret(match["secret"].rstrip(".")):
+    start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+    if kind == "secret value":
+        value = match["secret"].rstrip(".:")
+        while value[-1:] in _OPENERS and _OPENERS[value[-1]] not in value:  # it closes what began before the value
+            value = value[:-1]
+        if not _looks_secret(value):
+            return match[0]
+        end = start + len(value)
+    elif kind == "bearer token" and re.fullmatch(r"[a-z]{1,20}\d?([-_][a-z]{1,20}\d?)+\.?", match["secret"]):
         return match[0]
     found.append(kind)
-    start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
     return f"{match.string[match.start() : start]}[redacted {kind}]{match.string[end : match.end()]}"
 
 

@@ -155,7 +155,15 @@ def test_a_twin_passes_when_linked_overridden_or_superseded(seeded):
 
 @pytest.mark.parametrize(
     "pair",
-    [("API v2", "API v3"), ("F", "F#"), ("C", "C++"), ("Cache reads", "Do not cache reads"), ("Plan B", "Plan C")],
+    [
+        ("API v2", "API v3"),
+        ("F", "F#"),
+        ("C", "C++"),
+        ("Cache reads", "Do not cache reads"),
+        ("Plan B", "Plan C"),
+        ("Offset -5", "Offset 5"),
+        ("Use ==", "Use !="),
+    ],
 )
 def test_a_number_a_negation_or_a_symbol_makes_no_twin(harbour, pair):
     for name in pair:

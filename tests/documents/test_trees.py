@@ -152,3 +152,32 @@ def test_a_heading_that_is_a_placeholder_does_not_stop_a_split(memory):
     pieces = memory.call("doc_split", {"nodeId": "Guide", "mode": "headers"}).ids
     assert [memory.recall(piece).name for piece in pieces] == ["Setup", "Notes: Guide"]
     assert "\n# Notes\n" in memory.call("doc_flatten", {"rootId": "Guide"}).content
+
+
+@pytest.mark.parametrize(
+    ("tool", "params", "expected"),
+    [
+        ("doc_split", {"nodeId": "New", "mode": "lines", "lineNumbers": [2]}, "first new1 new2 child"),
+        (
+            "doc_split",
+            {"nodeId": "New", "mode": "lines", "lineNumbers": [2], "keepParent": False},
+            "first new1 new2 child",
+        ),
+        ("doc_merge", {"nodeIds": ["First", "New"]}, "first new1 new2 child"),
+        ("doc_to_concept", {"nodeId": "New"}, "first child"),
+    ],
+)
+def test_restructuring_a_successor_keeps_the_children_it_took_over(memory, tool, params, expected):
+    memory.batch(
+        [
+            step("doc_create", title="book.txt", content="", isDocRoot=True),
+            step("doc_create", title="First", content="first", parentId="$0.id"),
+            step("doc_create", title="Old", content="old", parentId="$0.id"),
+            step("doc_create", title="Child", content="child", parentId="Old"),
+            step("graph_supersede", old="Old", new_name="New", new_understanding="new1\nnew2", why="w"),
+        ]
+    )
+    with pytest.raises(InvalidInput, match="contains"):
+        memory.call("doc_merge", {"nodeIds": ["Child", "New"]})
+    memory.call(tool, params)
+    assert memory.call("doc_flatten", {"rootId": "book.txt"}).content.split() == expected.split()

@@ -178,7 +178,8 @@ def test_credentials_are_redacted_before_they_are_written(harbour, store, secret
 def test_ordinary_text_is_not_redacted_and_there_is_an_off_switch(harbour, store):
     text = (
         "token: count_tokens(x2), secret: k8s-db-credentials, password=$PASSWORD, "
-        "sk-learn-pipeline-with-many-words, commit 3fa85f64a9, http://host:80/a@b"
+        "sk-learn-pipeline-with-many-words, commit 3fa85f64a9, http://host:80/a@b, "
+        "https://host:8080?to=a@b.example, Bearer authentication-scheme-v2-header, f(token: uint256)"
     )
     store_resource(harbour, "Person", "Ada", note=text)
     assert harbour.recall("Ada").properties["note"] == text

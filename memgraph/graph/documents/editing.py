@@ -64,6 +64,8 @@ def place(tx: Transaction, passage_ids: Iterable[str], parent_id: str, after_id:
         for node_id in later:
             _unlink(tx, tx.links(source=after_id, relation="next", target=node_id))
     elif after_id:
+        # Children that it took over are read before its own, so they become its own.
+        passage_ids = [*passage_ids, *_detach_all(tx, _inherited(tx, parent_id))]
         previous, later = None, [node.id for node in tree.slots(tx, parent_id)[:1]]
     else:
         previous, later = tree.last_slot(tx, parent_id), []
@@ -92,10 +94,18 @@ def detach(tx: Transaction, node_id: str) -> None:
 
 
 def move_children(tx: Transaction, node_id: str, parent_id: str, after_id: str | None = None) -> None:
-    if moved := [child.id for child in tree.slots(tx, node_id)]:
-        for child in moved:
-            detach(tx, child)
+    if moved := _detach_all(tx, _inherited(tx, node_id) + tree.slots(tx, node_id)):
         place(tx, moved, parent_id, after_id)
+
+
+def _inherited(tx: Transaction, node_id: str) -> list[Node]:
+    return tree.inherited_slots(tx, node) if (node := tx.node(node_id)) else []
+
+
+def _detach_all(tx: Transaction, passages: list[Node]) -> list[str]:
+    for passage in passages:
+        detach(tx, passage.id)
+    return list(dict.fromkeys(passage.id for passage in passages))
 
 
 def copy_links(tx: Transaction, from_id: str, to_id: str) -> None:

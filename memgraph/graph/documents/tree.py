@@ -146,8 +146,13 @@ def slot_of(view: View, node: Node) -> Node:
 
 def children(view: View, parent: Node) -> list[Node]:
     """In order. A superseded passage's successor takes over its place and its children."""
-    held = [slot for above in reversed(_predecessors(view, parent)) for slot in slots(view, above.id)]
+    held = inherited_slots(view, parent) + slots(view, parent.id)
     return [node for node in dict.fromkeys(current(view, slot) for slot in held) if not node.forgotten]
+
+
+def inherited_slots(view: View, parent: Node) -> list[Node]:
+    """The children of the passages that this one superseded."""
+    return [slot for above in reversed(_predecessors(view, parent)[1:]) for slot in slots(view, above.id)]
 
 
 def walk(view: View, top: Node, *, into_roots: bool = True) -> Iterator[Part]:

@@ -55,6 +55,7 @@ class Profile:
         self.text_words = words(main_text(node)[:20_000])
         self.text = content_words(self.text_words)
         symbols = [c for c in name if c in "#%&*@" or unicodedata.category(c)[0] == "S"]
+        symbols += re.findall(r"!(?==)|(?<!\S)[-!](?=\w)", name)  # a != b, -5, !ready
         letters = [
             word for word in self.name if len(word) == 1 and word.isascii() and word.isalpha() and word not in "as"
         ]

@@ -24,7 +24,7 @@ def command(tool: str, arguments: str, as_json: bool) -> None:
     """
     if re.match(r"'?\{\s*\w+\s*:|'\{", arguments):
         raise InvalidInput(
-            "The arguments are not JSON: keys need double quotes, which cmd and older PowerShell take away. "
+            "The arguments are not valid JSON: keys need double quotes, which cmd and older PowerShell take away. "
             'Put the JSON in a file and pass "@FILE", or pipe it to -.'
         )
     run_tool(tool, read_text(arguments), as_json=as_json)

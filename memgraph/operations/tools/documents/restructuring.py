@@ -140,7 +140,7 @@ def doc_merge(
     if len(found) < 2:
         raise InvalidInput("nodeIds needs two or more different passages.")
     (first, *others), passages = found, [editing.require_editable(tx, node) for node in found]
-    if above := [node for node in tree.path_to(tx, first) if node in others]:
+    if above := [held for node in tree.path_to(tx, first) if (held := tree.current(tx, node)) in others]:
         raise InvalidInput(f"{tx.mention(above[0])} contains {tx.mention(first)}. Put it first in nodeIds.")
     content = separator.join(filter(None, map(tree.text_of, passages)))
     session.limits.check("max_field_bytes", len(content.encode()), "Bytes in the joined text", "Merge fewer.")

@@ -136,7 +136,7 @@ def _cut(tx: Transaction, node: Node, at: int) -> str:
         if (later := tx.node(link.target)) and later.trigger == RESERVED_TRIGGER:
             close_link(tx, link, WORLD_CHANGE)
             open_link(tx, rest.id, "next", later.id)
-    if parent and not first.flag(tree.ROOT) and not tree.slots(tx, node.id):
+    if parent and not first.flag(tree.ROOT) and not tree.children(tx, node):
         editing.place(tx, [rest.id], parent.id, slot.id)
     else:
         editing.place(tx, [rest.id], node.id, node.id)
