@@ -88,8 +88,9 @@ def refuse_links(*paths: Path) -> None:
 
 def cannot_write(folder: Path, cause: Exception) -> StoreError:
     reason = cause.strerror if isinstance(cause, OSError) and cause.strerror else str(cause)
+    remedy = "Check that the disk has free space and that the folder is writable"
+    if sys.platform == "win32" and isinstance(cause, FileNotFoundError):
+        remedy = "Check that the drive is there and, for paths over 260 characters, that Windows has long paths enabled"
     return StoreError(
-        f"Cannot write to {folder}: {reason}. Nothing was stored. "
-        "Check that the disk has free space and that the folder is writable, then try again.",
-        code="unwritable",
+        f"Cannot write to {folder}: {reason}. Nothing was stored. {remedy}, then try again.", code="unwritable"
     )

@@ -270,6 +270,8 @@ class Project:
                 return attempt()
             except OutOfStep as error:
                 cause = error
+        if isinstance(cause.__cause__, FileNotFoundError):  # on Windows: no such drive, or too long a path
+            raise durable.cannot_write(self.path, cause.__cause__) from cause
         raise StoreError(
             f"The index of {self.path} cannot be brought in step with its files ({cause}). If git is changing "
             "them, try again when it is done; otherwise delete the .cache folder there, which loses nothing.",

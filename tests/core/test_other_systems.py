@@ -72,5 +72,5 @@ def test_json_that_a_windows_shell_stripped_gets_a_remedy(store):
 @windows
 def test_a_store_on_a_drive_that_is_not_there():
     drive = next(f"{letter}:\\" for letter in "QRSTUVW" if not os.path.exists(f"{letter}:\\"))
-    with Memory(drive + "store") as memory, pytest.raises(StoreError, match="Cannot write"):
+    with Memory(drive + "store") as memory, pytest.raises(StoreError, match="the drive is there"):
         store_resource(memory, "Person", "Ada")
