@@ -26,12 +26,15 @@ class Resource:
     @classmethod
     def from_triples(cls, resource_id: str, triples: Iterable[str]) -> "Resource":
         resource, own = cls(resource_id), ref(resource_id)
+        properties = resource.properties
         for triple in triples:
             subject, predicate, value = triple.split(" ", 2)
-            if subject == own:
-                resource.properties.setdefault(predicate, []).append(value)
-            else:
+            if subject != own:
                 resource.others.append(triple)
+            elif predicate in properties:
+                properties[predicate].append(value)
+            else:
+                properties[predicate] = [value]
         return resource
 
     def triples(self) -> list[str]:
@@ -54,7 +57,7 @@ class Resource:
         return term(name) in self.properties
 
     def value(self, name: str) -> Any:
-        values = self.terms(name)
+        values = self.properties.get(term(name))
         return decode(values[0]) if values else None
 
     def values(self, name: str) -> list[Any]:
@@ -66,10 +69,10 @@ class Resource:
         return _text(values[0]) if values else ""
 
     def texts(self, name: str) -> list[str]:
-        return [_text(value) for value in self.terms(name)]
+        return list(map(_text, self.properties.get(term(name), ())))
 
     def flag(self, name: str) -> bool:
-        return self.value(name) is True
+        return term(name) in self.properties and self.value(name) is True
 
     def time(self, name: str) -> datetime | None:
         value = self.value(name)

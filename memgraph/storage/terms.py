@@ -70,7 +70,7 @@ def typed(lexical: str, datatype: str) -> Term:
 
 
 def lexical(literal: str) -> str:
-    quoted = literal[: literal.rindex('"') + 1]
+    quoted = literal if literal[-1] == '"' else literal[: literal.rindex('"') + 1]
     # The canonical escapes are a subset of JSON's.
     return str(json.loads(quoted)) if "\\" in quoted else quoted[1:-1]
 

@@ -3,7 +3,6 @@
 import re
 import sqlite3
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -79,27 +78,7 @@ def _expand(graph: str, body: str) -> str:
 
 
 def unpack(graph: str, body: str) -> Resource:
-    """Like Resource.from_triples, and quicker for the packed form: every read passes here many times."""
-    resource = Resource(graph)
-    properties = resource.properties
-    for line in body.split("\n"):
-        subject, predicate, value = line.split(" ", 2)
-        if subject != _OWN_IRI:
-            resource.others.append(_expand(graph, line))
-            continue
-        if value[0] != "<" and not (value[-1] == '"' and value.isprintable()):
-            value = _expand(graph, value)
-        key = _predicate(predicate) if predicate != _OWN_IRI else ref(graph)
-        if key in properties:
-            properties[key].append(value)
-        else:
-            properties[key] = [value]
-    return resource
-
-
-@lru_cache(maxsize=4096)
-def _predicate(packed: str) -> str:
-    return _expand("", packed)
+    return Resource.from_triples(graph, _expand(graph, body).split("\n"))
 
 
 def as_nquads(graph: str, body: str) -> str:

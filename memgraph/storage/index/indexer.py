@@ -9,7 +9,7 @@ from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.projection import LINK, GraphWriter, project_link, store_graph
 from memgraph.storage.index.reading import read_each
-from memgraph.storage.index.scan import Changes, FileStat, relative_path
+from memgraph.storage.index.scan import UNREADABLE, Changes, FileStat, relative_path
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, timestamp
@@ -72,10 +72,10 @@ class Indexer:
         self._held_back = 0
 
     def _parse_each(self, files: list[FileStat]) -> Iterator[tuple[FileStat, Commit | UnusableFile]]:
-        contents = read_each(f"{self._root}/{file.folder}/{file.name}" for file in files)
+        contents = read_each([f"{self._root}/{file.folder}/{file.name}" for file in files])
         for file, content in zip(files, contents, strict=True):
             if isinstance(content, OSError):
-                yield file, UnusableFile("damaged", f"it cannot be read ({content.strerror})")
+                yield file, UnusableFile("damaged", f"{UNREADABLE} ({content.strerror})")
                 continue
             try:
                 yield file, parse_commit(content)

@@ -1,47 +1,34 @@
 """Reads many small files in order."""
 
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from io import FileIO
 
 _FILES_AHEAD = 64
 
 
-def read_each(paths: Iterable[str]) -> Iterator[bytes | OSError]:
-    """Where it can, the system fetches the next files meanwhile, which is thrice as quick if they are not cached."""
-    opened: deque[FileIO | OSError] = deque()
-    ahead = _FILES_AHEAD if hasattr(os, "posix_fadvise") else 0
-    try:
-        for path in paths:
-            opened.append(_open(path))
-            if len(opened) > ahead:
-                yield _read(opened.popleft())
-        while opened:
-            yield _read(opened.popleft())
-    finally:
-        for file in opened:
-            if isinstance(file, FileIO):
-                file.close()
+def read_each(paths: Sequence[str]) -> Iterator[bytes | OSError]:
+    for path in paths[1:_FILES_AHEAD]:
+        _announce(path)
+    for position, path in enumerate(paths):
+        if position + _FILES_AHEAD < len(paths):
+            _announce(paths[position + _FILES_AHEAD])
+        content: bytes | OSError
+        try:
+            with open(path, "rb", buffering=0) as file:
+                content = file.read()
+        except OSError as error:
+            content = error
+        yield content
 
 
-def _open(path: str) -> FileIO | OSError:
-    try:
-        file = FileIO(path)
-    except OSError as error:
-        return error
-    if hasattr(os, "posix_fadvise"):
+def _announce(path: str) -> None:
+    """Has the system fetch the file meanwhile. Files that are not cached then read thrice as quickly."""
+    if sys.platform == "linux":
         with suppress(OSError):
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_WILLNEED)
-    return file
-
-
-def _read(file: FileIO | OSError) -> bytes | OSError:
-    if isinstance(file, OSError):
-        return file
-    try:
-        with file:
-            return file.readall()
-    except OSError as error:
-        return error
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
+            finally:
+                os.close(descriptor)

@@ -13,6 +13,11 @@ from memgraph.storage.index.catalog import Catalog
 # folders: trust folder times. recent: also compare the files of the newest folder. all: read every file.
 Depth = Literal["folders", "recent", "all"]
 
+UNREADABLE = "it cannot be read"
+_UNREADABLE_FILES = (
+    "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND state = 'damaged' AND detail LIKE ?"
+)
+
 
 class FileStat(NamedTuple):
     folder: str
@@ -80,9 +85,21 @@ class Scanner:
                 if folder in known:
                     changes.folders[folder] = None
                     changes.vanished.extend(catalog.rows("SELECT folder, name FROM files WHERE folder = ?", folder))
-        if "" in known and not any(changes):
+        unreadable = list(map(FileStat._make, catalog.execute(_UNREADABLE_FILES, (f"{UNREADABLE}%",))))
+        if unreadable:  # a permission or a virus scanner's lock comes and goes without a change of time
+            noticed = {*changes.vanished, *(file[:2] for file in changes.arrived)}
+            changes.arrived.extend(file for file in unreadable if file[:2] not in noticed and self._opens(file))
+        elif "" in known and not any(changes):
             self._remember_if_quiet(known, revision)
         return changes
+
+    def _opens(self, file: FileStat) -> bool:
+        try:
+            with open(f"{self._root}/{file.folder}/{file.name}", "rb") as handle:
+                handle.read()
+        except OSError:
+            return False
+        return True
 
     def _remember_if_quiet(self, known: dict[str, tuple[int, int, bool]], revision: tuple[int, int]) -> None:
         if all(settled or (folder, mtime, names) in self._settled for folder, (mtime, names, settled) in known.items()):
