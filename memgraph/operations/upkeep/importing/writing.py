@@ -25,8 +25,8 @@ from memgraph.storage.terms import ref, term
 from memgraph.storage.text import fold
 
 _VERSIONS_PER_COMMIT = 500
-# Up to this many graphs, indexing under the write lock is brief.
-INDEXED_IN_PLACE = 2_000
+# Up to the first number of graphs, indexing under the write lock is brief. Past the second, writers would give up.
+INDEXED_IN_PLACE, _NEVER_IN_PLACE = 2_000, 15_000
 
 
 class Group:
@@ -127,8 +127,8 @@ class Group:
             stage(tx)
             tx.catalog.execute(CACHE_PRAGMA)  # the index takes the whole group in one transaction
 
-        # A new index starts without vectors, so it is worth it only if the group is most of the project.
-        if len(self.graphs) > max(self._graphs_before, INDEXED_IN_PLACE) and (
+        # A new index starts without vectors, so in between it is worth it only if the group is most of the project.
+        if len(self.graphs) > min(max(self._graphs_before, INDEXED_IN_PLACE), _NEVER_IN_PLACE) and (
             seal := seal_on_new_index(self.project, self.name, make_seal, session.settings.progress)
         ):
             return seal
