@@ -59,20 +59,22 @@ def measure(store: Path, labelled_set: str) -> Outcome:
 
 
 def main() -> None:
+    names = sorted(path.stem for path in SETS.glob("*.txt"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", default="held_out", choices=sorted(path.stem for path in SETS.glob("*.txt")))
+    parser.add_argument("--set", choices=names, help="Only this set.")
     parser.add_argument("--nodes", type=int, default=0, help="Seeded nodes to add beside the labelled ones.")
     parser.add_argument("--errors", action="store_true", help="List the prompts that went wrong.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        write_store(Path(folder), options.nodes)
-        outcome = measure(Path(folder), options.set)
-    print(
-        f"{options.set}: {outcome.prompts} prompts, {outcome.unrelated} of them unrelated: "
-        f"precision {outcome.precision:.2f}, recall {outcome.recall:.2f}"
-    )
-    if options.errors:
-        print(*outcome.errors, sep="\n")
+    for name in [options.set] if options.set else names:
+        with tempfile.TemporaryDirectory() as folder:
+            write_store(Path(folder), options.nodes)
+            outcome = measure(Path(folder), name)
+        print(
+            f"{name}: {outcome.prompts} prompts, {outcome.unrelated} of them unrelated: "
+            f"precision {outcome.precision:.2f}, recall {outcome.recall:.2f}"
+        )
+        if options.errors:
+            print(*outcome.errors, sep="\n")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,11 @@ from memgraph.operations.result import Record, Result
 from memgraph.operations.session import Session
 from memgraph.search.keyword import Filter
 from memgraph.search.ranking import Hit, rank, snippet
+from memgraph.storage.index.projection import main_text
 from memgraph.storage.terms import timestamp
 from memgraph.storage.text import fold, fold_key
+
+_UNDERSTANDING_LENGTH = 2_000
 
 
 class Wanted(NamedTuple):
@@ -69,7 +72,9 @@ def hybrid_rank(session: Session, view: View, text: str, limit: int, only: Filte
     return rank(view, text, limit, only), False
 
 
-def search(session: Session, text: str, limit: int, wanted: Wanted, projects: list[str] | None) -> Result:
+def search(
+    session: Session, text: str, limit: int, wanted: Wanted, projects: list[str] | None, *, with_regions: bool = False
+) -> Result:
     """Without `projects`, this call's project and the user's personal memory."""
     chosen = select_projects(session, projects)
     personal = None if projects else session.personal
@@ -82,7 +87,8 @@ def search(session: Session, text: str, limit: int, wanted: Wanted, projects: li
 
         def look(view: View, label: str = label) -> tuple[list[tuple[str, Record]], bool]:
             hits, used = hybrid_rank(session, view, text, limit, wanted.as_filter(view))
-            return [_entry(view, hit, text, label) for hit in hits], used
+            found = [_entry(view, hit, text, label) for hit in hits]
+            return _with_regions(view, found, view.project is session.project) if with_regions else found, used
 
         try:
             prepare_meaning(session, project)
@@ -111,6 +117,16 @@ def _entry(view: View, hit: Hit, text: str, project: str) -> tuple[str, Record]:
     similarity = None if hit.similarity is None else round(hit.similarity, 3)
     record.update(project=project, score=round(hit.score, 4), similarity=similarity, via=hit.via and hit.via.id)
     return line + (f" (via {view.short(hit.via.id)})" if hit.via else ""), record
+
+
+def _with_regions(view: View, entries: list[tuple[str, Record]], is_home: bool) -> list[tuple[str, Record]]:
+    from memgraph.graph.analysis.regions import regions_at_hand
+
+    known = regions_at_hand(view) if entries and is_home else None
+    for _, hit in entries:
+        hit["region_id"] = known.number_of(view, hit["id"]) if known else None
+        hit["understanding"] = clip(main_text(view.content(hit["id"])), _UNDERSTANDING_LENGTH)
+    return [(line if hit["region_id"] is None else f"{line} (R{hit['region_id']})", hit) for line, hit in entries]
 
 
 def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:

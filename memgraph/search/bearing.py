@@ -3,12 +3,13 @@
 import json
 from typing import TYPE_CHECKING, NamedTuple
 
+from memgraph.graph.analysis.census import pointed_at
 from memgraph.graph.state.model import DEAD_END
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
 from memgraph.search.dead_ends import resembling_dead_ends
 from memgraph.search.ranking import Hit
-from memgraph.search.standing import CLOSED_BY, pointed_at
+from memgraph.search.standing import CLOSED_BY
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.text import fold
 
@@ -25,7 +26,7 @@ _TEXT_LENGTH, _REASON_LENGTH = 200, 160
 # Neighbours that matter although they share no word with the task.
 _BINDING = (
     "(model IN ('Decision', 'Constraint', 'Preference') OR trigger = 'decision' OR "
-    + " OR ".join(f"(trigger = '{trigger}' AND NOT {pointed_at(closing)})" for trigger, closing in CLOSED_BY.items())
+    + " OR ".join(f"(trigger = '{trigger}' AND NOT {pointed_at(*closing)})" for trigger, closing in CLOSED_BY.items())
     + " OR relation IN ('supersedes', 'invalidates', 'contradicts', 'answers', 'resolves'))"
 )
 

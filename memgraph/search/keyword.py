@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from memgraph.graph.resolve import spelling_fixes
 from memgraph.graph.view import View
+from memgraph.search import vocabulary
 from memgraph.storage.text import STOP_WORDS, fold, is_unspaced, words
 
 _K1, _B = 1.2, 0.3
@@ -31,6 +32,8 @@ _FILLER = frozenset(
     "much often other really such sort still through too up very way whether whose yet".split()
 )
 _FILLER_WEIGHT = 0.3
+# A small project cannot tell by counting which words are plain English.
+_PRIOR_POWER = 0.4
 # A word that this many nodes are about is one of the memory's subjects, such as a person or a product.
 _SUBJECT_NODES, _SUBJECT_SHARE = 8, 0.04
 _ENDING = re.compile(r"(?<=\w{3})(ations?|ings?|ie[sd]|e[sd]|ly|[sey])$")
@@ -81,7 +84,13 @@ def stem(word: str) -> str:
 
 
 def _importance(word: str) -> float:
-    return _FILLER_WEIGHT if word in _FILLER else 1.0
+    if not (word.isascii() and word.isalpha()):
+        return 1.0
+    return _FILLER_WEIGHT if word in _FILLER else float(vocabulary.particularity(vocabulary.stem(word)) ** _PRIOR_POWER)
+
+
+def _any_of(forms: list[str]) -> str:
+    return f'"{forms[0]}"' if len(forms) == 1 else "(" + " OR ".join(f'"{form}"' for form in forms) + ")"
 
 
 class Matches:
@@ -165,13 +174,14 @@ class Matches:
         return math.log(1 + (max(self._size - holders, 0) + 0.5) / (holders + 0.5))
 
     def _look_up(self, word: str) -> Term | None:
-        """The word as it is; failing that, as the start of a name's word or as a misspelling of one."""
-        forms, query, trust = [word], f'"{word}"*' if len(word) == 1 and is_unspaced(word) else f'"{word}"', 1.0
+        """The word as it is; failing that, as a synonym, or the start or a misspelling of a name's word."""
+        forms, trust = [word, *vocabulary.irregular_forms(word)], 1.0
+        query = f'"{word}"*' if len(word) == 1 and is_unspaced(word) else _any_of(forms)
         if not (found := self._list(query, EVERYTHING)):
             longer = "SELECT word FROM name_words WHERE word > ?1 AND word < ?1 || x'f7bfbfbf' LIMIT 5"
             forms = self._view.catalog.column(longer, word) if len(word) >= 3 else []
-            forms += spelling_fixes(self._view, word)
-            query, trust = "(" + " OR ".join(f'"{form}"' for form in forms) + ")", _GUESS_WEIGHT
+            forms += spelling_fixes(self._view, word) + vocabulary.synonyms(word)
+            query, trust = _any_of(forms), _GUESS_WEIGHT
             if not forms or not (found := self._list(query, EVERYTHING)):
                 return None
         holders: float = len(found)
@@ -179,7 +189,7 @@ class Matches:
             holders *= self._size / (self._size - found[-1] + 1)
         if self._only.sql:
             found = self._list(query, self._only)
-        openings = query if trust == 1 else " OR ^".join(f'"{form}"' for form in forms)
+        openings = query if len(forms) == 1 else " OR ^".join(f'"{form}"' for form in forms)
         if cut_short := len(found) == self._listed:  # an old node's name is worth a look at every holder
             prominent = {*self._list(f"name: {query}", self._only), *self._list(f"^{openings}", self._only, found[-1])}
         else:

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 _SNIPPET_LENGTH = 160
 _FEWEST_LENDERS, _MOST_LENDERS = 10, 60
 _NEAREST = 60
-_MEANING_WEIGHT = 0.45
+_MEANING_WEIGHT = 0.3
 # Below this cosine, texts have nothing in common.
 _UNRELATED = 0.2
 # A word that more of the nodes hold says little about the query's meaning.
 _EVERYDAY_WORD = 0.25
 _COVERAGE_POWER = 0.5
-_ENOUGH_WORDS, _HELD_POWER = 0.6, 2
+# Words are trusted in full once one node holds this share of them, or this many.
+_ENOUGH_SHARE, _ENOUGH_WORDS, _HELD_POWER = 0.6, 3, 3
 _SIBLING_SHARE = 0.2
 # BM25 gives a common word next to no weight. Yet a node about the query's subject beats one that only mentions it.
 _PROMINENT, _OPENING = 1.25, 1.3
@@ -87,9 +88,10 @@ def _word_scale(matches: Matches, by_words: dict[int, float]) -> float:
     """Makes the best score 1, or less if no node has much of the query: one word in four is often chance."""
     if not (best := max(by_words.values(), default=0.0)):
         return 0.0
-    held = max(sum(map(bool, matches.strengths[number])) for number in by_words) / len(matches.words)
+    held = max(sum(map(bool, matches.strengths[number])) for number in by_words)
+    trust = min(max(held / len(matches.words) / _ENOUGH_SHARE, held / _ENOUGH_WORDS), 1.0)
     coverage = min(best / matches.attainable, 1.0)
-    return float(coverage**_COVERAGE_POWER * min(held / _ENOUGH_WORDS, 1.0) ** _HELD_POWER / best)
+    return float(coverage**_COVERAGE_POWER * trust**_HELD_POWER / best)
 
 
 def _score(

@@ -193,6 +193,18 @@ _ALIKE = """
     location gps geolocation
     preemptible spot
 """
+# Forms of one word that no stemmer joins.
+_IRREGULAR = """
+    become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt
+    fight/fought find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen give/gave/given go/went/gone
+    grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held keep/kept know/knew/known learn/learnt lose/lost
+    make/made mean/meant meet/met pay/paid ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent
+    shoot/shot shrink/shrank/shrunk sing/sang/sung sleep/slept speak/spoke/spoken spend/spent steal/stole/stolen
+    stick/stuck swim/swam take/took/taken teach/taught tell/told think/thought throw/threw/thrown
+    understand/understood wake/woke/woken wear/wore/worn write/wrote/written rewrite/rewrote/rewritten child/children
+    person/people index/indices analysis/analyses hypothesis/hypotheses
+"""
 _ENDING = re.compile(r"(?:ions?|ments?|ings?|ed|ly|ers?|(?<![su])s)$")
 BROAD, PLAIN, PARTICULAR = 0.4, 0.7, 1.0
 
@@ -210,7 +222,12 @@ def stem(word: str) -> str:
 
 
 _GROUPS = {stem(word): group for group in map(str.split, _ALIKE.splitlines()) for word in group}
+_FORMS = {stem(form): forms for entry in _IRREGULAR.split() for forms in [entry.split("/")] for form in forms}
 _PARTICULARITY = dict.fromkeys(map(stem, _PLAIN.split()), PLAIN) | dict.fromkeys(map(stem, _BROAD.split()), BROAD)
+
+
+def irregular_forms(word: str) -> list[str]:
+    return [form for form in _FORMS.get(stem(word), ()) if stem(form) != stem(word)]
 
 
 def synonyms(word: str) -> list[str]:

@@ -193,3 +193,11 @@ def test_direct_guidance_drops_the_prompt(harbour, store):
     with Memory(store, options={"UG_GUIDANCE_MODE": "direct"}) as direct:
         assert "graph_suggest_next" not in str(direct.call("graph_skeleton")) + str(direct.call("graph_thermostat"))
         assert len(direct.call("graph_suggest_next").suggestions) == 3
+
+
+def test_semantic_search_names_the_region_of_each_hit(harbour):
+    found = harbour.call("graph_semantic_search", {"query": "Poll the queue"})
+    hit = found.results[0]
+    assert f"(R{hit.region_id})" in found.text and hit.understanding
+    region = harbour.call("graph_context_region", {"region_id": hit.region_id})
+    assert hit.id in [node.id for node in region.nodes]

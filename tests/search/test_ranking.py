@@ -233,3 +233,9 @@ def test_a_hub_with_2000_links(tmp_path, monkeypatch):
         assert all("Spoke" in reply for reply in replies(memory, "thin spoke"))
         assert names(memory, "spoke 7")[0] == "Spoke 7"
         assert len(names(memory, "spoke", 5_000)) >= 2_000
+
+
+def test_irregular_forms_and_synonyms_match(memory):
+    store_resource(memory, "Concept", "Outage", description="The worker froze while it wrote to the database")
+    for query in ("freezing", "written", "db"):
+        assert [hit.name for hit in memory.search(query)] == ["Outage"]

@@ -66,6 +66,12 @@ def following(view: View, kind: Callable[[], F]) -> F:
     return follower
 
 
+def last_followed(view: View, kind: Callable[[], F]) -> F | None:
+    """The follower as an earlier call left it."""
+    follower: F | None = _followers.get(view.catalog, {}).get(kind)
+    return follower
+
+
 def changed_graphs(view: View, since: int) -> list[str] | None:
     """None if so much has changed that starting again is cheaper."""
     if not since or not 0 <= view.catalog.sequence - since <= _RECOUNT_ABOVE:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from memgraph.graph.analysis.census import AMONG, census, changed_graphs, following, listed
+from memgraph.graph.analysis.census import AMONG, census, changed_graphs, following, last_followed, listed
 from memgraph.graph.analysis.sample import ANY_TIME, Sample, draw_sample, neighbours
 from memgraph.graph.view import View
 
@@ -90,6 +90,12 @@ def _settled_until(view: View) -> str:
         return ANY_TIME
     step = min(1 << (total.bit_length() - 5), _ALWAYS_FRESH)
     return str(view.catalog.scalar("SELECT created FROM nodes ORDER BY created DESC LIMIT 1 OFFSET ?", total % step))
+
+
+def regions_at_hand(view: View) -> Regions | None:
+    """Without a wait: fresh in a small graph, and otherwise as they were last shown, if they were."""
+    small = (view.catalog.scalar("SELECT max(number) FROM nodes") or 0) <= _ALWAYS_FRESH
+    return regions(view) if small else last_followed(view, Regions)
 
 
 def regions(view: View) -> Regions:

@@ -1,5 +1,6 @@
 """Finding nodes by their words, their meaning or their trigger."""
 
+from memgraph.graph.analysis.census import pointed_at
 from memgraph.graph.properties import property_name
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, count
@@ -9,7 +10,7 @@ from memgraph.operations.modes import EVERY_MODE
 from memgraph.operations.registry import operation
 from memgraph.operations.result import Result
 from memgraph.operations.session import Session
-from memgraph.search.standing import CLOSED_BY, pointed_at
+from memgraph.search.standing import CLOSED_BY
 from memgraph.storage.index.projection import main_text
 
 
@@ -74,7 +75,7 @@ def graph_semantic_search(
         until: Only nodes created at or before this date.
         projects: Search these projects together; "*" is all, registered stores included.
     """
-    result = search(session, query, limit, Wanted(model, trigger, agent, since, until), projects)
+    result = search(session, query, limit, Wanted(model, trigger, agent, since, until), projects, with_regions=True)
     result["results"] = result["hits"]
     if result["ranking"] == "keyword":
         result.notices += keyword_only_notice(session, asked_for_meaning=True)
@@ -102,11 +103,11 @@ def graph_find_by_trigger(
     """
     trigger = known_trigger(view, trigger)
     closing = CLOSED_BY.get(trigger, ()) if unresolvedOnly else ()
-    outdated = f"(forgotten OR {pointed_at(('supersedes',))})"
+    outdated = f"(forgotten OR {pointed_at('supersedes')})"
     where = (
         "WHERE trigger = ? AND trigger != ''"
         + ("" if includeArchived else f" AND NOT {outdated}")
-        + (f" AND NOT {pointed_at(closing)}" if closing else "")
+        + (f" AND NOT {pointed_at(*closing)}" if closing else "")
     )
     order = f"ORDER BY {outdated + ', ' if includeArchived else ''}created DESC"
     nodes = view.nodes(f"{where} {order} LIMIT ?", trigger, -1 if missingMetadata else limit + 1)
