@@ -210,8 +210,16 @@ def test_revising_changes_the_text_that_the_node_has(api, harbour):
     for name, field in (("Backoff", "description"), ("Poll the queue", "understanding"), ("Runbook", "content")):
         api.post("revise", node=name, text="  Better\n", why="It was vague")
         node = api.get("node", node=name)
-        assert node["prose"][field].strip() == "Better" and node["revisable"] == [field]
+        assert node["prose"][field].strip() == "Better" and node["revisable"][0] == field
         assert (node["changed"]["agent"], node["changed"]["message"]) == ("reader", f"Revised {name}: It was vague")
+
+
+def test_any_text_property_can_be_revised(api, harbour):
+    store_resource(harbour, "Person", "Femi", role="intern", content="notes", age=30)
+    assert api.get("node", node="Femi")["revisable"] == ["content", "role", "description"]
+    for field in ("role", "content"):
+        api.post("revise", node="Femi", field=field, text="lead", why="Promoted")
+    assert harbour.recall("Femi")["properties"] == {"role": "lead", "content": "lead", "age": 30}
 
 
 def test_a_revision_of_text_that_has_since_changed_is_refused(api, harbour):

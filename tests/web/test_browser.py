@@ -118,8 +118,8 @@ def test_search_open_follow_revise_and_forget(visit, example):
     expect(page.locator(".banner")).to_contain_text(f"Superseded by {NOTIFY}")
 
     page.get_by_role("button", name="Revise").click()
-    page.get_by_role("dialog").get_by_label("Understanding").fill("Each worker polls twice a second.")
-    page.get_by_role("dialog").get_by_label("Why").fill("The code says so")
+    page.get_by_role("dialog").get_by_role("textbox", name="Understanding").fill("Each worker polls twice a second.")
+    page.get_by_role("dialog").get_by_role("textbox", name="Why").fill("The code says so")
     page.keyboard.press("Enter")
     expect(panel(page, "Revisions").locator("ins").first).to_have_text("twice")
 

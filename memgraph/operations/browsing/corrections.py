@@ -1,6 +1,7 @@
 """What a person can put right. Each is one ordinary commit, made by the operation that an agent would call."""
 
 from memgraph.errors import InvalidInput, NotFound, Refused
+from memgraph.graph.documents.tree import DOCUMENT
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip
@@ -25,7 +26,7 @@ def revise(session: Session, reference: str, text: str, why: str, field: str | N
     """`version` is the node as the person read it, so that an agent's later change is not overwritten unseen."""
     session.require_writable()
 
-    def look(view: View) -> tuple[str, str, str]:
+    def look(view: View) -> tuple[str, str, str, bool]:
         node = resolve(view, reference)
         fields = revisable_fields(view.content(node.id))
         if not fields:
@@ -40,13 +41,13 @@ def revise(session: Session, reference: str, text: str, why: str, field: str | N
                 "This node changed while you were editing. Copy your text, read the new version and revise that.",
                 code="stale",
             )
-        return node.id, node.name, field or fields[0]
+        return node.id, node.name, field or fields[0], view.content(node.id).type == DOCUMENT
 
-    node_id, name, chosen = session.read(look)
+    node_id, name, chosen, is_passage = session.read(look)
     message = f"Revised {clip(name, 80)}: {why}"
     if chosen == "understanding":
         return _commit(session, "graph_revise", {"node": node_id, "understanding": text, "why": why}, message)
-    if chosen == "content":
+    if is_passage:
         return _commit(session, "doc_revise", {"nodeId": node_id, "content": text, "why": why}, message)
     return _commit(session, "node_set_metadata", {"node": node_id, "metadata": {chosen: text}}, message)
 

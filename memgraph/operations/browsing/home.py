@@ -21,7 +21,7 @@ def home(view: View) -> Data:
     models = view.catalog.rows(
         "SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1"
     )
-    newest = view.nodes("INDEXED BY nodes_by_time WHERE NOT forgotten ORDER BY created DESC LIMIT ?", _PER_SECTION)
+    newest = view.nodes("WHERE NOT forgotten ORDER BY created DESC LIMIT ?", _PER_SECTION)
     return {
         "goal": clip(about.text("goal"), 600) if about else "",
         "nodes": sum(amount for _, amount in models),

@@ -39,7 +39,9 @@ def revisable_fields(resource: Resource) -> list[str]:
     if resource.type == DOCUMENT:
         return ["content"]
     fields = [name for name in _REVISABLE if resource.has(name)]
-    return fields or ["understanding" if resource.flag("sys:reasoning") else "description"]
+    texts = [key for key, value in own_properties(resource).items() if isinstance(value, str) and key not in fields]
+    unwritten = [] if fields else ["understanding" if resource.flag("sys:reasoning") else "description"]
+    return fields + sorted(texts) + unwritten
 
 
 def version_of(view: View, node_id: str) -> str:

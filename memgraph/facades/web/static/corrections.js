@@ -1,7 +1,7 @@
 // Forget, revise and settle. Each asks first, and becomes an ordinary commit.
 
 import { about, post } from "./api.js";
-import { capital, fill, h, toast } from "./dom.js";
+import { capital, fill, h, spaced, toast } from "./dom.js";
 import { badge, clipped, subject } from "./parts.js";
 import { href } from "./route.js";
 
@@ -48,15 +48,23 @@ export function forget(node) {
 }
 
 export function revise(node) {
-  const [field] = node.revisable;
-  const stored = node.prose[field] ?? "";
-  const editor = h("textarea", { required: true, rows: 9 }, stored);
+  const texts = new Map(Object.entries({ ...node.properties, ...node.prose }));
+  const name = h("span"), editor = h("textarea", { required: true, autofocus: true });
+  let field, stored;
+  const choose = (chosen) => {
+    [field, stored] = [chosen, texts.get(chosen) ?? ""];
+    Object.assign(editor, { value: stored, rows: Object.hasOwn(node.properties, field) && stored.length < 100 ? 2 : 9 });
+    fill(name, capital(spaced(field)));
+  };
+  choose(node.revisable[0]);
+  const picker = node.revisable.length > 1 && h("label", "What to change",
+    h("select", { onchange: ({ target }) => choose(target.value) }, node.revisable.map((one) => h("option", { value: one }, capital(spaced(one))))));
   // A text area gives every line end as LF, which would show each line of a CRLF text as changed.
   const text = () => (stored.includes("\r\n") ? editor.value.replaceAll("\n", "\r\n") : editor.value);
   ask({
     title: `Revise “${clipped(node.name, 100)}”`,
     explanation: "Agents will recall the new text. The present one stays among the revisions.",
-    fields: [h("label", capital(field), editor), why("What changed your mind")],
+    fields: [picker, h("label", name, editor), why("What changed your mind")],
     verb: "Revise",
     send: (form) => post("revise", { node: node.id, field, version: node.version, text: text(), why: form.why }),
   });

@@ -105,7 +105,7 @@ def _add_absent_ends(
 
 def _ends_chosen_earlier(plan: Plan, relations: Iterable[Triple]) -> dict[str, str]:
     """A link that came in before keeps its ends, even if one was renamed since."""
-    links, ends = dict(plan.earlier_items()), {}
+    links, ends = dict(plan.earlier_items()), dict[str, str]()
     for triple in relations if links else ():
         if link := links.get(derived_id(_relation_key(triple))):
             ends |= {triple[0]: link.text("linkSource"), triple[2]: link.text("linkTarget")}

@@ -5,10 +5,11 @@ import { agentLink, badge, card, clipped, dot, heading, kindName, meta, nodeLink
 import { href } from "../route.js";
 
 const MOST_MODELS = 10;
+const EVERYTHING = "SELECT ?s ?p ?o WHERE { ?s ?p ?o FILTER(!STRSTARTS(STR(?s), 'urn:memgraph:')) }\nLIMIT 100";
 
 export async function homeView() {
   const home = await get("home");
-  if (!home.nodes && !home.recent.some((commit) => commit.nodes)) return { title: "Home", element: h("div.page.narrow", welcome()) };
+  if (!home.nodes && !home.recent.some((commit) => commit.nodes)) return { title: "Home", element: h("div.page.narrow", welcome(home)) };
   const list = (title, nodes, options, aside) =>
     nodes.length > 0 && section([title, aside], h("ul.cards", nodes.map((node) => card(node, { kind: false, ...options?.(node) }))));
   const all = (kind) => h("a", { href: href("kind", kind), "aria-label": `All of the kind ${kind}` }, "All");
@@ -54,12 +55,13 @@ export async function homeView() {
   return { title: "Home", element };
 }
 
-function welcome() {
+function welcome({ commits }) {
   const step = (title, text, command) => h("li.card", h("p.title", title), h("p.text", text), h("pre.code", { tabindex: 0 }, command));
   const others = about.projects.filter((name) => name !== about.project).slice(0, 12);
   const memgraph = about.project === "default" ? "memgraph" : `memgraph --project ${about.project}`;
   return [
-    heading("Nothing is remembered yet", h("p.lead", "This page fills in as soon as something is written to the project."),
+    heading("Nothing is remembered yet", h("p.lead", "This page fills in as soon as something is written to the project.",
+      commits > 0 && [" It has no nodes, but ", h("a", { href: href("query", "", { q: EVERYTHING }) }, "SPARQL"), " shows any RDF that was imported."]),
       others.length > 0 && meta(["Other projects: ", joined(others.map((project) => h("a", { href: href("", "", { project }) }, project)), ", ")])),
     section("Three ways to begin", h("ul.cards",
       step("Connect your agent", "Run this in your repository, then start memgraph ui there.", "memgraph init"),
