@@ -14,6 +14,17 @@ from memgraph.errors import MemgraphError, NotFound
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
+# The headings of --help. A command that is not named here is listed under the last.
+_TOPICS = {
+    "Set up": "init doctor upgrade uninstall completion",
+    "Read": "orient search recall why ask reflect query gaps",
+    "Record what is true now": "record reconcile hwm render adopt views artifacts tags dispatch",
+    "History and repair": "log show revert check settle erase",
+    "Serve and exchange": "mcp ui serve import export push",
+    "Hooks": "hooks hook distill gate pulse misses",
+    "Other": "",
+}
+
 
 def _command_modules() -> dict[str, str]:
     owners = [f"facades.{name}" for name in os.listdir(os.path.join(_PACKAGE, "facades"))] + ["app"]
@@ -35,6 +46,18 @@ class _Commands(click.Group):
         module = _command_modules().get(name)
         with redirect_stdout(sys.stderr):  # standard output is for programs, whatever a dependency prints at import
             return importlib.import_module(module).command if module else None
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        unlisted = self.list_commands(context)
+        width = max(map(len, unlisted))
+        for topic, names in _TOPICS.items():
+            rows = []
+            for name in names.split() or [*unlisted]:
+                unlisted.remove(name)
+                if command := self.get_command(context, name):
+                    rows.append((name.ljust(width), command.get_short_help_str(200)))
+            with formatter.section(topic):
+                formatter.write_dl(rows)
 
     def resolve_command(
         self, context: click.Context, arguments: list[str]

@@ -4,10 +4,10 @@ import json
 from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph.analysis.census import pointed_at
-from memgraph.graph.state.model import DEAD_END
+from memgraph.graph.state.model import DEAD_END, gist
 from memgraph.graph.view import Node, View
 from memgraph.graph.wording import clip
-from memgraph.search.dead_ends import resembling_dead_ends
+from memgraph.search.dead_ends import describe_dead_end, resembling_dead_ends
 from memgraph.search.ranking import Hit
 from memgraph.search.standing import CLOSED_BY
 from memgraph.storage.index.projection import main_text
@@ -45,7 +45,11 @@ def gather(
     dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, meaning)]
     sections: dict[str, list[Entry]] = {"decisions": [], "open": [], "outdated": [], "related": []}
     for node in nodes:
-        if all(node.id != end.id for end in dead_ends):
+        if any(node.id == end.id for end in dead_ends):
+            continue
+        if node.model == DEAD_END:
+            dead_ends.append(Entry(node.id, node.name, describe_dead_end(view, node).line))
+        else:
             section, line = _place(view, node)
             sections[section].append(Entry(node.id, node.name, line))
     del sections["related"][_MOST_RELATED:]
@@ -92,7 +96,9 @@ def _place(view: View, node: Node) -> tuple[str, str]:
         if not closers:
             return "open", line
         return "related", f"{label} (settled by {view.label(closers[0])})"
-    return "outdated" if node.model == DEAD_END else "related", line
+    if resource.has("sys:inView"):
+        line = f"{label} is {resource.text('status')}: {gist(main_text(resource), _TEXT_LENGTH)}"
+    return "related", line
 
 
 def _reason(view: View, later: Node, relation: str, earlier: Node) -> str:

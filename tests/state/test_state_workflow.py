@@ -302,3 +302,32 @@ def test_what_is_not_reconciled_yet_can_be_read(parser):
 def test_a_new_claim_that_looks_like_an_old_one_is_pointed_out(parser):
     assert "apart from Parser" in record(parser, "Looked again", "NEW the-parsers — open").text
     assert "apart from" not in record(parser, "Planned", "NEW parser-v2 — open").text
+
+
+def test_orient_says_what_works_why_it_was_decided_and_what_that_replaced(harbour):
+    record(harbour, "Shipped", "NEW delivery — working: Jobs arrive.", "NEW retries — working")
+    reconcile(harbour)
+    record(harbour, "Broke it", "retries — broken")
+    change = {"old": "Poll the queue", "new_name": "Push", "new_understanding": "Workers sleep", "why": "Lag"}
+    harbour.call("graph_supersede", change)
+    seen = harbour.call("state_orient")
+    assert [(claim["name"], claim["text"]) for claim in seen.working] == [("Delivery", "Jobs arrive.")]
+    assert "(replaces Poll the queue): Workers sleep | why: Lag" in seen.text and "(more" not in seen.text
+    store_resource(harbour, "Decision", "Stream", rationale="Order")
+    harbour.batch([connect("Stream", "Poll the queue", "supersedes")], "Another way")
+    assert harbour.call("state_orient").text.count("(replaces Poll the queue, as does ") == 2
+    for workers in range(9):
+        store_resource(harbour, "Decision", f"Use {workers} workers", rationale=f"Load at {workers}")
+    assert "\n(more: memory_search)\n" in harbour.call("state_orient").text
+
+
+def test_a_dead_end_stays_believed_and_does_not_warn_off_its_remedy(harbour):
+    failed = "delivery — dead end: Polling the queue makes workers fight over rows"
+    record(harbour, "Load test", "NEW delivery — broken", failed, cites=["Poll the queue"])
+    reconcile(harbour)
+    packet = harbour.call("graph_understand", {"task": "Improve delivery", "focus": ["Load test"]})
+    assert [entry["name"] for entry in packet.dead_ends] == [failed.partition(": ")[2]] and not packet.outdated
+    assert re.search(r"Delivery \[State \w+\] is broken", packet.text)
+    change = {"old": "Poll the queue", "new_name": "Stop polling the queue", "new_understanding": "Push", "why": "Rows"}
+    assert "Dead end" not in harbour.call("graph_supersede", change).text
+    assert "Dead end" in record(harbour, "Poll the queue more often", none="a trial").text

@@ -26,6 +26,9 @@ def review(tx: Transaction, session: Session) -> list[str]:
         found = resembling_dead_ends(tx, text, _SHOWN + 8, meaning if embedded else None)
         # The write that reports a failure is no retry of it.
         earlier = [known for known in found if not any(map(tx.is_new, (known.id, *known.evidence)))]
+        # Nor is the one that replaces what failed: its author is acting on that knowledge.
+        replaced = {link.target for link in tx.links(source=node.id, relation="supersedes")}
+        earlier = [known for known in earlier if replaced.isdisjoint((known.id, *known.evidence))]
         remarks += [
             f"Dead end: {clip(node.text('name'), 60)!r} resembles what already failed: {known.line}"
             for known in earlier[:_SHOWN]

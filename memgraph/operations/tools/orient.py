@@ -21,7 +21,7 @@ _SCANNED = 2_000
 _COUNTED = 999
 _IMPACTS_READ = 40
 _TOKEN = re.compile(r"[A-Za-z]{1,4}|[^ A-Za-z]")
-_IN_FRONTIER = (
+_WITH_STATUS = (
     "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
     " WHERE member.name = 'sys:inView' AND member.value = ? AND standing.name = 'status' AND standing.value = ?"
 )
@@ -42,6 +42,7 @@ class _Section(NamedTuple):
     items: list[_Item]
     total: int | None = None  # None if only the newest were looked for
     rest: str = ""  # where to find what was left out
+    more: bool = False  # without a total: whether there are older ones
 
 
 def estimate_tokens(text: str) -> int:
@@ -51,7 +52,7 @@ def estimate_tokens(text: str) -> int:
 
 @operation(modes=EVERY_MODE, example={"budget": 1500})
 def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> Result:
-    """Call first: what is open or broken, what already failed, recent decisions and open questions.
+    """Call first: what is broken, open or working, what failed, decisions and why, questions.
 
     It also says which claims have impacts that are not reconciled yet, and so may be out of date.
 
@@ -76,9 +77,10 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
             len(elsewhere),
             "state_pending",
         ),
-        "decisions": _newest(graph, "Recent decisions", "model = 'Decision' AND forgotten = 0", few),
-        "questions": _newest(graph, "Open questions", "trigger = 'question' AND trigger != ''", few),
-        "tensions": _newest(graph, "Unresolved tensions", "trigger = 'tension' AND trigger != ''", few // 3),
+        "working": _working(graph, view, few, {item.data["id"] for item in waiting}),
+        "decisions": _decisions(graph, few),
+        "questions": _open_matters(graph, "Open questions", "question", few),
+        "tensions": _open_matters(graph, "Unresolved tensions", "tension", few // 3),
         "recent": _recent(graph, few // 2),
     }
     opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
@@ -101,20 +103,28 @@ def _opening(graph: View, view: str, stale: bool, anything: bool) -> str:
         return f"{name}: claims with impacts pending may be out of date (state_pending)."
     if graph.having("sys:viewName", view):
         return f"{name}: no impacts pending. state_why gives a claim's evidence."
-    return f"{name}: no state graph yet." if anything else f"{name}: nothing is remembered yet."
+    return f"{name}: no claims yet; state_record makes them." if anything else f"{name}: nothing is remembered yet."
 
 
 def _frontier(graph: View, view: str, most: int, waiting: dict[str, dict[str, Any]]) -> _Section:
     items: list[_Item] = []
     total = 0
     for status in FRONTIER:
-        total += graph.catalog.scalar(f"SELECT count(*) {_IN_FRONTIER}", view, status)
-        within = f"WHERE id IN (SELECT member.graph {_IN_FRONTIER} LIMIT ?) ORDER BY name, id"
+        total += graph.catalog.scalar(f"SELECT count(*) {_WITH_STATUS}", view, status)
+        within = f"WHERE id IN (SELECT member.graph {_WITH_STATUS} LIMIT ?) ORDER BY name, id"
         for node in graph.nodes(within, view, status, most - len(items)):
             stale = f" {_staleness(waiting[node.id], status)}" if node.id in waiting else ""
             brief = f"- {status}: {clip(node.name, 80)} [{graph.short(node.id)}]{stale}"
             items.append(_item(graph, node, brief, status=status))
     return _Section("Frontier", items, total, "memgraph render")
+
+
+def _working(graph: View, view: str, most: int, waiting: set[str]) -> _Section:
+    """But for those with impacts pending, which have their own section."""
+    within = f"WHERE id IN (SELECT member.graph {_WITH_STATUS} LIMIT ?) ORDER BY created DESC, name, id"
+    nodes = [node for node in graph.nodes(within, view, "working", _SCANNED // 4) if node.id not in waiting]
+    items = [_item(graph, node, f"- {clip(node.name, 80)} [{graph.short(node.id)}]") for node in nodes[:most]]
+    return _Section("Working", items, rest="memgraph render", more=len(nodes) > most)
 
 
 def _item(graph: View, node: Node, brief: str, **data: Any) -> _Item:
@@ -158,14 +168,39 @@ def _dead_ends(graph: View, most: int) -> _Section:
     return _Section("Dead ends", items, total if total < _SCANNED else None, "memory_search")
 
 
-def _newest(graph: View, heading: str, condition: str, most: int) -> _Section:
+def _newest(graph: View, condition: str, most: int) -> list[Node]:
     newest = f"SELECT number FROM nodes WHERE {condition} ORDER BY created DESC LIMIT {_SCANNED}"
     numbers = graph.catalog.column(newest)
     found = (
         n for number in numbers for n in graph.nodes(f"WHERE number = ? AND NOT forgotten AND {_UNSETTLED}", number)
     )
-    items = [_item(graph, n, f"- {clip(n.name, 110)} [{graph.short(n.id)}]") for n in islice(found, most)]
-    return _Section(heading, items)
+    return list(islice(found, most))
+
+
+def _open_matters(graph: View, heading: str, trigger: str, most: int) -> _Section:
+    nodes = _newest(graph, f"trigger = '{trigger}' AND trigger != ''", most + 1)
+    items = [_item(graph, node, f"- {clip(node.name, 110)} [{graph.short(node.id)}]") for node in nodes[:most]]
+    return _Section(heading, items, rest="graph_find_by_trigger", more=len(nodes) > most)
+
+
+def _decisions(graph: View, most: int) -> _Section:
+    nodes = _newest(graph, "model = 'Decision' AND forgotten = 0", most + 1)
+    items = [_decision(graph, node) for node in nodes[:most]]
+    return _Section("Recent decisions", items, rest="memory_search", more=len(nodes) > most)
+
+
+def _decision(graph: View, node: Node) -> _Item:
+    brief = f"- {clip(node.name, 110)} [{graph.short(node.id)}]"
+    replaced = "SELECT target FROM links WHERE source = ? AND relation = 'supersedes' AND state = 'open' LIMIT 1"
+    for earlier in graph.nodes(f"WHERE id IN ({replaced}) AND NOT forgotten", node.id):
+        # Two branches may each have replaced it, and then both successors look current.
+        rivals = [other for other in graph.successors(earlier.id)[:3] if other != node and not graph.status(other)]
+        also = f", as does {graph.short(rivals[0].id)}" if rivals else ""
+        brief += f" (replaces {clip(earlier.name, 50)}{also})"
+    item, content = _item(graph, node, brief), graph.content(node.id)
+    reasons = (gist(content.text(key), 140) for key in ("rationale", "why"))
+    why = next((reason for reason in reasons if reason and reason != item.data["text"]), "")
+    return _Item(item.data | {"why": why}, brief, f"{item.full} | why: {why}" if why else item.full)
 
 
 def _recent(graph: View, most: int) -> _Section:
@@ -218,11 +253,13 @@ def _fit(sections: dict[str, _Section], budget: int) -> dict[str, list[str]]:
 
 
 def _overhead(section: _Section) -> int:
-    return estimate_tokens(f"{section.heading}:\n{_left_out(section, section.total) if section.total else ''}\n")
+    return estimate_tokens(f"{section.heading}:\n{_left_out(section, 0)}\n")
 
 
-def _left_out(section: _Section, amount: int) -> str:
-    return f"({amount} more left out: {section.rest})"
+def _left_out(section: _Section, shown: int) -> str:
+    if section.total is not None:
+        return f"({section.total - shown} more left out: {section.rest})" if section.total > shown else ""
+    return f"(more: {section.rest})" if section.rest and (section.more or len(section.items) > shown) else ""
 
 
 def _text(sections: dict[str, _Section], lines: dict[str, list[str]]) -> Iterator[str]:
@@ -230,5 +267,5 @@ def _text(sections: dict[str, _Section], lines: dict[str, list[str]]) -> Iterato
         if lines[key] or (key == "frontier" and section.items):
             yield f"{section.heading}:"
             yield from lines[key]
-            if section.total and section.total > len(lines[key]):
-                yield _left_out(section, section.total - len(lines[key]))
+            if rest := _left_out(section, len(lines[key])):
+                yield rest

@@ -235,7 +235,7 @@ class _Recall:
             if (
                 node.model == "Decision"
                 and (reason := content.text("why") or content.text("rationale"))
-                and reason != text
+                and reason not in (text, link.text("why"))
             ):
                 line += f" Because: {clip(reason)}"
         start, until, properties = stated_start(link), link.time("linkValidUntil"), own_properties(link)

@@ -76,7 +76,8 @@ def state_record(
     summary: str = "",
     created_at: str | None = None,
 ) -> Result:
-    """Log finished work, failures too. Give impacts (target: a claim or "NEW name"), or none: the reason.
+    """Log work, failures too. Give impacts (target: a claim or "NEW name"; status: working, open, broken, blocked),
+    or none: the reason.
 
     A record never changes. It notes the git branch and commit by itself. state_reconcile folds its impacts into
     the state graph.
@@ -171,7 +172,7 @@ def _for_judgement(graph: View, entries: list[Waiting], most: int) -> list[str]:
 
 @operation(listed=LISTED_IN, example={})
 def state_pending(graph: View, *, view: str = MAIN_VIEW) -> Result:
-    """List the records and impacts that are not reconciled yet, with the view's version.
+    """The records and impacts not yet reconciled, with the view's version.
 
     Args:
         view: A named view instead of the state graph.
@@ -219,7 +220,7 @@ def state_reconcile(
     dismiss: list[Dismissal] | None = None,
     view: str = MAIN_VIEW,
 ) -> Result:
-    """Fold pending impacts into the claims; it hands back those that need judgement. expect: state_pending's version.
+    """Fold pending impacts into claims; returns those needing judgement. expect: state_pending's version.
 
     Status changes, new claims and dead ends fold by themselves. The high-water mark passes a record only once
     each of its impacts is folded or dismissed. Run it on the default branch.

@@ -14,5 +14,5 @@ def _as_commands(text: str) -> str:
 @click.option("--view", default="state", help="A named view instead of the state graph.")
 @json_option
 def command(budget: int, view: str, as_json: bool) -> None:
-    """Show what is open or broken, what already failed, recent decisions and open questions."""
+    """Show what is broken, open or working, what already failed, decisions and open questions."""
     run_tool(state_orient.__name__, {"budget": budget, "view": view}, as_json=as_json, reword=_as_commands)
