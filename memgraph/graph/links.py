@@ -1,6 +1,6 @@
 """Opening and closing links, on two clocks: when a link held, and when it was believed."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
@@ -16,12 +16,15 @@ from memgraph.storage.terms import ref, term, timestamp
 
 WORLD_CHANGE, CORRECTION = "worldChange", "correction"
 SCHEDULED = "sys:scheduled"
+_YEAR = timedelta(days=366)
+_FIRST_YEARS_END = datetime.min.replace(tzinfo=UTC) + _YEAR
 
 
 class Linked(NamedTuple):
     link: Link
     created: bool
     ended: list[Link]  # earlier links of a single-valued relation
+    content: Resource
 
 
 def link_end(tx: Transaction, reference: str, model: str | None = None) -> str:
@@ -56,16 +59,23 @@ def open_link(
     definition = tx.schema.relation(relation)
     single_valued = bool(definition and definition.source.flag("singleValued"))
     rivals = _timeline(tx, source, relation) if single_valued else []
+    # "Until 2022" and "since 2022" meet, so of a past spell with no start, the last year may be cut short.
+    since = valid_from or (
+        max(valid_until, _FIRST_YEARS_END) - _YEAR if valid_until and valid_until <= tx.now else tx.now
+    )
     next_start = min(
         (
             began
             for _, rival in rivals
-            if (began := stated_start(rival)) and began > (valid_from or tx.now) and rival.text("linkTarget") != target
+            if (began := stated_start(rival)) and began > since and rival.text("linkTarget") != target
         ),
         default=None,
     )
+    dated = bool(valid_from or valid_until)
     valid_until = min(filter(None, (valid_until, next_start)), default=None)
     recorded = _same_spell(tx, source, relation, target, valid_from, valid_until)
+    if recorded and not dated:  # saying it again does not take away an end that lies ahead
+        valid_until = recorded.time("linkValidUntil") or valid_until
     link = recorded.copy() if recorded else _new_link(tx, source, relation, target, valid_until and valid_from)
     if why is not None and not link.has("why"):
         link.set("why", why)
@@ -81,7 +91,7 @@ def open_link(
     tx.put(link)
     staged = tx.link(link.id)
     assert staged is not None
-    return Linked(staged, not recorded, ended)
+    return Linked(staged, not recorded, ended, link)
 
 
 def _timeline(tx: Transaction, source: str, relation: str, target: str | None = None) -> list[tuple[Link, Resource]]:
@@ -121,6 +131,14 @@ def _new_link(tx: Transaction, source: str, relation: str, target: str, past_sta
     if tx.project.reserved and any((end := tx.get(node)) and end.flag("sys:reserved") for node in (source, target)):
         link.set("sys:reserved", True)
     return link
+
+
+def overlap(first: Resource, second: Resource) -> bool:
+    """Whether two links are known to have held at one time."""
+    if any(link.has("linkInvalidatedAt") and not link.has("linkValidUntil") for link in (first, second)):
+        return False
+    starts, ends = ([link.time(name) for link in (first, second)] for name in ("linkValidFrom", "linkValidUntil"))
+    return all(start and (not end or start < end) for start in starts for end in ends)
 
 
 def reopen(link: Resource) -> None:

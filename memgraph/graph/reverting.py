@@ -3,7 +3,7 @@
 from memgraph.errors import Refused
 from memgraph.graph import nodes
 from memgraph.graph.history import describe
-from memgraph.graph.links import CORRECTION, close_link
+from memgraph.graph.links import CORRECTION, close_link, overlap
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.resource import Resource
@@ -27,10 +27,16 @@ def revert_commit(tx: Transaction, commit_id: str) -> None:
         elif before and after and current:
             tx.put(_undo_change(tx, before, after, current))
     for link in filter(None, map(tx.link, list(tx.changes))):
-        rivals = tx.links(source=link.source, relation=link.relation)
-        if link.state != "open":
+        if link.state == "removed":
             continue
-        if sum(rival.target == link.target or tx.content(link.id).flag("sys:singleValued") for rival in rivals) > 1:
+        restored, before = tx.content(link.id), tx.changes[link.id].before
+        rivals = [
+            tx.content(rival.id)
+            for rival in tx.links(source=link.source, relation=link.relation, state=None)
+            if rival.id != link.id and rival.state in ("open", "closed")
+            if rival.target == link.target or restored.flag("sys:singleValued")
+        ]
+        if any(overlap(restored, rival) and not (before and overlap(before, rival)) for rival in rivals):
             raise Refused(
                 f"Reverting would reopen {tx.in_words(link)} beside a later link. Revert or unlink that one first.",
                 code="revert",

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.links import Linked
+from memgraph.graph.links import Linked, stated_start
 from memgraph.graph.references import Reference, check_reference
 from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
@@ -36,9 +36,12 @@ def stage_node(
 def report_link(tx: Transaction, linked: Linked, why: str | None = None) -> Result:
     link = linked.link
     text = f"{'Linked' if linked.created else 'Already linked:'} {tx.in_words(link)} [link {tx.short(link.id)}]."
-    if link.state == "closed" and (until := tx.content(link.id).time("linkValidUntil")):
+    content = linked.content
+    if (start := stated_start(content)) and start > tx.now:
+        text += f" It starts {day(start)}."
+    if until := content.time("linkValidUntil"):
         text += f" It {'ends' if until > tx.now else 'ended'} {day(until)}."
-    if why and not linked.created and why != tx.content(link.id).text("why"):
+    if why and not linked.created and why != content.text("why"):
         text += " It keeps its earlier why; edge_update changes that."
     text += "".join(f" Ended {tx.in_words(earlier)}." for earlier in linked.ended)
     return Result(

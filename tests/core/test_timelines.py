@@ -78,6 +78,7 @@ def test_the_believed_clock_finds_an_earlier_namesake(ada):
 def test_sparql_sees_the_links_that_hold_today(ada, store):
     spell(ada, "employedBy", "Northwind", "2020")
     spell(ada, "employedBy", "Southgale", "2999")
+    assert "as of 2999-01-01" in str(unlink(ada, "employedBy", "Northwind", until="3005"))
     spell(ada, "owns", "Redis", "2020", "2999")
     query = "SELECT ?n { ?p mem:employedBy|mem:owns ?x . ?x mem:name ?n } ORDER BY ?n"
     assert [row.n for row in ada.query(query)] == ["Northwind", "Redis"]
@@ -97,3 +98,23 @@ def test_sparql_sees_the_links_that_hold_today(ada, store):
     assert later == ([], [])
     with Memory(store) as fresh:  # starts from the published index, which is read-only
         assert [row.n for row in fresh.query(query)] == ["Northwind"]
+
+
+def test_saying_a_link_again_keeps_its_planned_end(ada):
+    spell(ada, "owns", "Redis", "2020", "2999")
+    assert spell(ada, "owns", "Redis").commit is None
+    assert held(ada, "owns", None, "3000") == [["Redis"], []]
+
+
+def test_until_a_year_meets_since_that_year(ada):
+    spell(ada, "employedBy", "Southgale", "June 2022")
+    spell(ada, "employedBy", "Northwind", None, "2022")
+    assert held(ada, "employedBy", "2022-03", "2022-09") == [["Northwind"], ["Southgale"]]
+
+
+def test_a_revert_does_not_make_two_past_spells_overlap(ada):
+    spell(ada, "employedBy", "Northwind", "2010", "2020")
+    shortened = spell(ada, "employedBy", "Northwind", "2010", "2012").commit["id"]
+    spell(ada, "employedBy", "Southgale", "2015", "2016")
+    with pytest.raises(Refused, match="beside a later link"):
+        ada.call("graph_revert", {"commit": shortened})

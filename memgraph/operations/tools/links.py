@@ -202,6 +202,9 @@ def memory_unlink(
                 f"until is before the link began, on {day(began)}. If it never held, use mode correction."
             )
         else:
+            # A successor may start at the planned end of a single-valued link, so that end can only move closer.
+            planned = spells[link].time("linkValidUntil") if spells[link].flag("sys:singleValued") else None
+            ended = min(ended, planned or ended)
             close_link(tx, link, mode, at=ended, reason=reason)
     verb = {WORLD_CHANGE: "Ended", CORRECTION: "Withdrew", "remove": "Removed"}[mode]
     when = f" as of {day(ended)}" if until and mode == WORLD_CHANGE else ""
