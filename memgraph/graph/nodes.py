@@ -16,6 +16,8 @@ from memgraph.storage.terms import ref, term
 from memgraph.storage.text import fold, fold_key
 
 _RATINGS = ("green", "yellow", "red")
+# The model of imported nodes that came without one. Storing such a name under a model gives it that model.
+GENERIC_MODEL = "Entity"
 
 
 def tidy_name(name: str) -> str:
@@ -77,7 +79,11 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
         )
     if found:
         return tx.content(found[0].id)
-    node = new_node(tx, model, name, tx.unused_id(tx.project_uuid(), model, fold(name)))
+    if tx.schema.model(GENERIC_MODEL) and len(untyped := tx.nodes(same, fold(name), GENERIC_MODEL)) == 1:
+        node = tx.content(untyped[0].id)
+        node.set("rdf:type", term(model))
+    else:
+        node = new_node(tx, model, name, tx.unused_id(tx.project_uuid(), model, fold(name)))
     if tx.schema.require_model(model).is_concept_type:
         node.set("label", node.text("name"))
     if model == "Decision":

@@ -231,3 +231,10 @@ def test_revert_is_a_new_commit_that_keeps_later_work(harbour, store):
 def test_an_upsert_prefers_the_exact_spelling_among_twins(harbour):
     harbour.batch([concept("POLL THE QUEUE", "decision", skipDuplicateCheck=True), connect("$0.id", "Ada")], "m")
     assert store_resource(harbour, "Decision", "POLL THE QUEUE", owner="Ada").name == "POLL THE QUEUE"
+
+
+def test_an_upsert_gives_an_untyped_import_its_model(memory):
+    memory.call("memory_extend_schema", {"kind": "model", "name": "Entity", "description": "Of no known kind."})
+    untyped = store_resource(memory, "Entity", "Bob", note="Imported").id
+    assert store_resource(memory, "Person", "bob").id == untyped
+    assert (memory.recall("Bob").model, memory.recall("Bob").properties) == ("Person", {"note": "Imported"})

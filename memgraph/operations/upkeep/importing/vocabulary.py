@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.extending import SYSTEM_TERMS
+from memgraph.graph.nodes import GENERIC_MODEL
 from memgraph.graph.schema import AMENDMENT, MODEL, RELATION, identifier, term_id
 from memgraph.operations.upkeep.importing.plan import Plan, State, Step
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
 from memgraph.storage.text import fold, fold_key
 
-GENERIC_MODEL, GENERIC_RELATION = "Entity", "relatesTo"
+GENERIC_RELATION = "relatesTo"
 # The other base models mean something to memgraph's own tools, so a source's "document" must not become one.
 _PLAIN_MODELS = ("Person", "Project", "Company", "Task", "Technology", "Decision", "Pattern")
 _RESERVED = frozenset(map(fold_key, SYSTEM_TERMS))
