@@ -24,6 +24,19 @@ _TOPICS = {
     "Hooks": "hooks hook distill gate pulse misses",
     "Other": "",
 }
+# What people try first, and what does it here.
+_GUESSES = {
+    "help": "--help",
+    "version": "--version",
+    "status": "orient",
+    "list": "reflect",
+    "history": "log",
+    "add": "call memory_store_resource",
+    "remember": "call memory_store_resource",
+    "link": "call memory_link",
+    "forget": "call memory_forget",
+    "delete": "call memory_forget",
+}
 
 
 def _command_modules() -> dict[str, str]:
@@ -65,7 +78,9 @@ class _Commands(click.Group):
         if arguments[0] not in _command_modules() and arguments[0][:1].isalpha() and not context.resilient_parsing:
             from memgraph.graph.wording import did_you_mean
 
-            context.fail(f"No such command {arguments[0]!r}.{did_you_mean(arguments[0], _command_modules())}")
+            meant = _GUESSES.get(arguments[0])
+            hint = f" Try `memgraph {meant}`." if meant else did_you_mean(arguments[0], _command_modules())
+            context.fail(f"No such command {arguments[0]!r}.{hint}")
         return super().resolve_command(context, arguments)
 
     def invoke(self, context: click.Context) -> Any:

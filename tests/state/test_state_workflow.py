@@ -6,7 +6,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import concept, connect, step, store_resource
+from support import cli, concept, connect, step, store_resource
 
 from benchmarks.dead_end_guard import measure, read_cases
 from memgraph import Memory
@@ -331,3 +331,21 @@ def test_a_dead_end_stays_believed_and_does_not_warn_off_its_remedy(harbour):
     change = {"old": "Poll the queue", "new_name": "Stop polling the queue", "new_understanding": "Push", "why": "Rows"}
     assert "Dead end" not in harbour.call("graph_supersede", change).text
     assert "Dead end" in record(harbour, "Poll the queue more often", none="a trial").text
+
+
+def test_a_warning_about_outdated_evidence_can_be_answered(harbour, store):
+    record(harbour, "Shipped", "NEW delivery — working", cites=["Poll the queue"])
+    reconcile(harbour)
+    change = {"old": "Poll the queue", "new_name": "Push", "new_understanding": "Workers sleep", "why": "Lag"}
+    harbour.call("graph_supersede", change)
+    assert "YELLOW I4: Delivery" in cli("check", store=store).stdout
+    reconcile(harbour, updates=[{"claim": "Delivery", "cites": ["Push"]}])
+    record(harbour, "Load test", "NEW load — broken: Slow. Dead end: Polling fights", cites=["Poll the queue"])
+    assert "I4" not in reconcile(harbour).text + cli("check", store=store).stdout
+
+
+def test_the_terminal_answers_first_guesses(parser, store):
+    assert "Try `memgraph orient`" in cli("status", store=store, code=2).stderr
+    assert "state" in cli("views", "list", store=store).stdout
+    assert "no such project" in cli("--project", "misspelt", "orient", store=store).stdout
+    assert "Put ` -- `" in cli("record", "--title", "Mended", "--impact", "parser: done", store=store, code=2).stderr

@@ -214,7 +214,7 @@ def test_erase_previews_then_purges_files_and_indexes_of_every_clone(harbour, st
         other.batch([step("graph_revise", node=node, understanding=f"Still {secret}", why="Again")], "m")
         other.batch([connect(node, "Redis", why=secret)], "m")
 
-        preview = cli("erase", node[:8], store=store).stdout
+        preview = cli("erase", node[:8], store=store, code=2).stdout
         assert "Would erase" in preview
         assert holders(store, secret)
         erased = cli("erase", node[:8], "--yes", store=store).stdout

@@ -180,7 +180,10 @@ def _ask_if_overdue(event: Event) -> None:
             _ENTRY,
         )
     where = f"Append it to {path}, or use {_TOOLS}" if path else f"Use {_TOOLS}"
-    event.parts.append(f"memgraph: {ask}. {where}:\n{form}\nIf nothing is worth keeping, just stop.")
+    event.parts.append(
+        f"memgraph: {ask}. {where}:\n{form}\n"
+        "Give a failed attempt to state_record as a dead_end. If nothing is worth keeping, just stop."
+    )
 
 
 def _begin_file(event: Event) -> Path | None:

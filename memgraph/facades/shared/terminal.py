@@ -29,6 +29,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the da
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+class Subcommands(click.Group):
+    """Takes `ls` and `list` for each other, as the inherited commands use both."""
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return self.commands.get(name) or self.commands.get({"ls": "list", "list": "ls"}.get(name, ""))
+
+
 def settings_for_command(*, server: bool = False) -> Settings:
     params = click.get_current_context().find_root().params
     return read_settings(params.get("store"), params.get("project"), server=server)

@@ -82,7 +82,8 @@ def _resolve_impact(view: View, title: str, given: DeclaredImpact, earlier: list
             return found
         raise Refused(
             f"RED I2: {clip(title, 80)!r}: {reading.explain_missing_claim(view, view_name, reference)} "
-            "To add a claim, write the target as `NEW name`, or `VIEW/NEW name` for a view of `memgraph views`.",
+            + ("Put ` -- ` between the claim and what changes. " if len(given) == 1 and not delta else "")
+            + "To add a claim, write the target as `NEW name`, or `VIEW/NEW name` for a view of `memgraph views`.",
             code="gate",
         )
 

@@ -70,9 +70,21 @@ def measure(view: View, resource: Resource, before: Resource | None = None) -> S
         cited = {name: cited_node(view, name) for name in _references(resource) - _references(before)}
         unusable = [view.mention(n) if n else repr(name) for name, n in cited.items() if not n or n.model == STATE]
         _list(subject, "unusableEvidence" if resource.type == DEAD_END else "unusableCitation", unusable)
-        outdated = [view.label(n) for n in cited.values() if n and n.model != RECORD and view.status(n)]
+        outdated = [view.label(n) for n in cited.values() if n and _needs_review(view, n, resource)]
         _list(subject, "outdatedCitation", outdated)
     return subject
+
+
+def _needs_review(view: View, evidence: Node, citing: Resource) -> bool:
+    if evidence.model == RECORD or not view.status(evidence):
+        return False
+    # Giving up an approach confirms the dead end that it led to.
+    attempted = evidence.model == "Decision" or evidence.trigger in ("hypothesis", "prediction")
+    if attempted and any(other.model == DEAD_END for other in view.pointing_at(evidence.id, "cites")):
+        return False
+    # Citations are never dropped, so citing what came after is how a review is shown.
+    later = [*view.successors(evidence.id), *view.pointing_at(evidence.id, "invalidates")]
+    return {node.id for node in later}.isdisjoint(citing.texts("sys:cites"))
 
 
 def _references(node: Resource | None) -> set[str]:

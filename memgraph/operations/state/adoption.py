@@ -22,6 +22,7 @@ from memgraph.storage.ontology import data_folder
 from memgraph.storage.stores import STORE_FOLDER
 
 WORKFLOW = ".github/workflows/memgraph.yml"
+_OURS = (f"{STORE_FOLDER}/", ".claude/skills/memgraph-")
 _COMMITS_READ, _SHOWN = 5_000, 10
 _UNDOING = re.compile(r"\b(revert|roll(ed)? ?back|back(ed)? out|abandon|give up|undo)", re.IGNORECASE)
 _TELLING = re.compile(
@@ -33,7 +34,7 @@ def survey(root: Path) -> Result:
     def ask(*arguments: str) -> str:
         return ask_git(root, "-c", "core.quotepath=false", *arguments, seconds=120) or ""
 
-    files = [path for path in ask("ls-files", "-z").split("\0") if path and not path.startswith(f"{STORE_FOLDER}/")]
+    files = [path for path in ask("ls-files", "-z").split("\0") if path and not path.startswith(_OURS)]
     log = ask(
         "log",
         f"-{_COMMITS_READ}",

@@ -82,9 +82,10 @@ def lanes(root: Path) -> list[Lane]:
 def require_lane(root: Path, name: str | None) -> Lane:
     known = lanes(root)
     chosen = [lane for lane in known if not name or lane.name == name.removeprefix("lane/")]
-    names = first_few([lane.name for lane in known], 20) or "none"
+    names = first_few([lane.name for lane in known], 20)
     if not chosen:
-        raise NotFound(f"There is no lane{f' {clip(name, 80)!r}' if name else ''}. Lanes: {names}.")
+        remedy = f"Lanes: {names}." if known else "`memgraph dispatch open` makes one."
+        raise NotFound(f"There is no lane{f' {clip(name, 80)!r}' if name else ''}. {remedy}")
     if len(chosen) > 1:
         raise InvalidInput(f"Name the lane. Lanes: {names}.")
     if (folder := chosen[0].folder) and folder.resolve() == root.resolve():

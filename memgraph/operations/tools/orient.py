@@ -103,7 +103,10 @@ def _opening(graph: View, view: str, stale: bool, anything: bool) -> str:
         return f"{name}: claims with impacts pending may be out of date (state_pending)."
     if graph.having("sys:viewName", view):
         return f"{name}: no impacts pending. state_why gives a claim's evidence."
-    return f"{name}: no claims yet; state_record makes them." if anything else f"{name}: nothing is remembered yet."
+    if anything:
+        return f"{name}: no claims yet; state_record makes them."
+    unmade = "" if graph.project.exists else " The store has no such project; the first write makes it."
+    return f"{name}: nothing is remembered yet.{unmade}"
 
 
 def _frontier(graph: View, view: str, most: int, waiting: dict[str, dict[str, Any]]) -> _Section:

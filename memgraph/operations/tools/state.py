@@ -244,7 +244,7 @@ def state_reconcile(
         )
     staged = len(tx.changes)
     done = folding.reconcile(tx, view, updates or (), dismiss or ())
-    lines = ["Nothing to fold mechanically." if done.left else "Nothing to reconcile."]
+    lines = [] if done.left else ["Nothing to reconcile."]
     version = reading.version_of(tx, view)
     if len(tx.changes) > staged:
         version = reading.version_after(view, tx.commit_id)

@@ -4,7 +4,7 @@ import click
 
 from memgraph.facades.cli.state_options import repo_option, write
 from memgraph.facades.shared.environment import working_folder
-from memgraph.facades.shared.terminal import json_option, open_session, show
+from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
 from memgraph.operations.state.annotations import change_artifacts, list_artifacts, require_present
 from memgraph.operations.state.repository import local_repository, typed_artifact_path
 from memgraph.storage.stores import repository_root
@@ -20,7 +20,7 @@ def _change(record: str, add: Sequence[str], remove: Sequence[str], allow_missin
     write(lambda tx, session: change_artifacts(tx, record, added, removed), as_json)
 
 
-@click.group("artifacts")
+@click.group("artifacts", cls=Subcommands)
 def command() -> None:
     """The files that a record gives as evidence. Only their paths are stored; no file is touched."""
 

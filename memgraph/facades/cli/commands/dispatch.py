@@ -5,7 +5,7 @@ import click
 
 from memgraph.errors import InvalidInput
 from memgraph.facades.cli.state_options import repo_option
-from memgraph.facades.shared.terminal import FINDINGS, json_option, open_session, say, show
+from memgraph.facades.shared.terminal import FINDINGS, Subcommands, json_option, open_session, say, show
 from memgraph.graph.state.reading import claim_title, find_claim
 from memgraph.graph.view import View
 from memgraph.graph.wording import count
@@ -22,7 +22,7 @@ def _named(view: View, target: str) -> str:
     return claim_title(view, "state", claim) if claim else " ".join(target.split())
 
 
-@click.group("dispatch")
+@click.group("dispatch", cls=Subcommands)
 def command() -> None:
     """Run work in parallel lanes: git worktrees on lane/NAME branches."""
 

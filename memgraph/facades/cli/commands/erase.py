@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from memgraph.facades.shared.terminal import json_option, open_session, say, show
+from memgraph.facades.shared.terminal import REFUSED, json_option, open_session, say, show
 from memgraph.operations.upkeep.erasing import GIT_IS_YOURS, erase
 
 
@@ -15,7 +15,7 @@ def command(node: str, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Remove a node's text from every commit file and index, for a leaked secret.
 
     It previews first, and cannot be undone. Git history is yours to clean. To merely hide a node, use
-    memory_forget.
+    memory_forget. Exits 2 if it is not confirmed.
     """
     with open_session() as session:
         if dry_run or not yes:
@@ -23,6 +23,7 @@ def command(node: str, yes: bool, dry_run: bool, as_json: bool) -> None:
             show(preview, as_json=as_json)
             if dry_run or not sys.stdin.isatty() or not click.confirm("Erase for good?", err=True):
                 say(f"Nothing was erased. Add --yes to erase. {GIT_IS_YOURS}", error=as_json)
-                return
+                # A script that forgot --yes must not take the secret for gone.
+                click.get_current_context().exit(0 if dry_run else REFUSED)
             node = preview["id"]
         show(erase(session, node, confirmed=True), as_json=as_json)

@@ -1,12 +1,26 @@
+import re
+
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
 from memgraph.operations.tools.orient import state_orient
 
+_COMMANDS = {
+    "state_pending": "hwm",
+    "state_why": "why",
+    "state_record": "record",
+    "memory_search": "search",
+    "graph_find_by_trigger": "call graph_find_by_trigger",
+}
+
 
 def _as_commands(text: str) -> str:
-    opening, gap, rest = text.partition("\n")
-    return opening.replace("state_pending", "`memgraph hwm`").replace("state_why", "`memgraph why`") + gap + rest
+    """A line that starts with a dash holds stored text, which stays as it was written."""
+    tool = re.compile("|".join(_COMMANDS))
+    return "\n".join(
+        line if line.startswith("- ") else tool.sub(lambda name: f"`memgraph {_COMMANDS[name[0]]}`", line)
+        for line in text.split("\n")
+    )
 
 
 @click.command("orient")

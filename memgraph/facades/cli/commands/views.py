@@ -1,11 +1,11 @@
 import click
 
 from memgraph.facades.cli.state_options import file_text, write
-from memgraph.facades.shared.terminal import json_option, open_session, show
+from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
 from memgraph.operations.state.views import add_view, list_views
 
 
-@click.group("views")
+@click.group("views", cls=Subcommands)
 def command() -> None:
     """List or add named views: further trees of claims over the same records."""
 

@@ -5,11 +5,11 @@ import click
 from memgraph.facades.hooks import extensions
 from memgraph.facades.shared.environment import is_on, user_folder
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.facades.shared.terminal import json_option, say, to_json
+from memgraph.facades.shared.terminal import Subcommands, json_option, say, to_json
 from memgraph.storage.durable import cannot_write
 
 
-@click.group("hooks")
+@click.group("hooks", cls=Subcommands)
 def command() -> None:
     """Choose what runs on hook events, and read their log."""
 
