@@ -84,9 +84,11 @@ def stem(word: str) -> str:
 
 
 def _importance(word: str) -> float:
+    if word in _FILLER or (word in vocabulary.SMALL_WORDS and word not in STOP_WORDS):
+        return _FILLER_WEIGHT
     if not (word.isascii() and word.isalpha()):
         return 1.0
-    return _FILLER_WEIGHT if word in _FILLER else float(vocabulary.particularity(vocabulary.stem(word)) ** _PRIOR_POWER)
+    return float(vocabulary.particularity(vocabulary.stem(word)) ** _PRIOR_POWER)
 
 
 def _any_of(forms: list[str]) -> str:

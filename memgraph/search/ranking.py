@@ -19,6 +19,8 @@ _NEAREST = 60
 _MEANING_WEIGHT = 0.3
 # Below this cosine, texts have nothing in common.
 _UNRELATED = 0.2
+# Even gibberish comes this near to some node, so it takes more if no word matches either.
+_CHANCE = 0.3
 # A word that more of the nodes hold says little about the query's meaning.
 _EVERYDAY_WORD = 0.25
 _COVERAGE_POWER = 0.5
@@ -73,6 +75,8 @@ def _nearest(view: View, text: str, matches: Matches, meaning: "Meaning", most: 
     everyday = {term.word for term in matches.terms if term.frequency > _EVERYDAY_WORD and len(term.holders) > 20}
     telling = " ".join(word for word in matches.words if word not in everyday)
     found = meaning.nearest([text, telling] if everyday and telling else text, most, only)
+    if not matches.terms and max(found.values(), default=0.0) < _CHANCE:
+        return {}
     numbers = "SELECT number, id FROM nodes WHERE id IN (SELECT value FROM json_each(?))"
     return {number: found[node] for number, node in view.catalog.rows(numbers, json.dumps(list(found)))}
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memgraph.graph.view import Node, View
-from memgraph.search.vocabulary import PARTICULAR, idea, particularity, synonyms
+from memgraph.search.vocabulary import PARTICULAR, SMALL_WORDS, idea, particularity, synonyms
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
-from memgraph.storage.text import STOP_WORDS, words
+from memgraph.storage.text import words
 
 ENOUGH = 1.0
 _RIVAL_SHARE = 0.8
@@ -24,7 +24,7 @@ _ANYWHERE, _CLEAR = 0.35, 1.15
 _FEW_NODES, _CROWD_POWER, _MOST_CROWDED = 40, 0.12, 1.3
 
 # How people talk to an assistant, whatever about.
-_CHATTER = STOP_WORDS | frozenset(
+_CHATTER = SMALL_WORDS | frozenset(
     "above across against along among below between during per within without actually again ahead "
     "already always another anyone anything anyway aren around away back because better both "
     "bit cannot continue cool couldn d decide decided didn doesn doing don done down each either else enough even ever "

@@ -1,12 +1,25 @@
-"""How much an English word says about what a text means. Other languages get no such help."""
+"""How much an English word says about what a text means. Of other languages, only small words are known."""
 
 import re
 from functools import lru_cache
 
 from memgraph.storage.text import STOP_WORDS, is_unspaced
 
+# With those of German, Spanish, French, Portuguese, Italian, Dutch and Russian, except what is also a word in English.
+SMALL_WORDS = STOP_WORDS | frozenset(
+    """
+    aber als auch auf aus bei bitte das dass dem der diese ein eine einem einen einer für haben ich ist kann mit nach
+    nicht noch oder sich sind und uns vom von warum wenn werden wie wir wird wurde zu zum zur über al cómo como cuando
+    de el en es esta este esto está hacer las lo los más nos para pero por porque que qué se sin sobre su sus un una
+    uno au aux avec ce ces cette dans des du elle est et il je la le les ne nous ont ou pas peut pourquoi qui sont sur
+    une vous été être ao com da em foi na nas não pelo são uma che del della di gli nel non perché più sono aan dat
+    een het niet ook te voor wij wordt zijn без был бы во все да для до же за из или как мы на не но он от по почему
+    при так то что это
+    """.split()
+)
+
 # Any proposal or report may use these, whatever it is about.
-EMPTY = STOP_WORDS | frozenset(
+EMPTY = SMALL_WORDS | frozenset(
     """
     above across actually add added adding adopt again against almost already always another approach around attempt
     attempted back because become behind below best better between beyond both cannot cause caused causes chose choose

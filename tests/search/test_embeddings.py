@@ -229,3 +229,9 @@ def test_a_silent_hub_holds_up_nothing(notes, model):
 
         anyio.run(use)
         asked[0].close()
+
+
+def test_gibberish_finds_nothing(embedded):
+    add(embedded, "Passkey prompt after login", "Nineteen percent enrolled when asked once.")
+    embedded.call("graph_backfill_embeddings")
+    assert embedded.search("asdfgh qwerty") == []

@@ -74,8 +74,10 @@ def cycles(sample: Sample) -> list[list[int]]:
 
 
 def islands(sample: Sample) -> list[list[int]]:
-    """Linked groups that are cut off from the largest, largest first."""
+    """Linked groups that are cut off from the largest, largest first, each with its most linked node first."""
     import networkx
 
-    groups = [sorted(group) for group in networkx.connected_components(sample.undirected()) if len(group) > 1]
+    graph = sample.undirected()
+    linked = (group for group in networkx.connected_components(graph) if len(group) > 1)
+    groups = [sorted(group, key=lambda node: (-graph.degree[node], node)) for group in linked]
     return sorted(groups, key=lambda group: (-len(group), group))[1:]
