@@ -6,12 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memgraph.graph.nodes import GENERIC_MODEL
 from memgraph.graph.properties import set_properties
 from memgraph.graph.view import Node
 from memgraph.operations.upkeep.importing.files import as_list, as_text, as_time, json_values, read_text, unreadable
 from memgraph.operations.upkeep.importing.leftovers import keep_other_fields
 from memgraph.operations.upkeep.importing.plan import Plan, State, Step, make_link, make_node
-from memgraph.operations.upkeep.importing.vocabulary import GENERIC_MODEL, GENERIC_RELATION, Vocabulary
+from memgraph.operations.upkeep.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
 from memgraph.storage.text import fold, fold_key
