@@ -9,10 +9,10 @@ from sharing.serving import http, mcp_over_http
 from support import ROOT, commit_files, step, store_resource, text_of
 
 from memgraph import MemgraphError, Memory
-from memgraph.facades.http.sessions import SharedSession, session_for
+from memgraph.facades.http.sessions import SharedSession
 from memgraph.facades.http.tokens import Grant
 from memgraph.facades.shared.environment import read_settings
-from memgraph.facades.web.app import web_routes
+from memgraph.facades.web.api import METHODS
 from memgraph.operations import runner
 from memgraph.operations.arguments import input_schema
 from memgraph.operations.registry import all_operations
@@ -160,18 +160,17 @@ def test_the_web_view_applies_the_rights(url, store):
     hidden = hide_a_secret(store, "vault")
     given = {"node": hidden, "q": "Zanzibar", "kind": "Person", "commit": "x", "sparql": EVERYTHING, "text": "t"}
     given |= {"why": "w", "keep": "other"}
-    routes = [route for route in web_routes(session_for) if route.path.startswith("/api/")]
     before, seen_by_reader = commit_files(store), ""
 
     def ask(client, route, project):
-        method = "POST" if "POST" in route.methods else "GET"
+        method = METHODS[route]
         body = given if method == "POST" else None
-        return client.request(method, route.path, params=given | project, json=body).text
+        return client.request(method, f"/api/{route}", params=given | project, json=body).text
 
     with http(url, "guest-token") as guest, http(url, "reader-token") as reader:
-        for route in routes:
-            assert SECRET not in ask(guest, route, {"project": "vault"}) + ask(guest, route, {}), route.path
-            assert "vault" not in ask(guest, route, {}), route.path
+        for route in METHODS:
+            assert SECRET not in ask(guest, route, {"project": "vault"}) + ask(guest, route, {}), route
+            assert "vault" not in ask(guest, route, {}), route
             seen_by_reader += ask(reader, route, {"project": "vault"})
     assert SECRET in seen_by_reader
     assert commit_files(store) == before

@@ -19,6 +19,7 @@ from memgraph.facades.http.guard import Guard
 from memgraph.facades.http.running import AppServer, listen, url_of
 from memgraph.facades.http.sessions import SharedSession, session_for
 from memgraph.facades.http.tokens import Tokens
+from memgraph.facades.web.api import METHODS
 from memgraph.facades.web.app import web_routes
 from memgraph.operations.browsing import grouping, picture
 from memgraph.operations.session import Settings
@@ -299,10 +300,9 @@ def test_a_token_keeps_its_limits(serve, harbour, store, tmp_path):
     api.post("settle", 403, node="Ada", keep="other")
 
 
-def test_every_documented_endpoint_exists_and_every_endpoint_is_documented(serve):
+def test_every_documented_endpoint_exists_and_every_endpoint_is_documented():
     documented = set(re.findall(r"^\| `(GET|POST) (/api/\w+)`", (ROOT / "docs/web-ui.md").read_text(), re.MULTILINE))
-    gets, posts = re.search(r"GET one of (.*); or POST to (.*)\.", serve().get("", 404)["error"]["message"]).groups()
-    served = {(verb, f"/api/{name}") for verb, names in (("GET", gets), ("POST", posts)) for name in names.split(", ")}
+    served = {(method, f"/api/{name}") for name, method in METHODS.items()}
     assert documented == served
 
 

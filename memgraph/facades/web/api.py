@@ -128,6 +128,7 @@ _POST: dict[str, Handler] = {
     "revise": _revise,
     "settle": _settle,
 }
+METHODS = dict.fromkeys(_GET, "GET") | dict.fromkeys(_POST, "POST")
 
 
 def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
@@ -151,12 +152,11 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
 
 def _handler(request: Request) -> Handler:
     name = request.path_params.get("name", "").rstrip("/")
-    if name not in _GET and name not in _POST:
+    if not (method := METHODS.get(name)):
         raise NotFound(f"There is no such endpoint. GET one of {', '.join(_GET)}; or POST to {', '.join(_POST)}.")
-    method, handler = ("GET", _GET[name]) if name in _GET else ("POST", _POST[name])
     if request.method.replace("HEAD", "GET") != method:
         raise InvalidInput(f"/api/{name} takes {method}, not {request.method}.", code="method", allow=method)
-    return handler
+    return _GET.get(name) or _POST[name]
 
 
 def _failure(request: Request, error: MemgraphError) -> Response:
