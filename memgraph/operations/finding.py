@@ -131,7 +131,9 @@ def _with_regions(view: View, entries: list[tuple[str, Record]], is_home: bool) 
 
 def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
     status = view.status(node)
-    line = view.mention(node) + (f" ({status})" if status else "")
+    line, content = view.mention(node) + (f" ({status})" if status else ""), view.content(node.id)
+    claim = {"claim_status": content.text("status")} if content.has("sys:inView") and content.has("status") else {}
+    line += f" is {claim['claim_status']}" if claim else ""
     return line + (f": {excerpt}" if excerpt and excerpt != node.name else ""), Record(
         id=node.id,
         name=node.name,
@@ -140,6 +142,7 @@ def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
         status=status or "current",
         snippet=excerpt,
         project=view.project.name,
+        **claim,
     )
 
 

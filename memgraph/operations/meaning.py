@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 BACKFILL = "`memgraph call graph_backfill_embeddings`"
-OFF, NO_EXTRA = "MEMGRAPH_EMBEDDINGS is off.", 'For meaning too, pip install "memgraph-memory[embeddings]".'
+OFF = "MEMGRAPH_EMBEDDINGS is off."
+NO_EXTRA = 'For meaning too, install memgraph-memory[embeddings]; in its clone, pipx install --force ".[embeddings]".'
 
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _SWITCH = dict.fromkeys(("0", "false", "off", "no"), False) | dict.fromkeys(("1", "true", "on", "yes"), True)

@@ -239,3 +239,11 @@ def test_irregular_forms_and_synonyms_match(memory):
     store_resource(memory, "Concept", "Outage", description="The worker froze while it wrote to the database")
     for query in ("freezing", "written", "db"):
         assert [hit.name for hit in memory.search(query)] == ["Outage"]
+
+
+def test_a_claim_is_found_with_its_status(memory):
+    impact = {"target": "NEW Parser", "status": "broken", "delta": "It leaks memory."}
+    memory.call("state_record", {"title": "Profiled it", "impacts": [impact]})
+    memory.call("state_reconcile")
+    found = memory.call("memory_search", {"text": "Parser"})
+    assert found.hits[0].claim_status == "broken" and "] is broken" in found.text
