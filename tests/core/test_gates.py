@@ -201,6 +201,16 @@ def test_a_projects_own_shape_can_follow_links_and_demand_ratings(harbour, store
     assert "Unique green" in harbour.recall("Go").text
 
 
+def test_a_projects_shape_applies_or_says_why_not(harbour, store):
+    rule = "sh:property [ sh:path mem:owner ; sh:minCount 1 ] ."
+    write_shape(store, f"mem:Person a sh:NodeShape, <http://www.w3.org/2002/07/owl#Class> ; {rule}")
+    with pytest.raises(Refused, match="'Bo': Less than 1 values on mem:owner"):
+        store_resource(harbour, "Person", "Bo")
+    write_shape(store, f"[] sh:target [ a sh:SPARQLTarget ] ; {rule}")
+    with pytest.raises(StoreError, match="sh:target is not supported"):
+        store_resource(harbour, "Person", "Bo")
+
+
 def test_a_broken_shape_file_stops_writes_only(harbour, store):
     write_shape(store, "this is not turtle")
     with pytest.raises(StoreError, match=r"own\.ttl"):

@@ -8,6 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parents[1] / "scripts"))
 RECORD = HERE / "surface.txt"
+VARIABLE = re.compile(r'"((?:MEMGRAPH|MEMORY_GRAPH|UG)_[A-Z_]*[A-Z]|TOOL_MODE|PROJECT_DIR|DEFAULT_PROJECT)"')
 
 
 def surface():
@@ -36,7 +37,10 @@ def surface():
                 spelled = f"command {context.command_path} {flag if flag.startswith('-') else 'ARGUMENT'}"
                 names |= {spelled, *(f"{spelled} {choice}" for choice in getattr(parameter.type, "choices", ()))}
     server = re.findall(r'Route\("([^"]+)"', inspect.getsource(http_app))
-    return names | {f"route {path}" for path in (*server, *(route.path for route in web_routes(None)))}
+    routes = (*server, *(route.path for route in web_routes(None)))
+    names |= {f"route {path}" for path in routes if ":path}" not in path}  # the page's own files may change
+    sources = (path.read_text(encoding="utf-8") for path in Path(memgraph.__file__).parent.rglob("*.py"))
+    return names | {f"variable {name}" for source in sources for name in VARIABLE.findall(source)}
 
 
 def recorded():

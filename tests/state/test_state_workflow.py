@@ -16,7 +16,7 @@ from memgraph.graph.state.model import Impact
 from memgraph.graph.state.notation import read_delta, split_line
 from memgraph.operations.arguments import input_schema
 from memgraph.operations.registry import all_operations
-from memgraph.operations.tools.orient import estimate_tokens
+from memgraph.operations.state.budget import estimate_tokens
 
 
 def record(memory, title, *impacts, **more):
@@ -349,3 +349,14 @@ def test_the_terminal_answers_first_guesses(parser, store):
     assert "state" in cli("views", "list", store=store).stdout
     assert "no such project" in cli("--project", "misspelt", "orient", store=store).stdout
     assert "Put ` -- `" in cli("record", "--title", "Mended", "--impact", "parser: done", store=store, code=2).stderr
+
+
+def test_orient_reopens_what_a_forgotten_node_had_settled(harbour):
+    harbour.call("graph_answer", {"question": "Is the queue ordered?", "answer": "Per key", "explanation": "Seen"})
+    harbour.call(
+        "graph_supersede", {"old": "Poll the queue", "new_name": "Push", "new_understanding": "x", "why": "Lag"}
+    )
+    for mistake in ("Per key", "Push"):
+        harbour.call("memory_forget", {"name": mistake, "reason": "Meant for another project"})
+    seen = harbour.call("state_orient")
+    assert [entry["name"] for entry in seen.decisions + seen.questions] == ["Poll the queue", "Is the queue ordered?"]

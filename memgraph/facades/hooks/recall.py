@@ -5,30 +5,21 @@ import re
 import shlex
 import sys
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from memgraph.errors import MemgraphError
-from memgraph.facades.hooks import background
 from memgraph.facades.hooks.event import Event
 from memgraph.facades.hooks.frame import MOST_CHARACTERS, frame
-from memgraph.graph.view import View
-from memgraph.graph.wording import clip, count
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session
+from memgraph.facades.hooks.sources import PERSONAL, Sources
+from memgraph.graph.wording import clip
 from memgraph.operations.tools.priming import MOST_INJECTED, memory_prime, preferences
-from memgraph.storage.project import Project
-
-T = TypeVar("T")
 
 PROTOCOL = (
     "memgraph is this project's memory, shared with other sessions and agents. Before you decide something or "
     "dig through code, memory_search it. Keep decisions and surprises as they happen with graph_batch, each with "
     "its why, and finished or failed work with state_record. When a belief changes, supersede it."
 )
-PERSONAL = "the user's personal memory"
-_BUILDING = "memgraph is indexing {} in the background, so it is not recalled here. Its tools wait for that."
 _PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_000
 _LOGS_READ, _LOG_BYTES = 5, 40_000
 
@@ -47,64 +38,6 @@ def handle(event: Event) -> None:
         _prime(event)
     elif event.name == "UserPromptSubmit" and event.prompt:
         _inject(event)
-
-
-class Sources:
-    """The project, here or on a server, and the user's personal memory. One that fails does not hide the other."""
-
-    def __init__(self, event: Event, *, patient: bool = False) -> None:
-        self._event, self._patient, self.session = event, patient, Session(event.settings)
-        self.name = (
-            f"memgraph server {event.remote.url}" if event.remote else f"memgraph project {event.settings.project}"
-        )
-        self.remarks: list[str] = []
-
-    def project(self, **arguments: Any) -> Result | None:
-        if not (remote := self._event.remote):
-            return self._read(self.session.project, self.name, lambda view: memory_prime(view, **arguments))
-        try:
-            return remote.call(memory_prime.__name__, arguments, seconds=30 if self._patient else 2)
-        except MemgraphError as error:
-            self._failed(self.name, error)
-            return None
-
-    def personal(self, work: Callable[[View], T]) -> T | None:
-        project = self.session.personal
-        if self._event.remote and self.session.project.path.parent == self.session.settings.personal_store:
-            project = project or self.session.named("default")
-        return self._read(project, PERSONAL, work) if project else None
-
-    def _read(self, project: Project, name: str, work: Callable[[View], T]) -> T | None:
-        if not project.exists:
-            return None
-
-        def build_meanwhile() -> None:
-            background.start_indexing(project)
-            self._event.record["indexing"] = project.name
-            if self._event.name != "UserPromptSubmit":
-                self._event.parts.append(_BUILDING.format(name))
-
-        if not (project.indexed or self._patient or background.is_quick_to_index(project)):
-            build_meanwhile()
-            return None
-        # The time may go into taking in the files of a large merge.
-        self._event.at_deadline = build_meanwhile
-        try:
-            value = self.session.read(work, project)
-        except Exception as error:
-            self._failed(name, error)
-            return None
-        finally:
-            self._event.at_deadline = None
-        if project.problems:
-            self.remarks.append(f"{name} has {count(len(project.problems), 'damaged file')}; see `memgraph doctor`.")
-        return value
-
-    def _failed(self, name: str, error: Exception) -> None:
-        if self._patient:
-            raise error
-        self._event.fail(error)
-        self.remarks.append(f"{name} could not be read; see `memgraph doctor`.")
 
 
 def _room(event: Event) -> int:

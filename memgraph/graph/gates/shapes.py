@@ -1,6 +1,7 @@
 """Runs SHACL shapes with pyshacl. Importing this module is slow; reads never do."""
 
 import logging
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -28,6 +29,8 @@ _NOT_THREAD_SAFE = threading.Lock()
 _EXECUTOR = SHACLExecutor()
 _QUIET = logging.Logger("pyshacl", logging.CRITICAL)
 _TARGETS = (SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf, SH.targetNode)
+_MEM_TERM = re.compile(rf"<{PREFIXES['mem']}(\w+)>")
+_NO_MESSAGE = "It fails a constraint in the project's shapes folder. Give that one an sh:message to say why."
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)  # it logs a traceback for each ill-typed literal
 
 
@@ -113,6 +116,8 @@ class Shapes:
         self._mentioned = {f"<{value}>" for value in graph.objects() if isinstance(value, rdflib.URIRef)} | {
             f"<{RDF.type}>"
         }
+        if (None, SH.target, None) in graph:  # pyshacl would pass over it, and the rule would never apply
+            raise self._faulty("sh:target is not supported. Use sh:targetClass or sh:targetSubjectsOf.")
         with _NOT_THREAD_SAFE:
             try:
                 shapes = list(ShapesGraph(graph, logger=_QUIET).shapes)
@@ -121,8 +126,7 @@ class Shapes:
         self._targeted = [
             (shape, {f"<{target}>" for kind in _TARGETS for target in graph.objects(shape.node, kind)})
             for shape in sorted(shapes, key=lambda shape: str(shape.node))
-            if any((shape.node, kind, None) in graph for kind in _TARGETS)
-            or (shape.node, RDF.type, RDFS.Class) in graph
+            if any((shape.node, kind, None) in graph for kind in _TARGETS) or shape.implicit_class_targets()
         ]
         self._constraints: dict[Any, list[Any]] = {}
         self._subjects_of, self._instances_of = (
@@ -184,11 +188,13 @@ class Shapes:
         result = {key: value[1] if isinstance(value, tuple) else value for _, key, value in triples}
         group, path = self._graph.value(shape, SH.group), result.get(SH.resultPath)
         gate = self._graph.value(group, RDFS.label) if group else None
+        unworded = f"It does not meet {shape}." if isinstance(shape, rdflib.URIRef) else _NO_MESSAGE
+        message = str(result.get(SH.resultMessage) or unworded).replace(f"<{result[SH.focusNode]}>", "it")
         return Finding(
             RED if result[SH.resultSeverity] == SH.Violation else YELLOW,
             str(gate or "Project shape"),
             str(shape) if isinstance(shape, rdflib.URIRef) else "",
             id_of(f"<{result[SH.focusNode]}>"),
             name_of(f"<{path}>") if isinstance(path, rdflib.URIRef) else "",
-            str(result.get(SH.resultMessage) or f"It does not meet {shape}."),
+            _MEM_TERM.sub(r"mem:\1", message.replace("Node it ", "It ").replace(" it->", " ")),
         )

@@ -13,7 +13,8 @@ from memgraph.graph.wording import clip
 def command(context: click.Context, prompt: tuple[str, ...], project: str | None, show: int, as_json: bool) -> None:
     """Preview what a prompt would have injected in a new session, and why."""
     from memgraph.facades.hooks.event import Event
-    from memgraph.facades.hooks.recall import Sources, framed, weigh
+    from memgraph.facades.hooks.recall import framed, weigh
+    from memgraph.facades.hooks.sources import Sources
     from memgraph.search.relevance import ENOUGH
 
     options = context.find_root().params
