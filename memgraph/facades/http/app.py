@@ -63,9 +63,12 @@ def team_app(mcp_server: Server[Any], more_routes: Sequence[BaseRoute] = ()) -> 
 
     sparql = explaining_failures(SparqlEndpoint().answer)
     routes = [
-        *(Route(path, mcp) for path in ("/mcp", "/mcp/")),
-        *(Route(path, sparql, methods=["GET", "POST"]) for path in ("/sparql", "/sparql/")),
-        *(Route(path, _health) for path in ("/health", "/health/")),
+        Route("/mcp", mcp),
+        Route("/mcp/", mcp),
+        Route("/sparql", sparql, methods=["GET", "POST"]),
+        Route("/sparql/", sparql, methods=["GET", "POST"]),
+        Route("/health", _health),
+        Route("/health/", _health),
         Route("/call/{tool}", explaining_failures(call_tool), methods=["POST"]),
         *more_routes,
     ]

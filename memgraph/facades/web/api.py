@@ -146,12 +146,13 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
             message = f"memgraph failed on this request ({type(error).__name__}). The server's log has details."
             return _failure(request, MemgraphError(message))
 
+    paths = [*(f"/api/{name}" for name in METHODS), "/api", "/api/{name:path}"]  # the last two answer 404 as JSON
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
-    return [Route(path, endpoint, methods=methods) for path in ("/api", "/api/{name:path}")]
+    return [Route(path, endpoint, methods=methods) for path in paths]
 
 
 def _handler(request: Request) -> Handler:
-    name = request.path_params.get("name", "").rstrip("/")
+    name = request.scope["path"].removeprefix("/api").strip("/")
     if not (method := METHODS.get(name)):
         raise NotFound(f"There is no such endpoint. GET one of {', '.join(_GET)}; or POST to {', '.join(_POST)}.")
     if request.method.replace("HEAD", "GET") != method:
