@@ -12,10 +12,12 @@ VARIABLE = re.compile(r'"((?:MEMGRAPH|MEMORY_GRAPH|UG)_[A-Z_]*[A-Z]|TOOL_MODE|PR
 
 
 def surface():
+    from mcp.server import Server
     from tool_reference import all_commands
 
     import memgraph
-    from memgraph.facades.http import app as http_app
+    from memgraph.facades.http.app import team_app
+    from memgraph.facades.web.api import METHODS
     from memgraph.facades.web.app import web_routes
     from memgraph.limits import Limits
     from memgraph.operations.registry import all_operations
@@ -36,8 +38,8 @@ def surface():
             for flag in (*parameter.opts, *parameter.secondary_opts):
                 spelled = f"command {context.command_path} {flag if flag.startswith('-') else 'ARGUMENT'}"
                 names |= {spelled, *(f"{spelled} {choice}" for choice in getattr(parameter.type, "choices", ()))}
-    server = re.findall(r'Route\("([^"]+)"', inspect.getsource(http_app))
-    routes = (*server, *(route.path for route in web_routes(None)))
+    routes = [route.path for route in team_app(Server("memgraph"), web_routes(None)).routes]
+    routes += [f"/api/{name}" for name in METHODS]
     names |= {f"route {path}" for path in routes if ":path}" not in path}  # the page's own files may change
     sources = (path.read_text(encoding="utf-8") for path in Path(memgraph.__file__).parent.rglob("*.py"))
     return names | {f"variable {name}" for source in sources for name in VARIABLE.findall(source)}
