@@ -49,7 +49,7 @@ def gather(
             continue
         if node.model == DEAD_END:
             dead_ends.append(Entry(node.id, node.name, describe_dead_end(view, node).line))
-        else:
+        elif not view.content(node.id).has("sys:viewName"):
             section, line = _place(view, node)
             sections[section].append(Entry(node.id, node.name, line))
     del sections["related"][_MOST_RELATED:]

@@ -360,3 +360,24 @@ def test_orient_reopens_what_a_forgotten_node_had_settled(harbour):
         harbour.call("memory_forget", {"name": mistake, "reason": "Meant for another project"})
     seen = harbour.call("state_orient")
     assert [entry["name"] for entry in seen.decisions + seen.questions] == ["Poll the queue", "Is the queue ordered?"]
+
+
+def test_orient_names_constraints_and_explains_the_frontier_first(parser):
+    parser.call("memory_store_concept", {"concept_type": "Constraint", "label": "No native code"})
+    record(parser, "Planned", *(f"NEW part {n} — open: It still needs design {n}." for n in range(4)))
+    record(parser, "Tried", *(f"parser — dead end: Allocator {n} leaks as well" for n in range(3)))
+    reconcile(parser)
+    seen = parser.call("state_orient", {"budget": 500}).text
+    assert seen.count("It still needs design") == 4 and "Constraints:\n- No native code" in seen
+
+
+def test_updates_leave_out_the_bookkeeping(parser):
+    updates = parser.call("graph_updates", {"since": "2000-01-01"}).text
+    assert "Parser [State" in updates and "ImpactReceipt" not in updates and " partOf " not in updates
+
+
+def test_superseding_with_a_node_that_exists_says_how_to_link_it(harbour):
+    store_resource(harbour, "Decision", "Push", rationale="Lag")
+    change = {"old": "Poll the queue", "new_name": "Push", "new_understanding": "Workers sleep", "why": "Lag"}
+    with pytest.raises(Refused, match="To make it the successor, graph_connect"):
+        harbour.call("graph_supersede", change)

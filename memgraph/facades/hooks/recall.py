@@ -20,7 +20,7 @@ PROTOCOL = (
     "dig through code, memory_search it. Keep decisions and surprises as they happen with graph_batch, each with "
     "its why, and finished or failed work with state_record. When a belief changes, supersede it."
 )
-_PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_000
+_PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_500
 _LOGS_READ, _LOG_BYTES = 5, 40_000
 
 

@@ -152,3 +152,8 @@ def add_twins(view: View, subject: Subject, twins: list[Twin]) -> None:
             else "To update it, store it under that name, or graph_revise it; to replace it, graph_supersede it; "
             "if they do differ, pass force."
         )
+        if replacing := view.links(source=node.id, relation="supersedes"):
+            subject.remedies["fact:twinSimilarity"] = (
+                f"To make it the successor, graph_connect {short} to {view.short(replacing[0].target)} with type "
+                "supersedes; if they do differ, pass skipDuplicateCheck."
+            )

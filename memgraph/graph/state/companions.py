@@ -16,6 +16,11 @@ MIRROR = "sys:mirror"
 _MIRRORED = {"sys:follows": "followsFrom", "sys:cites": "cites", "sys:under": "partOf", "sys:ofClaim": "appliesTo"}
 
 
+def is_structural(resource: Resource) -> bool:
+    """A mirror link or a receipt: bookkeeping, which nobody wrote on purpose."""
+    return resource.has(MIRROR) or resource.has("sys:declaredBy")
+
+
 def wanted_links(node: Resource) -> list[tuple[str, str]]:
     """Relation and target."""
     return [(relation, target) for name, relation in _MIRRORED.items() for target in node.texts(name)]

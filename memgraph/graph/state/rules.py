@@ -10,7 +10,6 @@ from memgraph.graph.history import describe
 from memgraph.graph.resolve import find_node
 from memgraph.graph.state import reading
 from memgraph.graph.state.ancestry import covered_by, parents_by_record
-from memgraph.graph.state.companions import MIRROR
 from memgraph.graph.state.model import (
     DEAD_END,
     EPOCH,
@@ -39,10 +38,6 @@ def sealed_part(record: Resource) -> dict[str, list[str]]:
 
 def is_in_view(resource: Resource) -> bool:
     return resource.has("sys:inView") or resource.has("sys:viewName") or resource.has("sys:negative")
-
-
-def is_structural(resource: Resource) -> bool:
-    return resource.has(MIRROR) or resource.has("sys:declaredBy")
 
 
 def blank_subject(resource_id: str) -> Subject:

@@ -6,6 +6,7 @@ from memgraph.errors import Refused
 from memgraph.graph.gates.facts import Subject
 from memgraph.graph.gates.findings import RED
 from memgraph.graph.state import rules
+from memgraph.graph.state.companions import is_structural
 from memgraph.graph.state.model import DEAD_END, EPOCH, RECEIPT, RECORD, SEALED, STATE
 from memgraph.graph.state.writing import RECONCILES, is_approved
 from memgraph.graph.transaction import Change, Transaction
@@ -53,7 +54,7 @@ def _review_node(tx: Transaction, change: Change) -> list[Subject]:
         return []
     if after and is_approved(tx, after):
         return [] if after.flag("sys:imported") and RECONCILES not in tx.about else [rules.measure(tx, after, before)]
-    if not (known.flag(SEALED) or rules.is_in_view(known) or rules.is_structural(known)):
+    if not (known.flag(SEALED) or rules.is_in_view(known) or is_structural(known)):
         # An import or a project may have a model of its own by one of these names.
         model = tx.schema.model(known.type)
         return [_trespass(known)] if not before and model and not model.custom else []
@@ -77,7 +78,7 @@ def _review_link(tx: Transaction, change: Change) -> list[Subject]:
     if not ends or _is_import(change) or (change.after and is_approved(tx, change.after)):
         return []
     start, end = (tx.get(node) if node in ends else None for node in (source, target))
-    if rules.is_structural(link):
+    if is_structural(link):
         return [_trespass(start)] if start and tx.node(target) else []  # a dangling one may be closed
     if change.before:
         return []

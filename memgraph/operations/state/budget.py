@@ -12,6 +12,7 @@ class Item(NamedTuple):
     data: dict[str, Any]
     brief: str
     full: str
+    telling: bool = True  # whether `full` adds knowledge, and not only where it came from
 
 
 class Section(NamedTuple):
@@ -28,7 +29,10 @@ def estimate_tokens(text: str) -> int:
 
 
 def fit(sections: dict[str, Section], budget: int) -> dict[str, list[str]]:
-    """Names come before detail: the frontier's, then the other sections' in turn, then more about each."""
+    """Names come before detail: the frontier's, then the other sections' in turn, then more about each.
+
+    Detail goes first to the frontier, and last to what is not `telling`.
+    """
     lines: dict[str, list[str]] = {key: [] for key in sections}
     frontier = sections["frontier"]
     room = budget - (_overhead(frontier) if frontier.items else 0)
@@ -56,7 +60,8 @@ def fit(sections: dict[str, Section], budget: int) -> dict[str, list[str]]:
     while [key for key in others if name_next(key)]:
         pass
     places = zip_longest(*([(key, place) for place in range(len(lines[key]))] for key in sections))
-    for key, place in (entry for row in places for entry in row if entry):
+    in_turn = [entry for row in places for entry in row if entry]
+    for key, place in sorted(in_turn, key=lambda at: (at[0] != "frontier", not sections[at[0]].items[at[1]].telling)):
         item = sections[key].items[place]
         if (cost := estimate_tokens(item.full) - estimate_tokens(item.brief) + 1) <= room:
             lines[key][place] = item.full

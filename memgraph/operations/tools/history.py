@@ -9,6 +9,7 @@ from memgraph.errors import NotFound
 from memgraph.graph.dates import parse_period
 from memgraph.graph.history import commits_unknown_to, describe, differences, written_by
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
+from memgraph.graph.state.companions import is_structural
 from memgraph.graph.view import View
 from memgraph.graph.wording import clip, count, first_few, minute
 from memgraph.operations.arguments import Positive
@@ -118,6 +119,8 @@ def graph_updates(view: View, *, since: str, limit: Positive = 200) -> Result:
     for commit_id in found[:limit]:
         _, commit = _heading(view, commit_id)
         for graph, created in written_by(view, commit_id):
+            if (resource := view.get(graph)) and is_structural(resource):
+                continue
             update = updates.setdefault(
                 graph,
                 {"id": graph, "agent": commit["agent"], "message": commit["message"], "commit": commit_id},

@@ -56,6 +56,7 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
         ),
         "working": _working(graph, view, few, {item.data["id"] for item in waiting}),
         "decisions": _decisions(graph, few),
+        "constraints": _constraints(graph, few // 2),
         "questions": _open_matters(graph, "Open questions", "question", few),
         "tensions": _open_matters(graph, "Unresolved tensions", "tension", few // 3),
         "recent": _recent(graph, few // 2),
@@ -142,7 +143,7 @@ def _dead_ends(graph: View, most: int) -> Section:
     for node in newest_dead_ends(graph, most):
         known = describe_dead_end(graph, node)
         brief = f"- {clip(node.name, 110)} [{graph.short(node.id)}]{'' if node.model == DEAD_END else ' (invalidated)'}"
-        items.append(Item(known.data(), brief, f"- {known.line}"))
+        items.append(Item(known.data(), brief, f"- {known.line}", node.model != DEAD_END or len(node.name) > 110))
     declared = "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE model = ? AND forgotten = 0 LIMIT ?)"
     total = max(len(items), graph.catalog.scalar(declared, DEAD_END, _SCANNED))
     return Section("Dead ends", items, total if total < _SCANNED else None, "memory_search")
@@ -159,6 +160,12 @@ def _open_matters(graph: View, heading: str, trigger: str, most: int) -> Section
     nodes = _newest(graph, f"trigger = '{trigger}' AND trigger != ''", f"{UNRESOLVED} AND {_STANDING}", most + 1)
     items = [_item(graph, node, f"- {clip(node.name, 110)} [{graph.short(node.id)}]") for node in nodes[:most]]
     return Section(heading, items, rest="graph_find_by_trigger", more=len(nodes) > most)
+
+
+def _constraints(graph: View, most: int) -> Section:
+    nodes = _newest(graph, "model = 'Constraint' AND forgotten = 0", _STANDING, most + 1)
+    items = [_item(graph, node, f"- {clip(node.name, 110)} [{graph.short(node.id)}]") for node in nodes[:most]]
+    return Section("Constraints", items, rest="memory_search", more=len(nodes) > most)
 
 
 def _decisions(graph: View, most: int) -> Section:
@@ -185,9 +192,9 @@ def _recent(graph: View, most: int) -> Section:
     found = (
         node
         for node in graph.nodes("ORDER BY created DESC, number DESC LIMIT 60")
-        if node.model not in (STATE, DEAD_END, "Decision")
+        if node.model not in (STATE, DEAD_END, "Decision", "Constraint")
         and node.trigger not in ("question", "tension")
         and not graph.status(node)
     )
     items = [_item(graph, n, f"- {clip(n.name, 110)} [{n.kind} {graph.short(n.id)}]") for n in islice(found, most)]
-    return Section("Latest", items)
+    return Section("Latest", [item._replace(telling=False) for item in items])
