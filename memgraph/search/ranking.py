@@ -17,6 +17,8 @@ _SNIPPET_LENGTH = 160
 _FEWEST_LENDERS, _MOST_LENDERS = 10, 60
 _NEAREST = 60
 _MEANING_WEIGHT = 0.3
+# Words yield to meaning where no node has many of them: they are then likely to match by chance.
+_YIELDING, _DOUBT_POWER = 20, 8
 # Below this cosine, texts have nothing in common.
 _UNRELATED = 0.2
 # Even gibberish comes this near to some node, so it takes more if no word matches either.
@@ -106,6 +108,8 @@ def _score(
     matches.read(by_meaning)
     strengths, nothing = matches.strengths, [0.0] * len(matches.terms)
     scale = _word_scale(matches, by_words)
+    if by_meaning:
+        scale /= 1 + _YIELDING * (1 - scale * max(by_words.values(), default=0.0)) ** _DOUBT_POWER
     prominent = set().union(*(term.prominent for term in matches.terms if term.is_subject))
 
     alone = {n: scale * sum(strengths.get(n, ())) + by_meaning.get(n, 0.0) for n in by_words | by_meaning}
