@@ -91,7 +91,9 @@ def test_stock_pyshacl_agrees_with_check(seeded, store, monkeypatch, tmp_path):
         (tmp_path / "data.nq").write_text(cli("export", "--facts", store=store).stdout, encoding="utf-8")
         (tmp_path / "shapes.ttl").write_text(cli("export", "--shapes", store=store).stdout, encoding="utf-8")
         command = "pyshacl --allow-warnings -s shapes.ttl data.nq -f nt".split()
-        done = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            [sys.executable, "-Xutf8", "-m", *command], cwd=tmp_path, capture_output=True, encoding="utf-8"
+        )
         report = rdflib.Graph().parse(data=done.stdout, format="nt")
         return done.returncode, {
             (str(report.value(result, SH.sourceShape)), str(focus).removeprefix("urn:memgraph:"))
