@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -256,3 +257,12 @@ VALUES = st.recursive(st.none() | KEYS, lambda inner: st.lists(inner, max_size=3
 @given(VALUES, VALUES, st.sampled_from([None, 0, 2, "\t"]), st.sampled_from([(",", ":"), (" , ", " : ")]))
 def test_rewritten_json_holds_the_new_value(old, new, indent, separators):
     assert json.loads(rewritten(json.dumps({"k": old}, indent=indent, separators=separators), {"k": new})) == {"k": new}
+
+
+def test_init_says_when_git_would_not_share_the_store(repository):
+    (repository / ".gitignore").write_text(".*\n*.nq\n")
+    said = run("init")
+    assert "git ignores the files in .memgraph" in said
+    (repository / ".gitignore").write_text("\n".join([".*", "*.nq", *re.findall(r"`(!\S+)`", said)]))
+    assert "git ignores" not in run("init")
+    assert ".nq" in git(repository, "status", "--porcelain", "-uall")

@@ -14,6 +14,7 @@ from memgraph.facades.setup.vacancies import Vacancies
 from memgraph.facades.shared.environment import user_folder
 from memgraph.operations.session import Session, Settings
 from memgraph.storage import durable, stores
+from memgraph.storage.git import ask_git
 from memgraph.storage.ontology import data_folder
 from memgraph.storage.registry import register_store, unregister_store
 
@@ -108,6 +109,13 @@ class Installer:
         folder = stores.project_folder(self.store, name)
         self._edit_document(self.store / "config.toml", lambda config: config.update(default_project=folder.name))
         self._block(self.store / ".gitignore", ".cache/\ncontext/", comment="# {}")
+        if ask_git(
+            self.root, "--no-literal-pathspecs", "check-ignore", "--", str(folder / "commits" / "0000" / "any.nq")
+        ):
+            self.notes.append(
+                f"git ignores the files in {self.shown(self.store)}, so the memory would not be shared. "
+                f"To share it, add `!{self.shown(self.store)}/` and `!{self.shown(self.store)}/**/*.nq` to .gitignore."
+            )
         if not (folder / "commits").is_dir():
             self.changes.append(
                 f"{'Would create' if self.dry_run else 'Created'} project {name} in {self.shown(self.store)}"

@@ -93,7 +93,7 @@ def _activity(settings: Settings) -> Report:
         line = f"Hooks failed {count(len(failures), 'time')} in the last day, last with: {failures[-1]['failure']}"
         report.append((not recent, f"{line} See `memgraph hooks log`."))
     elif records:
-        report.append((True, f"Hooks last ran at {records[-1]['time']}."))
+        report.append((True, f"Hooks last ran at {records[-1]['time']}, in this project or another."))
     try:
         folder = context_folder(settings)
         if pending := folder.files():
