@@ -1,5 +1,6 @@
 """The `memgraph` program. A command is a module in a `commands` folder, imported only when it is run."""
 
+import gc
 import importlib
 import io
 import os
@@ -121,4 +122,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() == "ascii":  # then other bytes arrived as escapes
         arguments = [os.fsencode(argument).decode("utf-8", "surrogateescape") for argument in arguments]
-    program(arguments, prog_name="memgraph", windows_expand_args=False)
+    try:
+        program(arguments, prog_name="memgraph", windows_expand_args=False)
+    finally:
+        gc.freeze()  # all is closed by now, and the collections at exit would take a tenth of a short command's time
