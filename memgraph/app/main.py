@@ -84,6 +84,14 @@ class _Commands(click.Group):
             context.fail(f"No such command {arguments[0]!r}.{hint}")
         return super().resolve_command(context, arguments)
 
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, arguments)
+        except click.NoSuchOption as error:
+            if error.option_name != "--json":
+                raise
+            raise click.UsageError("--json goes after the command: memgraph orient --json", error.ctx) from None
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)

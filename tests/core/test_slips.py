@@ -108,5 +108,6 @@ def test_replies_say_what_follows_from_a_write(harbour):
 
 def test_the_terminal_says_where_to_look(store):
     assert "goes before the command" in cli("recall", "Ada", "--store", store, code=2).stderr
+    assert "goes after the command" in cli("--json", "orient", code=2).stderr
     assert "Did you mean recall" in cli("recal", code=2).stderr
     assert "Project default is empty" in cli("recall", "Ada", store=store, code=1).stderr
