@@ -9,7 +9,7 @@ from random_work import exported, index_contents, random_write, rebuilt
 from support import cli, commit_files, git, link, store_resource
 
 from memgraph import Memory, NotFound
-from memgraph.storage.index import bulk, catalog, index, indexer, triples
+from memgraph.storage.index import bulk, index, indexer, inserting, triples
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
 
@@ -202,7 +202,8 @@ def test_loading_triples_alongside_a_rebuild_gives_the_same_index(memory, monkey
     monkeypatch.setattr(index, "_LOAD_ALONGSIDE_ABOVE_BYTES", 1)
     monkeypatch.setattr(indexer, "_BYTES_PER_REPORT", 10_000)
     monkeypatch.setattr(indexer, "_BYTES_PER_FLUSH", 40_000)
-    monkeypatch.setattr(catalog, "_ROWS_PER_STEP", 3)
+    monkeypatch.setattr(inserting, "_FEW_ROWS", 1)
+    monkeypatch.setattr(inserting, "_ROWS_PER_STEP", 3)
     monkeypatch.setattr(bulk, "_GRAPHS_PER_LOAD", 10)
     assert index_contents(rebuilt(memory)) == expected
     assert memory._session.read(lambda view: view.index.triples.lag) == 0

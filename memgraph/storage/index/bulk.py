@@ -9,7 +9,7 @@ from memgraph.storage import durable
 from memgraph.storage.index.catalog import Catalog, as_nquads
 from memgraph.storage.index.generations import Generations, remove_graph, schema_nquads
 
-_GRAPHS_PER_LOAD = 20_000
+_GRAPHS_PER_LOAD = 40_000  # smaller loads leave Oxigraph more to compact; larger ones take more memory
 
 
 class BulkLoader:
@@ -23,7 +23,7 @@ class BulkLoader:
 
     def keep_up(self) -> None:
         """Call often while the catalog fills."""
-        if self._catalog.sequence - self._sequence >= _GRAPHS_PER_LOAD:
+        if not self._catalog.is_inserting and self._catalog.sequence - self._sequence >= _GRAPHS_PER_LOAD:
             self._hand_over()
 
     def publish(self) -> None:

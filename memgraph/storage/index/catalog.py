@@ -2,11 +2,12 @@
 
 import re
 import sqlite3
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from memgraph.storage.index.inserting import Insertion, Rows, insert_rows
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, ref
 
@@ -60,7 +61,6 @@ CREATE INDEX links_by_target ON links(target, relation, state, source);
 # Canonical N-Quads never holds a raw control character, so these can stand for common prefixes.
 _SHORTHAND = [(f"<{PREFIXES[name]}", chr(code)) for code, name in enumerate(("mem", "sys", "xsd", "rdf"), 2)]
 _OWN_IRI = "\x01"
-_ROWS_PER_STEP = 100
 _BUILDING_CACHE_KIB = 200_000  # ids are random, so a build keeps returning to every page of every table
 
 
@@ -92,8 +92,7 @@ class Catalog:
         # SQLite takes no host name in a URI, so a Windows network path goes after an empty one.
         location = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw" if path else ":memory:"
         self._db = sqlite3.connect(location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False)
-        self.execute = self._db.execute
-        self.executemany = self._db.executemany
+        self._insertion: Insertion | None = None
         try:
             self.execute("PRAGMA trusted_schema = OFF")
             self.execute("PRAGMA synchronous = NORMAL")
@@ -115,13 +114,44 @@ class Catalog:
         return catalog
 
     def share(self) -> None:
-        self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL")
+        self._settled().executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL")
 
     def close(self) -> None:
+        self._abandon_insertion()
         self._db.close()
 
     def rollback(self) -> None:
+        self._abandon_insertion()
         self._db.rollback()
+
+    def execute(self, sql: str, arguments: Sequence[Any] = ()) -> sqlite3.Cursor:
+        return (self._settled() if self._insertion else self._db).execute(sql, arguments)
+
+    def executemany(self, sql: str, rows: Iterable[Sequence[Any]]) -> sqlite3.Cursor:
+        return self._settled().executemany(sql, rows)
+
+    def insert(self, rows: Rows, *, meanwhile: bool = False) -> None:
+        """With `meanwhile` another thread does it, and the next use of the catalog waits for that thread."""
+        if meanwhile:
+            self._insertion = Insertion(self._settled(), rows)
+        else:
+            insert_rows(self._settled(), rows)
+
+    @property
+    def is_inserting(self) -> bool:
+        return bool(self._insertion and self._insertion.is_alive())
+
+    def _settled(self) -> sqlite3.Connection:
+        if insertion := self._insertion:
+            insertion.join()
+            self._insertion = None
+            if insertion.error:
+                raise insertion.error
+        return self._db
+
+    def _abandon_insertion(self) -> None:
+        with suppress(sqlite3.Error):
+            self._settled()
 
     def scalar(self, sql: str, *arguments: Any) -> Any:
         row = self.execute(sql, arguments).fetchone()
@@ -132,16 +162,6 @@ class Catalog:
 
     def rows(self, sql: str, *arguments: Any) -> list[Any]:
         return self.execute(sql, arguments).fetchall()
-
-    def insert_all(self, statement: str, rows: list[tuple[object, ...]]) -> None:
-        """Like `executemany` for a statement that ends in VALUES(...), but many rows to a step."""
-        whole = len(rows) - len(rows) % _ROWS_PER_STEP
-        if whole:
-            wide = statement + f", {statement.rpartition('VALUES')[2]}" * (_ROWS_PER_STEP - 1)
-            for start in range(0, whole, _ROWS_PER_STEP):
-                self.execute(wide, tuple(chain.from_iterable(rows[start : start + _ROWS_PER_STEP])))
-        if whole < len(rows):
-            self.executemany(statement, rows[whole:])
 
     def meta(self, key: str) -> Any:
         return self.scalar("SELECT value FROM meta WHERE key = ?", key)

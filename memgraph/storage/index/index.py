@@ -136,12 +136,12 @@ class Index:
         self.triples.close()
         self.catalog.close()
 
-    def indexer(self) -> Indexer:
-        return Indexer(self.catalog, self._commits, reserved=self._reserved)
+    def indexer(self, *, from_scratch: bool = False) -> Indexer:
+        return Indexer(self.catalog, self._commits, reserved=self._reserved, from_scratch=from_scratch)
 
     def _apply(self, changes: Changes, progress: Progress | None, *, from_scratch: bool = False) -> None:
         if changes.arrived or changes.vanished:
-            self.indexer().apply(changes, progress, from_scratch=from_scratch)
+            self.indexer(from_scratch=from_scratch).apply(changes, progress)
         if any(changes):
             self.scanner.record(self.catalog, changes.folders)
 

@@ -19,6 +19,10 @@ Progress = Callable[[str, int, int], None]
 
 ERASURES_FOLDER = "erasures"
 _BYTES_PER_REPORT, _BYTES_PER_FLUSH = 1_000_000, 8_000_000
+_MARK_IF_TIP = (
+    "INSERT OR IGNORE INTO tips SELECT id FROM commits WHERE id = ?1"
+    " AND NOT EXISTS(SELECT 1 FROM parents WHERE parent = ?1)"
+)
 
 
 class MustRebuild(Exception):
@@ -28,22 +32,23 @@ class MustRebuild(Exception):
 class Indexer:
     """Use one instance for one catalog transaction, and end with `finish`."""
 
-    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
-        self._catalog, self._root = catalog, root
+    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool, from_scratch: bool = False) -> None:
+        self._catalog, self._root, self._from_scratch = catalog, root, from_scratch
         self._reader = VersionReader(catalog, root, reserved=reserved)
-        self._writer = GraphWriter(catalog)
+        self._writer = GraphWriter(catalog, from_scratch=from_scratch)
         self._new_parents: dict[str, list[str]] = {}  # of each commit whose rows the writer holds back
         self._held_back = 0
+        self._added: set[str] = set()
         self._unfolded: set[str] = set()
         self._contested: set[tuple[str, str]] = set()
 
-    def apply(self, changes: Changes, progress: Progress | None = None, *, from_scratch: bool = False) -> None:
+    def apply(self, changes: Changes, progress: Progress | None = None) -> None:
         arrived = sorted(changes.arrived, key=lambda file: file.name)
-        if from_scratch:
+        if self._from_scratch:
             self._note_erasures([file for file in arrived if file.folder == ERASURES_FOLDER])
         for folder, name in changes.vanished:
             self._forget_file(folder, name)
-        self._read_files(arrived, "Reading commits", progress, known=not from_scratch)
+        self._read_files(arrived, "Reading commits", progress, known=not self._from_scratch)
         self.finish(progress)
 
     def finish(self, progress: Progress | None = None) -> None:
@@ -62,12 +67,12 @@ class Indexer:
         for source, relation in sorted(self._contested):
             self._rank_rivals(source, relation)
 
-    def _flush(self) -> None:
-        self._writer.flush()
+    def _flush(self, *, meanwhile: bool = False) -> None:
         added, parents = self._new_parents.keys(), {*chain.from_iterable(self._new_parents.values())}
-        self._catalog.executemany("DELETE FROM tips WHERE id = ?", [(parent,) for parent in parents - added])
-        for commit_id in added - parents:
-            self._mark_if_tip(commit_id)
+        if added:
+            self._writer.rows["DELETE FROM tips WHERE id = ?"] = [(parent,) for parent in parents - added]
+            self._writer.rows[_MARK_IF_TIP] = [(commit_id,) for commit_id in added - parents]
+        self._writer.flush(meanwhile=meanwhile)
         self._new_parents.clear()
         self._held_back = 0
 
@@ -112,7 +117,7 @@ class Indexer:
 
     def add_file(self, file: FileStat, commit: Commit) -> None:
         catalog, group = self._catalog, commit.resource.text("sys:group")
-        if commit.id in self._new_parents or catalog.scalar("SELECT 1 FROM commits WHERE id = ?", commit.id):
+        if self._holds(commit.id):
             self._record_file(file, "copy", "", commit.id)
         elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
             self._record_file(file, "unsealed", group, commit.id)
@@ -124,7 +129,12 @@ class Indexer:
             self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
             self._held_back += file.size
             if self._held_back > _BYTES_PER_FLUSH:
-                self._flush()
+                self._flush(meanwhile=self._from_scratch)
+
+    def _holds(self, commit_id: str) -> bool:
+        if commit_id in self._added:
+            return True
+        return not self._from_scratch and bool(self._catalog.scalar("SELECT 1 FROM commits WHERE id = ?", commit_id))
 
     def _record_file(self, file: FileStat, state: str, detail: str, commit_id: str | None) -> None:
         self._writer.rows["REPLACE INTO files VALUES(?, ?, ?, ?, ?, ?, ?)"].append((*file, state, detail, commit_id))
@@ -136,19 +146,13 @@ class Indexer:
         rows["INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)"].append(
             (commit.id, *facts, " ".join(sorted(commit.versions)), *groups)
         )
+        self._added.add(commit.id)
         parents = self._new_parents[commit.id] = about.texts("parent")
         rows["INSERT OR IGNORE INTO parents VALUES(?, ?)"] += [(commit.id, parent) for parent in parents]
         if commit.versions or about.text("message") != RESERVED_MESSAGE:
             self._writer.store(commit.id, commit.story())
         for version in commit.versions.values():
             self._add_version(version)
-
-    def _mark_if_tip(self, commit_id: str) -> None:
-        self._catalog.execute(
-            "INSERT OR IGNORE INTO tips SELECT id FROM commits WHERE id = ?1"
-            " AND NOT EXISTS(SELECT 1 FROM parents WHERE parent = ?1)",
-            (commit_id,),
-        )
 
     def _add_version(self, version: Version) -> None:
         self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?)"].append(
@@ -175,8 +179,8 @@ class Indexer:
         parents = catalog.column("SELECT parent FROM parents WHERE child = ?", commit_id)
         for table, key in (("commits", "id"), ("tips", "id"), ("parents", "child")):
             catalog.execute(f"DELETE FROM {table} WHERE {key} = ?", (commit_id,))
-        for parent in parents:
-            self._mark_if_tip(parent)
+        self._added.discard(commit_id)
+        catalog.executemany(_MARK_IF_TIP, [(parent,) for parent in parents])
         store_graph(catalog, commit_id, None)
         catalog.executemany(
             "DELETE FROM versions WHERE graph = ? AND commit_id = ?", [(g, commit_id) for g in wrote.split()]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memgraph.storage.commit import Version
 from memgraph.storage.index.catalog import Catalog, pack, unpack
+from memgraph.storage.index.inserting import Rows
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.resource import Resource
@@ -66,24 +67,27 @@ def project_link(catalog: Catalog, link: Resource, state: str) -> None:
 
 
 class GraphWriter:
-    """Stores graphs, holding new rows back until `flush`: many rows in one statement cost half as much."""
+    """Stores graphs, holding new rows back until `flush`. Until its last flush, nothing else may store a node."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, *, from_scratch: bool = False) -> None:
+        """`from_scratch` promises that the catalog has no graph yet, so that it need not be asked."""
         self._catalog = catalog
-        self.rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)  # by the statement that takes them
+        self.rows: Rows = defaultdict(list)
         self._waiting: set[str] = set()
+        self._flushed: set[str] | None = set() if from_scratch else None
         self._name_words: set[str] = set()
         self._last_number: int | None = None
 
-    def flush(self) -> None:
-        self.rows["INSERT OR IGNORE INTO name_words VALUES(?)"] += [(word,) for word in self._name_words]
-        self.rows[_INDEX_TEXT].sort()  # FTS5 writes out a segment whenever a row number is lower than the last
-        for statement, rows in self.rows.items():
-            self._catalog.insert_all(statement, rows)
-        self.rows.clear()
+    def flush(self, *, meanwhile: bool = False) -> None:
+        rows, self.rows = self.rows, defaultdict(list)
+        if _INDEX_TEXT in rows:
+            rows[_INDEX_TEXT].sort()  # FTS5 writes out a segment whenever a row number is lower than the last
+            rows["INSERT OR IGNORE INTO name_words VALUES(?)"] = [(word,) for word in self._name_words]
+        self._catalog.insert(rows, meanwhile=meanwhile)
+        if self._flushed is not None:
+            self._flushed |= self._waiting
         self._waiting.clear()
         self._name_words.clear()
-        self._last_number = None
 
     def store(self, graph: str, resource: Resource | None, heads: Heads | None = None) -> None:
         self._replace(graph, self._stored(graph), resource, resource.triples() if resource else None, heads)
@@ -100,6 +104,8 @@ class GraphWriter:
     def _stored(self, graph: str) -> _Stored | None:
         if graph in self._waiting:
             self.flush()
+        elif self._flushed is not None and graph not in self._flushed:
+            return None
         row = self._catalog.execute("SELECT body, heads, counter, type FROM graphs WHERE id = ?", (graph,)).fetchone()
         return _Stored(*row) if row else None
 
