@@ -19,6 +19,10 @@ SHORT_ID_LENGTH = 8
 NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
 
 _NODE_BY_ID = f"SELECT {NODE_COLUMNS} FROM nodes WHERE id = ?"
+# That index is small enough to stay in memory, and every node in every reply is looked up in it.
+_IS_CHALLENGED = (
+    "SELECT 1 FROM links INDEXED BY links_challenging WHERE target = ? AND relation IN ('supersedes', 'invalidates')"
+)
 
 
 class Node(NamedTuple):
@@ -150,8 +154,7 @@ class View:
         """Empty for a current node."""
         if node.forgotten:
             return "forgotten"
-        challenged = "SELECT 1 FROM links WHERE target = ? AND relation IN ('supersedes', 'invalidates')"
-        if not self.catalog.scalar(challenged, node.id):
+        if not self.catalog.scalar(_IS_CHALLENGED, node.id):
             return ""
         for relation, word in (("supersedes", "superseded"), ("invalidates", "invalidated")):
             if others := self.pointing_at(node.id, relation):

@@ -1,13 +1,24 @@
-"""Hands freed memory back to the system."""
+"""Hands freed memory back to the system. glibc would keep what a bulk load freed, doubling a server's size."""
 
 import sys
 from contextlib import suppress
 
+_M_TRIM_THRESHOLD = -1
+_KEPT_PER_THREAD = 4_000_000
+
+
+def prepare_for_bulk_load() -> None:
+    """Only this setting frees the end of another thread's heap, and only while that thread runs."""
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, _KEPT_PER_THREAD)
+
 
 def release_freed_memory() -> None:
-    """glibc keeps what a bulk load freed, which would double a server's size for the rest of its life."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
     if sys.platform == "linux":
         with suppress(ImportError, OSError, AttributeError):  # another C library
             import ctypes
 
-            ctypes.CDLL(None).malloc_trim(0)
+            getattr(ctypes.CDLL(None), function)(*arguments)

@@ -55,6 +55,7 @@ CREATE TABLE links(id TEXT PRIMARY KEY, source TEXT, relation TEXT, target TEXT,
     single_valued INT) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links(source, relation, state, target);
 CREATE INDEX links_invalidating ON links(target) WHERE relation = 'invalidates' AND state = 'open';
+CREATE INDEX links_challenging ON links(target) WHERE relation IN ('supersedes', 'invalidates');
 CREATE INDEX links_by_target ON links(target, relation, state, source);
 """
 
