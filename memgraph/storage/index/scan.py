@@ -15,7 +15,7 @@ Depth = Literal["folders", "recent", "all"]
 
 UNREADABLE = "it cannot be read"
 _UNREADABLE_FILES = (
-    "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND state = 'damaged' AND detail LIKE ?"
+    "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND state = 'damaged' AND instr(detail, ?) = 1"
 )
 
 
@@ -85,7 +85,7 @@ class Scanner:
                 if folder in known:
                     changes.folders[folder] = None
                     changes.vanished.extend(catalog.rows("SELECT folder, name FROM files WHERE folder = ?", folder))
-        unreadable = list(map(FileStat._make, catalog.execute(_UNREADABLE_FILES, (f"{UNREADABLE}%",))))
+        unreadable = list(map(FileStat._make, catalog.execute(_UNREADABLE_FILES, (UNREADABLE,))))
         if unreadable:  # a permission or a virus scanner's lock comes and goes without a change of time
             noticed = {*changes.vanished, *(file[:2] for file in changes.arrived)}
             changes.arrived.extend(file for file in unreadable if file[:2] not in noticed and self._opens(file))
