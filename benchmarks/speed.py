@@ -7,7 +7,7 @@ import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -86,8 +86,8 @@ class Calls:
         await call(client, tool, arguments, "[")
 
 
-async def compare_calls(store: Path, nodes: int) -> float:
-    """Returns our median write time. Rounds alternate, so that a busy moment slows both sides."""
+async def compare_calls(store: Path, nodes: int) -> None:
+    """Rounds alternate, so that a busy moment slows both sides."""
     calls = Calls(nodes)
     kinds = {"Write a node and a link": calls.write, "Recall, depth 1": calls.recall, "Keyword search": calls.search}
     times = {(kind, ours): Samples() for kind in kinds for ours in (True, False)}
@@ -110,7 +110,21 @@ async def compare_calls(store: Path, nodes: int) -> float:
             nodes, kind, f"{ours.median:.1f} ms (p99 {ours.p99:.0f}); peer {other.median:.0f} ms; {ratio:.1f}× faster"
         )
     report(nodes, "Server memory after those calls", f"{resident:.0f} MB")
-    return times["Write a node and a link", True].median
+
+
+async def compare_growth(small: int, large: int) -> None:
+    sides = [(Calls(nodes), Samples()) for nodes in (small, large)]
+    async with AsyncExitStack() as running:
+        clients = []
+        for store in map(seeded_store, (small, large)):
+            running.enter_context(restored(store))
+            clients.append(await running.enter_async_context(connect([*MEMGRAPH, "--store", store, "mcp"])))
+        for _ in range(_ROUNDS):
+            for client, (calls, times) in zip(clients, sides, strict=True):
+                for _ in range(_OUR_CALLS_PER_ROUND):
+                    await times.time_async(calls.write(client, True))
+    few, many = (times.median for _, times in sides)
+    report(large, f"Write, against our own at {small:,}", f"{many:.1f} ms and {few:.1f} ms; {many / few:.2f}× the time")
 
 
 async def compare_start(store: Path, nodes: int) -> None:
@@ -195,21 +209,18 @@ async def compare_rebuild(store: Path, nodes: int) -> None:
 
 async def main(sizes: list[int], rebuild: bool) -> None:
     print("| Nodes | What | Median |\n|---|---|---|")
-    writes = {}
     for nodes in sizes:
         store = seeded_store(nodes)
         if rebuild:
             await compare_rebuild(store, nodes)
         run([*MEMGRAPH, "--store", store, "recall", item(0).name])
         with restored(store):
-            writes[nodes] = await compare_calls(store, nodes)
+            await compare_calls(store, nodes)
             await compare_start(store, nodes)
             await compare_command(store, nodes)
             await switch_branch(store, nodes)
         if nodes != sizes[0]:
-            report(
-                nodes, f"Write, against our own at {sizes[0]:,}", f"{writes[nodes] / writes[sizes[0]]:.2f}× the time"
-            )
+            await compare_growth(sizes[0], nodes)
 
 
 if __name__ == "__main__":
