@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -72,23 +72,24 @@ class Calls:
         await call(client, "create_entities", {"entities": [entity]})
         await call(client, "create_relations", {"relations": [relation]})
 
-    async def recall(self, client: Client, ours: bool) -> None:
+    def recall(self, client: Client, ours: bool) -> Awaitable[object]:
         entry = item(self.dice.randrange(self.nodes))
         tool, arguments = ("memory_recall", {"name": entry.name}) if ours else ("open_nodes", {"names": [entry.name]})
-        await call(client, tool, arguments, entry.text)
+        return call(client, tool, arguments, entry.text)
 
-    async def search(self, client: Client, ours: bool) -> None:
+    def search(self, client: Client, ours: bool) -> Awaitable[object]:
         # Two neighbouring words of a node's text: the peer matches only whole substrings.
         words = item(self.dice.randrange(self.nodes)).text.split()
         start = self.dice.randrange(len(words) - 1)
         text = " ".join(words[start : start + 2])
         tool, arguments = ("memory_search", {"text": text}) if ours else ("search_nodes", {"query": text})
-        await call(client, tool, arguments, "[")
+        return call(client, tool, arguments, "[")
 
 
 async def compare_calls(store: Path, nodes: int) -> None:
     """Rounds alternate, so that a busy moment slows both sides."""
     calls = Calls(nodes)
+    kinds: dict[str, Callable[[Client, bool], Awaitable[object]]]
     kinds = {"Write a node and a link": calls.write, "Recall, depth 1": calls.recall, "Keyword search": calls.search}
     times = {(kind, ours): Samples() for kind in kinds for ours in (True, False)}
     memory_file = peer.seeded_file(nodes)

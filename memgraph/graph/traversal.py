@@ -68,7 +68,7 @@ class Traversal:
         finally:
             if staged:  # these links may yet be rolled back
                 triples.forget_overlay()
-        return list(filter(None, map(view.get, found)))
+        return view.get_all(found)
 
     def _version_then(self, graph: str) -> Resource | None:
         assert self._as_of is not None

@@ -1,7 +1,8 @@
 """A consistent snapshot of one project, and the lookups every operation needs."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +20,7 @@ SHORT_ID_LENGTH = 8
 NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
 
 _NODE_BY_ID = f"SELECT {NODE_COLUMNS} FROM nodes WHERE id = ?"
+_BODIES = "SELECT graphs.id, body FROM json_each(?) CROSS JOIN graphs ON graphs.id = value"
 # That index is small enough to stay in memory, and every node in every reply is looked up in it.
 _IS_CHALLENGED = (
     "SELECT 1 FROM links INDEXED BY links_challenging WHERE target = ? AND relation IN ('supersedes', 'invalidates')"
@@ -68,6 +70,11 @@ class View:
     def get(self, resource_id: str) -> Resource | None:
         """A copy of the current content of any graph: a node, a link, a commit."""
         return self.catalog.get(resource_id)
+
+    def get_all(self, resource_ids: Iterable[str]) -> list[Resource]:
+        """Those that exist, in no particular order."""
+        rows = self.catalog.execute(_BODIES, (json.dumps([*resource_ids]),))
+        return [unpack(graph, body) for graph, body in rows if body]
 
     def content(self, resource_id: str) -> Resource:
         """Like `get`, for an id that is known to exist."""

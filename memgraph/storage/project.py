@@ -59,7 +59,7 @@ class Project:
 
     @property
     def exists(self) -> bool:
-        return self.commits.is_dir()
+        return os.path.isdir(self.commits)
 
     @property
     def indexed(self) -> bool:
