@@ -4,4 +4,5 @@ import sys
 
 from bootstrap import run_in_venv
 
-sys.exit(run_in_venv("dev,embeddings", "-m", "pytest", "-q", "-n", "auto", *sys.argv[1:]))
+# ONNX Runtime has no build for some Pythons and systems; the tests that need it then skip.
+sys.exit(run_in_venv("dev", "-m", "pytest", "-q", "-n", "auto", *sys.argv[1:], optional_extra="embeddings"))
