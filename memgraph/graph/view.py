@@ -1,7 +1,6 @@
 """A consistent snapshot of one project, and the lookups every operation needs."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
@@ -148,10 +147,9 @@ class View:
         others = self.catalog.column(
             "SELECT id FROM graphs WHERE id > ?1 AND id < ?1 || '~' AND id != ?2", prefix, resource_id
         )
-        if not others:
-            return prefix
-        shared = max((len(os.path.commonprefix([resource_id, other])) for other in others), default=0)
-        return resource_id[: max(SHORT_ID_LENGTH, shared + 1)]
+        while prefix != resource_id and any(other.startswith(prefix) for other in others):
+            prefix = resource_id[: len(prefix) + 1]
+        return prefix
 
     def mention(self, node: Node) -> str:
         """`Name [Kind id]`. Use `label` unless the status is said some other way."""

@@ -54,6 +54,18 @@ def test_a_node_is_found_by_id_prefix_alias_model_path_and_former_name(harbour):
         assert harbour.recall(reference).id == node.id
 
 
+def test_ids_that_start_alike_are_shown_long_enough_to_tell_apart(harbour, monkeypatch):
+    ids = iter(["aaaaaaaaaab222222222", "aaaaaaaaaac222222222", "aaaaaaaad22222222222"])
+    monkeypatch.setattr("memgraph.graph.nodes.random_id", lambda: next(ids))
+    shown = {"Tides turn": "aaaaaaaaaab", "Ropes fray": "aaaaaaaaaac", "Cranes rust": "aaaaaaaad"}
+    for title in shown:
+        harbour.batch([concept(title), connect("$0.id", "Poll the queue")], message=title)
+
+    for title, short in shown.items():
+        assert f" {short}]" in harbour.recall(title).text
+        assert harbour.recall(short).id == harbour.recall(title).id
+
+
 def test_an_ambiguous_name_lists_the_candidates_and_a_misspelt_one_the_likely(harbour):
     store_resource(harbour, "Technology", "Ada")
     with pytest.raises(InvalidInput, match=r"(?=.*\[Person)(?=.*\[Technology)"):
