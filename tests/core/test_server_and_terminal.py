@@ -33,6 +33,21 @@ def test_two_servers_and_a_terminal_share_a_store(store):
     assert len(commit_files(store)) == 21
 
 
+def test_an_idle_server_that_exits_after_another_wrote_changes_nothing(harbour, store):
+    def files():
+        return {path: path.read_bytes() for path in commit_files(store)}
+
+    async def main():
+        async with mcp_client(store) as idle:
+            await text_of(idle, "memory_recall", {"name": "Ada"})
+            async with mcp_client(store) as busy:
+                await text_of(busy, "memory_store_resource", person("Bo"))
+            return files()
+
+    assert anyio.run(main) == files()
+    assert harbour.recall("Bo").name == "Bo"
+
+
 # These are imported before the server starts, by its SPARQL worker, and during a call.
 PRINTS_AT_IMPORT = """
 import sys
