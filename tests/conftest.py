@@ -3,7 +3,7 @@ import os
 import installing
 import pytest
 from hypothesis import HealthCheck, settings
-from support import link, store_resource
+from scenarios import write_harbour
 
 from memgraph import Memory
 
@@ -54,21 +54,5 @@ def memory(store):
 @pytest.fixture
 def harbour(memory):
     """A small invented project, on which the examples of the core operations run."""
-    for model, name in (("Person", "Ada"), ("Project", "Harbour"), ("Company", "Northwind"), ("Technology", "Redis")):
-        store_resource(memory, model, name)
-    link(memory, "Ada", "worksOn", "Harbour")
-    poll = {"title": "Poll the queue", "trigger": "decision", "understanding": "Workers poll.", "why": "It is simple"}
-    memory.batch(
-        [
-            {"tool": "graph_add_concept", "params": poll},
-            {
-                "tool": "graph_connect",
-                "params": {"from": "$0.id", "to": "Harbour", "type": "affects", "why": "Its queue"},
-            },
-            {"tool": "graph_question", "params": {"question": "Is the queue ordered?"}},
-            {"tool": "graph_connect", "params": {"from": "$2.id", "to": "$0.id", "type": "questions", "why": "Order"}},
-        ],
-        message="Chose polling for the first version",
-        agent="planner",
-    )
+    write_harbour(memory)
     return memory

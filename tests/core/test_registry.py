@@ -1,11 +1,10 @@
 """Contracts that hold for every declared operation."""
 
-import importlib.util
 import json
-import shutil
 
 import pytest
-from support import ROOT, commit_files, link, step
+from scenarios import as_call, copy_store, examples, mode_for
+from support import commit_files, link, step
 
 from memgraph import MemgraphError, Memory, Refused, StoreError
 from memgraph.facades.mcp.server import listed_tools
@@ -14,14 +13,6 @@ from memgraph.operations.registry import all_operations
 from memgraph.storage import durable
 
 OPERATIONS = all_operations()
-SCENARIOS = sorted((ROOT / "tests" / "scenarios").glob("*.py"))
-
-
-def load(path):
-    spec = importlib.util.spec_from_file_location(f"scenario_{path.stem}", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def snapshot(memory):
@@ -39,23 +30,9 @@ def snapshot(memory):
     )
 
 
-def as_call(operation, params):
-    """A new reasoning node needs a link in the same batch."""
-    steps = [step(operation.name, **params)]
-    if operation.name in ("graph_add_concept", "graph_question"):
-        steps.append(step("graph_connect", from_="$0.id", to="Harbour", why="It is about it"))
-    nested = operation.nested_only or len(steps) > 1
-    return ("graph_batch", {"operations": steps, "commit_message": "m"}) if nested else (operation.name, params)
-
-
 def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(harbour, store, tmp_path, monkeypatch):
     harbour.close()
-    states = dict.fromkeys(OPERATIONS, (store, None))
-    for path in SCENARIOS:
-        prepared = shutil.copytree(store, tmp_path / path.stem, ignore=shutil.ignore_patterns(".cache"))
-        scenario = load(path)
-        with Memory(prepared, mode=getattr(scenario, "MODE", "full")) as memory:
-            states |= {name: (prepared, params) for name, params in scenario.prepare(memory).items()}
+    states = examples(store, tmp_path)
 
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")
@@ -63,8 +40,8 @@ def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(h
     faults = []
     for name, operation in OPERATIONS.items():
         source, params = states[name]
-        tool, arguments = as_call(operation, dict(operation.example if params is None else params))
-        copy = shutil.copytree(source, tmp_path / "runs" / name, ignore=shutil.ignore_patterns(".cache"))
+        tool, arguments = as_call(operation, params)
+        copy = copy_store(source, tmp_path / "runs" / name)
         for mode in set(MODES) - operation.modes:
             with Memory(copy, mode=mode) as memory:
                 for attempt in ((name, params), ("graph_batch", {"operations": [step(name)], "commit_message": "m"})):
@@ -75,14 +52,14 @@ def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(h
                 assert memory.call("memory_help", {"tool": name}).name == name
                 with pytest.raises(MemgraphError, match=r"Unknown argument|makes its own commit"):
                     memory.call("graph_batch", {"operations": [step(name, no_such_thing=1)], "commit_message": "m"})
-        with Memory(copy, mode="full" if "full" in operation.modes else min(operation.modes)) as memory:
+        with Memory(copy, mode=mode_for(operation)) as memory:
             try:
                 before = snapshot(memory)
                 if operation.writes and operation.opens_view:
                     with pytest.raises(MemgraphError, match=r"Operation 1 "):
                         memory.batch(
                             [
-                                step(name, **(operation.example if params is None else params)),
+                                step(name, **params),
                                 step("graph_archive", node="?"),
                             ],
                             "m",

@@ -1,7 +1,10 @@
 """State and arguments for the document, source, theme and solver tools."""
 
+from contextlib import suppress
+
 from support import step
 
+from memgraph import InvalidInput
 from memgraph.operations.registry import all_operations
 
 _OURS = ("doc_", "source_", "theme_", "solver_")
@@ -22,7 +25,8 @@ def prepare(memory):
     calls["source_load"]["title"] = "Second outage report"
     if "theme_create" in calls:
         for name, idea in (("Trust", "Belief without proof"), ("Persistence", "Trying the door again")):
-            memory.call("theme_create", calls["theme_create"] | {"name": name, "idea": idea})
+            with suppress(InvalidInput):  # the format-1 store has one of them
+                memory.call("theme_create", calls["theme_create"] | {"name": name, "idea": idea})
         memory.call("theme_activate", {"themeId": "Persistence"})
     if "solver_spawn" in calls:
         memory.call("solver_spawn", calls["solver_spawn"] | {"name": "Reviewer"})

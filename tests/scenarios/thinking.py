@@ -12,7 +12,9 @@ def prepare(memory):
     setup = [
         step("doc_create", title="Retries", content="A job is tried again.", isDocRoot=True),
         step("source_load", title="Outage report", content="At noon the queue stalled.\n"),
-        step("doc_append_thinking", **calls["doc_append_thinking"] | {"title": "It drained unaided"}),
+        step(
+            "doc_append_thinking", **calls["doc_append_thinking"] | {"title": "It drained unaided", "sourceId": "$1.id"}
+        ),
     ]
     memory.batch(setup, "Began the report")
     return calls

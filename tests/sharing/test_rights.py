@@ -20,7 +20,7 @@ from memgraph.storage.project import Project
 from memgraph.storage.registry import register_store
 
 SECRET = "kumquat"
-SCENARIOS = sorted((ROOT / "tests" / "scenarios").glob("*.py"))
+SCENARIOS = sorted((ROOT / "tests" / "scenarios").glob("[!_]*.py"))
 ONLY_PROSE = {"why", "understanding", "summary", "title", "reason", "commit_message", "agent_name", "description"}
 EVERYTHING = "SELECT ?o { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } FILTER(isLiteral(?o)) }"
 
