@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.corpus import WORK, draw_words, write_store
 from benchmarks.measuring import BASELINE, MEMGRAPH, Samples, run
 from memgraph import Memory
-from memgraph.operations.state.budget import estimate_tokens
+from memgraph.text.budget import estimate_tokens
 
 CLAIMS, BATCH = 50, 500
 _STATUSES = ("open", "broken", "blocked", "working")

@@ -19,8 +19,9 @@ from benchmarks import peer
 from benchmarks.corpus import draw_words, seeded_store
 from benchmarks.measuring import MEMGRAPH, Client, Samples, call, connect
 from benchmarks.speed import Calls, report, restored
-from memgraph.operations.meaning import embeddings_of
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime.embeddings import embeddings_of
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 from memgraph.search.embeddings.model import Vector, unit
 from memgraph.search.embeddings.vectors import changes_after
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from example_project import CALLS
 
-from memgraph.operations import runner
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime import runner
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 
 PROJECT = "harbour"
 Call = tuple[str, dict[str, Any]]

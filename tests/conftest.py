@@ -1,9 +1,14 @@
+import json
 import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import installing
 import pytest
 from hypothesis import HealthCheck, settings
 from scenarios import write_harbour
+from support import MEMGRAPH, MODEL, git
 
 from memgraph import Memory
 
@@ -26,6 +31,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("MEMGRAPH_HOME", str(home / "memgraph"))
     monkeypatch.setenv("MEMGRAPH_EMBEDDINGS", "off")
+    monkeypatch.setenv("MEMGRAPH_HOOK_SECONDS", "60")  # a busy machine must not reach the deadline by accident
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
@@ -56,3 +62,61 @@ def harbour(memory):
     """A small invented project, on which the examples of the core operations run."""
     write_harbour(memory)
     return memory
+
+
+@pytest.fixture
+def web_mock():
+    """A loopback server that records what reaches it."""
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            self.send_error(404)
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}/"
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def repository(tmp_path):
+    folder = tmp_path / "my app"
+    folder.mkdir()
+    git(folder, "init", "-q", "-b", "main")
+    git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
+    return folder
+
+
+@pytest.fixture
+def hook(store):
+    """Runs the real hook and returns what reaches the model."""
+
+    def run(event, raw=None, *, store=store, **payload):
+        given = json.dumps({"session_id": "one", "hook_event_name": event, **payload}).encode() if raw is None else raw
+        command = [*MEMGRAPH, *(["--store", str(store)] if store else []), "hook", event]
+        done = subprocess.run(command, input=given, capture_output=True, timeout=120)
+        assert done.returncode == 0, done.stderr
+        if not done.stdout or event == "PreCompact":
+            return done.stdout.decode()
+        reply = json.loads(done.stdout)
+        if event == "Stop":
+            assert reply["decision"] == "block"
+            return reply["reason"]
+        assert reply["hookSpecificOutput"]["hookEventName"] == event
+        return reply["hookSpecificOutput"]["additionalContext"]
+
+    return run
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Options, or environment variables, that turn the real model on."""
+    pytest.importorskip("onnxruntime", reason="the embeddings extra is not installed")
+    if not (MODEL / "tokenizer.json").exists():
+        pytest.skip("the embedding model is missing; .ci/setup-search fetches it")
+    monkeypatch.setattr("memgraph.runtime.embeddings._WRITE_SECONDS", 30)  # however busy the machine is
+    return {"MEMGRAPH_EMBEDDINGS": "auto", "MEMGRAPH_EMBEDDING_MODEL": str(MODEL)}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from support import concept, connect, step
 
 from memgraph import InvalidInput, NotFound, Refused
-from memgraph.operations.upkeep.exporting import current_nquads
+from memgraph.features.transfer.exporting import current_nquads
 
 PEOPLE, COMPANIES, IDEAS = (
     ("Ada", "Bo", "Cy"),

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+MODEL = ROOT / ".tools" / "model"
 MEMGRAPH = [sys.executable, "-m", "memgraph"]
 
 

@@ -77,7 +77,7 @@ class _Commands(click.Group):
         self, context: click.Context, arguments: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if arguments[0] not in _command_modules() and arguments[0][:1].isalpha() and not context.resilient_parsing:
-            from memgraph.graph.wording import did_you_mean
+            from memgraph.text.wording import did_you_mean
 
             meant = _GUESSES.get(arguments[0])
             hint = f" Try `memgraph {meant}`." if meant else did_you_mean(arguments[0], _command_modules())

@@ -1,1 +1,1 @@
-"""Ways in: the library, the terminal and MCP. A facade calls operations, never another facade."""
+"""Ways in: the terminal, MCP, HTTP, the web page and hooks. A facade never calls another."""

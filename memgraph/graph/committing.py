@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Generic, NamedTuple, TypeVar
 
+from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.storage.commit import Commit, Version
 from memgraph.storage.index.catalog import Catalog
@@ -11,6 +12,7 @@ from memgraph.storage.index.index import Index
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.project import Project
 from memgraph.storage.terms import term
+from memgraph.storage.vocabulary import Sys
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ class Outcome(NamedTuple, Generic[T]):
     commit: str | None  # None after a dry run, or if nothing changed
     short: str
     message: str
-    warnings: list[str]
+    remarks: list[Remark]
     afterwards: Sequence[Callable[[], str]] = ()
 
 
@@ -43,14 +45,14 @@ def project_time(catalog: Catalog, now: datetime) -> datetime:
 def transact(
     project: Project,
     work: Callable[[Transaction], T],
-    judge: Callable[[Transaction], list[str]],
+    judge: Callable[[Transaction], list[Remark]],
     *,
     agent: str,
     message: str | None,
     dry_run: bool = False,
     clock: Callable[[], datetime] = wall_clock,
 ) -> Outcome[T]:
-    """`judge` raises to refuse, and returns warnings."""
+    """`judge` raises to refuse, and returns remarks."""
 
     def attempt(index: Index) -> Outcome[T]:
         tx = Transaction(project, index, project_time(index.catalog, clock()), agent)
@@ -58,12 +60,12 @@ def transact(
         if not tx.changes and not tx.about:
             return Outcome(value, None, "", message or "", [], () if dry_run else tx.afterwards)
         tx.project_uuid()
-        warnings, said = judge(tx), message or tx.message or tx.summary()
+        remarks, said = judge(tx), message or tx.message or tx.summary()
         if dry_run:
-            return Outcome(value, None, "", said, warnings)
+            return Outcome(value, None, "", said, remarks)
         short = tx.short(tx.commit_id)
         project.append(index, build_commit(tx, said))
-        return Outcome(value, tx.commit_id, short, said, warnings, tx.afterwards)
+        return Outcome(value, tx.commit_id, short, said, remarks, tx.afterwards)
 
     return project.write(attempt, dry_run=dry_run)
 
@@ -77,7 +79,7 @@ def build_commit(tx: Transaction, message: str) -> Commit:
         heads, counter = tx.catalog.heads(graph)
         triples = change.after.triples() if change.after else None
         commit.add(
-            Version(graph, commit.id, counter + 1, heads, triples, change.latest.flag("sys:reserved")),
+            Version(graph, commit.id, counter + 1, heads, triples, change.latest.flag(Sys.RESERVED)),
             change.notes,
         )
     declare_sets(commit)
@@ -88,5 +90,5 @@ def declare_sets(commit: Commit) -> None:
     """A commit says which of its properties are sets, since folding must not depend on the installed ontology."""
     used = {triple.split(" ", 2)[1] for version in commit.versions.values() for triple in version.triples or ()}
     commit.resource.set_all(
-        "sys:setValued", [term(name) for name in properties_marked("sys:mergesAsSet") if term(name) in used]
+        Sys.SET_VALUED, [term(name) for name in properties_marked(Sys.MERGES_AS_SET) if term(name) in used]
     )

@@ -7,10 +7,10 @@ from memgraph.graph.links import CORRECTION, close_link
 from memgraph.graph.properties import property_key
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import View
-from memgraph.graph.wording import clip
 from memgraph.storage import merge
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of, ref, term
+from memgraph.text.wording import clip
 
 
 def conflicted(view: View, node_id: str | None = None) -> list[Resource]:
@@ -55,7 +55,7 @@ def settle_conflict(tx: Transaction, resource_id: str, entry: dict[str, Any], *,
         assert loser is not None
         rivals = tx.links(source=loser.source, relation=loser.relation, state=None)
         for link in [loser] if keep_current else rivals:
-            if link.state in ("open", "outranked") and (keep_current or link != loser):
+            if link.state in ("open", "scheduled", "outranked") and (keep_current or link != loser):
                 close_link(tx, link, CORRECTION, reason="Lost a merge conflict")
         if keep_current:
             return

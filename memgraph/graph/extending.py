@@ -8,7 +8,7 @@ from memgraph.graph.schema import MODEL, PROPERTY, RELATION, identifier, term_id
 from memgraph.graph.transaction import Transaction
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
-from memgraph.storage.text import fold, fold_key
+from memgraph.text.tokens import fold, fold_key
 
 SYSTEM_TERMS = (
     *SYSTEM_PROPERTIES,

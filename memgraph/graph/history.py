@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from memgraph.graph.properties import property_key, show_value
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
-from memgraph.graph.wording import minute
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import decode, name_of
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import minute
 
 _BOOKKEEPING = frozenset(
     {
@@ -22,11 +23,11 @@ _BOOKKEEPING = frozenset(
         "linkRelation",
         "invalidatedAt",
         "linkInvalidatedAt",
-        "sys:reasoning",
-        "sys:foundsGraph",
-        "sys:singleValued",
-        "sys:scheduled",
-        "sys:formerName",
+        Sys.REASONING,
+        Sys.FOUNDS_GRAPH,
+        Sys.SINGLE_VALUED,
+        Sys.SCHEDULED,
+        Sys.FORMER_NAME,
     }
 )
 

@@ -7,15 +7,18 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.resolve import find_node
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction, settle
+from memgraph.graph.validity import has_not_ended
 from memgraph.graph.view import Link
 from memgraph.storage import merge
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.projection import LINK
+from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref, term, timestamp
+from memgraph.storage.terms import ref, term
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.dates import timestamp
 
 WORLD_CHANGE, CORRECTION = "worldChange", "correction"
-SCHEDULED = "sys:scheduled"
 _YEAR = timedelta(days=366)
 _FIRST_YEARS_END = datetime.min.replace(tzinfo=UTC) + _YEAR
 
@@ -52,14 +55,14 @@ def open_link(
     valid_from: datetime | None = None,
     valid_until: datetime | None = None,
 ) -> Linked:
-    """Stage a link between two ids. A spell that is recorded already gets the newly given dates, or a first why."""
+    """Stage a link between two ids. An interval that is recorded already gets the newly given dates, or a first why."""
     if valid_from and valid_until and valid_until < valid_from:
         raise InvalidInput("linkValidUntil is before linkValidFrom. Swap or mend them.")
     relation = relation_name(tx, relation)
     definition = tx.schema.relation(relation)
     single_valued = bool(definition and definition.source.flag("singleValued"))
     rivals = _timeline(tx, source, relation) if single_valued else []
-    # "Until 2022" and "since 2022" meet, so of a past spell with no start, the last year may be cut short.
+    # "Until 2022" and "since 2022" meet, so of a past interval with no start, the last year may be cut short.
     since = valid_from or (
         max(valid_until, _FIRST_YEARS_END) - _YEAR if valid_until and valid_until <= tx.now else tx.now
     )
@@ -73,7 +76,7 @@ def open_link(
     )
     dated = bool(valid_from or valid_until)
     valid_until = min(filter(None, (valid_until, next_start)), default=None)
-    recorded = _same_spell(tx, source, relation, target, valid_from, valid_until)
+    recorded = _same_interval(tx, source, relation, target, valid_from, valid_until)
     if recorded and not dated:  # saying it again does not take away an end that lies ahead
         valid_until = recorded.time("linkValidUntil") or valid_until
     link = recorded.copy() if recorded else _new_link(tx, source, relation, target, valid_until and valid_from)
@@ -81,7 +84,7 @@ def open_link(
         link.set("why", why)
     if valid_from:
         link.set("linkValidFrom", valid_from)
-    link.set("sys:singleValued", single_valued or None)
+    link.set(Sys.SINGLE_VALUED, single_valued or None)
     if not valid_until:
         reopen(link)
     elif valid_until != link.time("linkValidUntil"):
@@ -100,36 +103,30 @@ def _timeline(tx: Transaction, source: str, relation: str, target: str | None = 
     return [(link, content) for link, content in found if content and content.text("invalidationKind") != CORRECTION]
 
 
-def _same_spell(
+def _same_interval(
     tx: Transaction, source: str, relation: str, target: str, start: datetime | None, end: datetime | None
 ) -> Resource | None:
-    spells = [spell for link, spell in _timeline(tx, source, relation, target) if link.state != "outranked"]
-    for spell in spells:
-        if start and spell.time("linkValidFrom") == start:
-            return spell
-    for spell in spells:
-        began = spell.time("linkValidFrom") if start else stated_start(spell)
-        if is_current(spell, tx.now) and not (end and began and end <= began):
-            return spell
+    intervals = [interval for link, interval in _timeline(tx, source, relation, target) if link.state != "outranked"]
+    for interval in intervals:
+        if start and interval.time("linkValidFrom") == start:
+            return interval
+    for interval in intervals:
+        began = interval.time("linkValidFrom") if start else stated_start(interval)
+        if has_not_ended(interval, tx.now) and not (end and began and end <= began):
+            return interval
     return None
 
 
-def is_current(link: Resource, now: datetime) -> bool:
-    """Open, or with an end that has not come yet."""
-    until = link.time("linkValidUntil")
-    return until > now if until else not link.has("linkInvalidatedAt")
-
-
 def _new_link(tx: Transaction, source: str, relation: str, target: str, past_start: datetime | None) -> Resource:
-    # A finished spell has an id of its own, so that it does not merge with another branch's open link.
+    # A finished interval has an id of its own, so that it does not merge with another branch's open link.
     link = Resource(tx.unused_id(source, relation, target, *([timestamp(past_start)] if past_start else [])), LINK)
     link.set("linkSource", ref(source))
     link.set("linkRelation", relation)
     link.set("linkTarget", ref(target))
     link.set("linkCreatedAt", tx.now)
     link.set("linkValidFrom", tx.now)
-    if tx.project.reserved and any((end := tx.get(node)) and end.flag("sys:reserved") for node in (source, target)):
-        link.set("sys:reserved", True)
+    if tx.project.reserved and any((end := tx.get(node)) and end.flag(Sys.RESERVED) for node in (source, target)):
+        link.set(Sys.RESERVED, True)
     return link
 
 
@@ -151,11 +148,6 @@ def direct_triple(link: Resource) -> str:
     return f"{link.terms('linkSource')[0]} {term(link.text('linkRelation'))} {link.terms('linkTarget')[0]}"
 
 
-def stated_start(link: Resource) -> datetime | None:
-    """None if the start is only the moment the link was recorded."""
-    return link.time("linkValidFrom") if link.terms("linkValidFrom") != link.terms("linkCreatedAt") else None
-
-
 def _make_room(
     tx: Transaction, link: Resource, rivals: list[tuple[Link, Resource]], start: datetime, end: datetime | None
 ) -> list[Link]:
@@ -168,7 +160,7 @@ def _make_room(
         if other.state == "outranked":
             if not finished:
                 close_link(tx, other, CORRECTION)
-        # A finished spell of history does not displace a link whose start nobody stated.
+        # A finished interval of history does not displace a link whose start nobody stated.
         elif until > start if until else began or not finished:
             close_link(tx, other, WORLD_CHANGE, at=start)
             ended.append(other)
@@ -184,7 +176,10 @@ def close_link(
     resource.set("linkClosingReason", reason or resource.value("linkClosingReason"))
     settle(resource, merge.RIVAL_LINK)
     tx.put(resource)
-    if kind == WORLD_CHANGE and link.state == "open":  # or a link that lost a merge to it would take its place
+    if kind == WORLD_CHANGE and link.state in (
+        "open",
+        "scheduled",
+    ):  # or a link that lost a merge to it would take its place
         for loser in tx.links(source=link.source, relation=link.relation, state="outranked"):
             close_link(tx, loser, CORRECTION, reason="Lost a merge conflict")
 
@@ -203,4 +198,4 @@ def _close(link: Resource, kind: str, now: datetime, until: datetime) -> None:
 def _mark_if_scheduled(link: Resource, now: datetime) -> None:
     """So that a query finds the few links whose direct triple depends on the day it is asked."""
     if any(date and date > now for date in (stated_start(link), link.time("linkValidUntil"))):
-        link.set(SCHEDULED, True)
+        link.set(Sys.SCHEDULED, True)

@@ -9,11 +9,12 @@ from memgraph.graph.properties import GATES
 from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.view import Node
-from memgraph.graph.wording import first_few
 from memgraph.storage.ids import random_id
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
-from memgraph.storage.text import fold, fold_key
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.tokens import fold, fold_key
+from memgraph.text.wording import first_few
 
 _RATINGS = ("green", "yellow", "red")
 # The model of imported nodes that came without one. Storing such a name under a model gives it that model.
@@ -39,10 +40,10 @@ def new_reasoning_node(
 ) -> Resource:
     """A node that is not staged yet, and that the Expansive gate will want linked."""
     node = new_node(tx, "Insight", name)
-    node.set("sys:reasoning", True)
+    node.set(Sys.REASONING, True)
     if fold_key(trigger) == RESERVED_TRIGGER and tx.project.reserved:
         node.set("trigger", RESERVED_TRIGGER)
-        node.set("sys:reserved", True)
+        node.set(Sys.RESERVED, True)
     else:
         set_trigger(node, trigger)
     node.set("understanding", understanding)
@@ -60,7 +61,7 @@ def set_trigger(node: Resource, trigger: str) -> None:
             code="reserved",
         )
     node.set("trigger", trigger)
-    if node.flag("sys:reasoning") and node.type in ("Insight", "Decision"):
+    if node.flag(Sys.REASONING) and node.type in ("Insight", "Decision"):
         node.set("rdf:type", term("Decision" if trigger == "decision" else "Insight"))
     settle(node, "trigger")
 
@@ -69,7 +70,7 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
     """The node of this model and name, or a new one whose id every branch would agree on. Not staged."""
     same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
     found = tx.nodes(same, fold(name), model)
-    found = [node for node in found if tx.is_active(node)] or found
+    found = [node for node in found if tx.is_current(node)] or found
     found = [node for node in found if node.name == tidy_name(name)] or found
     if len(found) > 1:
         raise InvalidInput(
@@ -93,8 +94,8 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
 
 def rename(node: Resource, name: str) -> None:
     """The earlier name still finds the node, unless another takes it."""
-    name, former = tidy_name(name), [*node.texts("sys:formerName"), node.text("name")]
-    node.set_all("sys:formerName", [earlier for earlier in former if fold(earlier) != fold(name)])
+    name, former = tidy_name(name), [*node.texts(Sys.FORMER_NAME), node.text("name")]
+    node.set_all(Sys.FORMER_NAME, [earlier for earlier in former if fold(earlier) != fold(name)])
     node.set("name", name)
     if node.has("label"):
         node.set("label", name)

@@ -9,7 +9,8 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.transaction import settle
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import decode, name_of
-from memgraph.storage.text import fold_key
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.tokens import fold_key
 
 GATES = ("Parsimonious", "Unique", "Realizable", "Expansive")
 
@@ -75,7 +76,7 @@ def set_properties(resource: Resource, properties: Mapping[str, Any]) -> None:
     """None removes a property. Aliases and tags add to those there; an empty list clears them."""
     for key, value in properties.items():
         name = property_name(key)
-        if name == "content" and resource.has("sys:offset") and value != resource.value(name):
+        if name == "content" and resource.has(Sys.OFFSET) and value != resource.value(name):
             raise InvalidInput("A passage of a source stays exactly as it was read. Use another key than content.")
         if name in _LISTS and value:
             given = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]

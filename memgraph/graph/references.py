@@ -5,8 +5,9 @@ from typing import Annotated, Any, TypedDict
 
 from memgraph.errors import InvalidInput
 from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 
-REFERENCE = "sys:reference"
+REFERENCE = Sys.REFERENCE
 
 
 class Reference(TypedDict, total=False):

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.graph.view import NODE_COLUMNS, Link, Node, View
-from memgraph.graph.wording import clip, first_few, nearest
-from memgraph.storage.text import STOP_WORDS, fold, fold_key, words
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.tokens import STOP_WORDS, fold, fold_key, words
+from memgraph.text.wording import clip, first_few, nearest
 
 _ID = re.compile(r"(?:[nec]_|urn:memgraph:)?([0-9a-f]{6,20})")
 _SHOWN_AS = re.compile(r".*\[\w+ ([0-9a-f]{8,20})\]", re.DOTALL)
@@ -42,7 +43,7 @@ def find_node(view: View, reference: str, model: str | None = None, *, forgotten
     found = [(kind, node) for kind, node in found if fits(node) and (forgotten or not node.forgotten)]
     if len(found) > 1:
         ranked = [
-            ((node.forgotten, kind, not view.is_active(node), node.name != reference), node) for kind, node in found
+            ((node.forgotten, kind, not view.is_current(node), node.name != reference), node) for kind, node in found
         ]
         best = min(rank for rank, _ in ranked)
         tied = sorted({node for rank, node in ranked if rank == best})
@@ -148,7 +149,7 @@ def _only(view: View, found: list[str], reference: str, what: str, remedy: str) 
 def resolve_link(view: View, reference: str) -> Link:
     links = {
         found: link
-        for found in ids_starting(view, reference) + view.having("sys:formerId", reference)
+        for found in ids_starting(view, reference) + view.having(Sys.FORMER_ID, reference)
         if (link := view.link(found))
     }
     return links[_only(view, list(links), reference, "link", "graph_history shows the ids of links.")]
@@ -156,7 +157,7 @@ def resolve_link(view: View, reference: str) -> Link:
 
 def resolve_commit(view: View, reference: str) -> str:
     candidates = ids_starting(view, reference.removesuffix(".nq").rpartition("-")[2]) + view.having(
-        "sys:formerId", reference
+        Sys.FORMER_ID, reference
     )
     found = [found for found in candidates if (commit := view.get(found)) and commit.type == "Commit"]
     return _only(view, found, reference, "commit", "`memgraph log` and graph_history list commits.")

@@ -6,14 +6,15 @@ from functools import cache
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.wording import clip, did_you_mean, nearest
 from memgraph.storage import ontology
 from memgraph.storage.index.catalog import Catalog, unpack
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, id_of, name_of, ref, term
-from memgraph.storage.text import fold_key
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.tokens import fold_key
+from memgraph.text.wording import clip, did_you_mean, nearest
 
-MODEL, RELATION, PROPERTY, AMENDMENT = "rdfs:Class", "RelationType", "PropertyType", "sys:Amendment"
+MODEL, RELATION, PROPERTY, AMENDMENT = "rdfs:Class", "RelationType", "PropertyType", Sys.AMENDMENT_CLASS
 RESERVED_TRIGGER = "thinking"
 
 

@@ -10,11 +10,12 @@ from memgraph.storage import merge
 from memgraph.storage.git import ask_git
 from memgraph.storage.ids import derived_id, random_id
 from memgraph.storage.index.index import Index
-from memgraph.storage.index.projection import LINK, store_graph
+from memgraph.storage.index.projection import LINK, drop_link, store_graph
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.stores import repository_root
 from memgraph.storage.terms import name_of
+from memgraph.storage.vocabulary import Sys
 
 PROJECT_GRAPH = "project"
 
@@ -75,7 +76,7 @@ class Transaction(View):
             self.changes[graph] = earlier._replace(after=after, notes=earlier.notes | given)
         if after is None and earlier.before is None:
             self.changes.pop(graph, None)
-            self.catalog.execute("DELETE FROM links WHERE id = ?", (graph,))
+            drop_link(self.catalog, graph)
         if ":" in graph:
             vars(self).pop("schema", None)
 
@@ -93,11 +94,11 @@ class Transaction(View):
 
     def project_uuid(self) -> str:
         """Stages the project's identity if this is its first commit."""
-        about = self.get(PROJECT_GRAPH) or Resource(PROJECT_GRAPH, "sys:Project")
-        if not about.has("sys:uuid"):
-            about.set("sys:uuid", self._first_uuid())
+        about = self.get(PROJECT_GRAPH) or Resource(PROJECT_GRAPH, Sys.PROJECT_CLASS)
+        if not about.has(Sys.UUID):
+            about.set(Sys.UUID, self._first_uuid())
             self.put(about)
-        return about.text("sys:uuid")
+        return about.text(Sys.UUID)
 
     def _first_uuid(self) -> str:
         import uuid
@@ -115,7 +116,13 @@ class Transaction(View):
         for graph, change in self.changes.items():
             resource = change.latest
             if resource.type == LINK and (link := self.link(graph)):
-                verb = "Link" if change.before is None else "Update link" if link.state == "open" else "Unlink"
+                verb = (
+                    "Link"
+                    if change.before is None
+                    else "Update link"
+                    if not resource.has("linkInvalidatedAt") and change.after
+                    else "Unlink"
+                )
                 parts.append(f"{verb} {self.in_words(link)}")
             elif resource.has("name"):
                 verb = "Add" if change.before is None else "Forget" if resource.flag("invalidated") else "Update"

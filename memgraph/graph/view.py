@@ -6,24 +6,21 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from memgraph.graph import render, validity
 from memgraph.graph.schema import Schema
-from memgraph.graph.wording import clip
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.index.index import Index
 from memgraph.storage.index.versions import VersionReader
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 
 SHORT_ID_LENGTH = 8
 NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
 
 _NODE_BY_ID = f"SELECT {NODE_COLUMNS} FROM nodes WHERE id = ?"
 _BODIES = "SELECT graphs.id, body FROM json_each(?) CROSS JOIN graphs ON graphs.id = value"
-# That index is small enough to stay in memory, and every node in every reply is looked up in it.
-_IS_CHALLENGED = (
-    "SELECT 1 FROM links INDEXED BY links_challenging WHERE target = ? AND relation IN ('supersedes', 'invalidates')"
-)
 
 
 class Node(NamedTuple):
@@ -48,7 +45,7 @@ class Link(NamedTuple):
     source: str
     relation: str
     target: str
-    state: str
+    state: str  # open (it holds now), scheduled, closed, outranked or removed
 
     def other_end(self, node: str) -> str:
         return self.target if self.source == node else self.source
@@ -57,6 +54,7 @@ class Link(NamedTuple):
 class View:
     def __init__(self, project: Project, index: Index, now: datetime) -> None:
         self.project, self.index, self.catalog, self.now = project, index, index.catalog, now
+        self.catalog.set_moment(now)
 
     @cached_property
     def schema(self) -> Schema:
@@ -89,7 +87,7 @@ class View:
 
     def having(self, name: str, value: str) -> list[str]:
         """Ids of the resources with this value of a property that the ontology marks sys:indexed."""
-        assert name in properties_marked("sys:indexed"), name
+        assert name in properties_marked(Sys.INDEXED), name
         return self.catalog.column("SELECT graph FROM attributes WHERE name = ? AND value = ?", name, value)
 
     def node(self, node_id: str) -> Node | None:
@@ -127,17 +125,18 @@ class View:
     def pointing_at(self, node_id: str, relation: str) -> list[Node]:
         """The other remembered nodes with an open link of this relation to the node, newest first."""
         return self.nodes(
-            "WHERE id IN (SELECT source FROM links WHERE target = ?1 AND relation = ?2 AND state = 'open')"
+            "WHERE id IN (SELECT source FROM holding_links WHERE target = ?1 AND relation = ?2)"
             " AND id != ?1 AND NOT forgotten ORDER BY created DESC, id",
             node_id,
             relation,
         )
 
     def successors(self, node_id: str) -> list[Node]:
-        return self.pointing_at(node_id, "supersedes")
+        """The nearest remembered nodes that supersede it, newest first."""
+        return [node for node in map(self.node, validity.successors(self.catalog, node_id)) if node]
 
-    def is_active(self, node: Node) -> bool:
-        return not node.forgotten and not self.successors(node.id)
+    def is_current(self, node: Node) -> bool:
+        return validity.is_current(self.catalog, node.id)
 
     def short(self, resource_id: str) -> str:
         """The shortest usual prefix that no other id shares."""
@@ -152,24 +151,13 @@ class View:
         return prefix
 
     def mention(self, node: Node) -> str:
-        """`Name [Kind id]`. Use `label` unless the status is said some other way."""
-        return f"{node.name if len(node.name) <= 200 else clip(node.name, 200)} [{node.kind} {self.short(node.id)}]"
+        return render.mention(self, node)
 
     def status(self, node: Node) -> str:
-        """Empty for a current node."""
-        if node.forgotten:
-            return "forgotten"
-        if not self.catalog.scalar(_IS_CHALLENGED, node.id):
-            return ""
-        for relation, word in (("supersedes", "superseded"), ("invalidates", "invalidated")):
-            if others := self.pointing_at(node.id, relation):
-                return f"{word} by {' and by '.join(map(self.mention, others[:2]))}"
-        return ""
+        return render.status(self, node)
 
     def label(self, node: Node) -> str:
-        """How every reply names a node, so that an outdated one is never shown unmarked."""
-        status = self.status(node)
-        return f"{self.mention(node)} ({status})" if status else self.mention(node)
+        return render.label(self, node)
 
     def name_of(self, node_id: str) -> str:
         node = self.node(node_id)

@@ -1,1 +1,1 @@
-"""Ways to find nodes: by words and by a caller's SPARQL."""
+"""Finding nodes by their words, their embeddings and their links."""

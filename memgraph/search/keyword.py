@@ -15,7 +15,7 @@ from typing import NamedTuple
 from memgraph.graph.resolve import spelling_fixes
 from memgraph.graph.view import View
 from memgraph.search import vocabulary
-from memgraph.storage.text import STOP_WORDS, fold, is_unspaced, words
+from memgraph.text.tokens import STOP_WORDS, fold, is_unspaced, words
 
 _K1, _B = 1.2, 0.3
 _NAME_WEIGHT = 3

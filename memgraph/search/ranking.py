@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph.view import NODE_COLUMNS, Node, View
-from memgraph.graph.wording import clip
 from memgraph.search.keyword import EVERYTHING, Filter, Matches, query_words, stem
-from memgraph.search.spreading import Surroundings
+from memgraph.search.propagation import Surroundings
 from memgraph.storage.index.projection import main_text, searchable_texts
+from memgraph.text.wording import clip
 
 if TYPE_CHECKING:
-    from memgraph.search.embeddings.meaning import Meaning
+    from memgraph.search.embeddings.index import Meaning
 
 _SNIPPET_LENGTH = 160
 _FEWEST_LENDERS, _MOST_LENDERS = 10, 60
@@ -147,7 +147,7 @@ def _successors_first(view: View, hits: list[Hit], limit: int, only: Filter) -> 
     replaced = set(
         view.catalog.column(
             "SELECT value FROM json_each(?) WHERE EXISTS("
-            "SELECT 1 FROM links WHERE target = value AND relation = 'supersedes' AND state = 'open')",
+            "SELECT 1 FROM holding_links WHERE target = value AND relation = 'supersedes')",
             json.dumps([hit.node.id for hit in hits]),
         )
     )

@@ -11,7 +11,7 @@ from memgraph.graph.view import Node, View
 from memgraph.search.vocabulary import PARTICULAR, SMALL_WORDS, idea, particularity, synonyms
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
-from memgraph.storage.text import words
+from memgraph.text.tokens import words
 
 ENOUGH = 1.0
 _RIVAL_SHARE = 0.8

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memgraph.storage.text import STOP_WORDS, is_unspaced
+from memgraph.text.tokens import STOP_WORDS, is_unspaced
 
 # With those of German, Spanish, French, Portuguese, Italian, Dutch and Russian, except what is also a word in English.
 SMALL_WORDS = STOP_WORDS | frozenset(

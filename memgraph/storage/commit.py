@@ -8,21 +8,23 @@ from typing import Any, NamedTuple
 from memgraph.storage import nquads
 from memgraph.storage.ids import ID_LENGTH
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import BASE, decode, encode, id_of, name_of, quote, ref, term, timestamp
+from memgraph.storage.terms import BASE, decode, encode, id_of, name_of, quote, ref, term
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.dates import timestamp
 
 FORMAT_MAJOR = 1
 FORMAT = f"{FORMAT_MAJOR}.0"
 
 _SUBJECT = rf"^<{BASE}([0-9a-f]{{{ID_LENGTH}}})>"
-_CHECKSUM_LINE = re.compile(rf'{_SUBJECT} {term("sys:checksum")} "([^"]*)" <{BASE}\1> \.\n', re.MULTILINE)
-_FORMAT_LINE = re.compile(rf'^<[^>]*> {term("sys:format")} "(\d+)\.(\d+)"', re.MULTILINE)
-_COUNTER, _REPLACES, _REMOVED, _RESERVED = map(term, ("sys:counter", "sys:replaces", "sys:removed", "sys:reserved"))
+_CHECKSUM_LINE = re.compile(rf'{_SUBJECT} {term(Sys.CHECKSUM)} "([^"]*)" <{BASE}\1> \.\n', re.MULTILINE)
+_FORMAT_LINE = re.compile(rf'^<[^>]*> {term(Sys.FORMAT)} "(\d+)\.(\d+)"', re.MULTILINE)
+_COUNTER, _REPLACES, _REMOVED, _RESERVED = map(term, (Sys.COUNTER, Sys.REPLACES, Sys.REMOVED, Sys.RESERVED))
 
 _MECHANICS = {
     _COUNTER,
     _REPLACES,
     _REMOVED,
-    *map(term, ("sys:versionOf", "sys:format", "sys:checksum", "sys:setValued", "sys:importedAs")),
+    *map(term, (Sys.VERSION_OF, Sys.FORMAT, Sys.CHECKSUM, Sys.SET_VALUED, Sys.IMPORTED_AS)),
 }
 
 
@@ -64,7 +66,7 @@ class Commit:
     @classmethod
     def begin(cls, commit_id: str, *, message: str, agent: str, time: datetime, parents: Iterable[str]) -> "Commit":
         resource = Resource(commit_id, "Commit")
-        resource.set("sys:format", FORMAT)
+        resource.set(Sys.FORMAT, FORMAT)
         resource.set("message", message)
         resource.set("agent", agent)
         resource.set("time", time)
@@ -75,7 +77,7 @@ class Commit:
         """`notes` say why the graph changed; they are kept on the version, not in the graph."""
         self.versions[version.graph] = version
         self.resource.properties.setdefault(term("wrote"), []).append(ref(version.graph))
-        facts = [(term("sys:versionOf"), ref(version.graph)), (_COUNTER, encode(version.counter))]
+        facts = [(term(Sys.VERSION_OF), ref(version.graph)), (_COUNTER, encode(version.counter))]
         facts += [(_REPLACES, version_iri(earlier, version.graph)) for earlier in version.replaces]
         facts += [(_REMOVED, encode(True))] * (version.triples is None) + [(_RESERVED, encode(True))] * version.reserved
         facts += [(term(name), encode(note)) for name, note in (notes or {}).items()]
@@ -115,14 +117,14 @@ class Commit:
 
     def serialise(self) -> bytes:
         """The file's bytes. Sets the checksum."""
-        self.resource.set("sys:checksum", None)
+        self.resource.set(Sys.CHECKSUM, None)
         lines = nquads.quad_lines(ref(self.id), self.resource.triples())
         for version in self.versions.values():
             lines += nquads.quad_lines(ref(version.graph), version.triples or ())
         lines.sort()
         checksum = nquads.digest("".join(lines))
-        self.resource.set("sys:checksum", checksum)
-        lines += nquads.quad_lines(ref(self.id), [f"{ref(self.id)} {term('sys:checksum')} {quote(checksum)}"])
+        self.resource.set(Sys.CHECKSUM, checksum)
+        lines += nquads.quad_lines(ref(self.id), [f"{ref(self.id)} {term(Sys.CHECKSUM)} {quote(checksum)}"])
         return "".join(sorted(lines)).encode()
 
 
@@ -132,7 +134,7 @@ def parse_commit(data: bytes) -> Commit:
         text = nquads.decode_file(data)
     except UnicodeError as error:
         raise UnusableFile("damaged", "it is not UTF-8 text") from error
-    if (stated := _line_with(text, "sys:format", _FORMAT_LINE)) and int(stated[1]) > FORMAT_MAJOR:
+    if (stated := _line_with(text, Sys.FORMAT, _FORMAT_LINE)) and int(stated[1]) > FORMAT_MAJOR:
         raise UnusableFile("newer", f"it has format {stated[1]}.{stated[2]}, and this memgraph reads {FORMAT_MAJOR}.x")
     commit_id, intact = _verify(text)
     graphs = nquads.split_graphs(text) if intact else None
@@ -157,7 +159,7 @@ def _line_with(text: str, predicate: str, pattern: re.Pattern[str]) -> re.Match[
 
 
 def _verify(text: str) -> tuple[str, bool]:
-    line = _line_with(text, "sys:checksum", _CHECKSUM_LINE)
+    line = _line_with(text, Sys.CHECKSUM, _CHECKSUM_LINE)
     if not line:
         return "", False
     return line[1], nquads.digest(text[: line.start()] + text[line.end() :]) == line[2]

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import Term, decode, encode, name_of, ref, term
+from memgraph.storage.vocabulary import Sys
 
 Content = dict[tuple[str, str], frozenset[str]]
 _NONE: frozenset[str] = frozenset()
 
-CONFLICT = "sys:conflict"
+CONFLICT = Sys.CONFLICT
 # Conflicts that are about a whole resource, not one of its properties.
 EXISTENCE, RIVAL_LINK, FORGOTTEN = "existence", "rival link", "invalidated"
 

@@ -20,6 +20,7 @@ from memgraph.storage.index.publisher import Publisher
 from memgraph.storage.index.scan import FileStat, relative_path
 from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
 from memgraph.storage.index.versions import OutOfStep
+from memgraph.storage.vocabulary import Sys
 
 FILES_PER_FOLDER = 1_000
 _READ_PATIENCE_SECONDS = 1.0
@@ -127,7 +128,7 @@ class Project:
 
     def append(self, index: Index, commit: Commit) -> None:
         """Write the commit, from inside `write`. When this returns, it is on disk."""
-        erasure = commit.resource.has("sys:erases")
+        erasure = commit.resource.has(Sys.ERASES)
         folder = ERASURES_FOLDER if erasure else self._open_folder(index.catalog)
         path = self.write_commit_file(folder, commit)
         # From here on nothing may fail the call: an index that missed the file picks it up at the next.

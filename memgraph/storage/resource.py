@@ -10,7 +10,7 @@ from memgraph.storage.terms import decode, encode, id_of, lexical, name_of, ref,
 class Resource:
     """A typed resource in its own graph.
 
-    Properties are named as `terms.term` names them: "name" for mem:name, "sys:counter" and so on.
+    Properties are named as `terms.term` names them: "name" for mem:name, Sys.COUNTER and so on.
     `others` holds the graph's triples about any other subject, each as "subject predicate object".
     """
 

@@ -10,6 +10,7 @@ from memgraph.storage.commit import Commit, Version, assemble
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of, ref, term
+from memgraph.storage.vocabulary import Sys
 
 _FILE_NAME = re.compile(r"(\d{8}T\d{9})Z-([0-9a-f]{20})")
 
@@ -20,7 +21,7 @@ Earlier = Callable[[str, datetime], tuple[Resource | None, tuple[str, ...], int]
 def adopt_edit(data: bytes) -> Commit:
     """For a file that parses as a commit and fails only its checksum."""
     graphs = nquads.split_graphs(nquads.canonicalise(nquads.decode_file(data))) or {}
-    marker = f" {term('sys:checksum')} "
+    marker = f" {term(Sys.CHECKSUM)} "
     return assemble(
         next(id_of(graph) for graph, triples in graphs.items() if any(marker in t for t in triples)), graphs
     )
@@ -42,7 +43,7 @@ def salvage(file_name: str, data: bytes, earlier: Earlier) -> Commit | None:
     commit = Commit.begin(
         commit_id, message=message, agent=about.text("agent") or "unknown", time=time, parents=about.texts("parent")
     )
-    for name in ("sys:setValued", "sys:group", "sys:seals", "sys:erases"):
+    for name in (Sys.SET_VALUED, Sys.GROUP, Sys.SEALS, Sys.ERASES):
         commit.resource.set_terms(term(name), about.terms(name))
     for iri, triples in graphs.items():
         found = Resource.from_triples(id_of(iri), triples)
@@ -50,7 +51,7 @@ def salvage(file_name: str, data: bytes, earlier: Earlier) -> Commit | None:
         if before:
             found.properties = before.properties | found.properties
         if _complete(found):
-            commit.add(Version(found.id, commit_id, counter + 1, heads, found.triples(), found.flag("sys:reserved")))
+            commit.add(Version(found.id, commit_id, counter + 1, heads, found.triples(), found.flag(Sys.RESERVED)))
     return commit if commit.versions else None
 
 

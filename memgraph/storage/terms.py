@@ -3,11 +3,12 @@
 import json
 import math
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from memgraph.errors import InvalidInput
+from memgraph.text.dates import timestamp
 
 BASE = "urn:memgraph:"
 PREFIXES = {
@@ -73,11 +74,6 @@ def lexical(literal: str) -> str:
     quoted = literal if literal[-1] == '"' else literal[: literal.rindex('"') + 1]
     # The canonical escapes are a subset of JSON's.
     return str(json.loads(quoted)) if "\\" in quoted else quoted[1:-1]
-
-
-def timestamp(moment: datetime) -> str:
-    """Fixed width, so that text order is time order."""
-    return moment.astimezone(UTC).isoformat("T", "milliseconds")[:-6] + "Z"
 
 
 def encode(value: Any) -> str:

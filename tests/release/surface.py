@@ -20,7 +20,7 @@ def surface():
     from memgraph.facades.web.api import METHODS
     from memgraph.facades.web.app import web_routes
     from memgraph.limits import Limits
-    from memgraph.operations.registry import all_operations
+    from memgraph.runtime.registry import all_operations
 
     names = {f"python {name}" for name in memgraph.__all__} | {f"limit {name}" for name in Limits._fields}
     for method, function in inspect.getmembers(memgraph.Memory, inspect.isfunction):

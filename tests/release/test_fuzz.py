@@ -7,10 +7,10 @@ import traceback
 from contextlib import contextmanager
 
 import pytest
-from transfer import sources
+from features.transfer import sources
 
 from memgraph import MemgraphError, Memory
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import Kind, all_operations
 
 ROUNDS = 12 if os.environ.get("FULL_SIZE") else 1
 ODD_VALUES = [
@@ -113,7 +113,7 @@ def test_arguments_of_every_operation(harbour, store, surviving):
             for parameter in operation.parameters:
                 for value in dice.sample(ODD_VALUES, min(2 * ROUNDS, len(ODD_VALUES))):
                     params = {**operation.example, parameter: value}
-                    nested = operation.opens_view and operation.writes
+                    nested = operation.kind is Kind.WRITE
                     with surviving((name, parameter, value)):
                         if nested:
                             memory.batch([{"tool": name, "params": params}], "m", dry_run=True)

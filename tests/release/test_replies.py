@@ -23,7 +23,7 @@ from scenarios import as_call, copy_store, examples, mode_for, write_harbour
 from memgraph import MemgraphError, Memory
 from memgraph.app.main import program
 from memgraph.graph import committing
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 from memgraph.storage import ids
 
 REPLIES = Path(__file__).with_name("replies")

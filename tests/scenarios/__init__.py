@@ -7,7 +7,7 @@ import shutil
 from support import link, step, store_resource
 
 from memgraph import Memory
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 
 
 def write_harbour(memory):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from support import step
 
 from memgraph import InvalidInput
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 
 _OURS = ("doc_", "source_", "theme_", "solver_")
 

@@ -1,4 +1,4 @@
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 
 
 def prepare(memory):

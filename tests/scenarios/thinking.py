@@ -2,7 +2,7 @@
 
 from support import step
 
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 
 MODE = "synthetic_reader"
 

@@ -12,8 +12,8 @@ from support import cli, concept, connect, mcp_client, store_resource, text_of
 
 from memgraph import Memory
 from memgraph.errors import Refused
-from memgraph.operations import meaning
-from memgraph.operations.reviews import paraphrases
+from memgraph.features.memory import reviews as paraphrases
+from memgraph.runtime import embeddings as meaning
 
 QUESTION = "automobile trouble"
 CAR = "The car engine would not start this morning"

@@ -137,7 +137,7 @@ def test_repair_restores_from_git_or_salvages(harbour, store, tmp_path):
 
 
 def test_no_mangling_of_a_file_crashes_the_reader_or_the_repair(harbour, store):
-    from memgraph.operations.upkeep.doctor import diagnose
+    from memgraph.features.maintenance.doctor import diagnose
 
     dice, path = random.Random(7), commit_files(store)[-1]
     whole = path.read_bytes()

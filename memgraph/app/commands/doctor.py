@@ -4,7 +4,7 @@ import click
 
 from memgraph.facades.setup.wiring import wiring_report
 from memgraph.facades.shared.terminal import FINDINGS, json_option, open_session, show
-from memgraph.operations.upkeep.doctor import diagnose
+from memgraph.features.maintenance.doctor import diagnose
 
 
 @click.command("doctor")

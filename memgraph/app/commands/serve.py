@@ -2,7 +2,7 @@ import click
 
 from memgraph.facades.shared.environment import as_path, variable
 from memgraph.facades.shared.terminal import settings_for_command, warn
-from memgraph.graph.wording import first_few
+from memgraph.text.wording import first_few
 
 
 @click.command("serve")

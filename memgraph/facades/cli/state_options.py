@@ -10,11 +10,12 @@ import click
 from memgraph.errors import InvalidInput, MemgraphError, NotFound
 from memgraph.facades.shared.environment import as_path
 from memgraph.facades.shared.terminal import open_session, read_text, run_tool, show
+from memgraph.features.state.operations.records import HOW_TO_JUDGE, HOW_TO_SETTLE, NO_VERSION
 from memgraph.graph.transaction import Transaction
-from memgraph.graph.wording import clip
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session
-from memgraph.operations.tools.state import HOW_TO_JUDGE, HOW_TO_SETTLE, NO_VERSION
+from memgraph.runtime import writing
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
+from memgraph.text.wording import clip
 
 # Whole phrases, so that a record which merely names a tool is shown as it was written.
 _AS_COMMANDS = {
@@ -84,4 +85,4 @@ def run_state_tool(name: str, arguments: dict[str, Any], *, as_json: bool, write
 
 def write(work: Callable[[Transaction, Session], Result], as_json: bool) -> None:
     with open_session() as session:
-        show(session.write(lambda tx: work(tx, session)), as_json=as_json)
+        show(writing.write(session, lambda tx: work(tx, session)), as_json=as_json)

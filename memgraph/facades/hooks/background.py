@@ -6,7 +6,8 @@ from pathlib import Path
 
 from memgraph.facades.shared.environment import read_settings, user_folder
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 from memgraph.storage import locks
 from memgraph.storage.project import Project
 
@@ -35,7 +36,7 @@ def start_indexing(project: Project) -> None:
 
 
 def start_distill(settings: Settings) -> None:
-    from memgraph.operations.distill.folder import distills_by_itself
+    from memgraph.features.distill.folder import distills_by_itself
 
     if distills_by_itself(settings):
         _start("distill", settings.store / settings.project, settings.working_folder or settings.store)
@@ -61,7 +62,7 @@ def _run(job: str, project: Path, folder: Path) -> None:
     try:
         with Session(read_settings(str(project.parent), project.name, folder=folder)._replace(mode="full")) as session:
             if job == "distill":
-                from memgraph.operations.distill.run import distill_changes
+                from memgraph.features.distill.run import distill_changes
 
                 if result := distill_changes(session):
                     record |= {"created": len(result["created"]), "residue": len(result["residue"])}

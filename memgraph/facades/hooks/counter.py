@@ -43,7 +43,7 @@ def handle(event: Event) -> None:
 
 def _log_file(event: Event) -> Path | None:
     """None with a remote server, which cannot read this machine's files."""
-    from memgraph.operations.distill.folder import context_folder
+    from memgraph.features.distill.folder import context_folder
 
     if event.remote:
         return None
@@ -55,7 +55,7 @@ def _log_file(event: Event) -> Path | None:
 
 def _last_logged(event: Event) -> int:
     """When the context files last changed, apart from those of other sessions."""
-    from memgraph.operations.distill.folder import context_folder
+    from memgraph.features.distill.folder import context_folder
 
     if not (own := _log_file(event)):
         return 0
@@ -75,7 +75,7 @@ def _begin_watching(event: Event) -> None:
 
 
 def _give_protocol(event: Event) -> None:
-    from memgraph.operations.distill.folder import context_folder
+    from memgraph.features.distill.folder import context_folder
 
     event.files.sweep_sessions()
     if not (path := _log_file(event)):
@@ -187,7 +187,7 @@ def _ask_if_overdue(event: Event) -> None:
 
 
 def _begin_file(event: Event) -> Path | None:
-    from memgraph.operations.distill.folder import context_folder
+    from memgraph.features.distill.folder import context_folder
 
     if not (path := _log_file(event)):
         return None

@@ -13,7 +13,7 @@ from memgraph.facades.hooks.event import EVENTS, Event, number
 from memgraph.facades.hooks.frame import MOST_CHARACTERS
 from memgraph.facades.shared.environment import is_on
 from memgraph.storage.nquads import decode_file
-from memgraph.storage.text import fold_key
+from memgraph.text.tokens import fold_key
 
 DEADLINE_SECONDS = 3.0
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from memgraph.facades.shared.environment import as_path, read_settings, user_folder, variable, working_folder
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.operations.modes import FULL
-from memgraph.operations.session import Settings
+from memgraph.runtime.modes import FULL
+from memgraph.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from memgraph.facades.shared.remote import Remote

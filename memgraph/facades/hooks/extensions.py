@@ -6,7 +6,7 @@ from functools import reduce
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.facades.hooks.event import Event
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.graph.wording import did_you_mean
+from memgraph.text.wording import did_you_mean
 
 GROUP = "memgraph.hooks"
 # In this order, so that the protocol is sent even if reading the store takes too long.

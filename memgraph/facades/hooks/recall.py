@@ -12,8 +12,8 @@ from memgraph.errors import MemgraphError
 from memgraph.facades.hooks.event import Event
 from memgraph.facades.hooks.frame import MOST_CHARACTERS, frame
 from memgraph.facades.hooks.sources import PERSONAL, Sources
-from memgraph.graph.wording import clip
-from memgraph.operations.tools.priming import MOST_INJECTED, memory_prime, preferences
+from memgraph.features.briefing.operations.priming import MOST_INJECTED, memory_prime, preferences
+from memgraph.text.wording import clip
 
 PROTOCOL = (
     "memgraph is this project's memory, shared with other sessions and agents. Before you decide something or "
@@ -95,15 +95,15 @@ def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
 
 def _notes(event: Event, text: str) -> list[Candidate]:
     """Clearly relevant notes in pending context files. Entries are left to distill, which knows what was forgotten."""
-    from memgraph.operations.distill.folder import context_folder, decode
+    from memgraph.features.distill.folder import context_folder, decode
 
     # The session's own log is still in its context, until a compaction.
     own = None if event.state.get("compacted") else event.state.get("log")
     if not (paths := [path for path in context_folder(event.settings).files() if path.name != own]):
         return []
-    from memgraph.graph.redaction import redact
-    from memgraph.operations.distill.grammar import MODELS, parse
+    from memgraph.features.distill.grammar import MODELS, parse
     from memgraph.search.relevance import ENOUGH, Prompt
+    from memgraph.text.redaction import redact
 
     prompt, notes, room = Prompt(text), [], _LOG_BYTES
     for path in reversed(paths[-_LOGS_READ:]):

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from memgraph.graph.wording import count
-from memgraph.operations.result import Result
+from memgraph.runtime.result import Result
+from memgraph.text.wording import count
 
 Records = list[dict[str, Any]]
 

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from memgraph.errors import MemgraphError
 from memgraph.facades.hooks import background
 from memgraph.facades.hooks.event import Event
+from memgraph.features.briefing.operations.priming import memory_prime
 from memgraph.graph.view import View
-from memgraph.graph.wording import count
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session
-from memgraph.operations.tools.priming import memory_prime
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
+from memgraph.text.wording import count
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from memgraph.errors import InvalidInput
 from memgraph.facades.http.sessions import session_for
 from memgraph.facades.shared.terminal import to_json
-from memgraph.operations import runner
+from memgraph.runtime import runner
 from memgraph.storage.nquads import decode_file
 
 

@@ -6,7 +6,9 @@ from starlette.requests import Request
 
 from memgraph.errors import Refused
 from memgraph.facades.http.tokens import Grant
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime.rights import Rights
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 from memgraph.storage.project import Project
 from memgraph.storage.stores import DEFAULT_PROJECT, project_folder
 
@@ -21,10 +23,10 @@ class SharedSession(Session):
         self._unsaid: dict[str | None, list[str]] = {}
         if not personal:
             settings = settings._replace(personal_store=None, working_folder=None)
-        super().__init__(settings._replace(can_switch_project=False, notices=()))
+        super().__init__(settings._replace(shared_server=True, notices=()))
 
     def for_caller(self, grant: Grant, project: str | None = None) -> Session:
-        caller = self.restricted(read_only=grant.read_only or self.settings.read_only, only_project=grant.project)
+        caller = self.restricted(Rights(grant.read_only or self.rights.read_only, grant.project))
         name = project or grant.project or self.settings.project
         caller.settings = caller.settings._replace(project=name)
         return caller.for_call(name)
@@ -37,7 +39,7 @@ class SharedSession(Session):
         return super().may_reach(folder) and self._is_served(folder)
 
     def open(self, folder: Path) -> Project:
-        if not self.settings.only_project and not self._is_served(folder):
+        if not self.rights.only_project and not self._is_served(folder):
             raise Refused(
                 "This server shares neither its owner's personal memory nor other stores. Name another project, "
                 "or start the server with --personal.",
@@ -54,10 +56,10 @@ class SharedSession(Session):
 
     def say_once(self, notice: str) -> None:
         """A notice may name a project, so it goes only to callers with the same reach."""
-        self._unsaid.setdefault(self.settings.only_project, []).append(notice)
+        self._unsaid.setdefault(self.rights.only_project, []).append(notice)
 
     def notices(self) -> list[str]:
-        return [*self._unsaid.pop(self.settings.only_project, []), *super().notices()]
+        return [*self._unsaid.pop(self.rights.only_project, []), *super().notices()]
 
 
 def session_for(request: Request) -> Session:

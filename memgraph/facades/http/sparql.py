@@ -14,9 +14,9 @@ from memgraph.errors import InvalidInput, Refused
 from memgraph.facades.http.calls import body_text
 from memgraph.facades.http.negotiation import preferred
 from memgraph.facades.http.sessions import session_for
-from memgraph.operations import runner
-from memgraph.operations.session import Session
-from memgraph.operations.tools.query import ask_sandbox
+from memgraph.features.memory.operations.query import ask_sandbox
+from memgraph.runtime import runner
+from memgraph.runtime.session import Session
 
 _RESULT_FORMATS = {
     "application/sparql-results+json": "json",

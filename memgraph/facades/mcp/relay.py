@@ -14,8 +14,8 @@ from memgraph import __version__
 from memgraph.errors import MemgraphError, StoreError
 from memgraph.facades.mcp.server import INSTRUCTIONS, run_on_stdio, tool_server
 from memgraph.facades.shared.remote import Remote
-from memgraph.operations.registry import all_operations
-from memgraph.operations.session import Settings
+from memgraph.runtime.registry import all_operations
+from memgraph.runtime.settings import Settings
 
 # It has no sessions, so the relay outlives a restart of the server.
 _REVISION = "2026-07-28"

@@ -14,11 +14,11 @@ from mcp.server.context import ServerRequestContext
 from memgraph import __version__
 from memgraph.errors import MemgraphError
 from memgraph.facades.mcp.pipes import stdio_streams
-from memgraph.operations import runner
-from memgraph.operations.arguments import input_schema
-from memgraph.operations.registry import all_operations
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session
+from memgraph.runtime import runner
+from memgraph.runtime.arguments import input_schema
+from memgraph.runtime.registry import all_operations
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
 
 INSTRUCTIONS = (
     "memgraph is memory that outlives this conversation and is shared with other agents. Begin with state_orient. "

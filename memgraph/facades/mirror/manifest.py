@@ -13,9 +13,10 @@ from urllib.parse import unquote
 
 from memgraph.facades.mirror.endpoint import Endpoint
 from memgraph.storage.terms import BASE, id_of, lexical, quote, ref, term
+from memgraph.storage.vocabulary import Sys
 
 PARTS = [f"{number:02x}" for number in range(256)]
-_PART, _DIGEST, _SEAL = term("sys:mirrorPart"), term("sys:mirrorDigest"), term("sys:mirrorSeal")
+_PART, _DIGEST, _SEAL = term(Sys.MIRROR_PART), term(Sys.MIRROR_DIGEST), term(Sys.MIRROR_SEAL)
 _ORDINARY_ID = re.compile(r"[0-9a-f]{20}")
 # Only what memgraph itself would have named, so that nothing read from the mirror can steer an update elsewhere.
 _OUR_GRAPH = re.compile(rf"<{BASE}[\w:%.~-]+>", re.ASCII)
@@ -52,7 +53,7 @@ class Manifest:
 
     def project_name(self) -> str | None:
         """None if the project was never pushed."""
-        rows = self._endpoint.select("?name", self._inside(f"{self._graph} {term('sys:mirrorOf')} ?name"))
+        rows = self._endpoint.select("?name", self._inside(f"{self._graph} {term(Sys.MIRROR_OF)} ?name"))
         return lexical(rows[0][0]) if rows else None
 
     def seals(self) -> dict[str, str]:
@@ -79,7 +80,7 @@ class Manifest:
         return {g: own[g] if g in own and own[g] not in taken else self._scoped_name(g) for g in graphs}
 
     def naming(self, project: str) -> list[str]:
-        named = f"{self._graph} {term('sys:mirrorOf')}"
+        named = f"{self._graph} {term(Sys.MIRROR_OF)}"
         return [f"DELETE WHERE {{ {self._inside(f'{named} ?name')} }}", self._insert([f"{named} {quote(project)}"])]
 
     def opening(self, names: Mapping[str, str]) -> list[str]:

@@ -12,7 +12,9 @@ from memgraph.facades.setup.clients import CLAUDE_CODE, CLIENTS, Client, client_
 from memgraph.facades.setup.files import Document, Edited, TextFile, Unusable
 from memgraph.facades.setup.vacancies import Vacancies
 from memgraph.facades.shared.environment import user_folder
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
+from memgraph.runtime.writing import transact
 from memgraph.storage import durable, stores
 from memgraph.storage.git import ask_git
 from memgraph.storage.ontology import data_folder
@@ -123,7 +125,7 @@ class Installer:
             if not self.dry_run:
                 # The first commit fixes the UUID, which every clone must share.
                 with Session(settings._replace(store=self.store, project=name)) as session:
-                    session.for_call(message="Begin the project").transact(lambda tx: tx.project_uuid())
+                    transact(session.for_call(message="Begin the project"), lambda tx: tx.project_uuid())
             earlier = stores.repository_project(self.root)
             if earlier and settings.personal_store and (settings.personal_store / earlier / "commits").is_dir():
                 self.notes.append(

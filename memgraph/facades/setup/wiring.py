@@ -9,9 +9,9 @@ from memgraph.facades.setup import clients, files
 from memgraph.facades.setup.installer import Installer, project_root
 from memgraph.facades.shared.environment import is_on
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.graph.wording import count, first_few
-from memgraph.operations.distill.folder import context_folder
-from memgraph.operations.session import Settings
+from memgraph.features.distill.folder import context_folder
+from memgraph.runtime.settings import Settings
+from memgraph.text.wording import count, first_few
 
 Report = list[tuple[bool, str]]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
-from memgraph.operations.modes import FULL, GENERAL, parse_mode
-from memgraph.operations.session import Settings
+from memgraph.runtime.modes import FULL, GENERAL, parse_mode
+from memgraph.runtime.settings import Settings
 from memgraph.storage import stores
 
 _OPTION_PREFIXES = ("MEMGRAPH_", "MEMORY_GRAPH_", "UG_", "CLAUDE_CONTEXT_DIR")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memgraph.storage import durable
-from memgraph.storage.terms import timestamp
+from memgraph.text.dates import timestamp
 
 _LOG_BYTES = 2_000_000
 _SESSION_SECONDS = 30 * 86_400

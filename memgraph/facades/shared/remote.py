@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from memgraph import errors
 from memgraph.errors import InvalidInput, MemgraphError, Refused, StoreError
 from memgraph.facades.shared.environment import variable
-from memgraph.operations.result import Record, Result
+from memgraph.runtime.result import Record, Result
 
 if TYPE_CHECKING:
     from memgraph.facades.shared.web_client import Reply

@@ -14,11 +14,12 @@ import click
 
 from memgraph.errors import InvalidInput, MemgraphError
 from memgraph.facades.shared.environment import as_path, read_settings, variable
-from memgraph.operations import runner
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime import runner
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 from memgraph.storage.nquads import decode_file
-from memgraph.storage.terms import timestamp
+from memgraph.text.dates import timestamp
 
 if TYPE_CHECKING:
     from memgraph.facades.shared.remote import Remote

@@ -14,11 +14,11 @@ from starlette.routing import BaseRoute, Route
 
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
 from memgraph.facades.web.assets import libraries, security_headers
+from memgraph.features.browsing import console, corrections, documents, finding, home, node, picture, timeline
 from memgraph.graph.view import View
-from memgraph.graph.wording import clip
-from memgraph.operations.browsing import console, corrections, documents, finding, home, node, picture, timeline
-from memgraph.operations.session import Session
-from memgraph.storage.terms import timestamp
+from memgraph.runtime.session import Session
+from memgraph.text.dates import timestamp
+from memgraph.text.wording import clip
 
 Data = dict[str, Any]
 _LARGEST_NUMBER = 1_000_000_000
@@ -75,7 +75,7 @@ def _about(session: Session, given: _Given) -> Data:
         "project": session.project.name,
         "projects": session.project_names(),
         "agent": session.agent,
-        "readOnly": session.settings.read_only,
+        "readOnly": session.rights.read_only,
         "libraries": libraries(),
         "head": session.read(timeline.head),
     }

@@ -7,7 +7,7 @@ from starlette.routing import BaseRoute
 
 from memgraph.facades.web.api import api_routes
 from memgraph.facades.web.assets import asset_routes
-from memgraph.operations.session import Session
+from memgraph.runtime.session import Session
 
 
 def web_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:

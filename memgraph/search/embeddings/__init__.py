@@ -1,1 +1,1 @@
-"""Vectors for nodes. These modules need the `embeddings` extra; reach them through operations.meaning."""
+"""Vectors for nodes. These modules need the `embeddings` extra; reach them through runtime.embeddings."""

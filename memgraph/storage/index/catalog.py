@@ -4,10 +4,12 @@ import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memgraph.storage.index.inserting import Insertion, Rows, insert_rows
+from memgraph.storage.intervals import milliseconds
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, ref
 
@@ -38,7 +40,7 @@ CREATE INDEX graphs_by_type ON graphs(type, sequence);
 CREATE INDEX graphs_in_conflict ON graphs(id) WHERE conflicted;
 
 CREATE TABLE nodes(number INTEGER PRIMARY KEY, id TEXT UNIQUE, name TEXT, model TEXT, trigger TEXT,
-    agent TEXT, created TEXT, reasoning INT, forgotten INT);
+    agent TEXT, created TEXT, reasoning INT, forgotten INT, retired INT);
 CREATE INDEX nodes_by_model ON nodes(model, forgotten, created);
 CREATE INDEX nodes_by_trigger ON nodes(trigger, created) WHERE trigger != '';
 CREATE INDEX nodes_by_time ON nodes(created);
@@ -50,13 +52,24 @@ CREATE TABLE attributes(name TEXT, value TEXT, graph TEXT, PRIMARY KEY(name, val
 CREATE VIRTUAL TABLE search USING fts5(name, body,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'");
 
--- state: open, closed, outranked (lost a merge to a rival single-valued link) or removed.
-CREATE TABLE links(id TEXT PRIMARY KEY, source TEXT, relation TEXT, target TEXT, state TEXT,
-    single_valued INT) WITHOUT ROWID;
-CREATE INDEX links_by_source ON links(source, relation, state, target);
-CREATE INDEX links_invalidating ON links(target) WHERE relation = 'invalidates' AND state = 'open';
-CREATE INDEX links_challenging ON links(target) WHERE relation IN ('supersedes', 'invalidates');
-CREATE INDEX links_by_target ON links(target, relation, state, source);
+-- Read through LINK_VIEWS. `starts` and `ends` are the link's present_interval.
+-- closure: NULL, outranked (lost a merge to a rival single-valued link) or removed.
+CREATE TABLE link_rows(id TEXT PRIMARY KEY, source TEXT, relation TEXT, target TEXT, single_valued INT,
+    closure TEXT, starts INT, ends INT) WITHOUT ROWID;
+CREATE INDEX links_by_source ON link_rows(source, relation, target, closure, starts, ends);
+CREATE INDEX links_by_target ON link_rows(target, relation, source, closure, starts, ends);
+CREATE INDEX links_invalidating ON link_rows(target) WHERE relation = 'invalidates';
+CREATE INDEX links_challenging ON link_rows(target) WHERE relation IN ('supersedes', 'invalidates');
+CREATE INDEX links_scheduled ON link_rows(starts, ends) WHERE starts IS NOT NULL OR ends > 0;
+"""
+
+# The links as of `Catalog.set_moment`. state: open (it holds), scheduled, closed, outranked or removed.
+LINK_VIEWS = """
+CREATE TEMP VIEW links AS SELECT id, source, relation, target, single_valued,
+    CASE WHEN closure IS NOT NULL THEN closure WHEN ends <= now() THEN 'closed'
+        WHEN starts > now() THEN 'scheduled' ELSE 'open' END AS state
+    FROM link_rows;
+CREATE TEMP VIEW holding_links AS SELECT * FROM links WHERE state = 'open';
 """
 
 # Canonical N-Quads never holds a raw control character, so these can stand for common prefixes.
@@ -94,10 +107,13 @@ class Catalog:
         location = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw" if path else ":memory:"
         self._db = sqlite3.connect(location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False)
         self._insertion: Insertion | None = None
+        self._clock = clock = [0]
         try:
             self.execute("PRAGMA trusted_schema = OFF")
             self.execute("PRAGMA synchronous = NORMAL")
             self.execute("PRAGMA cache_size = -24000")  # KiB: holds the inner pages of a large catalog
+            self._db.create_function("now", 0, lambda: clock[0], deterministic=True)
+            self._db.executescript(LINK_VIEWS)
         except sqlite3.Error:
             self.close()
             raise
@@ -113,6 +129,10 @@ class Catalog:
             catalog.execute(f"PRAGMA cache_size = -{_BUILDING_CACHE_KIB}")
         catalog._db.executescript(SCHEMA)
         return catalog
+
+    def set_moment(self, moment: datetime) -> None:
+        """What `now()` is to the statements that follow."""
+        self._clock[0] = milliseconds(moment)
 
     def share(self) -> None:
         self._settled().executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL")

@@ -7,12 +7,14 @@ from pathlib import Path
 from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.projection import LINK, GraphWriter, project_link, store_graph
-from memgraph.storage.index.reading import read_each
+from memgraph.storage.index.projection import LINK, GraphWriter, drop_link, project_link, store_graph
+from memgraph.storage.index.read_ahead import read_each
 from memgraph.storage.index.scan import UNREADABLE, Changes, FileStat, relative_path
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref, timestamp
+from memgraph.storage.terms import ref
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.dates import timestamp
 
 # Called with a label, the steps done and their total.
 Progress = Callable[[str, int, int], None]
@@ -90,7 +92,7 @@ class Indexer:
     def _note_erasures(self, files: list[FileStat]) -> None:
         for _, commit in self._parse_each(files):
             if isinstance(commit, Commit):  # any other is reported when its turn comes
-                rows = [(graph, commit.id) for graph in commit.resource.texts("sys:erases")]
+                rows = [(graph, commit.id) for graph in commit.resource.texts(Sys.ERASES)]
                 self._catalog.executemany("INSERT OR IGNORE INTO erased VALUES(?, ?)", rows)
 
     def _read_files(self, files: list[FileStat], label: str, progress: Progress | None, *, known: bool) -> None:
@@ -109,20 +111,20 @@ class Indexer:
             return
         if known:
             held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
-            if held == [(relative_path(file.folder, file.name), commit.resource.text("sys:checksum"))]:
+            if held == [(relative_path(file.folder, file.name), commit.resource.text(Sys.CHECKSUM))]:
                 self._record_file(file, "held", "", commit.id)
                 return
             self._forget_file(file.folder, file.name)
         self.add_file(file, commit)
 
     def add_file(self, file: FileStat, commit: Commit) -> None:
-        catalog, group = self._catalog, commit.resource.text("sys:group")
+        catalog, group = self._catalog, commit.resource.text(Sys.GROUP)
         if self._holds(commit.id):
             self._record_file(file, "copy", "", commit.id)
         elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
             self._record_file(file, "unsealed", group, commit.id)
         else:
-            erases = commit.resource.texts("sys:erases") if file.folder == ERASURES_FOLDER else ()
+            erases = commit.resource.texts(Sys.ERASES) if file.folder == ERASURES_FOLDER else ()
             if not all(catalog.scalar("SELECT 1 FROM erased WHERE graph = ?", graph) for graph in erases):
                 raise MustRebuild
             self._record_file(file, "held", "", commit.id)
@@ -141,8 +143,8 @@ class Indexer:
 
     def _add_commit(self, commit: Commit, path: str) -> None:
         rows, about = self._writer.rows, commit.resource
-        facts = timestamp(commit.time), about.text("agent"), path, about.text("sys:checksum")
-        groups = about.text("sys:group") or None, about.text("sys:seals") or None
+        facts = timestamp(commit.time), about.text("agent"), path, about.text(Sys.CHECKSUM)
+        groups = about.text(Sys.GROUP) or None, about.text(Sys.SEALS) or None
         rows["INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)"].append(
             (commit.id, *facts, " ".join(sorted(commit.versions)), *groups)
         )
@@ -202,26 +204,26 @@ class Indexer:
         store_graph(catalog, graph, resource, (tuple(heads), max((lineage[head].counter for head in heads), default=0)))
         self._note_if_contested(resource)
         if resource is None:
-            catalog.execute("DELETE FROM links WHERE id = ?", (graph,))
+            drop_link(catalog, graph)
             last = next(filter(None, (self._reader.after(graph, commit) for commit in lineage)), None)
             if last and last.type == LINK:
                 project_link(catalog, last, "removed")
         return resource
 
     def _note_if_contested(self, resource: Resource | None) -> None:
-        if resource and resource.flag("sys:singleValued") and resource.type == LINK:
+        if resource and resource.flag(Sys.SINGLE_VALUED) and resource.type == LINK:
             self._contested.add((resource.text("linkSource"), resource.text("linkRelation")))
 
     def _rank_rivals(self, source: str, relation: str) -> None:
         """Of several open single-valued links the highest stays open; the rest read as closed, in conflict."""
         catalog = self._catalog
         rows = catalog.rows(
-            "SELECT id, state FROM links WHERE source = ? AND relation = ? AND single_valued"
-            " AND state IN ('open', 'outranked')",
+            "SELECT id, closure FROM link_rows WHERE source = ? AND relation = ? AND single_valued"
+            " AND (ends IS NULL OR closure = 'outranked')",
             source,
             relation,
         )
-        current = (self._refold(link) if state == "outranked" else catalog.get(link) for link, state in rows)
+        current = (self._refold(link) if outranked else catalog.get(link) for link, outranked in rows)
         rivals = [link for link in current if link and not link.has("linkInvalidatedAt")]
         if len(rivals) < 2:
             return

@@ -7,11 +7,14 @@ from typing import NamedTuple
 from memgraph.storage.commit import Version
 from memgraph.storage.index.catalog import Catalog, pack, unpack
 from memgraph.storage.index.inserting import Rows
+from memgraph.storage.intervals import OVER, present_interval
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import PREFIXES, lexical, term, timestamp
-from memgraph.storage.text import fold, sketch, words
+from memgraph.storage.terms import PREFIXES, lexical, term
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.dates import timestamp
+from memgraph.text.tokens import fold, sketch, words
 
 LINK = "CrossLink"
 # What the `names` table holds, most binding first.
@@ -20,7 +23,7 @@ NAME, ALIAS, FORMER = 0, 1, 2
 _TEXT_PREFIXES = (f"<{PREFIXES['mem']}", f"<{PREFIXES['meta']}")
 _NOT_SEARCHED = frozenset(map(term, ("name", "label", "aliases", "capturedBy", "createdAt", "anchorCommit")))
 _STORE_GRAPH = "REPLACE INTO graphs(id, type, heads, counter, conflicted, body) VALUES(?, ?, ?, ?, ?, ?)"
-_STORE_LINK = "REPLACE INTO links VALUES(?, ?, ?, ?, ?, ?)"
+_STORE_LINK = "REPLACE INTO link_rows VALUES(?, ?, ?, ?, ?, ?, ?, ?)"
 _INDEX_TEXT = "INSERT INTO search(rowid, name, body) VALUES(?, ?, ?)"
 
 # The commits whose versions of a graph nothing replaces, and their highest counter.
@@ -37,6 +40,11 @@ class _Stored(NamedTuple):
 def is_node(resource: Resource) -> bool:
     """Tasks, locks and the like are resources without a mem:name, which keeps them out of recall and search."""
     return resource.has("name") and resource.type != LINK
+
+
+def is_retired(node: Resource) -> bool:
+    """A claim that says of itself that it is superseded."""
+    return node.has(Sys.IN_VIEW) and node.text("status") == "superseded"
 
 
 def main_text(node: Resource) -> str:
@@ -62,8 +70,12 @@ def store_graph(catalog: Catalog, graph: str, resource: Resource | None, heads: 
     writer.flush()
 
 
-def project_link(catalog: Catalog, link: Resource, state: str) -> None:
-    catalog.execute(_STORE_LINK, _link_row(link, state))
+def project_link(catalog: Catalog, link: Resource, closure: str) -> None:
+    catalog.execute(_STORE_LINK, _link_row(link, closure))
+
+
+def drop_link(catalog: Catalog, link_id: str) -> None:
+    catalog.execute("DELETE FROM link_rows WHERE id = ?", (link_id,))
 
 
 class GraphWriter:
@@ -127,9 +139,7 @@ class GraphWriter:
             return
         self.rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += _attributes(resource)
         if kind == LINK:
-            self.rows[_STORE_LINK].append(
-                _link_row(resource, "closed" if resource.has("linkInvalidatedAt") else "open")
-            )
+            self.rows[_STORE_LINK].append(_link_row(resource))
         elif is_node(resource):
             self._project_node(resource, number or self._new_number())
 
@@ -146,8 +156,8 @@ class GraphWriter:
         rows, model = self.rows, node.type
         name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
         facts = model, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
-        rows["INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)"].append(
-            (number, node.id, name, *facts, int(node.flag("sys:reasoning")), int(forgotten))
+        rows["INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"].append(
+            (number, node.id, name, *facts, int(node.flag(Sys.REASONING)), int(forgotten), int(is_retired(node)))
         )
         rows["INSERT OR IGNORE INTO names VALUES(?, ?, ?)"] += _names(node)
         if forgotten:
@@ -164,7 +174,7 @@ class GraphWriter:
         catalog.executemany("DELETE FROM attributes WHERE name = ? AND value = ? AND graph = ?", _attributes(old))
         if old.type == LINK:
             # The ends stay known, so that "what was believed then" can still find the link.
-            catalog.execute("UPDATE links SET state = 'removed' WHERE id = ?", (old.id,))
+            catalog.execute("UPDATE link_rows SET closure = 'removed', starts = NULL, ends = 0 WHERE id = ?", (old.id,))
         if not is_node(old):
             return None
         self._highest_number()  # read while this node's row still counts
@@ -177,19 +187,19 @@ class GraphWriter:
         return number
 
 
-def _link_row(link: Resource, state: str) -> tuple[object, ...]:
+def _link_row(link: Resource, closure: str | None = None) -> tuple[object, ...]:
     ends = link.text("linkSource"), link.text("linkRelation"), link.text("linkTarget")
-    return link.id, *ends, state, int(link.flag("sys:singleValued"))
+    return link.id, *ends, int(link.flag(Sys.SINGLE_VALUED)), closure, *(OVER if closure else present_interval(link))
 
 
 def _names(node: Resource) -> list[tuple[str, str, int]]:
-    kinds = (("name", NAME), ("aliases", ALIAS), ("sys:formerName", FORMER), ("sys:formerId", FORMER))
+    kinds = (("name", NAME), ("aliases", ALIAS), (Sys.FORMER_NAME, FORMER), (Sys.FORMER_ID, FORMER))
     return [(fold(name), node.id, kind) for key, kind in kinds for name in node.texts(key)]
 
 
 @cache
 def _indexed_properties() -> dict[str, str]:
-    return {str(term(name)): name for name in properties_marked("sys:indexed")}
+    return {str(term(name)): name for name in properties_marked(Sys.INDEXED)}
 
 
 def _attributes(resource: Resource) -> list[tuple[str, str, str]]:

@@ -6,6 +6,7 @@ from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 
 _CACHED_COMMITS = 16
 ERASED_MESSAGE, RESERVED_MESSAGE = "[erased]", "[reserved]"
@@ -18,7 +19,7 @@ class OutOfStep(Exception):
 def depends_on(version: Version, nodes: set[str]) -> bool:
     """Whether it is a link of one of these nodes, or a piece of its source text."""
     resource = Resource.from_triples(version.graph, version.triples or ())
-    return any(resource.text(name) in nodes for name in ("linkSource", "linkTarget", "sys:ofSource"))
+    return any(resource.text(name) in nodes for name in ("linkSource", "linkTarget", Sys.OF_SOURCE))
 
 
 def erase_versions(commit: Commit, graphs: set[str]) -> bool:
@@ -69,7 +70,7 @@ class VersionReader:
                 commit = parse_commit((self._root / path).read_bytes())
             except (OSError, UnusableFile) as error:
                 raise OutOfStep(path) from error
-            if commit.resource.text("sys:checksum") != checksum:
+            if commit.resource.text(Sys.CHECKSUM) != checksum:
                 raise OutOfStep(path)
             if len(self._commits) >= _CACHED_COMMITS:
                 del self._commits[next(iter(self._commits))]
@@ -92,7 +93,7 @@ class VersionReader:
     def fold(self, graph: str, lineage: dict[str, merge.Lineage]) -> Resource | None:
         def load(commit_id: str) -> merge.Loaded:
             commit = self.commit(commit_id)
-            return merge.Loaded(commit.versions[graph].triples, commit.resource.terms("sys:setValued"))
+            return merge.Loaded(commit.versions[graph].triples, commit.resource.terms(Sys.SET_VALUED))
 
         return merge.fold(graph, lineage, load) if lineage else None
 

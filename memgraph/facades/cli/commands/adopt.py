@@ -3,9 +3,10 @@ import click
 from memgraph.facades.cli.state_options import file_text, repo_option
 from memgraph.facades.shared.environment import working_folder
 from memgraph.facades.shared.terminal import json_option, open_session, settings_for_command, show
-from memgraph.operations.result import Result
-from memgraph.operations.state import adoption
-from memgraph.operations.state.repository import require_repository
+from memgraph.features.state import adoption
+from memgraph.features.state.repository import require_repository
+from memgraph.runtime.result import Result
+from memgraph.runtime.writing import write
 from memgraph.storage.durable import cannot_write
 from memgraph.storage.stores import STORE_FOLDER, repository_root
 
@@ -59,9 +60,9 @@ def command(
         steps += [found] if survey else []
         if init:
             texts = session.without_secrets([file_text(record_body) or found.text, file_text(state_body) or ""])
-            steps.append(session.write(lambda tx: adoption.create_roots(tx, root, texts[0], texts[1], force)))
+            steps.append(write(session, lambda tx: adoption.create_roots(tx, root, texts[0], texts[1], force)))
         if marker:
-            steps.append(session.write(lambda tx: adoption.set_marker(tx, marker)))
+            steps.append(write(session, lambda tx: adoption.set_marker(tx, marker)))
         if workflow:
             steps.append(adoption.write_workflow(root, force))
     text = "\n".join([step.text for step in steps] + [_NEXT] * init)

@@ -5,8 +5,8 @@ import click
 from memgraph.facades.cli.state_options import repo_option, write
 from memgraph.facades.shared.environment import working_folder
 from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
-from memgraph.operations.state.annotations import change_artifacts, list_artifacts, require_present
-from memgraph.operations.state.repository import local_repository, typed_artifact_path
+from memgraph.features.state.annotations import change_artifacts, list_artifacts, require_present
+from memgraph.features.state.repository import local_repository, typed_artifact_path
 from memgraph.storage.stores import repository_root
 
 allow_missing_option = click.option("--allow-missing", is_flag=True, help="Accept a path that does not exist.")

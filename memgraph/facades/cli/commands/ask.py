@@ -18,7 +18,7 @@ def command(question: tuple[str, ...], explain: bool, as_json: bool) -> None:
     \b
       memgraph ask "what decisions affect the projects that use Postgres?"
     """
-    from memgraph.operations.tools.asking import memory_ask
+    from memgraph.features.memory.operations.asking import memory_ask
 
     result = run_tool(memory_ask.__name__, {"question": " ".join(question), "explain": explain}, as_json=as_json)
     if not (result.get("answer") or result.get("answers")):

@@ -4,7 +4,7 @@ import click
 
 from memgraph.errors import InvalidInput
 from memgraph.facades.shared.terminal import json_option, read_text, run_tool
-from memgraph.operations.registry import all_operations
+from memgraph.runtime.registry import all_operations
 
 
 @click.command("call")

@@ -4,7 +4,7 @@ import click
 
 from memgraph.facades.cli.state_options import repo_option
 from memgraph.facades.shared.terminal import FINDINGS, json_option, open_session, show
-from memgraph.operations.upkeep.checking import check_project
+from memgraph.features.maintenance.checking import check_project
 
 
 @click.command("check")

@@ -6,14 +6,14 @@ import click
 from memgraph.errors import InvalidInput
 from memgraph.facades.cli.state_options import repo_option
 from memgraph.facades.shared.terminal import FINDINGS, Subcommands, json_option, open_session, say, show
-from memgraph.graph.state.reading import claim_title, find_claim
+from memgraph.features.state import lanes
+from memgraph.features.state.queries import claim_title, find_claim
+from memgraph.features.state.repository import require_repository
 from memgraph.graph.view import View
-from memgraph.graph.wording import count
-from memgraph.operations.result import Result
-from memgraph.operations.state import lanes
-from memgraph.operations.state.repository import require_repository
+from memgraph.runtime.result import Result
 from memgraph.storage.programs import find_program
-from memgraph.storage.text import fold_key
+from memgraph.text.tokens import fold_key
+from memgraph.text.wording import count
 
 
 def _named(view: View, target: str) -> str:

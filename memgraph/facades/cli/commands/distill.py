@@ -19,8 +19,8 @@ def command(context_dir: str | Path | None, owner: str | None, dry_run: bool, ke
     Doubtful lines are listed as residue, and files without any move to archive/. The files are in
     CLAUDE_CONTEXT_DIR, else in the project's context folder in the store.
     """
-    from memgraph.operations.distill.folder import ContextFolder, context_folder
-    from memgraph.operations.distill.run import distill
+    from memgraph.features.distill.folder import ContextFolder, context_folder
+    from memgraph.features.distill.run import distill
 
     with open_session() as session:
         folder = ContextFolder(as_path(context_dir)) if context_dir else context_folder(session.settings)

@@ -3,7 +3,7 @@ import sys
 import click
 
 from memgraph.facades.shared.terminal import REFUSED, json_option, open_session, say, show
-from memgraph.operations.upkeep.erasing import GIT_IS_YOURS, erase
+from memgraph.features.maintenance.erasing import GIT_IS_YOURS, erase
 
 
 @click.command("erase")

@@ -3,11 +3,11 @@ import click
 from memgraph.errors import NotFound
 from memgraph.facades.shared.environment import as_path
 from memgraph.facades.shared.terminal import byte_output, open_session, say
+from memgraph.features.transfer import exporting
+from memgraph.features.transfer.exporting import FOLDER_FORMATS, FORMATS
+from memgraph.features.transfer.exports.places import whole_file
 from memgraph.graph.view import View
-from memgraph.graph.wording import count
-from memgraph.operations.upkeep import exporting
-from memgraph.operations.upkeep.exporting import FOLDER_FORMATS, FORMATS
-from memgraph.operations.upkeep.exports.places import whole_file
+from memgraph.text.wording import count
 
 _OTHER_SPELLINGS = {"n-quads": "nquads", "json-ld": "jsonld", "md": "markdown"} | {
     extension[1:]: form for extension, form in FORMATS.items()
@@ -81,7 +81,7 @@ def command(
                 if shapes:
                     file.write(exporting.shapes_turtle(then).encode())
                 elif history:
-                    from memgraph.operations.upkeep.backup import history_nquads
+                    from memgraph.features.transfer.backup import history_nquads
 
                     file.writelines(piece.encode() for piece in history_nquads(then))
                 else:

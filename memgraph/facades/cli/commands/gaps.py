@@ -11,6 +11,6 @@ def command(limit: int, as_json: bool) -> None:
 
     Lists unlinked nodes, decisions and patterns with no concept, and pairs that are alike but not linked.
     """
-    from memgraph.operations.tools.analysis.similar import memory_gaps
+    from memgraph.features.analysis.operations.similar import memory_gaps
 
     run_tool(memory_gaps.__name__, {"limit": limit}, as_json=as_json)

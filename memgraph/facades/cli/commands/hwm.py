@@ -2,8 +2,8 @@ import click
 
 from memgraph.facades.cli.state_options import run_state_tool, view_option
 from memgraph.facades.shared.terminal import json_option, open_session, show
-from memgraph.operations.state.views import record_tips
-from memgraph.operations.tools.state import state_pending
+from memgraph.features.state.operations.records import state_pending
+from memgraph.features.state.views import record_tips
 
 
 @click.command("hwm")

@@ -23,7 +23,7 @@ def command(path: str, dry_run: bool, as_json: bool) -> None:
     Everything comes in or nothing does. A second run adds only what is new in the source.
     --json lists everything that was adjusted or left out.
     """
-    from memgraph.operations.upkeep.importing.running import import_path
+    from memgraph.features.transfer.importing.running import import_path
 
     with open_session() as session:
         show(import_path(session, as_path(path), dry_run=dry_run), as_json=as_json)

@@ -3,7 +3,7 @@ import re
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
-from memgraph.operations.tools.orient import state_orient
+from memgraph.features.briefing.operations.orient import state_orient
 
 _COMMANDS = {
     "state_pending": "hwm",

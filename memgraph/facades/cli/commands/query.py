@@ -2,7 +2,7 @@ import click
 
 from memgraph.errors import InvalidInput
 from memgraph.facades.shared.terminal import open_session, read_text, remote_for_command, run_tool, say, write_exactly
-from memgraph.operations.tools.query import ask_sandbox, memory_query, run_query
+from memgraph.features.memory.operations.query import ask_sandbox, memory_query, run_query
 
 _ACCEPT = {
     "json": "application/json",

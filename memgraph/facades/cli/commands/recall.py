@@ -2,8 +2,8 @@ import click
 
 from memgraph.errors import InvalidInput
 from memgraph.facades.shared.terminal import completing, json_option, run_tool
+from memgraph.features.memory.operations.recall import memory_recall
 from memgraph.graph.resolve import names_starting
-from memgraph.operations.tools.recall import memory_recall
 
 
 @click.command("recall")

@@ -2,7 +2,7 @@ import click
 
 from memgraph.facades.cli.state_options import file_text, run_state_tool, view_option
 from memgraph.facades.shared.terminal import json_option
-from memgraph.operations.tools.state import state_reconcile
+from memgraph.features.state.operations.records import state_reconcile
 
 
 @click.command("reconcile")

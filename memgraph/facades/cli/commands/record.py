@@ -3,9 +3,9 @@ import click
 from memgraph.facades.cli.state_options import file_text, repo_option, run_state_tool
 from memgraph.facades.shared.environment import working_folder
 from memgraph.facades.shared.terminal import json_option
-from memgraph.operations.state.annotations import require_present
-from memgraph.operations.state.repository import typed_artifact_path
-from memgraph.operations.tools.state import state_record
+from memgraph.features.state.annotations import require_present
+from memgraph.features.state.operations.records import state_record
+from memgraph.features.state.repository import typed_artifact_path
 from memgraph.storage.stores import repository_root
 
 

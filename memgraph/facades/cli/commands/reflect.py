@@ -1,7 +1,7 @@
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
-from memgraph.operations.tools.schema import memory_reflect
+from memgraph.features.memory.operations.schema import memory_reflect
 
 
 @click.command("reflect")

@@ -4,9 +4,9 @@ from memgraph.errors import InvalidInput
 from memgraph.facades.cli.state_options import view_option
 from memgraph.facades.shared.environment import as_path
 from memgraph.facades.shared.terminal import json_option, open_session, say, show
-from memgraph.graph.state.reading import require_view
-from memgraph.graph.state.rendering import render
-from memgraph.operations.result import Result
+from memgraph.features.state.queries import require_view
+from memgraph.features.state.rendering import render
+from memgraph.runtime.result import Result
 
 
 @click.command("render")

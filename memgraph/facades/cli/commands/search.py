@@ -3,7 +3,7 @@ import sys
 import click
 
 from memgraph.facades.shared.terminal import FINDINGS, json_option, run_tool
-from memgraph.operations.tools.search import memory_search
+from memgraph.features.memory.operations.search import memory_search
 
 
 @click.command("search")

@@ -1,7 +1,7 @@
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
-from memgraph.operations.tools.mending import memory_settle_conflict
+from memgraph.features.memory.operations.mending import memory_settle_conflict
 
 
 @click.command("settle")

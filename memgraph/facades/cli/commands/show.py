@@ -1,7 +1,7 @@
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
-from memgraph.operations.tools.history import graph_show_commit
+from memgraph.features.memory.operations.history import graph_show_commit
 
 
 @click.command("show")

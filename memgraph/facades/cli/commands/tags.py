@@ -4,7 +4,7 @@ import click
 
 from memgraph.facades.cli.state_options import write
 from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
-from memgraph.operations.state.annotations import RECORD_GRAPH, add_tag, list_tags, remove_tag
+from memgraph.features.state.annotations import RECORD_GRAPH, add_tag, list_tags, remove_tag
 
 graph_option = click.option("--graph", default=RECORD_GRAPH, show_default=True, help="record, or the name of a view.")
 

@@ -2,7 +2,7 @@ import click
 
 from memgraph.facades.cli.state_options import file_text, write
 from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
-from memgraph.operations.state.views import add_view, list_views
+from memgraph.features.state.views import add_view, list_views
 
 
 @click.group("views", cls=Subcommands)

@@ -1,7 +1,7 @@
 import click
 
 from memgraph.facades.shared.terminal import json_option, run_tool
-from memgraph.operations.tools.why import state_why
+from memgraph.features.state.operations.why import state_why
 
 
 @click.command("why")

@@ -1,7 +1,7 @@
 import click
 
 from memgraph.facades.shared.terminal import json_option, say, to_json, warn
-from memgraph.graph.wording import clip
+from memgraph.text.wording import clip
 
 
 @click.command("gate")

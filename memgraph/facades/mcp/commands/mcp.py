@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import click
 
 from memgraph.facades.shared.terminal import remote_for_command, settings_for_command, warn
-from memgraph.operations.session import Session, Settings
+from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 
 _HANDSHAKE_SECONDS = 0.3
 
@@ -48,11 +49,11 @@ def _distilling(settings: Settings) -> Iterator[None]:
 
     def work() -> None:
         leaving.wait(_HANDSHAKE_SECONDS)
-        from memgraph.operations.distill.folder import context_folder, distills_by_itself
+        from memgraph.features.distill.folder import context_folder, distills_by_itself
 
         try:
             if distills_by_itself(settings) and context_folder(settings).files():
-                from memgraph.operations.distill.run import distill_changes
+                from memgraph.features.distill.run import distill_changes
 
                 with Session(settings) as session:
                     if result := distill_changes(session):

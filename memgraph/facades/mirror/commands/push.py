@@ -10,11 +10,12 @@ from memgraph.facades.shared.environment import variable
 from memgraph.facades.shared.terminal import FINDINGS, ProgressBar, json_option, open_session, show, warn, write_exactly
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
-from memgraph.graph.wording import count, first_few
-from memgraph.operations.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
-from memgraph.operations.modes import FULL
-from memgraph.operations.result import Result
-from memgraph.operations.session import Session
+from memgraph.runtime.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
+from memgraph.runtime.modes import FULL
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import count, first_few
 
 if TYPE_CHECKING:
     from memgraph.facades.mirror.pushing import Differences
@@ -60,7 +61,7 @@ def command(
         from memgraph.facades.mirror.pushing import Mirror
 
         about = view.get(PROJECT_GRAPH)
-        if not about or not about.has("sys:uuid"):
+        if not about or not about.has(Sys.UUID):
             return stand_down(f"project {view.project.name} of {view.project.path.parent} holds nothing yet")
         endpoint = Endpoint(
             variable("MEMGRAPH_MIRROR_URL") or "",
@@ -69,7 +70,7 @@ def command(
             user=variable("MEMGRAPH_MIRROR_USER"),
             password=variable("MEMGRAPH_MIRROR_PASSWORD"),
         )
-        mirror = Mirror(view, about.texts("sys:uuid"), endpoint, ProgressBar())
+        mirror = Mirror(view, about.texts(Sys.UUID), endpoint, ProgressBar())
         differences = mirror.differences(read_back=verify or repair)
         if not verify and not dry_run:
             mirror.mend(differences)

@@ -2,7 +2,7 @@ import click
 
 from memgraph.errors import NotFound
 from memgraph.facades.setup import console
-from memgraph.operations.state.adoption import WORKFLOW, workflow_differs
+from memgraph.features.state.adoption import WORKFLOW, workflow_differs
 
 
 @click.command("upgrade")

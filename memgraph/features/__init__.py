@@ -1,0 +1,1 @@
+"""One folder for each feature, with its model, queries, operations and commit reviews."""

@@ -1,0 +1,148 @@
+"""What an agent should know before it starts on a task."""
+
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+
+from memgraph.errors import InvalidInput
+from memgraph.features.briefing.task_context import Entry, gather
+from memgraph.graph.resolve import resolve
+from memgraph.graph.view import View
+from memgraph.runtime import modes
+from memgraph.runtime.embeddings import meaning_of, prepare_meaning
+from memgraph.runtime.guidance import pointer
+from memgraph.runtime.registry import Kind, operation
+from memgraph.runtime.result import Result
+from memgraph.runtime.searching import hybrid_rank, keyword_only_notice
+from memgraph.runtime.session import Session
+from memgraph.search.keyword import EVERYTHING
+from memgraph.text.tokens import singular, words
+from memgraph.text.wording import clip
+
+Workflow = Literal["auto", "general", "reading", "research", "coding", "collaborative_coding", "writing"]
+
+_HITS, _PERSONAL_HITS = 30, 8
+_MOST_FOCUS = 20
+_CHARACTERS_PER_TOKEN = 4
+_HEADINGS = {
+    "decisions": "Current decisions",
+    "dead_ends": "Dead ends",
+    "open": "Open questions and tensions",
+    "outdated": "No longer believed",
+    "related": "Also relevant",
+    "personal": "From personal memory",
+    "commits": "Recent commits by other agents",
+}
+
+
+class Emphasis(NamedTuple):
+    # Sections that come first, and take two lines for each one of the others.
+    leading: tuple[str, ...]
+    # Words of a task that suggest this workflow.
+    cues: str = ""
+
+
+_WORKFLOWS = {
+    "collaborative_coding": Emphasis(("commits", "decisions"), "handoff handover teammate coordinate takeover"),
+    "coding": Emphasis(("decisions", "dead_ends"), "implement fix bug refactor debug code test deploy migrate build"),
+    "research": Emphasis(("open", "dead_ends"), "research investigate hypothesis experiment evidence compare why"),
+    "reading": Emphasis(("related", "open"), "read reading chapter book paper article source"),
+    "writing": Emphasis(("related", "decisions"), "write draft essay manuscript outline prose"),
+    "general": Emphasis(()),
+}
+
+
+@operation(
+    Kind.READ_PROJECTS,
+    modes=modes.EVERY_MODE,
+    aliases={"query": "task", "token_budget": "max_tokens", "budget": "max_tokens", "focusNodeIds": "focus"},
+    example={"task": "Make the queue workers faster", "workflow": "coding"},
+)
+def graph_understand(
+    session: Session,
+    *,
+    task: str,
+    workflow: Workflow = "auto",
+    max_tokens: Annotated[int, msgspec.Meta(ge=50, le=1_000_000)] = 1_500,
+    focus: list[str] | None = None,
+) -> Result:
+    """Call before a task: the decisions, open questions, dead ends and others' commits that bear on it.
+
+    The same memory and arguments give the same packet. It also says what was superseded or invalidated, and why.
+
+    Args:
+        task: What you are about to do, in a sentence.
+        workflow: Which sections lead. auto goes by the tool mode, or else by the task's words.
+        max_tokens: The packet's size at most, at four characters a token.
+        focus: Up to 20 nodes to start from, besides those that the task's words find.
+    """
+    if not task.strip():
+        raise InvalidInput("task is blank. Say what you are about to do, in a sentence.")
+    chosen = _infer_workflow(task, session.settings.mode) if workflow == "auto" else workflow
+
+    def look(view: View) -> tuple[dict[str, list[Entry]], bool]:
+        hits, hybrid = hybrid_rank(session, view, task, _HITS, EVERYTHING)
+        meaning = meaning_of(session, view) if hybrid else None
+        starts = [resolve(view, node) for node in (focus or ())[:_MOST_FOCUS]]
+        return gather(view, task, hits, starts, session.agent, meaning), hybrid
+
+    def look_at_personal(view: View) -> list[Entry]:
+        hits = [hit for hit in hybrid_rank(session, view, task, _PERSONAL_HITS, EVERYTHING)[0] if not hit.via]
+        found = gather(view, task, hits, [], session.agent)
+        return [*found["decisions"], *found["related"]][:3]
+
+    prepare_meaning(session, session.project)
+    sections, hybrid = session.read(look)
+    sections["personal"] = session.read(look_at_personal, session.personal) if session.personal else []
+    leading = _WORKFLOWS[chosen].leading
+    sections = {name: sections[name] for name in dict.fromkeys([*leading, *_HEADINGS])}
+    room = max_tokens * _CHARACTERS_PER_TOKEN
+    title = f"For {clip(task, min(100, room // 8))!r} ({chosen}):"
+    if not any(entries for name, entries in sections.items() if name != "commits"):
+        title += " nothing stored bears on it yet."
+    shown = _fit(sections, leading, room - len(title) - len(_footer(999)) - 1)
+    left_out = sum(map(len, sections.values())) - sum(map(len, shown.values()))
+    lines = [title]
+    for name, entries in shown.items():
+        lines += [f"{_HEADINGS[name]}:", *(f"- {entry.line}" for entry in entries)] if entries else []
+    if left_out:
+        lines.append(_footer(left_out))
+    elif (next_moves := pointer(session)) and len("\n".join([*lines, next_moves])) <= room:
+        lines.append(next_moves)
+    result = Result(
+        "\n".join(lines),
+        workflow=chosen,
+        left_out=left_out,
+        **{name: [entry._asdict() for entry in entries] for name, entries in shown.items()},
+    )
+    result.notices += [] if hybrid else keyword_only_notice(session)
+    return result
+
+
+def _footer(left_out: int) -> str:
+    return f"({left_out} more; raise max_tokens)"
+
+
+def _infer_workflow(task: str, mode: str) -> str:
+    if mode in _WORKFLOWS and mode != modes.GENERAL:
+        return mode
+    given = {singular(word) for word in words(task[:4_000])}
+    cues = {name: len(given.intersection(emphasis.cues.split())) for name, emphasis in _WORKFLOWS.items()}
+    return max(cues, key=cues.__getitem__) if any(cues.values()) else "general"
+
+
+def _fit(sections: dict[str, list[Entry]], leading: tuple[str, ...], room: int) -> dict[str, list[Entry]]:
+    """Sections take turns, so that a small budget still shows the best of each."""
+    turns = sorted(
+        (place // 2 if name in leading and place else place, place, order, name)
+        for order, (name, entries) in enumerate(sections.items())
+        for place in range(len(entries))
+    )
+    shown: dict[str, list[Entry]] = {name: [] for name in sections}
+    for _, place, _, name in sorted(turns, key=lambda turn: turn[1] > 0):
+        entry = sections[name][place]
+        cost = len(entry.line) + len("\n- ") + (0 if place else len(_HEADINGS[name]) + len("\n:"))
+        if cost <= room and place == len(shown[name]):
+            shown[name].append(entry)
+            room -= cost
+    return shown

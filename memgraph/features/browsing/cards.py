@@ -1,0 +1,128 @@
+"""The short forms in which nodes, commits and conflicts appear in lists."""
+
+import re
+from typing import Any
+
+from memgraph.graph.history import describe, show_term
+from memgraph.graph.properties import property_key
+from memgraph.graph.view import Link, Node, View
+from memgraph.storage import merge
+from memgraph.storage.index.projection import main_text
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import id_of
+from memgraph.text.wording import clip
+
+Data = dict[str, Any]
+
+# Steps from model to model in the index, where "WHERE forgotten" would read every node.
+FORGOTTEN = (
+    "forgotten = 1 AND model IN (WITH RECURSIVE models(name) AS (SELECT min(model) FROM nodes UNION ALL"
+    " SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE models.name IS NOT NULL)"
+    " SELECT name FROM models)"
+)
+_MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+| ?\[rec: [\w-]+\]")
+_PHRASES = {"next": "is followed by", "madeBy": "was made by", "learnedFrom": "was learned from"}
+_PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
+
+
+def phrase(relation: str) -> str:
+    """`worksOn` reads "works on", and `partOf` "is part of"."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", relation).lower().split()
+    needs_verb = len(words) > 1 and words[-1] in _PREPOSITIONS and not words[0].endswith("s")
+    return _PHRASES.get(relation) or " ".join(["is"] * needs_verb + words)
+
+
+def summary(resource: Resource, length: int = 220) -> str:
+    text = main_text(resource) or resource.text("summary") or resource.text("content") or resource.text("why")
+    if text == resource.text("name"):
+        return ""
+    return clip(without_markup(resource, text[: length * 4]), length)
+
+
+def without_markup(resource: Resource, text: str) -> str:
+    """For one line of a text that is known to be Markdown."""
+    is_prose_passage = resource.type == "Document" and resource.text("fileType") in ("", "md")
+    return _MARKUP.sub("", text) if is_prose_passage or resource.type in ("Record", "State") else text
+
+
+def mention(view: View, node: Node) -> Data:
+    """`status` is current, superseded, invalidated or forgotten; `by` is the node that made it so."""
+    status, by = "forgotten" if node.forgotten else "current", None
+    for relation, word in () if node.forgotten else (("invalidates", "invalidated"), ("supersedes", "superseded")):
+        if others := view.pointing_at(node.id, relation):
+            status, by = word, {"id": others[0].id, "name": clip(others[0].name, 200)}
+    return {
+        "id": node.id,
+        "name": clip(node.name, 200),
+        "model": node.model,
+        "trigger": node.trigger or None,
+        "status": status,
+        "by": by,
+    }
+
+
+def card(view: View, node: Node) -> Data:
+    return mention(view, node) | {"text": summary(view.content(node.id)), "agent": node.agent, "created": node.created}
+
+
+def mention_of(view: View, node_id: str) -> Data | None:
+    return mention(view, node) if (node := view.node(node_id)) else None
+
+
+def sentence(view: View, link: Link) -> Data:
+    return {
+        "id": link.id,
+        "source": mention_of(view, link.source),
+        "relation": link.relation,
+        "phrase": phrase(link.relation),
+        "target": mention_of(view, link.target),
+        "state": link.state,
+    }
+
+
+def subject(view: View, graph: str) -> Data:
+    """Any graph: a `node`, a `link`, or `other` in words."""
+    if node := view.node(graph):
+        return {"node": mention(view, node)}
+    if link := view.link(graph):
+        return {"link": sentence(view, link)}
+    return {"other": describe(view, graph).strip("[]")}
+
+
+def heading(view: View, commit_id: str, most: int = 600) -> Data | None:
+    """None for a commit that is missing, or that this mode may not see."""
+    commit, time = view.get(commit_id), view.catalog.scalar("SELECT time FROM commits WHERE id = ?", commit_id)
+    if not commit or not time:
+        return None
+    message = commit.text("message")
+    return {
+        "id": commit_id,
+        "short": view.short(commit_id),
+        "time": time,
+        "agent": clip(commit.text("agent"), 200),
+        "message": message if len(message) <= most else clip(message, most),
+    }
+
+
+def disputes(view: View, resource: Resource) -> list[Data]:
+    """`id` and `property` are what settling takes."""
+    return [
+        {"id": resource.id, "property": property_key(entry["property"])}
+        | subject(view, resource.id)
+        | _sides(view, entry)
+        for entry in merge.conflicts_of(resource)
+    ]
+
+
+def _sides(view: View, entry: Data) -> Data:
+    if entry["property"] == merge.EXISTENCE:
+        return {"about": "whether it exists", "current": "It is kept.", "other": "It is removed."}
+    if entry["property"] == merge.RIVAL_LINK:
+        links = (view.link(id_of(entry[side][0])) for side in ("kept", "lost"))
+        current, other = (
+            f"{view.name_of(link.source)} {phrase(link.relation)} {view.name_of(link.target)}" if link else None
+            for link in links
+        )
+        return {"about": "which link holds", "current": current, "other": other}
+    current, other = (", ".join(map(show_term, entry[side]))[:2_000] or None for side in ("kept", "lost"))
+    return {"about": property_key(entry["property"]), "current": current, "other": other}

@@ -1,0 +1,191 @@
+"""Everything about one node: what it says, where it came from, and how it has changed."""
+
+from memgraph.features.browsing import documents, timeline
+from memgraph.features.browsing.cards import Data, card, disputes, heading, mention, phrase, sentence
+from memgraph.features.documents.tree import DOCUMENT
+from memgraph.features.state.model import SEALED, WorkRecord
+from memgraph.features.state.rules import is_in_view
+from memgraph.graph import conflicts
+from memgraph.graph.properties import GATES, own_properties, show_value
+from memgraph.graph.references import references_of
+from memgraph.graph.resolve import resolve
+from memgraph.graph.view import Link, Node, View
+from memgraph.storage.intervals import stated_start
+from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import clip
+
+_PROSE = ("understanding", "content", "rationale", "description", "summary", "why")
+_REVISABLE = ("understanding", "rationale", "description")
+_LINKS_PER_PAGE, _REVISIONS_PER_PAGE, _LONGEST_CHAIN, _MOST_EVIDENCE = 60, 20, 50, 40
+# By relation and by whether the node is the link's source: how the other end bears on it.
+_EVIDENCE = {
+    ("learnedFrom", True): "source",
+    ("abstractsFrom", True): "source",
+    ("cites", True): "source",
+    ("validates", False): "for",
+    ("answers", False): "answer",
+    ("resolves", False): "answer",
+    ("invalidates", False): "against",
+    ("contradicts", False): "against",
+    ("contradicts", True): "against",
+    ("questions", False): "doubt",
+}
+
+
+def revisable_fields(resource: Resource) -> list[str]:
+    """The first is the node's main text."""
+    if resource.flag(SEALED) or is_in_view(resource):
+        return []  # a record never changes, and only a reconcile writes a claim or a dead end
+    if resource.type == DOCUMENT:
+        return ["content"]
+    fields = [name for name in _REVISABLE if resource.has(name)]
+    texts = [key for key, value in own_properties(resource).items() if isinstance(value, str) and key not in fields]
+    unwritten = [] if fields else ["understanding" if resource.flag(Sys.REASONING) else "description"]
+    return fields + sorted(texts) + unwritten
+
+
+def version_of(view: View, node_id: str) -> str:
+    return " ".join(view.catalog.heads(node_id)[0])
+
+
+def page(view: View, reference: str) -> Data:
+    node = resolve(view, reference, forgotten=True)
+    resource = view.content(node.id)
+    properties = {key: show_value(value) for key, value in own_properties(resource).items()}
+    heads, counter = view.catalog.heads(node.id)
+    return card(view, node) | {
+        "name": node.name,
+        "short": view.short(node.id),
+        "version": version_of(view, node.id),
+        "prose": {key: properties.pop(key) for key in _PROSE if key in properties},
+        "properties": properties | _record_facts(view, resource),
+        "revisable": [] if node.forgotten else revisable_fields(resource),
+        "forgotten": {"time": resource.time("invalidatedAt"), "why": resource.text("invalidationReason")}
+        if node.forgotten
+        else None,
+        "origin": heading(view, resource.text("prov:wasGeneratedBy"), 4_000),
+        "changed": heading(view, heads[-1]) if counter > 1 else None,
+        "chain": _chain(view, node),
+        "evidence": _evidence(view, node),
+        "references": references_of(resource),
+        "conflicts": [entry for found in conflicts.conflicted(view, node.id) for entry in disputes(view, found)],
+        "document": documents.place_of(view, node),
+    }
+
+
+def _record_facts(view: View, resource: Resource) -> dict[str, str]:
+    if not resource.flag(SEALED):
+        return {}
+    record = WorkRecord.of(resource)
+    impacts = [
+        f"{impact.new or view.name_of(impact.target)}{impact.status and f' ({impact.status})'}: {impact.delta}"
+        + (impact.dead_end and f" Dead end: {impact.dead_end}")
+        for impact in record.impacts
+    ]
+    facts = {
+        "impacts": "\n".join(impacts) or record.no_impact,
+        "repository": " ".join(map(str, (record.repository or {}).values())),
+        "artifacts": "\n".join(record.artifacts),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _chain(view: View, node: Node) -> list[Data]:
+    """Oldest first: what the node superseded, the node, and what superseded it. Empty if it stands alone."""
+    seen = {node.id}
+
+    def follow(near: str, far: str) -> list[Node]:
+        found = [node]
+        for current in found:
+            step = f"WHERE id IN (SELECT {far} FROM holding_links WHERE {near} = ? AND relation = 'supersedes')"
+            for other in view.nodes(f"{step} ORDER BY created LIMIT ?", current.id, _LONGEST_CHAIN):
+                if other.id not in seen and len(found) <= _LONGEST_CHAIN:
+                    seen.add(other.id)
+                    found.append(other)
+        return found[1:]
+
+    chain = [*reversed(follow("source", "target")), node, *follow("target", "source")]
+    return [card(view, n) | {"why": clip(view.content(n.id).text("why"), 300)} for n in chain] if chain[1:] else []
+
+
+def _evidence(view: View, node: Node) -> list[Data]:
+    found = []
+    for (relation, outgoing), bearing in _EVIDENCE.items():
+        near, far = ("source", "target") if outgoing else ("target", "source")
+        rows = view.catalog.rows(
+            f"SELECT links.id, {far} FROM links JOIN nodes ON nodes.id = {far} WHERE {near} = ? AND relation = ?"
+            " AND state = 'open' AND NOT forgotten LIMIT ?",
+            node.id,
+            relation,
+            _MOST_EVIDENCE,
+        )
+        found += [
+            card(view, other) | {"bearing": bearing, "phrase": phrase(relation), "link": link_id}
+            for link_id, other_id in rows
+            if (other := view.node(other_id))
+        ]
+    return found[:_MOST_EVIDENCE]
+
+
+def links(view: View, reference: str, offset: int = 0) -> Data:
+    """Open links first, then those that ended."""
+    node = resolve(view, reference, forgotten=True)
+    either = "FROM links WHERE (source = ?1 OR target = ?1) AND state != 'removed'"
+    rows = view.catalog.rows(
+        f"SELECT id, source, relation, target, state {either}"
+        " ORDER BY state != 'open', source != ?1, relation, id LIMIT ?2 OFFSET ?3",
+        node.id,
+        _LINKS_PER_PAGE,
+        offset,
+    )
+    total = view.catalog.scalar(f"SELECT count(*) {either}", node.id)
+    return {"links": [_link(view, Link(*row)) for row in rows], "total": total, "more": offset + len(rows) < total}
+
+
+def _link(view: View, link: Link) -> Data:
+    resource = view.content(link.id)
+    return sentence(view, link) | {
+        "state": link.state,
+        "why": clip(resource.text("why"), 600),
+        "since": stated_start(resource),
+        "until": resource.time("linkValidUntil"),
+        "ended": clip(resource.text("linkClosingReason"), 600),
+    }
+
+
+def revisions(view: View, reference: str, offset: int = 0) -> Data:
+    """Newest first."""
+    node = resolve(view, reference, forgotten=True)
+    lineage = list(reversed(view.versions.lineage(node.id).items()))
+    return {
+        "revisions": [
+            {"version": version.counter, "commit": heading(view, commit)} | timeline.change(view, node.id, commit)
+            for commit, version in lineage[offset : offset + _REVISIONS_PER_PAGE]
+        ],
+        "total": len(lineage),
+        "more": len(lineage) > offset + _REVISIONS_PER_PAGE,
+    }
+
+
+def gates(view: View, reference: str) -> Data:
+    """The shapes' verdict on the node as it is now, beside its author's own. A forgotten node is not judged."""
+    from memgraph.gates.judge import judge_resource
+
+    node = resolve(view, reference, forgotten=True)
+    resource = view.content(node.id)
+    findings = [] if node.forgotten else judge_resource(view, resource)
+    verdicts = []
+    for gate in dict.fromkeys([*GATES, *(finding.gate for finding in findings)]):
+        own = [finding for finding in findings if finding.gate == gate]
+        level = min((finding.level for finding in own), default="GREEN")  # RED sorts before YELLOW
+        verdicts.append(
+            {
+                "gate": gate,
+                "level": level,
+                "messages": [finding.message for finding in own if finding.level == level],
+                "rating": resource.text(f"pure{gate}") or None if gate in GATES else None,
+                "reason": resource.text(f"pure{gate}Reason") or None if gate in GATES else None,
+            }
+        )
+    return {"node": mention(view, node), "gates": [] if node.forgotten else verdicts}

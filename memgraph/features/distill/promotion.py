@@ -1,0 +1,280 @@
+"""Stages what context files state, each statement once, and sets aside whatever is doubtful."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from memgraph.errors import InvalidInput
+from memgraph.features.distill.grammar import MODELS, Entry, Field, unwrap
+from memgraph.gates.twins import Profile, find_twins, similarity
+from memgraph.graph.links import open_link
+from memgraph.graph.nodes import find_or_make, tidy_name
+from memgraph.graph.properties import property_name, set_properties
+from memgraph.graph.resolve import explain_miss, find_node
+from memgraph.graph.schema import identifier
+from memgraph.graph.transaction import Transaction
+from memgraph.graph.view import Node
+from memgraph.storage.ids import derived_id
+from memgraph.storage.index.projection import searchable_texts
+from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.tokens import STOP_WORDS, fold, fold_key, words
+from memgraph.text.wording import clip
+
+_APPLIED = Sys.APPLIED_STATEMENT
+_DOUBTFUL_TWIN, _SAME_CONCEPT = 0.6, 0.8
+_PROSE = ("rationale", "description", "understanding", "why")
+_NEVER_LINKS = (*_PROSE, "anchorPath", "aliases", "tags")
+_NAMED_BY_A_CLAIM = ("Decision", "Pattern", "Insight")
+_AS_RECALLED = re.compile(r"(.*?\[\w+ [0-9a-f]{8,20}\])")
+_WIKI_LINK = re.compile(r"\[\[([^][|]+)(?:\|[^][]*)?\]\]")
+
+Place = tuple[str, int]  # a file's name and a line
+
+
+class Residue(NamedTuple):
+    file: str
+    line: int
+    text: str
+    reason: str
+
+
+class _Subject(NamedTuple):
+    """All that one file says of one node."""
+
+    file: str
+    model: str
+    entry: Entry
+
+    def statement(self, *parts: object) -> str:
+        return derived_id(self.model, fold(self.entry.name), *parts)[:12]
+
+
+class _Doubt(Exception):
+    pass
+
+
+class Promotion:
+    """One attempt. `refused` holds the lines that the gates objected to in earlier attempts."""
+
+    def __init__(self, tx: Transaction, refused: Mapping[Place, str]) -> None:
+        self.tx, self._refused = tx, refused
+        self.residue: list[Residue] = []
+        self.created: list[str] = []
+        self.updated: list[str] = []
+        self.links = 0
+        self.origins: dict[str, Place] = {}  # the line behind each staged graph
+        self._applied: dict[str, set[str]] = {}
+
+    def stage(self, files: Mapping[str, list[Entry]]) -> None:
+        receipts = {file: self._receipt(file) for file in files}
+        self._applied = {file: {*receipt.texts(_APPLIED)} for file, receipt in receipts.items()}
+        subjects = [subject for file, entries in files.items() for subject in self._fold(file, entries)]
+        # Nodes first, so that a link may name one that comes later.
+        for subject, node in [(subject, self._try_node(subject)) for subject in subjects]:
+            for field in subject.entry.fields if node else ():
+                for relation, model, name in self._targets(field):
+                    for single in self._listed(model, name):
+                        self._try_link(subject, field, str(node), relation, model, single)
+        for file, receipt in receipts.items():
+            if self._applied[file]:
+                receipt.set_all(_APPLIED, self._applied[file])
+                self.tx.put(receipt)
+
+    def _receipt(self, file: str) -> Resource:
+        receipt_id = derived_id("context file", file)
+        return self.tx.get(receipt_id) or Resource(receipt_id, Sys.CONTEXT_FILE_CLASS)
+
+    def _set_aside(self, file: str, line: int, text: str, reason: str) -> None:
+        self.residue.append(Residue(file, line, clip(text, 200), reason))
+
+    def _fold(self, file: str, entries: list[Entry]) -> list[_Subject]:
+        subjects: dict[tuple[str, str], _Subject] = {}
+        for entry in entries:
+            model = self.tx.schema.model(entry.kind)
+            if not model or not (model.custom or model.name.lower() in MODELS):
+                if not self._is_recalled(entry):
+                    self._set_aside(file, entry.line, entry.text, _why_narrative(entry))
+                continue
+            name = tidy_name(recalled[1] if (recalled := _AS_RECALLED.match(entry.name)) else entry.name)
+            first = _Subject(file, model.name, entry._replace(name=name, fields=[]))
+            fields = subjects.setdefault((model.name, fold(name)), first).entry.fields
+            for field in entry.fields:
+                if field.key and field.value:
+                    fields.append(field)
+                elif field.value:
+                    self._set_aside(file, field.line, field.value, "no key before it; write key: value")
+        return list(subjects.values())
+
+    def _is_recalled(self, entry: Entry) -> bool:
+        """A line of a reply or an injection, pasted back with nothing added."""
+        label = _AS_RECALLED.match(entry.text)
+        node = label and not entry.fields and find_node(self.tx, label[1], forgotten=True)
+        if not label or not node or not fold(label[1]).startswith(fold(node.name)):
+            return False
+        rest = entry.text[label.end() :].replace(f"({self.tx.status(node)})", "").lstrip(" :")
+        return not rest or _repeats(self.tx.content(node.id), rest)
+
+    def _try_node(self, subject: _Subject) -> str | None:
+        try:
+            return self._node(subject)
+        except (_Doubt, InvalidInput) as doubt:
+            self._set_aside(subject.file, subject.entry.line, subject.entry.text, str(doubt))
+            return None
+
+    def _node(self, subject: _Subject) -> str | None:
+        tx, entry, applied = self.tx, subject.entry, self._applied[subject.file]
+        if reason := self._refused.get((subject.file, entry.line)):
+            raise _Doubt(reason)
+        found = find_node(tx, entry.name, None if _AS_RECALLED.match(entry.name) else subject.model, forgotten=True)
+        if not found or found.forgotten:
+            if subject.statement() in applied:
+                return None  # it was promoted, and then forgotten or erased
+            if found:
+                raise _Doubt(f"{tx.mention(found)} was forgotten; if it holds again, use memory_store_resource")
+        elif found.model != subject.model:
+            raise _Doubt(f"{tx.mention(found)} is no {subject.model}")
+        node = tx.content(found.id) if found else find_or_make(tx, subject.model, entry.name)
+        before, statements = node.triples(), {subject.statement()}
+        for statement, key, value in self._properties(subject):
+            if statement not in applied and not (found and key in _PROSE and _repeats(node, value, key)):
+                set_properties(node, {key: value})
+            statements.add(statement)
+        if not found:
+            self._vet(subject, node)
+        if not found or node.triples() != before:
+            node.set("sourceContext", subject.file)
+            tx.put(node)
+            self.origins[node.id] = subject.file, entry.line
+            if node.id not in (*self.created, *self.updated):
+                (self.updated if found else self.created).append(node.id)
+        applied |= statements
+        return node.id
+
+    def _properties(self, subject: _Subject) -> Iterator[tuple[str, str, str]]:
+        """In the file's order, so later values win. The count tells a value that returns from its first time."""
+        values: dict[str, list[str]] = {}
+        for field in subject.entry.fields:
+            if not self._targets(field):
+                key = identifier(field.key, "property") if " " in field.key or field.key[0].isupper() else field.key
+                key = known if (known := property_name(key)) in _NEVER_LINKS else key
+                value = ",".join(_items(field.value)) if key in ("aliases", "tags") else field.value
+                if value not in (earlier := values.setdefault(key, []))[-1:]:
+                    yield subject.statement(key, value, earlier.count(value)), key, value
+                    earlier.append(value)
+
+    def _vet(self, subject: _Subject, node: Resource) -> None:
+        tx = self.tx
+        if not subject.entry.fields:
+            key = "rationale" if subject.model == "Decision" else "description"
+            raise _Doubt(f"only a name; add an indented line such as `{key}: ...`")
+        named = {fold(name) for field in subject.entry.fields for _, _, name in self._targets(field)}
+        similar = [twin.node for twin in find_twins(tx, node) if twin.similarity >= _DOUBTFUL_TWIN]
+        similar += _similarly_named(tx, node)
+        if subject.model in _NAMED_BY_A_CLAIM:
+            same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND NOT forgotten"
+            similar += [other for other in tx.nodes(same, fold(subject.entry.name)) if other.model in _NAMED_BY_A_CLAIM]
+        for other in similar:
+            if fold(other.name) not in named:
+                raise _Doubt(f"near duplicate of {tx.label(other)}; use that name, or link to it")
+
+    def _targets(self, field: Field) -> list[tuple[str, str | None, str]]:
+        """The links that the line states, as relation, model and name. Empty for a property."""
+        schema = self.tx.schema
+        if fold_key(field.key) in ("concepts", "concept"):
+            return [("hasConcept", "Concept", name.removeprefix("Concept/")) for name in _items(field.value)]
+        if property_name(field.key) in _NEVER_LINKS:
+            return []
+        relation, targets = schema.relation(field.key), list[tuple[str, str | None, str]]()
+        for part in re.split(r"\n|[,;]\s*(?=[`*]*[A-Z]\w+ ?/)", _WIKI_LINK.sub(r"\1", field.value)):
+            prefix, slash, name = unwrap(part).partition("/")
+            model = schema.model(prefix) if slash else None
+            if model and (relation or model.name == prefix.strip()):  # project/settings.py is a path
+                targets.append((field.key, model.name, unwrap(name)))
+            elif targets and "\n" not in field.value:  # the comma was part of a name
+                targets[-1] = (*targets[-1][:2], f"{targets[-1][2]}, {part}")
+            elif relation:
+                targets.append((field.key, None, unwrap(part)))
+            else:
+                return []
+        return targets
+
+    def _listed(self, model: str | None, name: str) -> list[str]:
+        """`Redis, Kafka` is two names if both are known and the whole is not."""
+        parts = _items(name)
+        with suppress(InvalidInput):
+            if parts and parts != [name] and not find_node(self.tx, name, model, forgotten=True):
+                return parts if all(find_node(self.tx, part, model, forgotten=True) for part in parts) else [name]
+        return [name]
+
+    def _try_link(
+        self, subject: _Subject, field: Field, source: str, relation: str, model: str | None, name: str
+    ) -> None:
+        tx, place = self.tx, (subject.file, field.line)
+        statement = subject.statement(fold_key(relation), model, fold(name))
+        if statement in self._applied[subject.file]:
+            return
+        try:
+            if reason := self._refused.get(place):
+                raise _Doubt(reason)
+            if not tx.schema.relation(relation):
+                raise _Doubt(f"unknown relation {relation!r}; memory_reflect lists them and memory_link adds one")
+            target = self._target(model, name, place)
+            if target.id == source:
+                raise _Doubt("it links the node to itself")
+            linked = open_link(tx, source, relation, target.id)
+        except (_Doubt, InvalidInput) as doubt:
+            self._set_aside(*place, f"{field.key}: {field.value}", str(doubt))
+            return
+        self.origins[linked.link.id] = place
+        self.links += linked.created
+        self._applied[subject.file].add(statement)
+
+    def _target(self, model: str | None, name: str, place: Place) -> Node:
+        tx = self.tx
+        if found := find_node(tx, name, model):
+            return found
+        if model != "Concept" or find_node(tx, name, model, forgotten=True):
+            raise _Doubt(explain_miss(tx, name, model))
+        concept = find_or_make(tx, model, name)
+        if (twins := find_twins(tx, concept)) and twins[0].similarity >= _SAME_CONCEPT:
+            return twins[0].node
+        tx.put(concept)
+        self.origins[concept.id] = place
+        self.created.append(concept.id)
+        return tx.nodes("WHERE id = ?", concept.id)[0]
+
+
+def _why_narrative(entry: Entry) -> str:
+    if fold_key(entry.kind) in ("deadend", "failed", "ruledout"):
+        return "narrative; state_record keeps a dead end"
+    return f"narrative; {entry.kind} is no model, but Pattern is" if entry.kind and entry.fields else "narrative"
+
+
+def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:
+    """The gate's quick search is for near copies, and can miss a name with a word more or less."""
+    terms = [f'"{word}"' for word in dict.fromkeys(words(node.text("name"))) if word not in STOP_WORDS][:12]
+    all_but_one = [terms[:place] + terms[place + 1 :] for place in range(len(terms))] if len(terms) > 2 else [terms]
+    query = " OR ".join(f"({' AND '.join(group)})" for group in all_but_one)
+    within = "WHERE number IN (SELECT rowid FROM search WHERE search MATCH ? LIMIT 30) AND +model = ?"
+    profile = Profile(node)
+    return [
+        other
+        for other in (tx.nodes(within, f"name: ({query})", node.type) if terms else ())
+        if tx.is_current(other) and similarity(profile, Profile(tx.content(other.id))) >= _DOUBTFUL_TWIN
+    ]
+
+
+def _items(value: str) -> list[str]:
+    value = _WIKI_LINK.sub(r"\1", value)
+    inner = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+    return [item for part in re.split(r"[,;\n、，]", inner) if (item := unwrap(part).strip("'"))]
+
+
+def _repeats(node: Resource, value: str, key: str | None = None) -> bool:
+    """Whether the node says this already, perhaps at greater length than recall showed."""
+    said = fold(value.replace("&lt;", "<")).rstrip(".")
+    clipped = said.endswith("…") or value.endswith("...") or not (key and node.has(key))
+    texts = [fold(text).rstrip(".") for text in searchable_texts(node)]
+    return any(said.strip("…") in text if clipped else said == text for text in texts)

@@ -1,0 +1,156 @@
+"""One run of distill: read the files, commit what the gates accept, archive the clean files, report."""
+
+import re
+import time
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from memgraph.errors import Refused
+from memgraph.features.distill.folder import ContextFolder, archive, context_folder, decode
+from memgraph.features.distill.grammar import ContextFile, parse
+from memgraph.features.distill.promotion import Place, Promotion, Residue
+from memgraph.features.distill.seen import SeenEntries
+from memgraph.graph.transaction import Transaction
+from memgraph.runtime.result import Record, Result
+from memgraph.runtime.session import Session
+from memgraph.runtime.writing import write
+from memgraph.storage import durable
+from memgraph.storage.ids import derived_id
+from memgraph.text.wording import clip, count, first_few
+
+# A session may still be writing to a younger file.
+_ABANDONED_SECONDS = 86_400
+
+
+def distill(
+    session: Session,
+    folder: ContextFolder,
+    *,
+    keep: bool = False,
+    only_abandoned: bool = False,
+    skip: Container[Path] = (),
+) -> Result:
+    """`keep` archives nothing; `only_abandoned` archives only files that nobody has written to for a day."""
+    contents: dict[Path, bytes] = {}
+    files: dict[str, ContextFile] = {}
+    residue: list[Residue] = []
+    for path in (path for path in folder.files() if path not in skip):
+        try:
+            if path.stat().st_size > session.limits.max_source_bytes:
+                raise ValueError(f"its size is over {session.limits.describe('max_source_bytes')}")
+            data = path.read_bytes()
+            files[path.name], contents[path] = parse(_redacted(session, decode(data))), data
+        except FileNotFoundError:
+            continue  # another process archived it
+        except (OSError, ValueError) as error:
+            residue.append(Residue(path.name, 1, "", f"cannot be read ({error}); save it as UTF-8 text"))
+    seen, pending = SeenEntries(session.project.cache.path), {}
+    for path in contents:
+        if not (file := files[path.name]).distilled:
+            pending[path.name] = file
+        elif added := seen.added_since(path, file.entries):
+            pending[path.name] = file._replace(entries=added)
+    result = _commit(session, pending)
+    residue = sorted({*residue, *result["residue"]})
+    doubtful, archived, lines = {item.file for item in residue}, [], []
+    for path, data in contents.items():
+        file = files[path.name]
+        # Under a mark that is set already, residue is settled by being reported, so someone has to read the report.
+        if not (session.dry_run or (only_abandoned and file.distilled and path.name in doubtful)):
+            seen.remember(path, file.entries)
+        if keep or path.name in doubtful or not (file.entries or "distilled" in file.front_matter):
+            continue
+        try:
+            if (not only_abandoned or _is_abandoned(path)) and (session.dry_run or archive(path, data)):
+                archived.append(path.name)
+                if not session.dry_run:
+                    seen.forget(path)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            lines.append(f"Could not archive {path.name}: {error.strerror}. It will add nothing when read again.")
+    if archived:
+        lines.append(f"{'Would archive' if session.dry_run else 'Archived'} {first_few(archived, 5)}.")
+    if others := folder.files(ours=False):
+        lines.append(f"Left {count(len(others), 'file')} named for other projects; --context-dir takes every file.")
+    if residue:
+        lines.append(
+            f"Residue in {folder.path}. Mend each line or store it with a tool, then set `distilled: true` in its file:"
+        )
+        lines += [f"{item.file}:{item.line}: {clip(item.text, 110)} ({item.reason})" for item in residue]
+    result.text = "\n".join([result.text if pending else f"No context file is pending in {folder.path}.", *lines])
+    result.update(files=list(pending), archived=archived, residue=[Record(item._asdict()) for item in residue])
+    return result
+
+
+def _redacted(session: Session, text: str) -> str:
+    """Keeps the line numbers, although a private key spans lines."""
+
+    def redact(block: re.Match[str]) -> str:
+        cleaned = session.without_secrets(block[0])
+        return cleaned + "\n" * (block[0].count("\n") - cleaned.count("\n"))
+
+    return re.sub(r"(?m)^.+(?:\n(?![-*+] ).+)*", redact, text)
+
+
+def _commit(session: Session, files: dict[str, ContextFile]) -> Result:
+    refused: dict[Place, str] = {}
+    origins: dict[str, Place] = {}
+
+    def stage(tx: Transaction) -> Result:
+        promotion = Promotion(tx, refused)
+        promotion.stage({name: file.entries for name, file in files.items()})
+        origins.update(promotion.origins)
+        sources = sorted({file for file, _ in promotion.origins.values()}) or list(files)
+        stories = [
+            f"{name} ({about})" if (about := files[name].front_matter.get("summary")) else name for name in sources
+        ]
+        tx.message = clip(f"Distilled {first_few(stories, 3, '; ')}", 500)
+        lines = [
+            f"Read {count(len(files), 'context file')}: {count(len(promotion.created), 'new node')}, "
+            f"{len(promotion.updated)} updated, {count(promotion.links, 'new link')}."
+        ]
+        for verb, ids in (("Added", promotion.created), ("Updated", promotion.updated)):
+            if labels := [tx.label(node) for node in map(tx.node, ids) if node]:
+                lines.append(f"{verb} {first_few(labels, 10, '; ')}.")
+        data = {"created": promotion.created, "updated": promotion.updated, "links": promotion.links}
+        return Result("\n".join(lines), residue=promotion.residue, **data)
+
+    if not any(file.entries for file in files.values()):
+        return Result("The pending files hold no entry.", residue=[], created=[], updated=[], links=0, commit=None)
+    while True:
+        try:
+            return write(session, stage)
+        except Refused as refusal:
+            # The gates refuse a whole commit, so the lines they name are set aside and the rest goes again.
+            findings = [found for found in refusal.details.get("findings", ()) if found["focus"] in origins]
+            objections = {origins[found["focus"]]: found["message"] for found in findings}
+            if objections.keys() <= refused.keys():
+                raise
+            refused.update(objections)
+
+
+def _is_abandoned(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
+
+
+def distill_changes(session: Session) -> Result | None:
+    """For runs that nobody asked for, whose cost must not grow with the files that wait for someone.
+
+    None if the files are as the last such run saw them. A file that it saw abandoned is not read again.
+    """
+    folder, stamp = context_folder(session.settings), session.project.cache.path / "distilled"
+    durable.refuse_links(stamp.parent, stamp)
+    try:
+        marks = {path: derived_id(path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in folder.files()}
+        seen = {*stamp.read_bytes().decode("ascii", "replace").split()} if stamp.is_file() else set()
+        settled = {path for path, mark in marks.items() if mark in seen and _is_abandoned(path)}
+    except FileNotFoundError:
+        return None  # another process is at it
+    if seen.issuperset(marks.values()):
+        return None
+    result = distill(session.for_call(agent="distill"), folder, only_abandoned=True, skip=settled)
+    with suppress(OSError):
+        stamp.write_text("\n".join(marks.values()))
+    return result

@@ -1,0 +1,1 @@
+"""Whole-project upkeep that only the terminal offers: check, doctor and erase."""

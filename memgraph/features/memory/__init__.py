@@ -1,0 +1,1 @@
+"""The everyday memory: storing, linking, revising, recalling and searching."""

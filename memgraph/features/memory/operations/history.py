@@ -1,0 +1,223 @@
+"""How the memory came to be what it is."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from memgraph.errors import NotFound
+from memgraph.features.state.companions import is_structural
+from memgraph.graph.history import commits_unknown_to, describe, differences, written_by
+from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
+from memgraph.graph.view import View
+from memgraph.runtime.arguments import Positive
+from memgraph.runtime.modes import FULL, GENERAL
+from memgraph.runtime.registry import Kind, operation
+from memgraph.runtime.result import Result
+from memgraph.text.dates import parse_period, timestamp
+from memgraph.text.tokens import fold
+from memgraph.text.wording import clip, count, first_few, minute
+
+_CHANGES_PER_COMMIT = 4
+_AGENTS = "SELECT DISTINCT agent FROM commits JOIN graphs USING(id) WHERE body IS NOT NULL ORDER BY agent"
+
+
+def _commits(
+    view: View, *, limit: int, agent: str | None = None, node: str | None = None, since: str | None = None
+) -> list[str]:
+    """Newest first."""
+    conditions: list[str] = ["EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"]
+    arguments: list[Any] = []
+
+    def among(condition: str, values: list[str]) -> None:
+        conditions.append(condition.format("SELECT value FROM json_each(?)"))
+        arguments.append(json.dumps(values))
+
+    if agent:
+        agents = view.catalog.column("SELECT DISTINCT agent FROM commits")
+        among("agent IN ({})", [known for known in agents if fold(known) == fold(agent)])
+    if node:
+        is_link = not find_node(view, node, forgotten=True) and any(map(view.link, ids_starting(view, node)))
+        graph = resolve_link(view, node).id if is_link else resolve(view, node, forgotten=True).id
+        among(
+            "id IN (SELECT commit_id FROM versions WHERE graph IN ({}))",
+            [graph, *(link.id for link in view.links_of(graph, None))],
+        )
+    if since:
+        try:
+            among("id IN ({})", commits_unknown_to(view, resolve_commit(view, since)))
+        except NotFound:
+            if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
+                raise
+            conditions.append("time >= ?")
+            arguments.append(timestamp(parse_period(since, view.now, "since").start))
+    return view.catalog.column(
+        f"SELECT id FROM commits WHERE {' AND '.join(conditions)} ORDER BY time DESC, id DESC LIMIT ?",
+        *arguments,
+        limit,
+    )
+
+
+def _heading(view: View, commit_id: str, most: int = 300) -> tuple[str, dict[str, Any]]:
+    commit = view.content(commit_id)
+    time = commit.time("time")
+    assert isinstance(time, datetime)
+    data = {
+        "id": commit_id,
+        "time": timestamp(time),
+        "agent": commit.text("agent"),
+        "message": commit.text("message"),
+    }
+    return f"{view.short(commit_id)} {minute(time)} {data['agent']}: {clip(data['message'], most)}", data
+
+
+@operation(Kind.READ, aliases={"entity": "node", "agent_name": "agent"}, example={"node": "Harbour", "limit": 10})
+def graph_history(
+    view: View,
+    *,
+    limit: Positive = 50,
+    agent: str | None = None,
+    node: str | None = None,
+    since: str | None = None,
+) -> Result:
+    """Commits, newest first: who, why, and what each added (+) or changed (~).
+
+    Args:
+        limit: How many commits at most.
+        agent: Only this agent's.
+        node: Only those that touched this node or its links, or this link.
+        since: Only after this date, or only those that this commit did not know of.
+    """
+    found = _commits(view, limit=limit + 1, agent=agent, node=node, since=since)
+    lines, commits = [], []
+    for commit_id in found[:limit]:
+        heading, data = _heading(view, commit_id)
+        written = written_by(view, commit_id)
+        shown = [
+            f"{'+' if created else '~'}{describe(view, graph)}" for graph, created in written[:_CHANGES_PER_COMMIT]
+        ]
+        more = f"; and {len(written) - len(shown):,} more" if len(written) > len(shown) else ""
+        lines += [heading, f"  {'; '.join(shown)}{more}"] if shown else [heading]
+        commits.append(data | {"wrote": [graph for graph, _ in written]})
+    lines += ["There are older commits; raise limit to see them."] * (len(found) > limit)
+    if agent and not found and (agents := view.catalog.column(_AGENTS)):
+        lines.append(f"No commits match. Agents: {first_few(agents, 20)}.")
+    return Result("\n".join(lines) or "No commits match.", commits=commits, more=len(found) > limit)
+
+
+@operation(Kind.READ, example={"since": "2 days ago"})
+def graph_updates(view: View, *, since: str, limit: Positive = 200) -> Result:
+    """What was added or changed since a date, or since a commit (merged-in work included), and by whom.
+
+    Args:
+        since: A date, or the commit id that the last call ended with.
+        limit: How many commits to look at, newest first.
+    """
+    found = _commits(view, limit=limit + 1, since=since)
+    updates: dict[str, dict[str, Any]] = {}
+    for commit_id in found[:limit]:
+        _, commit = _heading(view, commit_id)
+        for graph, created in written_by(view, commit_id):
+            if (resource := view.get(graph)) and is_structural(resource):
+                continue
+            update = updates.setdefault(
+                graph,
+                {"id": graph, "agent": commit["agent"], "message": commit["message"], "commit": commit_id},
+            )
+            update["created"] = created
+    latest = next(iter(_commits(view, limit=1)), None)
+    header = f"{count(len(found[:limit]), 'commit')}{' (there are more; raise limit)' if len(found) > limit else ''}."
+    lines = [header + (f" Next time, pass since={view.short(latest)}." if latest else "")]
+    lines += [
+        f"{'+' if u['created'] else '~'}{describe(view, graph)} by {u['agent']}: {clip(u['message'], 100)}"
+        for graph, u in updates.items()
+    ]
+    return Result("\n".join(lines), updates=list(updates.values()), latest=latest)
+
+
+def _change(view: View, graph: str, commit_id: str, most: int) -> tuple[list[str], dict[str, Any]]:
+    versions = view.versions
+    after, notes = versions.after(graph, commit_id), versions.commit(commit_id).notes(graph)
+    changed = differences(versions.before(graph, commit_id), after)
+    lines = [
+        f"  {name}: {clip(str(notes[name]), most)}"
+        for name in sorted(notes, key=lambda n: (n != "why", n != "before", n))
+    ]
+    if after is None:
+        lines.append("  removed")
+    for difference in changed:
+        sides = (("-", difference.before), ("+", difference.after))
+        lines += [
+            f"  {sign} {difference.property}: {value if len(value) <= most else clip(value, most)}"
+            for sign, value in sides
+            if value is not None
+        ]
+    return lines, {
+        "notes": notes,
+        "removed": after is None,
+        "changes": [difference._asdict() for difference in changed],
+    }
+
+
+def _revisions(view: View, graphs: list[str]) -> Result:
+    lines, revisions = [describe(view, graphs[-1])], []
+    for graph in reversed(graphs):
+        for commit_id, version in reversed(view.versions.lineage(graph).items()):
+            heading, data = _heading(view, commit_id)
+            changes, details = _change(view, graph, commit_id, 20_000)
+            lines += [
+                (
+                    f"v{version.counter} "
+                    f"{f'({view.in_words(link)}) ' if len(graphs) > 1 and (link := view.link(graph)) else ''}{heading}"
+                ),
+                *changes,
+            ]
+            revisions.append({"version": version.counter, "commit": data.pop("id")} | data | details)
+    return Result("\n".join(lines), id=graphs[-1], revisions=revisions)
+
+
+@operation(Kind.READ, aliases={"node": "nodeId"}, example={"nodeId": "Poll the queue"})
+def node_get_revisions(view: View, *, nodeId: str) -> Result:
+    """Every version of a node, newest first, with what changed and why.
+
+    Args:
+        nodeId: The node, which may be superseded or forgotten.
+    """
+    return _revisions(view, [resolve(view, nodeId, forgotten=True).id])
+
+
+@operation(Kind.READ, listed={GENERAL, FULL}, example={"edgeId": "3fa85f64"})
+def edge_get_revisions(view: View, *, edgeId: str) -> Result:
+    """Every version of a link, newest first.
+
+    Args:
+        edgeId: The link's id, as graph_connect and graph_history show it.
+    """
+    chain = [resolve_link(view, edgeId).id]
+    while (link := view.get(chain[0])) and (earlier := link.text("prov:wasRevisionOf")) and earlier not in chain:
+        chain.insert(0, earlier)
+    return _revisions(view, chain)
+
+
+@operation(Kind.READ, listed=False, example={"commit": "3fa85f64"})
+def graph_show_commit(view: View, *, commit: str | None = None) -> Result:
+    """One commit as a diff.
+
+    Args:
+        commit: Its id. Default: the newest.
+    """
+    commit_id = resolve_commit(view, commit) if commit else next(iter(_commits(view, limit=1)), None)
+    if not commit_id:
+        raise NotFound(f"Project {view.project.name} has no commits yet.")
+    heading, data = _heading(view, commit_id, 1_000_000)
+    parents = view.content(commit_id).texts("parent")
+    path = view.project.commits / view.catalog.scalar("SELECT path FROM commits WHERE id = ?", commit_id)
+    lines, graphs = (
+        [heading, f"file: {path}", f"parents: {first_few(list(map(view.short, parents)), 10) or 'none'}"],
+        [],
+    )
+    for graph, created in written_by(view, commit_id):
+        changes, details = _change(view, graph, commit_id, 1_000_000)
+        lines += [f"{'+' if created else '~'}{describe(view, graph)}", *changes]
+        graphs.append({"id": graph, "created": created} | details)
+    return Result("\n".join(lines), **data, parents=parents, file=str(path), graphs=graphs)

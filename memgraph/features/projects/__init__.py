@@ -1,0 +1,1 @@
+"""Several projects: choosing one, and looking things up in the others."""

@@ -1,0 +1,1 @@
+"""Tools for records, claims and their evidence."""

@@ -1,0 +1,76 @@
+"""The pull-request check: work since a git revision has to come with a record."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from memgraph.errors import InvalidInput
+from memgraph.features.state.model import SEALED
+from memgraph.features.state.rendering import NOTICE
+from memgraph.graph.view import View
+from memgraph.storage.git import ask_git
+from memgraph.storage.stores import repository_root
+from memgraph.text.wording import clip, count, first_few
+
+_SECONDS = 120
+
+
+class Since(NamedTuple):
+    violations: list[str]
+    written: set[str]  # the graphs that commit files added since then wrote
+
+
+def changes_since(view: View, revision: str) -> Since:
+    store = view.project.path.parent.resolve()
+    if not (root := repository_root(store)):
+        raise InvalidInput(
+            f"--since compares git revisions, but the store {store} is in no repository. "
+            "`memgraph init` makes one that is."
+        )
+    if not (base := ask_git(root, "merge-base", "--end-of-options", revision, "HEAD", seconds=_SECONDS)):
+        raise InvalidInput(
+            f"git finds no common ancestor of {clip(revision, 80)!r} and HEAD. Check the name; in CI, fetch the whole "
+            "history (fetch-depth: 0)."
+        )
+    commits = (view.project.path.resolve() / "commits").relative_to(root).as_posix() + "/"
+    fields = _ask(root, "diff", "--name-status", "--no-renames", "--no-ext-diff", "-z", base, "--")
+    changed = dict(zip(fields[1::2], fields[::2], strict=True))
+    changed |= dict.fromkeys(_ask(root, "ls-files", "--others", "--exclude-standard", "-z", "--", commits), "A")
+    added = {path.removeprefix(commits) for path, how in changed.items() if how == "A" and path.startswith(commits)}
+    rows = view.catalog.rows("SELECT path, wrote FROM commits")
+    written = {graph for path, wrote in rows if path in added for graph in wrote.split()}
+    recorded = any(
+        (resource := view.get(graph)) and resource.flag(SEALED) and _born_in(view, graph, added) for graph in written
+    )
+    work = sorted(path for path in changed if not (root / path).is_relative_to(store) and not _is_rendered(root / path))
+    violations = []
+    if work and not recorded:
+        violations.append(
+            f"RED I1: {count(len(work), 'file')} changed since {revision} ({first_few(work, 3)}), and no record was "
+            "added. Run `memgraph record`, with --none REASON if no claim changes, and commit its file."
+        )
+    if gone := sorted(path for path, how in changed.items() if how == "D" and path.startswith(commits)):
+        violations.append(
+            f"RED I1: history is append-only, but {count(len(gone), 'commit file')} went missing since {revision}: "
+            f"{first_few(gone, 3)}. Restore with `git checkout {base[:12]} -- PATH`."
+        )
+    return Since(violations, written)
+
+
+def _ask(root: Path, *arguments: str) -> list[str]:
+    if (answer := ask_git(root, *arguments, seconds=_SECONDS)) is None:
+        raise InvalidInput(f"`git {arguments[0]}` failed in {root}. Check the repository with `git status`.")
+    return answer.split("\0")[:-1]
+
+
+def _born_in(view: View, graph: str, paths: set[str]) -> bool:
+    """An older record whose artifacts were edited is no new record."""
+    first = "SELECT path FROM versions JOIN commits ON id = commit_id WHERE graph = ? ORDER BY counter LIMIT 1"
+    return view.catalog.scalar(first, graph) in paths
+
+
+def _is_rendered(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return path.suffix == ".md" and NOTICE.encode() in file.read(1_000)
+    except OSError:
+        return False

@@ -1,0 +1,1 @@
+"""Provoking, comparing and recording new connections."""

@@ -1,0 +1,120 @@
+"""Reading a source's files and times, however they were saved."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.text.dates import parse_period
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Between JSON values: space, commas, comments, code fences, and the marks left where files ended or were joined.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#|```)[^\n]*+)*+")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def unreadable(path: Path, problem: str, remedy: str = "Import a whole copy, or mend it") -> InvalidInput:
+    return InvalidInput(f"Cannot import {path}: {problem}. {remedy}. Nothing was imported.", code="import")
+
+
+def malformed(path: Path, text: str, problem: str) -> InvalidInput:
+    """Memory files are often kept in git, where two branches' changes to them conflict."""
+    if marker := re.search(r"(?m)^<{7} ", text):
+        line = text.count("\n", 0, marker.start()) + 1
+        return unreadable(path, f"line {line} is a git conflict marker", "Finish the merge, or import each side's copy")
+    return unreadable(path, problem)
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise unreadable(path, error.strerror or str(error), "Check the path and its permissions") from error
+
+
+def encoding_of(data: bytes) -> str:
+    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    return marked or {(False, True): "utf-16-le", (True, False): "utf-16-be"}.get(
+        (data[:1] == b"\0", data[1:2] == b"\0"), "utf-8-sig"
+    )
+
+
+def read_text(path: Path, remarks: list[str]) -> str:
+    data = read_bytes(path)
+    encoding = encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if error.end >= len(error.object):
+            raise unreadable(path, "it ends in the middle of a character, so it was cut short") from error
+        text = _as_windows_text(data) if encoding == "utf-8-sig" else ""
+        if not text:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise unreadable(path, f"line {line} is not UTF-8 or UTF-16 text", "Save it as UTF-8") from error
+        remarks.append(f"{path.name} is not UTF-8 and was read as Windows-1252. Check names that have accents.")
+    return re.sub(r"\r+\n?", lambda ends: "\n" if ends[0][-1] == "\n" else "\n" * len(ends[0]), text)
+
+
+def _as_windows_text(data: bytes) -> str:
+    """Empty unless it reads as Western text: no UTF-8 in it, and accented letters among plain ones."""
+    if not data.decode("utf-8", "ignore").isascii() or re.search(rb"[\x80-\xff]{4}|\0", data):
+        return ""
+    try:
+        return data.decode("cp1252")
+    except UnicodeDecodeError:
+        return ""
+
+
+def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """Each value with its line. Writers that raced leave two on a line, and editors spread one over many."""
+    decoder, line, counted, position = json.JSONDecoder(strict=False, parse_constant=str), 1, 0, 0
+    while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            reason = error.msg.removesuffix(" starting at") if isinstance(error, json.JSONDecodeError) else error
+            raise malformed(
+                path, text, f"the JSON that starts on line {line} is cut short or malformed ({reason})"
+            ) from error
+        yield line, value
+
+
+def as_text(value: Any) -> str:
+    """Programs that never checked their input hold numbers and objects where text belongs."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+
+def as_time(value: Any, written_at: datetime | None = None) -> datetime | None:
+    """None if it names no moment for certain. Words such as "yesterday" count from `written_at`."""
+    try:
+        if isinstance(value, int | float) and value > 1e8:
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        else:
+            moment = datetime.fromisoformat(str(value))
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        text = str(value or "")
+        if not written_at and not re.search(r"\d{4}", text):
+            return None
+        try:
+            moment = parse_period(text, written_at or _EPOCH, "time").start
+        except InvalidInput:
+            return None
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000) if 1000 <= moment.year < 9000 else None

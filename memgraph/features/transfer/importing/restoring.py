@@ -1,0 +1,126 @@
+"""Puts the commits of a backup back, exactly as they were, so that the project still merges with its clones."""
+
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from memgraph.features.transfer.backup import BACKUP, without_erased
+from memgraph.features.transfer.importing.files import read_bytes, read_text, unreadable
+from memgraph.gates.shapes import project_shape_files
+from memgraph.graph.view import View
+from memgraph.storage import durable, locks, nquads
+from memgraph.storage.commit import UnusableFile, parse_commit
+from memgraph.storage.ids import ID_LENGTH, random_id
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.indexer import ERASURES_FOLDER, Progress
+from memgraph.storage.index.scan import Scanner
+from memgraph.storage.project import FILES_PER_FOLDER, Project
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import BASE, id_of, ref
+from memgraph.storage.vocabulary import Sys
+
+_GRAPH = re.compile(rf"<{BASE}([0-9a-f]{{{ID_LENGTH}}})(?::(.+))?>")
+_SHAPES_FILE = re.compile(r'[^./\\:*?"<>|\x00-\x1f][^/\\:*?"<>|\x00-\x1f]{0,150}\.ttl')
+
+
+class CommitFile(NamedTuple):
+    id: str
+    name: str
+    data: bytes
+    erasure: bool
+
+
+class Backup(NamedTuple):
+    commits: list[CommitFile]
+    shapes: dict[str, str]
+
+
+def read_backup(path: Path) -> Backup:
+    """A backup file or a project's folder. Checks every commit against its checksum."""
+    if path.is_dir():
+        return _read_project(path)
+    text = read_text(path, [])
+    try:
+        graphs = nquads.split_graphs(text) or nquads.split_graphs(nquads.canonicalise(text)) or {}
+    except SyntaxError as error:
+        raise unreadable(path, f"it is cut short or malformed at line {error.lineno}") from error
+    manifest = Resource.from_triples(id_of(BACKUP), graphs.pop(BACKUP, ()))
+    lines: dict[str, list[str]] = {}
+    for graph, triples in graphs.items():
+        if not (match := _GRAPH.fullmatch(graph)):
+            raise unreadable(path, f"the graph {graph} is no part of a memgraph backup")
+        lines.setdefault(match[1], []).extend(nquads.quad_lines(ref(match[2] or match[1]), triples))
+    if len(lines) != (expected := manifest.value(Sys.COMMITS)):
+        raise unreadable(path, f"it holds {len(lines):,} of its {expected} commits, so it was cut short or edited")
+    commits = [_checked(path, f"commit {name[:8]}", "".join(sorted(own)).encode()) for name, own in lines.items()]
+    shapes = {}
+    for entry in manifest.values(Sys.SHAPES):
+        if not isinstance(entry, dict) or not _SHAPES_FILE.fullmatch(str(entry.get("file"))):
+            raise unreadable(path, "it names a shapes file that is not a plain .ttl name")
+        shapes[entry["file"]] = str(entry.get("text"))
+    return Backup(sorted(commits, key=lambda commit: commit.name), shapes)
+
+
+def _read_project(folder: Path) -> Backup:
+    """Sees the files that the project's own index would."""
+    with closing(Catalog.create(None)) as empty:
+        files = Scanner(folder / "commits").changes(empty).arrived
+    paths = [folder / "commits" / file.folder / file.name for file in sorted(files, key=lambda file: file.name)]
+    if not (commits := {commit.id: commit for commit in (_checked(p, "it", read_bytes(p)) for p in paths)}):
+        raise unreadable(folder, "it holds no commit", "Check the path")
+    return Backup(list(commits.values()), {file.name: read_text(file, []) for file in project_shape_files(folder)})
+
+
+def _checked(path: Path, what: str, data: bytes) -> CommitFile:
+    try:
+        commit = parse_commit(data)
+    except UnusableFile as error:
+        remedy = "Upgrade memgraph-memory" if error.state == "newer" else "Import a whole, unedited copy"
+        raise unreadable(path, f"{what} cannot be used, as {error}", remedy) from error
+    return CommitFile(commit.id, commit.file_name, data, commit.resource.has(Sys.ERASES))
+
+
+def missing_from(view: View, backup: Backup) -> Backup:
+    held = set(view.catalog.column("SELECT id FROM commits"))
+    erased = set(view.catalog.column("SELECT graph FROM erased"))
+    commits = [commit for commit in backup.commits if commit.id not in held]
+    return Backup(
+        [commit._replace(data=without_erased(commit.data, erased)) for commit in commits] if erased else commits,
+        {name: text for name, text in backup.shapes.items() if not (view.project.path / "shapes" / name).exists()},
+    )
+
+
+def restore(project: Project, backup: Backup, progress: Progress | None) -> None:
+    """The files are written aside and appear by one rename. Call inside `importing`."""
+    staging = project.cache.path / "restoring"
+    durable.refuse_links(staging, project.commits, project.path / "shapes")
+    shutil.rmtree(staging, ignore_errors=True)  # a killed restore's
+    try:
+        for done, commit in enumerate(backup.commits):
+            folder = ERASURES_FOLDER if commit.erasure else f"{done // FILES_PER_FOLDER:04}"
+            durable.write_file(staging / folder / commit.name, commit.data, project.cache.path)
+            if progress:
+                progress(f"Restoring {project.name}", done + 1, len(backup.commits))
+        with locks.write_lock(project.cache.path, project.limits):
+            if backup.commits:
+                _publish(project, staging)
+            for name, text in backup.shapes.items():
+                durable.write_file(project.path / "shapes" / name, text.encode(), project.cache.path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _publish(project: Project, staging: Path) -> None:
+    target = project.commits
+    if project.exists:
+        target /= f"restored-{random_id()[:8]}"
+        # An erasure counts only in its own folder, and must be there before what it hides.
+        for erasure in sorted((staging / ERASURES_FOLDER).glob("*.nq")):
+            project.rewrite_file(project.commits / ERASURES_FOLDER / erasure.name, erasure.read_bytes())
+        shutil.rmtree(staging / ERASURES_FOLDER, ignore_errors=True)
+    else:
+        project.discard_index()
+    durable.replace(staging, target)
+    durable.sync_folder(target.parent)

@@ -1,0 +1,102 @@
+"""Regions: groups of nodes that link more to each other than to the rest (Louvain communities)."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from memgraph.graph.census import AMONG, census, changed_graphs, following, last_followed, listed
+from memgraph.graph.sample import ANY_TIME, Sample, draw_sample, neighbours
+from memgraph.graph.view import View
+
+SAMPLE_SIZE = 1_500
+_ALWAYS_FRESH = 256
+_ASKED_NEIGHBOURS = 50
+
+
+class Region(NamedTuple):
+    number: int
+    members: list[str]  # the most linked first
+
+
+def communities(sample: Sample) -> list[list[int]]:
+    """Largest first, each with its most linked node first. A node with no link is in none."""
+    if not sample.links:
+        return []
+    import networkx
+
+    graph = sample.undirected()
+    graph.remove_nodes_from(list(networkx.isolates(graph)))
+    # Stopping when a level gains little saves most of the time on graphs with no clear regions.
+    found = networkx.community.louvain_communities(graph, seed=0, threshold=1e-3)
+    groups = [sorted(group, key=lambda node: (-graph.degree[node], node)) for group in found]
+    return sorted(groups, key=lambda group: (-len(group), group[0]))
+
+
+class Regions:
+    """Found among the settled nodes, so that most writes leave them as they are. Newer nodes join a neighbour's."""
+
+    def __init__(self) -> None:
+        self.all: list[Region] = []
+        self.sample = Sample([], [], 0, False)
+        self._numbers: dict[str, int] = {}
+        self._groups: list[list[int]] = []
+        self._sequence, self._until = 0, ""
+
+    def catch_up(self, view: View) -> None:
+        if view.catalog.sequence == self._sequence:
+            return
+        until = _settled_until(view)
+        if until != self._until or self._is_disturbed(view):
+            earlier, self.sample = self.sample, draw_sample(view, SAMPLE_SIZE, until=until)
+            if (earlier.ids, earlier.links) != (self.sample.ids, self.sample.links):
+                self._groups = communities(self.sample)
+        self.sample = self.sample._replace(total=census(view).nodes)
+        self.all = [Region(n, [self.sample.ids[node] for node in group]) for n, group in enumerate(self._groups)]
+        self._numbers = {node: region.number for region in self.all for node in region.members}
+        if not self.sample.partial:
+            self._place_newcomers(view, until)
+        self._sequence, self._until = view.catalog.sequence, until
+
+    def _is_disturbed(self, view: View) -> bool:
+        if (changed := changed_graphs(view, self._sequence)) is None:
+            return True
+        newer = set(view.catalog.column("SELECT id FROM nodes WHERE created > ?", self._until))
+        links = view.catalog.rows(f"SELECT id, source, target FROM links WHERE id IN {AMONG}", listed(changed))
+        sampled = set(self.sample.ids)
+        if any(newer.isdisjoint(ends) and not sampled.isdisjoint(ends) for _, *ends in links):
+            return True
+        return not set(changed) <= newer.union(link for link, _, _ in links)
+
+    def _place_newcomers(self, view: View, until: str) -> None:
+        for node in view.catalog.column(
+            "SELECT id FROM nodes WHERE created > ? AND NOT forgotten ORDER BY created, id", until
+        ):
+            if (number := self.number_of(view, node)) is not None:
+                self._numbers[node] = number
+                self.all[number].members.append(node)
+
+    def number_of(self, view: View, node: str) -> int | None:
+        """The node's region, or that of most of its neighbours."""
+        if node in self._numbers:
+            return self._numbers[node]
+        near = neighbours(view, node, _ASKED_NEIGHBOURS)
+        votes = Counter(self._numbers[other] for other in near if other in self._numbers)
+        return min(votes, key=lambda number: (-votes[number], number), default=None)
+
+
+def _settled_until(view: View) -> str:
+    """The creation time of the newest settled node. It moves in steps, and leaves at most 1 node in 16 after it."""
+    total = view.catalog.scalar("SELECT count(*) FROM nodes")
+    if total <= _ALWAYS_FRESH:
+        return ANY_TIME
+    step = min(1 << (total.bit_length() - 5), _ALWAYS_FRESH)
+    return str(view.catalog.scalar("SELECT created FROM nodes ORDER BY created DESC LIMIT 1 OFFSET ?", total % step))
+
+
+def regions_at_hand(view: View) -> Regions | None:
+    """Without a wait: fresh in a small graph, and otherwise as they were last shown, if they were."""
+    small = (view.catalog.scalar("SELECT max(number) FROM nodes") or 0) <= _ALWAYS_FRESH
+    return regions(view) if small else last_followed(view, Regions)
+
+
+def regions(view: View) -> Regions:
+    return following(view, Regions)

@@ -1,0 +1,103 @@
+"""How every reply names a node, so that an outdated or doubtful one is never shown unmarked."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from memgraph.graph import validity
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import clip, count, first_few
+
+if TYPE_CHECKING:
+    from memgraph.graph.view import Node, View
+
+CURRENT, FORGOTTEN, SUPERSEDED, INVALIDATED = "current", "forgotten", "superseded", "invalidated"
+_LONGEST_NAME = 200
+# Most nodes have no doubts, and this tells so in one statement.
+_MAY_BE_IN_DOUBT = """
+SELECT EXISTS(SELECT 1 FROM graphs WHERE conflicted),
+    EXISTS(SELECT 1 FROM link_rows WHERE source = ?1 AND relation = 'supersedes')
+    OR EXISTS(SELECT 1 FROM link_rows WHERE target = ?1 AND relation = 'supersedes')"""
+_IN_MERGE_CONFLICT = (
+    "SELECT 1 FROM graphs LEFT JOIN link_rows USING(id) WHERE conflicted AND ?1 IN (graphs.id, source) LIMIT 1"
+)
+
+
+class Standing(NamedTuple):
+    state: str  # CURRENT, FORGOTTEN, SUPERSEDED or INVALIDATED
+    by: tuple["Node", ...] = ()
+
+
+class Doubt(NamedTuple):
+    code: str  # merge_conflict, rival_successors or lost_evidence
+    text: str
+    heading: str = "CONFLICT"
+
+    def __str__(self) -> str:
+        return f"{self.heading}: {self.text}"
+
+
+def mention(view: "View", node: "Node") -> str:
+    """`Name [Kind id]`. Use `label`, unless `marks` are shown some other way."""
+    name = node.name if len(node.name) <= _LONGEST_NAME else clip(node.name, _LONGEST_NAME)
+    return f"{name} [{node.kind} {view.short(node.id)}]"
+
+
+def standing(view: "View", node: "Node") -> Standing:
+    if node.forgotten:
+        return Standing(FORGOTTEN)
+    if view.is_current(node):
+        return Standing(CURRENT)
+    if successors := view.successors(node.id):
+        return Standing(SUPERSEDED, tuple(successors))
+    if evidence := view.pointing_at(node.id, "invalidates"):
+        return Standing(INVALIDATED, tuple(evidence))
+    return Standing(SUPERSEDED)  # a claim that says so itself
+
+
+def status(view: "View", node: "Node") -> str:
+    """Its standing in words. Empty for a current node."""
+    state, by = standing(view, node)
+    if state == CURRENT:
+        return ""
+    names = " and by ".join(mention(view, other) for other in by[:2])
+    return f"{state} by {names}" if by else state
+
+
+def doubts(view: "View", node: "Node") -> list[Doubt]:
+    """Why what the node says cannot be taken as settled."""
+    if node.forgotten:
+        return []
+    found = []
+    project_has_conflicts, is_in_a_chain = view.catalog.rows(_MAY_BE_IN_DOUBT, node.id)[0]
+    if project_has_conflicts and view.catalog.scalar(_IN_MERGE_CONFLICT, node.id):
+        found.append(Doubt("merge_conflict", "two branches disagree about it"))
+    if is_in_a_chain:
+        found += _rivalries(view, node)
+    if node.model == "State" and (lost := lost_evidence(view, node)):
+        found.append(Doubt("lost_evidence", f"this checkout lacks {count(len(lost), 'node')} that it cites"))
+    return found
+
+
+def lost_evidence(view: "View", claim: "Node") -> list[str]:
+    return [cited for cited in view.content(claim.id).texts(Sys.CITES) if not view.node(cited)]
+
+
+def _rivalries(view: "View", node: "Node") -> list[Doubt]:
+    found = []
+    for fork, heads in validity.rivals(view.catalog, node.id).items():
+        if fork == node.id:
+            found.append(Doubt("rival_successors", "its successors compete"))
+        elif node.id in heads:
+            others = [mention(view, other) for other in map(view.node, heads) if other and other.id != node.id]
+            text = f"{first_few(others, 2, ' and ')} also supersedes {clip(view.name_of(fork), 80)}"
+            found.append(Doubt("rival_successors", text))
+    return found
+
+
+def marks(view: "View", node: "Node") -> str:
+    """Its status and its doubts. Empty for a node that is current and undisputed."""
+    return "; ".join(filter(None, [status(view, node), *map(str, doubts(view, node))]))
+
+
+def label(view: "View", node: "Node") -> str:
+    marked = marks(view, node)
+    return f"{mention(view, node)} ({marked})" if marked else mention(view, node)

@@ -1,1 +1,0 @@
-"""Every operation, declared once, and the one place that runs them."""

@@ -1,1 +1,0 @@
-"""One module per family of operations. The registry imports every module here."""

@@ -1,5 +1,0 @@
-"""Which tool modes allow work in teams."""
-
-from memgraph.operations.modes import COLLABORATIVE_CODING, FULL, RESEARCH
-
-TEAMS = frozenset({RESEARCH, COLLABORATIVE_CODING, FULL})

@@ -1,1 +1,0 @@
-"""Tools that provoke, compare and record new connections."""

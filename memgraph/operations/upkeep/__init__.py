@@ -1,1 +1,0 @@
-"""Whole-project work that only the terminal offers: check, export, doctor and erase."""

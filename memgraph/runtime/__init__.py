@@ -1,0 +1,1 @@
+"""How an operation is declared, and how a session runs it."""

@@ -1,0 +1,53 @@
+"""What the calls of one session share, and what is closed with it: open projects and services."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memgraph.runtime.modes import SYNTHETIC_READER
+from memgraph.runtime.settings import Settings
+from memgraph.storage.project import Project
+
+T = TypeVar("T")
+
+
+class Pool:
+    def __init__(self, settings: Settings) -> None:
+        self.active_project = settings.project
+        self.by_name: dict[str, Project] = {}
+        self._settings = settings
+        self._projects: dict[Path, Project] = {}
+        self._services: dict[str, Any] = {}
+        self._notices = list(settings.notices)
+        self._mutex = threading.RLock()
+
+    def project(self, folder: Path) -> Project:
+        settings = self._settings
+        with self._mutex:
+            if folder not in self._projects:
+                reserved = settings.mode == SYNTHETIC_READER
+                self._projects[folder] = Project(folder, settings.limits, reserved=reserved, progress=settings.progress)
+            return self._projects[folder]
+
+    def service(self, name: str, start: Callable[[], T]) -> T:
+        """Something with a `close` method that is started on first use and lives as long as the session."""
+        with self._mutex:
+            if name not in self._services:
+                self._services[name] = start()
+            service: T = self._services[name]
+            return service
+
+    def add_notice(self, notice: str) -> None:
+        with self._mutex:
+            self._notices.append(notice)
+
+    def take_notices(self) -> list[str]:
+        with self._mutex:
+            notices, self._notices = self._notices, []
+        return notices
+
+    def close(self) -> None:
+        for opened in (*self._services.values(), *self._projects.values()):
+            opened.close()
+        self._services.clear()

@@ -1,0 +1,43 @@
+"""What a session is started with."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from memgraph.graph.committing import wall_clock
+from memgraph.limits import Limits
+from memgraph.runtime.modes import FULL
+from memgraph.storage.index.indexer import Progress
+from memgraph.storage.stores import DEFAULT_PROJECT
+
+
+class Settings(NamedTuple):
+    """Everything a facade learns from its surroundings. Nothing below the facades reads the environment."""
+
+    store: Path
+    project: str = DEFAULT_PROJECT
+    mode: str = FULL
+    agent: str = "unknown"
+    limits: Limits = Limits()
+    redact: bool = True
+    working_folder: Path | None = None
+    # The per-user store, whose default project recall and search also consult.
+    personal_store: Path | None = None
+    # Many callers use it, so none may switch its project or reach the host's files.
+    shared_server: bool = False
+    # A server, which may do background work unasked.
+    long_lived: bool = False
+    read_only: bool = False
+    # The per-user folder, for the registry of stores, models and hook state. None in the library.
+    user_folder: Path | None = None
+    # Environment variables that features read, such as MEMGRAPH_* and UG_*. Empty in the library.
+    options: Mapping[str, str] = MappingProxyType({})
+    # True if `agent` was configured, and so outranks the name that an MCP client gives itself.
+    agent_is_fixed: bool = False
+    # How the store and the project were chosen, and what to tell the caller once.
+    reasons: tuple[str, str] = ("given", "given")
+    notices: tuple[str, ...] = ()
+    clock: Callable[[], datetime] = wall_clock
+    progress: Progress | None = None

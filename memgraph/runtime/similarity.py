@@ -1,0 +1,58 @@
+"""What the analysis and synthesis tools share: comparing nodes, and naming them in results."""
+
+from collections.abc import Iterable
+
+from memgraph.graph.view import Node, View
+from memgraph.runtime.embeddings import meaning_of
+from memgraph.runtime.result import Record
+from memgraph.runtime.session import Session
+from memgraph.search.similarity import Likeness, main_body, sharing_words, text_of, texts_of
+from memgraph.text.wording import clip
+
+EMPTY = "The graph is empty. Begin with graph_batch or memory_store_resource."
+
+
+def likeness_of(session: Session, view: View, ids: Iterable[str], *, embeddings: bool = True) -> Likeness:
+    """By the vectors that are stored already, if there is a model."""
+    texts, meaning = texts_of(view, ids), meaning_of(session, view) if embeddings else None
+    return Likeness(texts, meaning.vectors(texts) if meaning else None)
+
+
+def likeness_of_texts(session: Session, view: View, texts: dict[str, str]) -> Likeness:
+    meaning = meaning_of(session, view)
+    return Likeness(texts, dict(zip(texts, meaning.embed(list(texts.values())), strict=True)) if meaning else None)
+
+
+def nearest_to(session: Session, view: View, node_id: str, most: int) -> list[str]:
+    """Candidates for being like the node."""
+    by_words, meaning = sharing_words(view, text_of(view.content(node_id)), most), meaning_of(session, view)
+    return [*by_words, *(meaning.neighbours(node_id, most) if meaning else ())]
+
+
+def body_of(view: View, node_id: str) -> str:
+    resource = view.content(node_id)
+    return body if (body := main_body(resource)) != resource.text("name") else ""
+
+
+def node_at(view: View, node_id: str) -> Node:
+    """For an id that the catalog has just given."""
+    node = view.node(node_id)
+    assert node is not None, node_id
+    return node
+
+
+def brief(view: View, node_id: str, length: int = 60) -> str:
+    """A label with long names cut."""
+    node = node_at(view, node_id)
+    mention = view.mention(node._replace(name=clip(node.name, length)))
+    return f"{mention} ({status})" if (status := view.status(node)) else mention
+
+
+def record(view: View, node_id: str, **more: object) -> Record:
+    node = node_at(view, node_id)
+    status = view.status(node) or "current"
+    return Record(id=node.id, name=node.name, model=node.model, trigger=node.trigger or None, status=status, **more)
+
+
+def text_of_lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,72 @@
+"""Steps that many write operations share."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from memgraph.errors import InvalidInput
+from memgraph.graph.links import Linked
+from memgraph.graph.references import Reference, check_reference
+from memgraph.graph.resolve import find_node
+from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
+from memgraph.graph.view import View
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
+from memgraph.storage.intervals import stated_start
+from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import day
+
+
+def stage_node(
+    tx: Transaction,
+    node: Resource,
+    verb: str,
+    *,
+    override_twins: bool = False,
+    notes: Mapping[str, Any] | None = None,
+) -> Result:
+    tx.put(node, notes)
+    if override_twins:
+        tx.twin_overrides.add(node.id)
+    staged = tx.node(node.id)
+    assert staged is not None
+    return Result(f"{verb} {tx.label(staged)}.", id=staged.id, name=staged.name, model=staged.model)
+
+
+def report_link(tx: Transaction, linked: Linked, why: str | None = None) -> Result:
+    link = linked.link
+    text = f"{'Linked' if linked.created else 'Already linked:'} {tx.in_words(link)} [link {tx.short(link.id)}]."
+    content = linked.content
+    if (start := stated_start(content)) and start > tx.now:
+        text += f" It starts {day(start)}."
+    if until := content.time("linkValidUntil"):
+        text += f" It {'ends' if until > tx.now else 'ended'} {day(until)}."
+    if why and not linked.created and why != content.text("why"):
+        text += " It keeps its earlier why; edge_update changes that."
+    text += "".join(f" Ended {tx.in_words(earlier)}." for earlier in linked.ended)
+    return Result(
+        text,
+        id=link.id,
+        edgeId=link.id,
+        created=linked.created,
+        ended=[earlier.id for earlier in linked.ended],
+    )
+
+
+def describe_references(tx: Transaction, session: Session, given: list[Reference] | None) -> list[dict[str, Any]]:
+    """Pin each reference into another project to its UUID and the node's full id, where they can be found."""
+    described = []
+    for reference in map(check_reference, given or ()):
+        if "project" in reference:
+            with suppress(InvalidInput):
+                other = session.named(reference["project"])
+                reference |= session.read(partial(_pin, reference["nodeId"]), other) if other.indexed else {}
+        described.append(reference)
+    return described
+
+
+def _pin(node_reference: str, view: View) -> dict[str, str]:
+    about, node = view.get(PROJECT_GRAPH), find_node(view, node_reference)
+    return ({"projectId": about.text(Sys.UUID)} if about else {}) | ({"nodeId": node.id} if node else {})

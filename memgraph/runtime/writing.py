@@ -1,0 +1,102 @@
+"""Runs a write: stage, review, judge, commit, and say how it went.
+
+A review is a feature's second look at every transaction, after its operations and before the gates. It may stage
+more, raise to refuse, or return remarks. It runs under the write lock, so it returns at once if it has no business.
+"""
+
+import importlib
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+from memgraph.graph import committing
+from memgraph.graph.committing import Outcome
+from memgraph.graph.remarks import Remark
+from memgraph.graph.transaction import Transaction
+from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
+from memgraph.storage.project import Project
+from memgraph.text.wording import first_few
+from memgraph.wiring import FEATURES
+
+T = TypeVar("T")
+Review = Callable[[Transaction, Session], list[Remark]]
+_REMARKS_SHOWN = 6
+
+
+@cache
+def all_reviews() -> list[Review]:
+    modules = [f"memgraph.features.{feature.name}.{module}" for feature in FEATURES for module in feature.reviews]
+    return [importlib.import_module(module).review for module in modules]
+
+
+def transact(session: Session, work: Callable[[Transaction], T], project: Project | None = None) -> Outcome[T]:
+    """`work` may be run more than once, so it must only stage."""
+    # The gates and the reviews are slow to import, so they come before the lock is taken.
+    from memgraph.gates.judge import judge_transaction
+
+    session.rights.require_writable()
+    reviews = all_reviews()
+    target = project or session.project
+    session.consulted[target.path] = target
+
+    def stage(tx: Transaction) -> T:
+        session.staging = tx
+        try:
+            return work(tx)
+        finally:
+            session.staging = None
+
+    def judge(tx: Transaction) -> list[Remark]:
+        remarks = [remark for review in reviews for remark in review(tx, session)]
+        return remarks + [finding.remark() for finding in judge_transaction(tx)]
+
+    return committing.transact(
+        target,
+        stage,
+        judge,
+        agent=session.without_secrets(session.agent),
+        message=session.without_secrets(session.message),
+        dry_run=session.dry_run,
+        clock=session.settings.clock,
+    )
+
+
+def write(session: Session, work: Callable[[Transaction], Result], project: Project | None = None) -> Result:
+    """Commit what `work` stages, and add the commit and the remarks to its result."""
+    target = project or session.project
+    is_new = target is not session.active_project and not target.exists
+    outcome = transact(session, work, target)
+    remarks = []
+    if session.redacted:
+        kinds = ", ".join(dict.fromkeys(session.redacted))
+        message = f"{kinds}. Store where a secret is kept, not the secret."
+        remarks.append(Remark("redacted", message, "Redacted before writing"))
+    for finish in outcome.afterwards:
+        if said := finish():
+            remarks.append(Remark("after_commit", said))
+    remarks += outcome.remarks
+    if is_new and outcome.commit:
+        remarks.append(Remark("new_project", f"This created the project {target.name}."))
+
+    result = outcome.value
+    result.update(
+        commit={"id": outcome.commit, "message": outcome.message} if outcome.commit else None,
+        warnings=[str(remark) for remark in remarks],
+        remarks=[remark._asdict() for remark in remarks],
+    )
+    result.text = _reply(result.text, _verdict(session, outcome), remarks)
+    return result
+
+
+def _verdict(session: Session, outcome: Outcome[Result]) -> str:
+    if session.dry_run:
+        return "Dry run: this would be accepted; nothing was stored."
+    return f"Committed {outcome.short}." if outcome.commit else "Nothing changed."
+
+
+def _reply(text: str, verdict: str, remarks: list[Remark]) -> str:
+    remarked = first_few([str(remark) for remark in remarks], _REMARKS_SHOWN, "\n")
+    # A long batch is cut from its end, so the verdict comes first there.
+    lines = [verdict, remarked, text] if "\n" in text else [f"{text} {verdict}".strip(), remarked]
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,186 @@
+"""The process that runs callers' SPARQL. One JSON line in; "ready", then one JSON line, out."""
+
+import json
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
+
+from memgraph.errors import InvalidInput, MemgraphError, StoreError
+from memgraph.graph.committing import wall_clock
+from memgraph.limits import Limits
+from memgraph.sparql import guard, schedule
+from memgraph.sparql.union import Union
+from memgraph.storage.index.index import Index
+from memgraph.storage.project import Project
+from memgraph.storage.terms import PREFIXES, from_oxigraph
+
+_RESULT_FORMATS = {
+    "json": QueryResultsFormat.JSON,
+    "csv": QueryResultsFormat.CSV,
+    "tsv": QueryResultsFormat.TSV,
+    "xml": QueryResultsFormat.XML,
+}
+
+
+def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str, Any]:
+    """With a `format`, the W3C document. Otherwise rows of RDF terms, at most `most_rows` of them.
+
+    `graph_format` is the media type for CONSTRUCT and DESCRIBE. `default_graphs` and `named_graphs` are the
+    protocol's dataset, which overrides FROM.
+    """
+    sparql, own_dataset = guard.prepare(request["sparql"], limits)
+    dataset = _dataset(request) or {"use_default_graph_as_union": not own_dataset}
+    try:
+        result = store.query(sparql, prefixes=PREFIXES, **dataset)
+    except SyntaxError as error:
+        raise guard.syntax_error(error, sparql) from None
+    except RuntimeError as error:
+        raise InvalidInput(
+            f"The query cannot be evaluated: {error}. Use only SPARQL 1.1 functions.", code="sparql_syntax"
+        ) from None
+    form = "ask" if isinstance(result, QueryBoolean) else "select" if isinstance(result, QuerySolutions) else "graph"
+    if wanted := request.get("format"):
+        if isinstance(result, QueryBoolean | QuerySolutions):
+            document = result.serialize(format=_RESULT_FORMATS[wanted])
+        else:
+            usual = RdfFormat.JSON_LD if wanted == "json" else RdfFormat.N_TRIPLES
+            document = _serialise_graph(list(result), request.get("graph_format") or usual.media_type)
+        return {"form": form, "document": (document or b"").decode()}
+    if isinstance(result, QueryBoolean):
+        return {"form": form, "answer": bool(result)}
+    columns = (
+        [variable.value for variable in result.variables]
+        if isinstance(result, QuerySolutions)
+        else ["subject", "predicate", "object"]
+    )
+    found: Iterator[Any] = iter(result)
+    rows = [
+        [value if value is None else from_oxigraph(value) for value in row]
+        for row in islice(found, request.get("most_rows"))
+    ]
+    unused = [] if rows else [name for name in guard.terms_named(sparql)[:50] if not _occurs(store, name)]
+    return {"form": form, "columns": columns, "rows": rows, "more": sum(1 for _ in found), "unused": unused}
+
+
+def _occurs(store: Store, name: str) -> bool:
+    with suppress(ValueError):
+        iri = NamedNode(PREFIXES["mem"] + name)
+        patterns = ((iri, None, None), (None, iri, None), (None, None, iri))
+        return any(next(store.quads_for_pattern(*pattern), None) for pattern in patterns)
+    return False
+
+
+def _dataset(request: dict[str, Any]) -> dict[str, Any]:
+    given = {"default_graph": request.get("default_graphs") or [], "named_graphs": request.get("named_graphs") or []}
+    try:
+        return {role: list(map(NamedNode, iris)) for role, iris in given.items()} if any(given.values()) else {}
+    except ValueError as error:
+        raise InvalidInput(f"A graph's name is not an IRI: {error}. Write it in full, as urn:memgraph:ID.") from None
+
+
+def _serialise_graph(triples: list[Triple], media_type: str) -> bytes | None:
+    if not (wanted := RdfFormat.from_media_type(media_type)):
+        raise InvalidInput(f"{media_type!r} is no RDF format. Ask for text/turtle or application/n-triples.")
+    try:
+        return serialize(triples, format=wanted)
+    except (ValueError, OSError) as error:
+        raise InvalidInput(f"These triples cannot be written as {wanted.name}: {error}. Ask for Turtle.") from None
+
+
+class _Opened:
+    """The projects that queries have read, and the last union of several."""
+
+    def __init__(self) -> None:
+        self._projects: dict[tuple[str, bool], Project] = {}
+        self._union: Union | None = None
+
+    def project(self, path: str, reserved: bool, limits: Limits) -> Project:
+        if (path, reserved) not in self._projects:
+            self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved)
+        return self._projects[path, reserved]
+
+    def union(self, projects: dict[str, Project]) -> Union:
+        if not self._union or self._union.projects != projects:
+            if self._union:
+                self._union.close()
+            self._union = Union(projects)
+        return self._union
+
+    def close(self) -> None:
+        for opened in (self._union, *self._projects.values()):
+            if opened:
+                opened.close()
+
+
+def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None]) -> dict[str, Any]:
+    limits, reserved = Limits(*request["limits"]), request["reserved"]
+    now = wall_clock()
+
+    def run(index: Index) -> dict[str, Any]:
+        due = schedule.corrections(index, now)
+        store = index.triples.whole(writable=any(due))
+        ready()
+        try:
+            with schedule.applied(store, [due]):
+                return evaluate(store, request, limits)
+        except (OSError, RuntimeError) as error:
+            raise index.triples.recover() from error
+
+    def run_on_union(union: Union) -> dict[str, Any]:
+        try:
+            store = union.current()
+            due = [project.read(lambda index: schedule.corrections(index, now)) for project in union.projects.values()]
+            ready()
+            with schedule.applied(store, due):
+                return evaluate(store, request, limits)
+        except (OSError, RuntimeError) as error:
+            union.close()
+            raise StoreError(f"The projects cannot be read together: {error}. Try again.", code="index") from error
+
+    try:
+        if several := request.get("union"):
+            projects = {label: opened.project(path, reserved, limits) for label, path in several.items()}
+            return run_on_union(opened.union(projects))
+        return opened.project(request["project"], reserved, limits).read(run)
+    except MemgraphError as error:
+        return {"error": type(error).__name__, "message": str(error), "code": error.code}
+
+
+def main(replies: IO[bytes]) -> None:
+    requests: queue.Queue[bytes] = queue.Queue()
+    busy = threading.Event()
+
+    # A thread that waits on standard input itself would block the interpreter's exit, and on Windows some imports.
+    incoming = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def listen() -> None:
+        with open(incoming, "rb") as pipe:
+            for line in pipe:
+                requests.put(line)
+        if busy.is_set():
+            os._exit(0)  # the parent is gone, and a query cannot be interrupted
+        requests.put(b"")
+
+    def send(message: object) -> None:
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    opened = _Opened()
+    while line := requests.get():
+        busy.set()
+        if not requests.empty():  # only the end of input can be waiting
+            break
+        answer = _answer(json.loads(line), opened, lambda: send("ready"))
+        busy.clear()
+        send(answer)
+    opened.close()

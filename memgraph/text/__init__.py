@@ -1,0 +1,1 @@
+"""Text, whatever it is about: decoding, tokens, dates, redaction, wording and budgets."""
