@@ -21,9 +21,9 @@ from rdflib.plugins.sparql.parserutils import CompValue
 from memgraph.errors import StoreError
 from memgraph.gates.findings import RED, YELLOW, Finding
 from memgraph.storage import ontology
-from memgraph.storage.nquads import decode_file
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, from_oxigraph, id_of, lexical, name_of, ref
+from memgraph.text.decode import decode_unicode
 
 _NOT_THREAD_SAFE = threading.Lock()
 _EXECUTOR = SHACLExecutor()
@@ -54,7 +54,7 @@ def read_shapes(paths: Iterable[Path]) -> Iterator[pyoxigraph.Quad]:
     for path in paths:
         try:
             yield from pyoxigraph.parse(
-                decode_file(path.read_bytes()),
+                decode_unicode(path.read_bytes()),
                 pyoxigraph.RdfFormat.TURTLE,
                 base_iri="urn:memgraph:shapes:",
                 rename_blank_nodes=True,

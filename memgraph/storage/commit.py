@@ -11,6 +11,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, decode, encode, id_of, name_of, quote, ref, term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import timestamp
+from memgraph.text.decode import decode_unicode
 
 FORMAT_MAJOR = 1
 FORMAT = f"{FORMAT_MAJOR}.0"
@@ -131,7 +132,7 @@ class Commit:
 def parse_commit(data: bytes) -> Commit:
     """Raises UnusableFile."""
     try:
-        text = nquads.decode_file(data)
+        text = decode_unicode(data)
     except UnicodeError as error:
         raise UnusableFile("damaged", "it is not UTF-8 text") from error
     if (stated := _line_with(text, Sys.FORMAT, _FORMAT_LINE)) and int(stated[1]) > FORMAT_MAJOR:

@@ -1,6 +1,5 @@
 """Canonical N-Quads text: the form that is written and hashed."""
 
-import codecs
 import re
 from collections.abc import Iterable
 
@@ -12,13 +11,6 @@ _IRI = r'<[^\x00-\x20<>"{}|^`\\]++>'
 _TEXT = r'"(?:[^"\\\x00-\x1f\x7f]++|\\[btnfr"\\]|\\u00[017][0-9A-F])*+"'
 _LITERAL = rf"{_TEXT}(?:\^\^{_IRI}|@[a-z]++(?:-[a-z0-9]++)*+)?"
 _QUAD = re.compile(rf"^({_IRI} {_IRI} (?:{_IRI}|{_LITERAL})) ({_IRI}) \.$", re.MULTILINE)
-
-
-def decode_file(data: bytes) -> str:
-    """Undo what editors and git do to a text file: a byte-order mark, UTF-16, other line ends."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if utf16 else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def canonicalise(text: str) -> str:

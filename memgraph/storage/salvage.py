@@ -11,6 +11,7 @@ from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of, ref, term
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.decode import decode_unicode
 
 _FILE_NAME = re.compile(r"(\d{8}T\d{9})Z-([0-9a-f]{20})")
 
@@ -20,7 +21,7 @@ Earlier = Callable[[str, datetime], tuple[Resource | None, tuple[str, ...], int]
 
 def adopt_edit(data: bytes) -> Commit:
     """For a file that parses as a commit and fails only its checksum."""
-    graphs = nquads.split_graphs(nquads.canonicalise(nquads.decode_file(data))) or {}
+    graphs = nquads.split_graphs(nquads.canonicalise(decode_unicode(data))) or {}
     marker = f" {term(Sys.CHECKSUM)} "
     return assemble(
         next(id_of(graph) for graph, triples in graphs.items() if any(marker in t for t in triples)), graphs

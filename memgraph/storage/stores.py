@@ -47,10 +47,10 @@ def configured_project(store: Path) -> str | None:
         return None
     import tomllib
 
-    from memgraph.storage.nquads import decode_file
+    from memgraph.text.decode import decode_unicode
 
     try:
-        name = tomllib.loads(decode_file(path.read_bytes())).get("default_project")
+        name = tomllib.loads(decode_unicode(path.read_bytes())).get("default_project")
     except (OSError, ValueError) as error:
         raise StoreError(
             f'Cannot read {path}: {error}. It should look like: default_project = "name"', code="config"

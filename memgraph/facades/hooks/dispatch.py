@@ -12,7 +12,7 @@ from memgraph.facades.hooks import extensions
 from memgraph.facades.hooks.event import EVENTS, Event, number
 from memgraph.facades.hooks.frame import MOST_CHARACTERS
 from memgraph.facades.shared.environment import is_on
-from memgraph.storage.nquads import decode_file
+from memgraph.text.decode import decode_unicode
 from memgraph.text.tokens import fold_key
 
 DEADLINE_SECONDS = 3.0
@@ -58,7 +58,7 @@ def _answer(event: Event) -> None:
 
 def _handle(event: Event) -> None:
     try:
-        given = "" if not sys.stdin or sys.stdin.isatty() else _decode(sys.stdin.buffer.read())
+        given = "" if not sys.stdin or sys.stdin.isatty() else decode_unicode(sys.stdin.buffer.read(), "replace")
         payload = json.loads(given, strict=False) if given.strip() else {}
         if not isinstance(payload, dict):
             raise ValueError("not an object")
@@ -75,13 +75,6 @@ def _handle(event: Event) -> None:
         except BaseException as error:  # an extension may even call sys.exit
             event.fail(f"{name}: {type(error).__name__}: {error}")
     return None
-
-
-def _decode(data: bytes) -> str:
-    try:
-        return decode_file(data)
-    except UnicodeError:
-        return data.decode("utf-8", "replace")
 
 
 def _reply(event: Event) -> str:

@@ -8,12 +8,12 @@ from memgraph.errors import InvalidInput
 from memgraph.facades.http.sessions import session_for
 from memgraph.facades.shared.terminal import to_json
 from memgraph.runtime import runner
-from memgraph.storage.nquads import decode_file
+from memgraph.text.decode import decode_unicode
 
 
 async def body_text(request: Request) -> str:
     try:
-        return decode_file(await request.body())
+        return decode_unicode(await request.body())
     except UnicodeError as error:
         raise InvalidInput("The request's body is not UTF-8 text. Encode it as UTF-8.") from error
 

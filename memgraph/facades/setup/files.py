@@ -1,6 +1,5 @@
 """Edits to files that belong to the user: their encoding, line ends, layout and other content stay as they are."""
 
-import codecs
 import json
 import os
 import re
@@ -13,9 +12,9 @@ from typing import Any, NamedTuple
 from memgraph.facades.setup.json_text import rewritten
 from memgraph.storage import durable
 from memgraph.storage.ids import derived_id, random_id
+from memgraph.text.decode import decode, encode_like, unicode_encoding_of
 
 Document = MutableMapping[str, Any]
-_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 _COPY_MARK = re.compile(r"\n*<!-- Copied by memgraph \((\w+)\)[^\n]*-->\s*")
 
 
@@ -32,7 +31,7 @@ class TextFile(NamedTuple):
 
     path: Path
     text: str | None
-    mark: bytes = b""
+    original: bytes = b""
     encoding: str = "utf-8"
     newline: str = "\n"
 
@@ -44,11 +43,10 @@ class TextFile(NamedTuple):
             return cls(path, None)
         except OSError as error:
             raise Unusable(f"cannot read it: {error.strerror}") from error
-        unmarked = "utf-16-le" if data[1:4:2] == b"\0\0" else "utf-16-be" if data[0:3:2] == b"\0\0" else "utf-8"
-        mark, encoding = next((known for known in _MARKS if data.startswith(known[0])), (b"", unmarked))
+        encoding = unicode_encoding_of(data)
         try:
-            # Bytes of an older code page pass through unchanged.
-            text = data[len(mark) :].decode(encoding, "surrogateescape")
+            # Bytes of an older code page pass through unchanged, so no wrong guess can alter them.
+            text = decode(data, encoding, "surrogateescape")
         except UnicodeError:
             text = "\0"
         if "\0" in text:
@@ -56,7 +54,7 @@ class TextFile(NamedTuple):
         # With mixed line ends, each line keeps its own.
         ends = {*re.findall(r"\r\n|\r|\n", text)}
         newline = ends.pop() if len(ends) == 1 else "\n"
-        return cls(path, text.replace(newline, "\n"), mark, encoding, newline)
+        return cls(path, text.replace(newline, "\n"), data, encoding, newline)
 
     def save(self, text: str | None) -> None:
         """None removes the file."""
@@ -66,14 +64,13 @@ class TextFile(NamedTuple):
         if self.text is not None and not os.access(target, os.W_OK):
             raise Unusable("it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
+        text = (text or "").replace("\n", self.newline)
         temporary = target.with_name(f".{random_id()}.tmp")
         try:
             with open(temporary, "xb") as file:
                 if self.text is not None:
                     shutil.copymode(target, temporary)  # settings may hold keys
-                file.write(
-                    self.mark + (text or "").replace("\n", self.newline).encode(self.encoding, "surrogateescape")
-                )
+                file.write(encode_like(text, self.original, self.encoding, "surrogateescape"))
                 file.flush()
                 os.fsync(file.fileno())
             return durable.replace(temporary, target)

@@ -18,8 +18,8 @@ from memgraph.runtime import runner
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
-from memgraph.storage.nquads import decode_file
 from memgraph.text.dates import timestamp
+from memgraph.text.decode import decode_unicode
 
 if TYPE_CHECKING:
     from memgraph.facades.shared.remote import Remote
@@ -173,7 +173,7 @@ def read_text(argument: str) -> str:
         return argument
     source = "standard input" if argument == "-" else argument[1:]
     try:
-        return decode_file(sys.stdin.buffer.read() if argument == "-" else as_path(source).read_bytes())
+        return decode_unicode(sys.stdin.buffer.read() if argument == "-" else as_path(source).read_bytes())
     except OSError as error:
         raise InvalidInput(f"Cannot read {source}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:

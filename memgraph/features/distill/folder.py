@@ -1,6 +1,5 @@
 """Where a project's context files are, and how they are read, begun and archived."""
 
-import codecs
 import itertools
 import os
 import re
@@ -10,13 +9,8 @@ from typing import NamedTuple
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
 from memgraph.storage.stores import DEFAULT_PROJECT, list_projects, project_folder, repository_root
+from memgraph.text import decode as encodings
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _PENDING = re.compile(r"""(?im)^([ \t]*distilled[ \t]*:[ \t]*)["']?(?:false|no)["']?""")
 _OFF = ("0", "false", "off", "no")
 
@@ -73,39 +67,13 @@ def distills_by_itself(settings: Settings) -> bool:
     return not settings.read_only and next(filter(None, switches), "on").lower() not in _OFF
 
 
-def encoding_of(data: bytes) -> str:
-    """A codec that gives the same bytes back; a byte-order mark stays in the text."""
-    if marked := next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None):
-        return marked
-    even, odd = data[0:400:2].count(0), data[1:400:2].count(0)
-    if max(even, odd) > min(len(data), 400) // 8:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return _legacy_encoding(data)
-    return "utf-8"
-
-
-def _legacy_encoding(data: bytes) -> str:
-    # Western text has accented letters here and there; other scripts have runs of high bytes.
-    if re.search(rb"[\xc2-\xf4][\x80-\xbf]", data) and data.decode(errors="replace").count("\ufffd") <= 2:
-        return "utf-8"  # damaged, so decoding it will say where
-    if not re.search(rb"[\x80-\xff]{4}", data):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data).best()
-    return best.encoding if best else "utf-8"
-
-
 def decode(data: bytes) -> str:
-    """Raises UnicodeError."""
-    text = data.decode(encoding_of(data)).replace("\ufeff", "").rstrip("\x1a\0")
+    """The text of a context file, without what pasting and joining files leave in it. Raises UnicodeError."""
+    text = encodings.decode(data).replace("\ufeff", "").rstrip("\x1a\0")
     if text.count("\0") > len(text) // 50:
         raise UnicodeError("it holds binary data")
     text = re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " ")  # pasted from a terminal or a web page
-    return re.sub(r"\r+\n?", lambda ends: "\n" if ends[0][-1] == "\n" else "\n" * len(ends[0]), text)
+    return encodings.with_line_feeds(text)
 
 
 def archive(path: Path, as_read: bytes) -> Path | None:
@@ -130,8 +98,9 @@ def archive(path: Path, as_read: bytes) -> Path | None:
     if target.read_bytes() != as_read:
         durable.replace(target, path)
         return None
-    encoding = encoding_of(as_read)
-    marked = _PENDING.sub(r"\1true", as_read.decode(encoding), count=1).encode(encoding)
+    encoding = encodings.encoding_of(as_read)
+    text = _PENDING.sub(r"\1true", encodings.decode(as_read, encoding), count=1)
+    marked = encodings.encode_like(text, as_read, encoding)
     if marked != as_read:
         durable.write_file(target, marked, folder)
     return target

@@ -1,6 +1,5 @@
 """Reads a text file from inside the source root, in whatever encoding it was saved."""
 
-import codecs
 import os
 import re
 from pathlib import Path
@@ -9,19 +8,11 @@ from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.documents.output_files import OUTPUT_FOLDER
 from memgraph.runtime.session import Session
 from memgraph.storage.stores import STORE_FOLDER
+from memgraph.text.decode import decode, encoding_of, is_guess
 from memgraph.text.wording import clip
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _BINARY_FORMATS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b", b"\x7fELF")
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
-# Windows-1252 decodes nearly anything. Text that really is in it has short runs of these, among ASCII.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7fÀ-ÿŒœŠšŽžŸ\xa0\xad¡¿«»‘’“”„–—…•€£¥¢§©®™°±µ·ªº²½¼¾]|[À-ÿ]{4}")
 _SAMPLE_BYTES = 200_000
 
 
@@ -40,7 +31,7 @@ def read_source_file(session: Session, given: str, encoding: str | None) -> tupl
         raise InvalidInput(f"Cannot read {name}: {reason}. Mend the path, or pass the text as content.") from error
     if len(data) > 4 * session.limits.max_source_bytes + 4:
         session.limits.check("max_source_bytes", path.stat().st_size, f"Bytes in {name}", "Load it in parts.")
-    text, guess = _decode(data, name, encoding)
+    text, guess = _plain_text(data, name, encoding)
     session.limits.check("max_source_bytes", len(text.encode()), f"Bytes in {name}", "Load it in parts.")
     return text, guess
 
@@ -97,43 +88,27 @@ def _same(folder: Path, other: Path | None) -> bool:
         return False
 
 
-def _decode(data: bytes, name: str, stated: str | None) -> tuple[str, str | None]:
+def _plain_text(data: bytes, name: str, stated: str | None) -> tuple[str, str | None]:
     binary = InvalidInput(f"{name} is a binary file. Convert it to plain text first.", code="binary")
     if data.startswith(_BINARY_FORMATS):
         raise binary
-    encoding = stated or next((marked for mark, marked in _MARKS if data.startswith(mark)), None)
-    guess = None if encoding else _guess(data)
-    if not encoding and not guess:
-        raise binary
-    encoding = str(encoding or guess)
+    encoding = stated or encoding_of(data)
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
+        if _is_binary(decode(data[:_SAMPLE_BYTES], encoding, "replace")):
+            raise binary
+        text = decode(data, encoding)
         text.encode()
     except LookupError:
         raise InvalidInput(f"Unknown encoding {clip(encoding, 40)!r}. Use a name such as cp1252.") from None
     except ValueError as error:
-        if guess and guess != "utf-8":
-            raise binary from None
         where = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
         raise InvalidInput(
             f"{name} is not valid {encoding}{where}. Mend it there, or pass the right `encoding`.", code="encoding"
         ) from None
-    if "\0" in text or len(_CONTROL.findall(text[:_SAMPLE_BYTES])) > max(1, min(len(text), _SAMPLE_BYTES) // 50):
+    if "\0" in text:
         raise binary
-    return text, guess if guess != "utf-8" else None
+    return text, encoding if is_guess(encoding) and not stated else None
 
 
-def _guess(data: bytes) -> str | None:
-    if b"\0" in data:  # in UTF-16 without a mark, spaces and line ends put zeros on one side
-        even, odd = data[::2].count(0), data[1::2].count(0)
-        return "utf-16-le" if odd > 8 * even + 1 else "utf-16-be" if even > 8 * odd + 1 else None
-    lenient = data.decode(errors="replace")
-    broken = lenient.count("\ufffd") - data.count("\ufffd".encode())
-    if 4 * broken <= len(lenient) - len(lenient.encode("ascii", "ignore")) - broken:
-        return "utf-8"  # if slightly damaged, it is better refused than read as something else
-    if not _NOT_WESTERN.search(data.decode("cp1252", "replace")):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data).best()
-    return best.encoding if best else None
+def _is_binary(sample: str) -> bool:
+    return "\0" in sample or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)

@@ -15,9 +15,9 @@ from memgraph.graph.view import View
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
 from memgraph.storage.git import ask_git
-from memgraph.storage.nquads import decode_file
 from memgraph.storage.programs import find_program
 from memgraph.storage.stores import list_projects, project_folder
+from memgraph.text.decode import decode_unicode
 from memgraph.text.tokens import words
 from memgraph.text.wording import clip, count, first_few
 
@@ -211,7 +211,7 @@ def agent_command(settings: Settings) -> list[str]:
     try:
         if not command and path and path.is_file():
             source = str(path)
-            command = tomllib.loads(decode_file(path.read_bytes())).get("dispatch", {}).get("agent", "")
+            command = tomllib.loads(decode_unicode(path.read_bytes())).get("dispatch", {}).get("agent", "")
         if isinstance(command, list):
             return list(map(str, command))
         parts = shlex.split(str(command), posix=os.name != "nt")

@@ -1,12 +1,12 @@
 """The host's word list, and putting its words into a text."""
 
-import codecs
 import random
 import re
 import unicodedata
 from pathlib import Path
 
 from memgraph.errors import InvalidInput, NotFound
+from memgraph.text.decode import decode
 from memgraph.text.tokens import STOP_WORDS, is_unspaced, words
 
 VARIABLE = "UG_ANI_DICTIONARY_PATH"
@@ -19,12 +19,6 @@ USUAL_PLACES = (
 )
 _MOST_BYTES = 64 << 20
 _REMEDY = f"Set {VARIABLE} to a file with one word a line, or pass source=graph to use this graph's own words."
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _PIECE = re.compile(r"[^\s.,;:!?()\[\]{}\"“”…，。、！？：；]+")
 
 
@@ -38,7 +32,7 @@ def read_word_list(named: str | None) -> list[str]:
             raise NotFound(f"The word list {path} is not a file. {_REMEDY}", code="word_list")
         if path.stat().st_size > _MOST_BYTES:
             raise InvalidInput(f"The word list {path} is over {_MOST_BYTES >> 20} MiB. {_REMEDY}", code="word_list")
-        text = _decode(path.read_bytes())
+        text = decode(path.read_bytes(), errors="replace")
     except OSError as error:
         raise InvalidInput(
             f"Cannot read the word list {path}: {error.strerror}. {_REMEDY}", code="word_list"
@@ -54,16 +48,6 @@ def read_word_list(named: str | None) -> list[str]:
 def _is_one_word(line: str) -> bool:
     """Also in scripts that write vowels and accents as separate marks."""
     return not line.isascii() and all(unicodedata.category(character)[0] in "LM" for character in line)
-
-
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and (start := data[:2_000]).count(0) * 3 > len(start):
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
 
 
 def perturb(text: str, intensity: float, vocabulary: list[str], dice: random.Random) -> tuple[str, list[str]]:

@@ -14,6 +14,7 @@ from memgraph.storage.index.versions import erase_versions
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, id_of, ref
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.decode import decode_unicode
 
 BACKUP = f"<{BASE}backup>"
 
@@ -25,7 +26,7 @@ def history_nquads(view: View) -> Iterator[str]:
     manifest = Resource(id_of(BACKUP), Sys.BACKUP_CLASS)
     manifest.set(Sys.COMMITS, len(commits))
     for file in project_shape_files(view.project.path):
-        manifest.add(Sys.SHAPES, {"file": file.name, "text": nquads.decode_file(file.read_bytes())})
+        manifest.add(Sys.SHAPES, {"file": file.name, "text": decode_unicode(file.read_bytes())})
     yield "".join(nquads.quad_lines(BACKUP, manifest.triples()))
     for commit_id, path in commits:
         try:
@@ -35,7 +36,7 @@ def history_nquads(view: View) -> Iterator[str]:
                 f"{view.project.commits / path} changed during the export ({error}), so the backup is incomplete. "
                 "Run it again."
             ) from error
-        text = nquads.decode_file(data)
+        text = decode_unicode(data)
         graphs = nquads.split_graphs(text) or nquads.split_graphs(nquads.canonicalise(text)) or {}
         for graph, triples in sorted(graphs.items()):
             name = graph if graph == ref(commit_id) else version_iri(commit_id, id_of(graph))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgraph.storage.nquads import decode_file
+from memgraph.text.decode import decode_unicode
 
 Vector = NDArray[np.float32]
 
@@ -62,7 +62,7 @@ class Model:
     def __init__(self, files: ModelFiles) -> None:
         import onnxruntime
 
-        weights, tokenizer = files.weights.read_bytes(), decode_file(files.tokenizer.read_bytes())
+        weights, tokenizer = files.weights.read_bytes(), decode_unicode(files.tokenizer.read_bytes())
         self._tokenizer = _tokenizer(tokenizer)
         self.tag = f"{zlib.crc32(weights):08x}{zlib.crc32(json.dumps(json.loads(tokenizer)).encode()):08x}"
         options = onnxruntime.SessionOptions()

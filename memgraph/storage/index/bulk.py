@@ -6,7 +6,6 @@ from pathlib import Path
 from pyoxigraph import RdfFormat
 
 from memgraph.storage import durable
-from memgraph.storage.heap import prepare_for_bulk_load
 from memgraph.storage.index.catalog import Catalog, as_nquads
 from memgraph.storage.index.generations import Generations, remove_graph, schema_nquads
 
@@ -15,7 +14,6 @@ _GRAPHS_PER_LOAD = 40_000  # smaller loads leave Oxigraph more to compact; large
 
 class BulkLoader:
     def __init__(self, catalog: Catalog, index: Path) -> None:
-        prepare_for_bulk_load()
         self._catalog, self._generations = catalog, Generations(index)
         self._clone = self._generations.clone(0)
         self._thread = ThreadPoolExecutor(1, "memgraph-load")

@@ -12,7 +12,6 @@ from pathlib import Path
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from memgraph.storage import durable, locks, ontology
-from memgraph.storage.heap import prepare_for_bulk_load, release_freed_memory
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.catalog import Catalog, as_nquads
 from memgraph.storage.index.indexer import Progress
@@ -30,8 +29,6 @@ def catch_up(store: Store, catalog: Catalog, since: int, *, on_disk: bool, progr
     """Give `store`, which reflects the catalog at sequence `since`, everything that changed after."""
     total = catalog.sequence - since
     bulk = on_disk and total > _BULK_GRAPHS
-    if bulk:
-        prepare_for_bulk_load()
     load = store.bulk_load if bulk else store.load
     batch = [] if since else [schema_nquads()]
     size = 0
@@ -165,7 +162,6 @@ class Generations:
             durable.replace(clone.folder, self.folder(sequence))
         finally:
             clone.discard()
-            release_freed_memory()
 
     def retire(self, sequence: int) -> None:
         # Renamed first, so that no process clones half a generation. Windows refuses while one reads it.

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from memgraph.errors import StoreError
 from memgraph.storage import durable, locks
-from memgraph.storage.heap import release_freed_memory
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.generations import Generations
@@ -105,8 +104,6 @@ class Index:
             with suppress(OSError):
                 Generations(folder).publish(index.catalog, progress)
         index.catalog.rollback()
-        if index.catalog.sequence > WRITER_LAG:
-            release_freed_memory()
         return index
 
     def fill(self) -> None:

@@ -91,7 +91,7 @@ def test_ordinary_encodings_are_read(memory, text, encoding):
         (b"%PDF-1.4\nall ASCII", "'given' is a binary file"),
         (bytes(range(256)) * 4, "'given' is a binary file"),
         (bytes(range(1, 256)) * 4, "'given' is a binary file"),
-        (RUSSIAN.encode() + b"\xff", "not valid utf-8 at byte"),
+        (RUSSIAN.rstrip(" .\n").encode()[:-1], "not valid utf-8 at byte"),
         (b"", "empty"),
     ],
     ids=range(5),
@@ -100,6 +100,13 @@ def test_what_is_no_text_is_refused_by_name(memory, data, complaint):
     Path("given").write_bytes(data)
     with pytest.raises(InvalidInput, match=complaint):
         memory.call("source_load", {"title": "Text", "filePath": "given"})
+
+
+def test_a_stray_byte_in_utf8_is_never_passed_over_in_silence(memory):
+    Path("given").write_bytes(RUSSIAN.encode() + b"\xff")
+    assert "if its letters look wrong" in str(memory.call("source_load", {"title": "Text", "filePath": "given"}))
+    with pytest.raises(InvalidInput, match="not valid utf-8 at byte"):
+        memory.call("source_load", {"title": "Text", "filePath": "given", "encoding": "utf-8"})
 
 
 def test_files_come_only_from_the_source_root(tmp_path):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from memgraph.errors import InvalidInput
 from memgraph.features.transfer.backup import BACKUP
 from memgraph.features.transfer.importing.claude_memory_graph import SITE
-from memgraph.features.transfer.importing.files import encoding_of, read_bytes, unreadable
+from memgraph.features.transfer.importing.files import read_bytes, unreadable
 from memgraph.features.transfer.importing.rdf import SYNTAXES
 from memgraph.storage.stores import STORE_FOLDER, list_projects, project_folder
+from memgraph.text.decode import decode_unicode
 
 # Commits name these kinds, so they never change.
 TITLES = {
@@ -96,7 +97,7 @@ def _file(path: Path) -> Source:
         return Source("understanding-graph", path)
     if data.startswith(_PACKED):
         raise unreadable(path, "it is compressed", "Unpack it, and give what was in it")
-    head = data.decode(encoding_of(data), "replace").lstrip("\ufeff \t\r\n")
+    head = decode_unicode(data, "replace").lstrip("\ufeff \t\r\n")
     if not head and len(data) < _HEAD_BYTES:
         raise unreadable(path, "it is empty", "Import a whole copy")
     if suffix in (".yml", ".yaml"):

@@ -1,6 +1,5 @@
 """Reading a source's files and times, however they were saved."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -10,13 +9,8 @@ from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.text.dates import parse_period
+from memgraph.text.decode import decode, encoding_of, is_guess, with_line_feeds
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Between JSON values: space, commas, comments, code fences, and the marks left where files ended or were joined.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#|```)[^\n]*+)*+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -42,37 +36,19 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         raise unreadable(path, error.strerror or str(error), "Check the path and its permissions") from error
 
 
-def encoding_of(data: bytes) -> str:
-    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    return marked or {(False, True): "utf-16-le", (True, False): "utf-16-be"}.get(
-        (data[:1] == b"\0", data[1:2] == b"\0"), "utf-8-sig"
-    )
-
-
 def read_text(path: Path, remarks: list[str]) -> str:
     data = read_bytes(path)
     encoding = encoding_of(data)
     try:
-        text = data.decode(encoding)
+        text = decode(data, encoding)
     except UnicodeDecodeError as error:
         if error.end >= len(error.object):
             raise unreadable(path, "it ends in the middle of a character, so it was cut short") from error
-        text = _as_windows_text(data) if encoding == "utf-8-sig" else ""
-        if not text:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise unreadable(path, f"line {line} is not UTF-8 or UTF-16 text", "Save it as UTF-8") from error
-        remarks.append(f"{path.name} is not UTF-8 and was read as Windows-1252. Check names that have accents.")
-    return re.sub(r"\r+\n?", lambda ends: "\n" if ends[0][-1] == "\n" else "\n" * len(ends[0]), text)
-
-
-def _as_windows_text(data: bytes) -> str:
-    """Empty unless it reads as Western text: no UTF-8 in it, and accented letters among plain ones."""
-    if not data.decode("utf-8", "ignore").isascii() or re.search(rb"[\x80-\xff]{4}|\0", data):
-        return ""
-    try:
-        return data.decode("cp1252")
-    except UnicodeDecodeError:
-        return ""
+        line = data.count(b"\n", 0, error.start) + 1
+        raise unreadable(path, f"line {line} is not {encoding} text", "Save it as UTF-8") from error
+    if is_guess(encoding):
+        remarks.append(f"{path.name} is not UTF-8 and was read as {encoding}. Check names that have accents.")
+    return with_line_feeds(text)
 
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
