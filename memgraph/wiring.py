@@ -23,7 +23,7 @@ FEATURES = (
             "thinking",
             "writing",
         ),
-        reviews=("reviews",),
+        reviews=("forgetting", "reviews"),
     ),
     Feature("solvers", operations=("locking", "queue", "reviewing"), reviews=("reviews",)),
     Feature(

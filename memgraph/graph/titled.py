@@ -13,29 +13,29 @@ from memgraph.text.wording import clip, did_you_mean
 TITLE = Sys.TITLE
 
 
-def new_record(record_id: str, type_name: str, time: datetime, agent: str | None) -> Resource:
-    record = Resource(record_id, type_name)
-    record.set("createdAt", time)
-    record.set("capturedBy", agent or None)
-    return record
+def new_resource(resource_id: str, type_name: str, time: datetime, agent: str | None) -> Resource:
+    resource = Resource(resource_id, type_name)
+    resource.set("createdAt", time)
+    resource.set("capturedBy", agent or None)
+    return resource
 
 
-def find_record(view: View, type_name: str, reference: str, *, titled: bool = False) -> Resource | None:
-    """By id, by the id it had before an import or, if such records are `titled`, by title."""
+def find_resource(view: View, type_name: str, reference: str, *, titled: bool = False) -> Resource | None:
+    """By id, by the id it had before an import or, if such resources are `titled`, by title."""
     found = [r for r in view.of_type(type_name) if fold(r.text(TITLE)) == fold(reference)] if titled else []
     if not found:
         ids = dict.fromkeys(ids_starting(view, reference) + view.having(Sys.FORMER_ID, reference.strip()))
-        found = [record for record in map(view.get, ids) if record and record.type == type_name]
+        found = [resource for resource in map(view.get, ids) if resource and resource.type == type_name]
     if len(found) > 1:
-        choices = " or ".join(view.short(record.id) for record in found[:8])
+        choices = " or ".join(view.short(resource.id) for resource in found[:8])
         raise InvalidInput(f"{clip(reference)!r} could be {choices}. Use one of those ids.", code="ambiguous")
     return found[0] if found else None
 
 
 def resolve_titled(view: View, type_name: str, reference: str, remedy: str) -> Resource:
-    if record := find_record(view, type_name, reference, titled=True):
-        return record
-    near = did_you_mean(reference, [record.text(TITLE) for record in view.of_type(type_name)])
+    if resource := find_resource(view, type_name, reference, titled=True):
+        return resource
+    near = did_you_mean(reference, [resource.text(TITLE) for resource in view.of_type(type_name)])
     raise NotFound(f"No {type_name.removeprefix('sys:').lower()} is called {clip(reference)!r}.{near} {remedy}")
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from memgraph.features.browsing.cards import Data, card, mention
-from memgraph.features.documents import tree
+from memgraph.features.documents import queries, tree
 from memgraph.features.documents.soft_references import resolved_text
 from memgraph.graph.view import Node, View
 
@@ -18,7 +18,7 @@ def _file_type(view: View, node: Node) -> str:
 
 def shelf(view: View, offset: int = 0) -> Data:
     """Newest first."""
-    roots = tree.roots(view)[::-1]
+    roots = queries.roots(view)[::-1]
     shown = roots[offset : offset + _DOCUMENTS_PER_PAGE]
     return {
         "documents": [card(view, root) | {"fileType": _file_type(view, root)} for root in shown],

@@ -6,12 +6,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
+from memgraph.features.distill import queries
 from memgraph.features.distill.grammar import MODELS, Entry, Field, unwrap
 from memgraph.gates.twins import Profile, find_twins, similarity
+from memgraph.graph import render
 from memgraph.graph.links import open_link
+from memgraph.graph.named import nodes_named
 from memgraph.graph.nodes import find_or_make, tidy_name
 from memgraph.graph.properties import property_name, set_properties
-from memgraph.graph.resolve import explain_miss, find_node
+from memgraph.graph.resolve import explain_miss, find_node, resolve
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node
@@ -19,7 +22,7 @@ from memgraph.storage.ids import derived_id
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.tokens import STOP_WORDS, fold, fold_key, words
+from memgraph.text.tokens import fold, fold_key
 from memgraph.text.wording import clip
 
 _APPLIED = Sys.APPLIED_STATEMENT
@@ -51,7 +54,7 @@ class _Subject(NamedTuple):
         return derived_id(self.model, fold(self.entry.name), *parts)[:12]
 
 
-class _Doubt(Exception):
+class _SetAside(Exception):
     pass
 
 
@@ -70,7 +73,7 @@ class Promotion:
     def stage(self, files: Mapping[str, list[Entry]]) -> None:
         receipts = {file: self._receipt(file) for file in files}
         self._applied = {file: {*receipt.texts(_APPLIED)} for file, receipt in receipts.items()}
-        subjects = [subject for file, entries in files.items() for subject in self._fold(file, entries)]
+        subjects = [subject for file, entries in files.items() for subject in self._subjects(file, entries)]
         # Nodes first, so that a link may name one that comes later.
         for subject, node in [(subject, self._try_node(subject)) for subject in subjects]:
             for field in subject.entry.fields if node else ():
@@ -89,7 +92,7 @@ class Promotion:
     def _set_aside(self, file: str, line: int, text: str, reason: str) -> None:
         self.residue.append(Residue(file, line, clip(text, 200), reason))
 
-    def _fold(self, file: str, entries: list[Entry]) -> list[_Subject]:
+    def _subjects(self, file: str, entries: list[Entry]) -> list[_Subject]:
         subjects: dict[tuple[str, str], _Subject] = {}
         for entry in entries:
             model = self.tx.schema.model(entry.kind)
@@ -113,28 +116,28 @@ class Promotion:
         node = label and not entry.fields and find_node(self.tx, label[1], forgotten=True)
         if not label or not node or not fold(label[1]).startswith(fold(node.name)):
             return False
-        rest = entry.text[label.end() :].replace(f"({self.tx.status(node)})", "").lstrip(" :")
+        rest = entry.text[label.end() :].replace(f"({render.marks(self.tx, node)})", "").lstrip(" :")
         return not rest or _repeats(self.tx.content(node.id), rest)
 
     def _try_node(self, subject: _Subject) -> str | None:
         try:
             return self._node(subject)
-        except (_Doubt, InvalidInput) as doubt:
-            self._set_aside(subject.file, subject.entry.line, subject.entry.text, str(doubt))
+        except (_SetAside, InvalidInput) as objection:
+            self._set_aside(subject.file, subject.entry.line, subject.entry.text, str(objection))
             return None
 
     def _node(self, subject: _Subject) -> str | None:
         tx, entry, applied = self.tx, subject.entry, self._applied[subject.file]
         if reason := self._refused.get((subject.file, entry.line)):
-            raise _Doubt(reason)
+            raise _SetAside(reason)
         found = find_node(tx, entry.name, None if _AS_RECALLED.match(entry.name) else subject.model, forgotten=True)
         if not found or found.forgotten:
             if subject.statement() in applied:
                 return None  # it was promoted, and then forgotten or erased
             if found:
-                raise _Doubt(f"{tx.mention(found)} was forgotten; if it holds again, use memory_store_resource")
+                raise _SetAside(f"{tx.mention(found)} was forgotten; if it holds again, use memory_store_resource")
         elif found.model != subject.model:
-            raise _Doubt(f"{tx.mention(found)} is no {subject.model}")
+            raise _SetAside(f"{tx.mention(found)} is no {subject.model}")
         node = tx.content(found.id) if found else find_or_make(tx, subject.model, entry.name)
         before, statements = node.triples(), {subject.statement()}
         for statement, key, value in self._properties(subject):
@@ -168,16 +171,15 @@ class Promotion:
         tx = self.tx
         if not subject.entry.fields:
             key = "rationale" if subject.model == "Decision" else "description"
-            raise _Doubt(f"only a name; add an indented line such as `{key}: ...`")
+            raise _SetAside(f"only a name; add an indented line such as `{key}: ...`")
         named = {fold(name) for field in subject.entry.fields for _, _, name in self._targets(field)}
         similar = [twin.node for twin in find_twins(tx, node) if twin.similarity >= _DOUBTFUL_TWIN]
         similar += _similarly_named(tx, node)
         if subject.model in _NAMED_BY_A_CLAIM:
-            same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND NOT forgotten"
-            similar += [other for other in tx.nodes(same, fold(subject.entry.name)) if other.model in _NAMED_BY_A_CLAIM]
+            similar += nodes_named(tx, subject.entry.name, *_NAMED_BY_A_CLAIM)
         for other in similar:
             if fold(other.name) not in named:
-                raise _Doubt(f"near duplicate of {tx.label(other)}; use that name, or link to it")
+                raise _SetAside(f"near duplicate of {tx.label(other)}; use that name, or link to it")
 
     def _targets(self, field: Field) -> list[tuple[str, str | None, str]]:
         """The links that the line states, as relation, model and name. Empty for a property."""
@@ -217,15 +219,15 @@ class Promotion:
             return
         try:
             if reason := self._refused.get(place):
-                raise _Doubt(reason)
+                raise _SetAside(reason)
             if not tx.schema.relation(relation):
-                raise _Doubt(f"unknown relation {relation!r}; memory_reflect lists them and memory_link adds one")
+                raise _SetAside(f"unknown relation {relation!r}; memory_reflect lists them and memory_link adds one")
             target = self._target(model, name, place)
             if target.id == source:
-                raise _Doubt("it links the node to itself")
+                raise _SetAside("it links the node to itself")
             linked = open_link(tx, source, relation, target.id)
-        except (_Doubt, InvalidInput) as doubt:
-            self._set_aside(*place, f"{field.key}: {field.value}", str(doubt))
+        except (_SetAside, InvalidInput) as objection:
+            self._set_aside(*place, f"{field.key}: {field.value}", str(objection))
             return
         self.origins[linked.link.id] = place
         self.links += linked.created
@@ -236,14 +238,14 @@ class Promotion:
         if found := find_node(tx, name, model):
             return found
         if model != "Concept" or find_node(tx, name, model, forgotten=True):
-            raise _Doubt(explain_miss(tx, name, model))
+            raise _SetAside(explain_miss(tx, name, model))
         concept = find_or_make(tx, model, name)
         if (twins := find_twins(tx, concept)) and twins[0].similarity >= _SAME_CONCEPT:
             return twins[0].node
         tx.put(concept)
         self.origins[concept.id] = place
         self.created.append(concept.id)
-        return tx.nodes("WHERE id = ?", concept.id)[0]
+        return resolve(tx, concept.id)
 
 
 def _why_narrative(entry: Entry) -> str:
@@ -254,14 +256,10 @@ def _why_narrative(entry: Entry) -> str:
 
 def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:
     """The gate's quick search is for near copies, and can miss a name with a word more or less."""
-    terms = [f'"{word}"' for word in dict.fromkeys(words(node.text("name"))) if word not in STOP_WORDS][:12]
-    all_but_one = [terms[:place] + terms[place + 1 :] for place in range(len(terms))] if len(terms) > 2 else [terms]
-    query = " OR ".join(f"({' AND '.join(group)})" for group in all_but_one)
-    within = "WHERE number IN (SELECT rowid FROM search WHERE search MATCH ? LIMIT 30) AND +model = ?"
     profile = Profile(node)
     return [
         other
-        for other in (tx.nodes(within, f"name: ({query})", node.type) if terms else ())
+        for other in queries.named_almost(tx, node.text("name"), node.type)
         if tx.is_current(other) and similarity(profile, Profile(tx.content(other.id))) >= _DOUBTFUL_TWIN
     ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, MemgraphError, StoreError
-from memgraph.features.documents import rendering, tree
+from memgraph.features.documents import queries, rendering, tree
 from memgraph.graph.view import Node, View
 from memgraph.runtime.session import Session
 from memgraph.storage import durable, locks
@@ -36,7 +36,7 @@ class Written(NamedTuple):
 def plan(view: View, documents: Sequence[Node]) -> list[Output]:
     """Of documents whose titles give one file name, the oldest root keeps it and the others add their id."""
     owners: dict[str, str] = {}
-    for root in tree.roots(view):
+    for root in queries.roots(view):
         with suppress(InvalidInput):  # its own generation reports the bad fileType
             owners.setdefault(".".join(_file_name(view, root)).casefold(), root.id)
     outputs = []

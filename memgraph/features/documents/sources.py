@@ -6,7 +6,8 @@ from itertools import groupby
 
 from memgraph.errors import InvalidInput, NotFound, StoreError
 from memgraph.features.documents import tree
-from memgraph.graph.resolve import ids_starting
+from memgraph.graph.named import nodes_named
+from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import settle
 from memgraph.graph.view import Node, View
 from memgraph.storage.ids import derived_id
@@ -14,7 +15,6 @@ from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import Term, encode, ref
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, first_few
 
 READING, OF_SOURCE = Sys.READING_CLASS, Sys.OF_SOURCE
@@ -193,12 +193,16 @@ def all_sources(view: View) -> list[Source]:
 
 
 def resolve_source(view: View, reference: str) -> Source:
-    named = view.catalog.column("SELECT node FROM names WHERE folded = ?", fold(reference))
-    roots = filter(None, map(view.node, dict.fromkeys(ids_starting(view, reference) + named)))
-    found = [source for root in roots if not root.forgotten and (source := Source.of(view, root))]
+    try:
+        node = find_node(view, reference, tree.DOCUMENT)
+        candidates = [node.id] if node else []
+    except InvalidInput as ambiguous:  # of several documents, perhaps only one is a source
+        candidates = ambiguous.details["candidates"]
+    roots = [*filter(None, map(view.node, candidates)), *nodes_named(view, reference, tree.DOCUMENT)]
+    found = [source for root in dict.fromkeys(roots) if (source := Source.of(view, root))]
     if len(found) == 1:
         return found[0]
-    known = first_few([view.mention(source.root) for source in found or all_sources(view)], 8, "; ")
+    known = first_few([view.label(source.root) for source in found or all_sources(view)], 8, "; ")
     if found:
         raise InvalidInput(f"{clip(reference)!r} could be {known}. Use the id.", code="ambiguous")
     raise NotFound(

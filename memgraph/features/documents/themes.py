@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from memgraph.graph.titled import TITLE, new_record
+from memgraph.graph.titled import TITLE, new_resource
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
@@ -29,7 +29,7 @@ def new_theme(
     state: str = INACTIVE,
 ) -> Resource:
     """`zone` may have startId, peakId and endId. `state` is inactive, active, completed, transformed or deferred."""
-    theme = new_record(theme_id, THEME, time, agent)
+    theme = new_resource(theme_id, THEME, time, agent)
     theme.set(TITLE, name)
     theme.set(Sys.SCOPE, scope)
     theme.set(Sys.IDEA, idea)

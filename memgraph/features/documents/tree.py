@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
+from memgraph.features.documents import queries
 from memgraph.graph.resolve import find_node, resolve
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource
@@ -41,28 +42,8 @@ def resolve_document(view: View, reference: str) -> Node:
     raise InvalidInput(f"{view.label(other)} is not part of a document. doc_list_roots lists the documents.")
 
 
-def roots(view: View) -> list[Node]:
-    """Oldest first."""
-    return view.nodes(
-        "WHERE id IN (SELECT graph FROM attributes WHERE name = ? AND value = 'true') AND NOT forgotten"
-        " ORDER BY created, id",
-        ROOT,
-    )
-
-
-def _linked(view: View, node_id: str, relation: str, *, outgoing: bool) -> list[Node]:
-    """Oldest first, forgotten ones included."""
-    near, far = ("source", "target") if outgoing else ("target", "source")
-    found = view.nodes(
-        f"WHERE id IN (SELECT {far} FROM holding_links WHERE {near} = ?1 AND relation = ?2) AND id != ?1",
-        node_id,
-        relation,
-    )
-    return sorted(found, key=lambda node: (node.created, node.id))
-
-
 def neighbours(view: View, node_id: str, relation: str, *, outgoing: bool) -> list[Node]:
-    return [node for node in _linked(view, node_id, relation, outgoing=outgoing) if node.model == DOCUMENT]
+    return [node for node in queries.linked(view, node_id, relation, outgoing=outgoing) if node.model == DOCUMENT]
 
 
 def parent_of(view: View, node_id: str) -> Node | None:
@@ -88,12 +69,7 @@ def slots(view: View, parent_id: str) -> list[Node]:
     members = {node.id: node for node in neighbours(view, parent_id, "contains", outgoing=True)}
     following: dict[str, list[str]] = {}
     waiting = dict.fromkeys(members, 0)
-    for source, target in view.catalog.execute(
-        "SELECT step.source, step.target FROM links AS child CROSS JOIN links AS step ON step.source = child.target"
-        " WHERE child.source = ? AND child.relation = 'contains' AND child.state = 'open'"
-        " AND step.relation = 'next' AND step.state = 'open'",
-        (parent_id,),
-    ):
+    for source, target in queries.next_links_under(view, parent_id):
         if source in members and target in members and source != target:
             following.setdefault(source, []).append(target)
             waiting[target] += 1
@@ -107,17 +83,14 @@ def slots(view: View, parent_id: str) -> list[Node]:
                 ordered[node_id] = members[node_id]
                 for later in sorted(following.get(node_id, ()), key=rank.__getitem__, reverse=True):
                     waiting[later] -= 1
-                    pending += [] if waiting[later] else [later]
+                    if not waiting[later]:
+                        pending.append(later)
     return list(ordered.values())
 
 
 def last_slot(view: View, parent_id: str) -> str | None:
     """Usually one child has nothing after it, which spares ordering them all."""
-    ends = view.catalog.column(
-        "SELECT target FROM links AS child WHERE source = ? AND relation = 'contains' AND state = 'open' AND NOT EXISTS"
-        " (SELECT 1 FROM holding_links WHERE source = child.target AND relation = 'next') LIMIT 2",
-        parent_id,
-    )
+    ends = queries.children_without_next(view, parent_id, most=2)
     if len(ends) == 1 and (end := view.node(ends[0])) and end.model == DOCUMENT and end.id != parent_id:
         return end.id
     return next((node.id for node in reversed(slots(view, parent_id))), None)
@@ -132,7 +105,7 @@ def current(view: View, node: Node) -> Node:
     return node
 
 
-def _predecessors(view: View, node: Node) -> list[Node]:
+def predecessors(view: View, node: Node) -> list[Node]:
     """The node and the passages that it superseded, newest first."""
     found = [node]
     while earlier := [n for n in neighbours(view, found[-1].id, "supersedes", outgoing=True) if n not in found]:
@@ -142,7 +115,7 @@ def _predecessors(view: View, node: Node) -> list[Node]:
 
 def slot_of(view: View, node: Node) -> Node:
     """The inverse of `current`: the passage that holds this one's place in the tree."""
-    return next((held for held in _predecessors(view, node) if parent_of(view, held.id)), node)
+    return next((held for held in predecessors(view, node) if parent_of(view, held.id)), node)
 
 
 def children(view: View, parent: Node) -> list[Node]:
@@ -153,7 +126,7 @@ def children(view: View, parent: Node) -> list[Node]:
 
 def inherited_slots(view: View, parent: Node) -> list[Node]:
     """The children of the passages that this one superseded."""
-    return [slot for above in reversed(_predecessors(view, parent)[1:]) for slot in slots(view, above.id)]
+    return [slot for above in reversed(predecessors(view, parent)[1:]) for slot in slots(view, above.id)]
 
 
 def walk(view: View, top: Node, *, into_roots: bool = True) -> Iterator[Part]:
@@ -174,7 +147,7 @@ def concepts_of(view: View, node_id: str) -> list[tuple[str, Node]]:
     return [
         (relation, node)
         for relation in CONCEPT_RELATIONS
-        for node in _linked(view, node_id, relation, outgoing=True)
+        for node in queries.linked(view, node_id, relation, outgoing=True)
         if not node.forgotten
     ]
 
@@ -184,7 +157,7 @@ def thinking_after(view: View, node_id: str) -> list[Node]:
     found: dict[str, Node] = {}
     pending = [node_id] if view.project.reserved else []
     while pending:
-        for node in _linked(view, pending.pop(0), "next", outgoing=True):
+        for node in queries.linked(view, pending.pop(0), "next", outgoing=True):
             if node.trigger == "thinking" and node.id not in found:
                 found[node.id] = node
                 pending.append(node.id)
@@ -193,5 +166,7 @@ def thinking_after(view: View, node_id: str) -> list[Node]:
 
 def thoughts_on(view: View, node_id: str) -> list[Node]:
     """What was learned from a passage, then the reserved thoughts that follow it."""
-    learned = [n for n in _linked(view, node_id, "learnedFrom", outgoing=False) if n.reasoning and not n.forgotten]
+    learned = [
+        n for n in queries.linked(view, node_id, "learnedFrom", outgoing=False) if n.reasoning and not n.forgotten
+    ]
     return list(dict.fromkeys(learned + thinking_after(view, node_id)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from memgraph.features.state.ancestry import covered_by, parents_by_record
-from memgraph.features.state.queries import root_of, view_names
+from memgraph.features.state.ancestry import covered_by
+from memgraph.features.state.queries import parents_by_record, root_of, view_names
 from memgraph.gates.findings import RED, Finding
 from memgraph.graph import conflicts
 from memgraph.graph.history import describe

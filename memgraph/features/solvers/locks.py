@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from memgraph.graph.titled import new_record
+from memgraph.graph.titled import new_resource
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
@@ -17,7 +17,7 @@ def new_lock(
     target: str, holder: str, *, time: datetime, until: datetime, scope: str = "node", reason: str | None = None
 ) -> Resource:
     """`target` is a node's id, or any other name that a team agrees on, such as a path."""
-    lock = new_record(derived_id("lock", target, fold(holder)), Sys.LOCK_CLASS, time, None)
+    lock = new_resource(derived_id("lock", target, fold(holder)), Sys.LOCK_CLASS, time, None)
     lock.set(LOCKS, target)
     lock.set(HOLDER, holder)
     lock.set(Sys.SCOPE, scope)

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from memgraph.errors import NotFound
-from memgraph.graph.titled import TITLE, find_record, new_record, resolve_titled
+from memgraph.graph.titled import TITLE, find_resource, new_resource, resolve_titled
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
@@ -26,7 +26,7 @@ OUTCOME, QUEUED, LEASE = Sys.TASK_OUTCOME, Sys.QUEUED, Sys.LEASE_UNTIL
 
 def new_solver(name: str, role: str, manifest: str, *, time: datetime, agent: str | None = None) -> Resource:
     """Its id follows from its name, so that every branch means the same solver."""
-    solver = new_record(derived_id("solver", fold(name)), SOLVER, time, agent)
+    solver = new_resource(derived_id("solver", fold(name)), SOLVER, time, agent)
     solver.set(TITLE, name)
     solver.set(Sys.ROLE, role)
     solver.set(Sys.MANIFEST, manifest)
@@ -46,7 +46,7 @@ def new_task(
     rank: int = 0,
 ) -> Resource:
     """`rank` orders tasks that were made at the same time."""
-    task = new_record(task_id, TASK, time, agent)
+    task = new_resource(task_id, TASK, time, agent)
     task.set(Sys.SOLVER, ref(solver_id))
     task.set(Sys.INPUT, work)
     task.set(Sys.ACCEPT_SPEC, accept_spec or None)
@@ -77,7 +77,7 @@ def new_feedback(
     task_id: str | None = None,
     failed_gate: str | None = None,
 ) -> Resource:
-    feedback = new_record(feedback_id, Sys.FEEDBACK_CLASS, time, agent)
+    feedback = new_resource(feedback_id, Sys.FEEDBACK_CLASS, time, agent)
     feedback.set(Sys.FEEDBACK_FOR, ref(solver_id))
     feedback.set(Sys.FEEDBACK_TYPE, kind)
     feedback.set(Sys.TEXT, content)
@@ -90,7 +90,7 @@ def new_verdict(
     verdict_id: str, target_id: str, colour: str, gates: Mapping[str, Any], *, time: datetime, agent: str | None = None
 ) -> Resource:
     """`gates` holds, per gate, green_case, red_case, decision and reason; `colour` is the worst decision."""
-    verdict = new_record(verdict_id, Sys.VERDICT_CLASS, time, agent)
+    verdict = new_resource(verdict_id, Sys.VERDICT_CLASS, time, agent)
     verdict.set(Sys.JUDGES, ref(target_id))
     verdict.set(Sys.COLOUR, colour)
     verdict.set(Sys.GATES, dict(gates))
@@ -104,7 +104,7 @@ def resolve_solver(view: View, reference: str) -> Resource:
 
 
 def resolve_task(view: View, reference: str) -> Resource:
-    if task := find_record(view, TASK, reference):
+    if task := find_resource(view, TASK, reference):
         return task
     raise NotFound(f"No task has the id {clip(reference, 80)!r}. solver_queue_status lists tasks.")
 

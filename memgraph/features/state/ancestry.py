@@ -3,25 +3,13 @@
 import heapq
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from memgraph.features.state.model import RECORD
-from memgraph.graph.view import View
-
 Parents = Mapping[str, Sequence[str]]
-
-
-def parents_by_record(view: View) -> dict[str, list[str]]:
-    """Every record, oldest first."""
-    ordered = "SELECT id FROM nodes WHERE model = ? AND forgotten = 0 ORDER BY created, number"
-    parents: dict[str, list[str]] = {record: [] for record in view.catalog.column(ordered, RECORD)}
-    for child, parent in view.catalog.rows("SELECT graph, value FROM attributes WHERE name = 'sys:follows'"):
-        if child in parents:
-            parents[child].append(parent)
-    return parents
 
 
 def covered_by(mark: Iterable[str], parents: Parents) -> set[str]:
     """The marked records and all their ancestors."""
-    found, waiting = set(), list(mark)
+    found = set()
+    waiting = list(mark)
     while waiting:
         record = waiting.pop()
         if record in parents and record not in found:
@@ -43,7 +31,8 @@ def beyond(mark: Iterable[str], parents: Parents) -> list[str]:
     for record, earlier in unmet.items():
         for parent in earlier:
             children.setdefault(parent, []).append(record)
-    ready, ordered = [(position[record], record) for record in position if not unmet[record]], []
+    ready = [(position[record], record) for record in position if not unmet[record]]
+    ordered = []
     while ready:
         record = heapq.heappop(ready)[1]
         ordered.append(record)

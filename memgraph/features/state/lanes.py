@@ -58,11 +58,27 @@ def _worktrees(root: Path) -> dict[str, Path]:
     return found
 
 
+def _main_checkout(root: Path) -> Path:
+    """For a submodule, git lists its folder inside .git/, whose configuration names the checkout."""
+    listed = next(iter(_worktrees(root).values()))
+    return Path(ask_git(listed, "rev-parse", "--show-toplevel") or listed)
+
+
+def _lanes_folder(root: Path) -> Path:
+    """Beside the repository. For a submodule, beside the outermost one, where lanes are nobody's untracked files."""
+    main = outermost = _main_checkout(root)
+    while above := ask_git(outermost, "rev-parse", "--show-superproject-working-tree"):
+        outermost = Path(above)
+    name = main.name if main == outermost else f"{outermost.name}.{main.name}"
+    return outermost.parent / f"{name}.lanes"
+
+
 def lanes(root: Path) -> list[Lane]:
-    worktrees, found = _worktrees(root), []
+    worktrees = _worktrees(root)
+    found = []
     # Seen from inside a lane, its own work is not harvested yet either.
     in_lane = (ask_git(root, "symbolic-ref", "HEAD") or "").startswith(_BRANCHES)
-    home = next(iter(worktrees.values())) if in_lane else root
+    home = _main_checkout(root) if in_lane else root
     for branch in _git(root, "for-each-ref", "--format=%(refname)", _BRANCHES).splitlines():
         name = branch.removeprefix(_BRANCHES)
         folder = worktrees[branch] if branch in worktrees and worktrees[branch].is_dir() else None
@@ -107,8 +123,7 @@ def open_lane(root: Path, store: Path, name: str | None, target: str) -> Lane:
         raise InvalidInput(f"{clip(name, 80)!r} cannot name a lane. Use letters, digits, hyphens and underscores.")
     if name in taken:
         raise Refused(f"The lane {name} is open already. Choose another name, or `memgraph dispatch close {name}`.")
-    main = next(iter(_worktrees(root).values()))
-    folder = main.parent / f"{main.name}.lanes" / name
+    folder = _lanes_folder(root) / name
     if os.path.lexists(folder):
         raise Refused(f"{folder} is in the way. Move it, or choose another name.")
     _git(root, "worktree", "add", "--no-track", "-b", f"lane/{name}", str(folder), "HEAD")
@@ -125,7 +140,8 @@ def harvest(root: Path, lane: Lane) -> None:
     if ask_git(root, "rev-parse", "--verify", "--quiet", "MERGE_HEAD"):
         raise Refused("A merge is under way here. Finish or abort it first.")
     try:
-        _git(root, "merge", "--no-edit", _BRANCHES + lane.name, "-m", f"Harvest {lane.branch}")
+        # --ff is git's default, said aloud so that a configured merge.ff=only does not refuse the merge.
+        _git(root, "merge", "--ff", "--no-edit", _BRANCHES + lane.name, "-m", f"Harvest {lane.branch}")
     except Refused as error:
         if not (clashing := _git(root, "diff", "--name-only", "--diff-filter=U").splitlines()):
             raise

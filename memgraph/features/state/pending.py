@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from memgraph.features.state import queries
-from memgraph.features.state.ancestry import Parents, beyond, parents_by_record
+from memgraph.features.state.ancestry import Parents, beyond
 from memgraph.features.state.model import Impact, WorkRecord
+from memgraph.features.state.queries import parents_by_record
 from memgraph.graph.view import View
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.vocabulary import Sys

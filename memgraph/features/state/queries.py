@@ -1,6 +1,6 @@
 """Looks up records, views, claims and dead ends."""
 
-from memgraph.errors import NotFound
+from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.state.model import (
     EPOCH_ID,
     MAIN_VIEW,
@@ -17,7 +17,8 @@ from memgraph.features.state.model import (
     new_claim_id,
     view_id,
 )
-from memgraph.graph.resolve import ids_starting
+from memgraph.graph.resolve import find_node
+from memgraph.graph.validity import is_current
 from memgraph.graph.view import Node, View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.vocabulary import Sys
@@ -29,14 +30,42 @@ def records(view: View) -> list[WorkRecord]:
     return [WorkRecord.of(node) for node in view.of_type(RECORD) if node.flag(SEALED)]
 
 
+def newest_record(view: View) -> list[str]:
+    """Its id, or nothing if there is none."""
+    newest = "SELECT id FROM nodes WHERE model = ? AND forgotten = 0 ORDER BY created DESC, number DESC LIMIT 1"
+    return [record for record in view.catalog.column(newest, RECORD) if view.content(record).flag(SEALED)]
+
+
+def parents_by_record(view: View) -> dict[str, list[str]]:
+    """Every record, oldest first."""
+    ordered = "SELECT id FROM nodes WHERE model = ? AND forgotten = 0 ORDER BY created, number"
+    parents: dict[str, list[str]] = {record: [] for record in view.catalog.column(ordered, RECORD)}
+    for child, parent in view.catalog.rows("SELECT graph, value FROM attributes WHERE name = ?", Sys.FOLLOWS):
+        if child in parents:
+            parents[child].append(parent)
+    return parents
+
+
+def graphs_written_by(view: View, commit_files: set[str]) -> set[str]:
+    rows = view.catalog.rows("SELECT path, wrote FROM commits")
+    return {graph for path, wrote in rows if path in commit_files for graph in wrote.split()}
+
+
+def first_commit_file(view: View, graph: str) -> str | None:
+    first = "SELECT path FROM versions JOIN commits ON id = commit_id WHERE graph = ? ORDER BY counter LIMIT 1"
+    path: str | None = view.catalog.scalar(first, graph)
+    return path
+
+
 def view_names(view: View) -> list[str]:
     """The state graph first, whether or not it has been reconciled yet."""
-    named = view.catalog.column("SELECT DISTINCT value FROM attributes WHERE name = 'sys:viewName'")
+    named = view.catalog.column("SELECT DISTINCT value FROM attributes WHERE name = ?", Sys.VIEW_NAME)
     return [MAIN_VIEW, *sorted({*named} - {MAIN_VIEW})]
 
 
 def require_view(view: View, name: str) -> str:
-    if (name := fold(name) or MAIN_VIEW) == MAIN_VIEW or view.having(Sys.VIEW_NAME, name):
+    name = fold(name) or MAIN_VIEW
+    if name == MAIN_VIEW or view.having(Sys.VIEW_NAME, name):
         return name
     raise NotFound(
         f"There is no view {clip(name, 80)!r}. Views: {', '.join(view_names(view))}. `memgraph views add` makes one."
@@ -70,9 +99,9 @@ def conflicted_claims(view: View, name: str) -> list[Node]:
 
 
 def dead_ends_of(view: View, claim_id: str) -> list[NegativeKnowledge]:
-    """Without those that were lifted."""
-    nodes = map(view.content, view.having(Sys.OF_CLAIM, claim_id))
-    found = [NegativeKnowledge.of(node) for node in nodes if not node.flag("invalidated")]
+    """Those that still stand."""
+    standing = [entry for entry in view.having(Sys.OF_CLAIM, claim_id) if is_current(view.catalog, entry)]
+    found = [NegativeKnowledge.of(view.content(entry)) for entry in standing]
     return sorted(found, key=lambda entry: (entry.statement, entry.id))
 
 
@@ -91,24 +120,38 @@ def awaiting_key(view_name: str, claim_id: str) -> str:
 
 
 def count_awaiting(view: View, view_name: str, claim_id: str, most: int) -> int:
-    capped = "SELECT count(*) FROM (SELECT 1 FROM attributes WHERE name = 'sys:awaiting' AND value = ? LIMIT ?)"
-    return int(view.catalog.scalar(capped, awaiting_key(view_name, claim_id), most))
+    capped = "SELECT count(*) FROM (SELECT 1 FROM attributes WHERE name = ? AND value = ? LIMIT ?)"
+    return int(view.catalog.scalar(capped, Sys.AWAITING, awaiting_key(view_name, claim_id), most))
 
 
 def claims_awaiting(view: View, view_name: str, most: int) -> list[str]:
     """The claims, made or only declared, with pending impacts. One index probe each, however many impacts wait."""
-    following = "SELECT min(value) FROM attributes WHERE name = 'sys:awaiting' AND value > ? AND value < ?"
+    following = "SELECT min(value) FROM attributes WHERE name = ? AND value > ? AND value < ?"
     found: list[str] = []
     key = awaiting_key(view_name, "")
-    while len(found) < most and (key := view.catalog.scalar(following, key, awaiting_key(view_name, "~"))):
+    while len(found) < most:
+        key = view.catalog.scalar(following, Sys.AWAITING, key, awaiting_key(view_name, "~"))
+        if not key:
+            break
         found.append(key.rpartition("/")[2])
     return found
 
 
 def records_awaiting(view: View, view_name: str) -> set[str]:
-    within = "SELECT graph FROM attributes WHERE name = 'sys:awaiting' AND value > ? AND value < ?"
-    receipts = view.catalog.column(within, awaiting_key(view_name, ""), awaiting_key(view_name, "~"))
+    within = "SELECT graph FROM attributes WHERE name = ? AND value > ? AND value < ?"
+    receipts = view.catalog.column(within, Sys.AWAITING, awaiting_key(view_name, ""), awaiting_key(view_name, "~"))
     return {view.content(receipt).text(Sys.DECLARED_BY) for receipt in receipts}
+
+
+def last_declared_status(view: View, view_name: str, claim_id: str) -> str:
+    """Of the pending impacts on a claim, in the order in which this checkout got them. Empty if none sets one."""
+    newest_first = (
+        "SELECT graph FROM attributes JOIN graphs ON id = graph WHERE name = ? AND value = ? ORDER BY sequence DESC"
+    )
+    for receipt in view.catalog.column(newest_first, Sys.AWAITING, awaiting_key(view_name, claim_id)):
+        if status := view.content(receipt).text(Sys.DECLARED_STATUS):
+            return status
+    return ""
 
 
 def impacts_awaiting(view: View, view_name: str, claim_id: str) -> list[tuple[WorkRecord, Impact]]:
@@ -130,8 +173,8 @@ def claim_title(view: View, view_name: str, claim_id: str) -> str:
 
 
 def _members(view: View, view_name: str) -> list[Node]:
-    within = "WHERE id IN (SELECT graph FROM attributes WHERE name = 'sys:inView' AND value = ?) ORDER BY id"
-    return view.nodes(within, view_name)
+    within = "WHERE id IN (SELECT graph FROM attributes WHERE name = ? AND value = ?) ORDER BY id"
+    return view.nodes(within, Sys.IN_VIEW, view_name)
 
 
 def claim_named_like(view: View, view_name: str, name: str) -> Node | None:
@@ -155,11 +198,12 @@ def find_claim(view: View, view_name: str, reference: str) -> str | None:
         return named[0].id
     if claim_title(view, view_name, derived):
         return derived
-    otherwise = {
-        *ids_starting(view, reference),
-        *view.catalog.column("SELECT node FROM names WHERE folded = ?", fold(reference)),
-    }
-    found = [node.id for node in members if node.id in otherwise]
+    try:
+        node = find_node(view, reference, STATE)
+        candidates = [node.id] if node else []
+    except InvalidInput as ambiguous:  # other views may have claims of that name
+        candidates = ambiguous.details["candidates"]
+    found = [member.id for member in members if member.id in candidates]
     return found[0] if len(found) == 1 else None
 
 

@@ -7,14 +7,13 @@ from typing import NotRequired, TypedDict
 from memgraph.errors import InvalidInput, Refused
 from memgraph.features.state import queries
 from memgraph.features.state.companions import declared_dead_end, receipt
-from memgraph.features.state.model import MAIN_VIEW, RECORD, SEALED, STATE, Impact, WorkRecord, new_claim_id
+from memgraph.features.state.model import MAIN_VIEW, STATE, Impact, WorkRecord, new_claim_id
 from memgraph.features.state.notation import read_delta, split_line, title_of
 from memgraph.features.state.writing import approve, stage
 from memgraph.graph.links import open_link
 from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
-from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip
 
@@ -30,11 +29,6 @@ class DeclaredImpact(TypedDict):
     confidence: NotRequired[str]
     decision: NotRequired[str]
     parent: NotRequired[str]
-
-
-def newest_record(view: View) -> list[str]:
-    newest = "SELECT id FROM nodes WHERE model = ? AND forgotten = 0 ORDER BY created DESC, number DESC LIMIT 1"
-    return [record for record in view.catalog.column(newest, RECORD) if view.content(record).flag(SEALED)]
 
 
 def new_name(target: str) -> str | None:
@@ -118,13 +112,8 @@ def _resolve_impact(view: View, title: str, given: DeclaredImpact, earlier: list
 
 def _status_seen(view: View, impact: Impact) -> str:
     """The status as the author knows it: pending declarations in this checkout come before the reconciled one."""
-    newest_first = (
-        "SELECT graph FROM attributes JOIN graphs ON id = graph WHERE name = 'sys:awaiting' AND value = ?"
-        " ORDER BY sequence DESC"
-    )
-    for waiting in view.catalog.column(newest_first, queries.awaiting_key(impact.view, impact.target)):
-        if status := view.content(waiting).text(Sys.DECLARED_STATUS):
-            return status
+    if declared := queries.last_declared_status(view, impact.view, impact.target):
+        return declared
     claim = queries.claim_of(view, impact.target)
     return claim.status if claim else ""
 

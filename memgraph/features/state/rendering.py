@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memgraph.features.state import queries
 from memgraph.features.state.model import FRONTIER, MAIN_VIEW, Claim, gist, view_id
+from memgraph.graph.render import doubts
 from memgraph.graph.view import View
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import count, first_few, minute
@@ -18,19 +19,23 @@ def _plain(text: str) -> str:
 
 
 def render(view: View, name: str = MAIN_VIEW) -> str:
-    root, claims = queries.root_of(view, name), queries.claims(view, name)
+    root = queries.root_of(view, name)
+    claims = queries.claims(view, name)
     pending = {
         claim: len(view.having(Sys.AWAITING, queries.awaiting_key(name, claim)))
         for claim in queries.claims_awaiting(view, name, 100_000)
     }
 
-    disputed = {node.id for node in queries.conflicted_claims(view, name)}
-
     def line(claim: Claim) -> str:
-        said = _plain(claim.summary or gist(claim.text, 300))
-        stale = f" *({count(pending[claim.id], 'impact')} pending)*" if claim.id in pending else ""
-        stale += " *(two branches disagree)*" * (claim.id in disputed)
-        return f"- [{claim.status}] **{_plain(claim.title)}** (`{view.short(claim.id)}`){said and ' — '}{said}{stale}"
+        text = f"- [{claim.status}] **{_plain(claim.title)}** (`{view.short(claim.id)}`)"
+        if said := _plain(claim.summary or gist(claim.text, 300)):
+            text += f" — {said}"
+        if claim.id in pending:
+            text += f" *({count(pending[claim.id], 'impact')} pending)*"
+        node = view.node(claim.id)
+        for doubt in doubts(view, node) if node else ():
+            text += f" *({_plain(str(doubt))})*"
+        return text
 
     mark = "Not reconciled yet."
     if root and root.reconciled:

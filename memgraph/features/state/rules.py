@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memgraph.errors import InvalidInput
 from memgraph.features.state import queries
-from memgraph.features.state.ancestry import covered_by, parents_by_record
+from memgraph.features.state.ancestry import covered_by
 from memgraph.features.state.model import (
     DEAD_END,
     EPOCH,
@@ -17,6 +17,7 @@ from memgraph.features.state.model import (
     inline_citations,
 )
 from memgraph.features.state.notation import title_of
+from memgraph.features.state.queries import parents_by_record
 from memgraph.features.state.writing import RECONCILES
 from memgraph.gates.facts import Subject
 from memgraph.gates.findings import RED, Finding

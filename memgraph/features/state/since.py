@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
+from memgraph.features.state import queries
 from memgraph.features.state.model import SEALED
 from memgraph.features.state.rendering import NOTICE
 from memgraph.graph.view import View
@@ -36,11 +37,8 @@ def changes_since(view: View, revision: str) -> Since:
     changed = dict(zip(fields[1::2], fields[::2], strict=True))
     changed |= dict.fromkeys(_ask(root, "ls-files", "--others", "--exclude-standard", "-z", "--", commits), "A")
     added = {path.removeprefix(commits) for path, how in changed.items() if how == "A" and path.startswith(commits)}
-    rows = view.catalog.rows("SELECT path, wrote FROM commits")
-    written = {graph for path, wrote in rows if path in added for graph in wrote.split()}
-    recorded = any(
-        (resource := view.get(graph)) and resource.flag(SEALED) and _born_in(view, graph, added) for graph in written
-    )
+    written = queries.graphs_written_by(view, added)
+    recorded = any(_is_new_record(view, graph, added) for graph in written)
     work = sorted(path for path in changed if not (root / path).is_relative_to(store) and not _is_rendered(root / path))
     violations = []
     if work and not recorded:
@@ -62,10 +60,10 @@ def _ask(root: Path, *arguments: str) -> list[str]:
     return answer.split("\0")[:-1]
 
 
-def _born_in(view: View, graph: str, paths: set[str]) -> bool:
+def _is_new_record(view: View, graph: str, commit_files: set[str]) -> bool:
     """An older record whose artifacts were edited is no new record."""
-    first = "SELECT path FROM versions JOIN commits ON id = commit_id WHERE graph = ? ORDER BY counter LIMIT 1"
-    return view.catalog.scalar(first, graph) in paths
+    resource = view.get(graph)
+    return bool(resource and resource.flag(SEALED)) and queries.first_commit_file(view, graph) in commit_files
 
 
 def _is_rendered(path: Path) -> bool:

@@ -4,7 +4,8 @@ import re
 
 from memgraph.errors import InvalidInput
 from memgraph.features.state import queries
-from memgraph.features.state.ancestry import parents_by_record, tips_of
+from memgraph.features.state.ancestry import tips_of
+from memgraph.features.state.queries import parents_by_record
 from memgraph.features.state.reconciling import empty_root, stage_root
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View

@@ -10,7 +10,8 @@ from support import ROOT, commit_files
 
 from memgraph import Memory
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import sources, tree
+from memgraph.features.documents import sources
+from memgraph.features.documents.queries import roots
 from memgraph.features.solvers import solvers
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import covered_by
@@ -50,7 +51,7 @@ def test_understanding_graph_counts(store, project):
             "node_revisions": sum(view.catalog.heads(node.id)[1] - 1 for node in nodes),
             "edge_revisions": sum(view.catalog.heads(link.id)[1] - 1 for link in links),
             "references": sum(len(content.terms("sys:reference")) for content in contents),
-            "doc_roots": len(tree.roots(view)),
+            "doc_roots": len(roots(view)),
             "nodes_with_content": sum(node.model == "Document" or node.trigger == "thinking" for node in nodes),
             "sources": len(sources.all_sources(view)),
             "solvers": len(list(view.of_type(solvers.SOLVER))),

@@ -1,7 +1,7 @@
 """Operations that write documents to files."""
 
 from memgraph.errors import Refused
-from memgraph.features.documents import tree
+from memgraph.features.documents import queries, tree
 from memgraph.features.documents.modes import MAKING
 from memgraph.features.documents.output_files import Output, OutputFolder, explain, plan
 from memgraph.features.documents.sources import Source
@@ -39,7 +39,7 @@ def doc_generate(view: View, session: Session, *, rootId: str) -> Result:
 @operation(Kind.READ, modes=MAKING, listed={CODING, FULL}, example={})
 def doc_generate_all(view: View, session: Session) -> Result:
     """Write every document, except sources, to its file in the output folder."""
-    return _generate(view, session, [root for root in tree.roots(view) if not Source.of(view, root)])
+    return _generate(view, session, [root for root in queries.roots(view) if not Source.of(view, root)])
 
 
 def _generate(view: View, session: Session, documents: list[Node]) -> Result:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from memgraph.features.documents import rendering, tree
+from memgraph.features.documents import queries, rendering, tree
 from memgraph.features.documents.soft_references import resolved_text
 from memgraph.features.documents.sources import Source, read_once
 from memgraph.graph import conflicts
@@ -104,7 +104,7 @@ def doc_get_tree(
 def doc_list_roots(view: View) -> Result:
     """Every document."""
     lines, found = [], []
-    for root in tree.roots(view):
+    for root in queries.roots(view):
         kind = "source" if Source.of(view, root) else view.content(root.id).text("fileType") or "md"
         lines.append(f"{view.label(root)}: {kind}")
         found.append(_record(root, kind=kind))

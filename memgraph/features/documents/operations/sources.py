@@ -19,8 +19,9 @@ from memgraph.features.documents.sources import (
     source_resources,
     whole_number,
 )
-from memgraph.graph import nodes
+from memgraph.graph import nodes, render
 from memgraph.graph.links import link_end, open_link
+from memgraph.graph.named import nodes_named
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import Positive
@@ -32,7 +33,6 @@ from memgraph.runtime.staging import stage_node
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, count
 
 _SOURCE = {"source": "sourceId"}
@@ -80,8 +80,7 @@ def source_load(
 
 
 def _stage_source(tx: Transaction, *, title: str, chunks: Chunks, source_type: str | None, guess: str | None) -> Result:
-    named = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
-    namesakes = {node: Source.of(tx, node) for node in tx.nodes(named, fold(title), tree.DOCUMENT)}
+    namesakes = {node: Source.of(tx, node) for node in nodes_named(tx, title, tree.DOCUMENT)}
     sources = list(filter(None, namesakes.values()))
     if same := next((source for source in sources if not source.position and source.holds(chunks)), None):
         result = stage_node(tx, tx.content(same.root.id), "Already loaded:")
@@ -224,10 +223,10 @@ def source_list(view: View) -> Result:
 
 def passage_reached(source: Source) -> Node:
     """Where a thought about the source belongs: at its last passage, or before the first."""
-    passages = [source.last_passage()]
-    if passages[0] and passages[0].forgotten:
-        passages = [*tree.children(source.view, source.root)[-1:]]
-    return next(filter(None, passages), source.root)
+    last = source.last_passage()
+    if last and last.forgotten:
+        last = next(reversed(tree.children(source.view, source.root)), None)
+    return last or source.root
 
 
 @operation(
@@ -297,9 +296,8 @@ def source_export(
         if part.resource.has(tree.OFFSET) or (part.depth and part.text):
             passages.append(Record(id=part.node.id, content=part.text, thoughts=[node.id for node, _ in thoughts]))
         if format == "xml":
-            pieces += [f'<passage id="{_xml(view.short(part.node.id))}">{_xml(part.text)}</passage>\n'] * bool(
-                part.text
-            )
+            if part.text:
+                pieces.append(f'<passage id="{_xml(view.short(part.node.id))}">{_xml(part.text)}</passage>\n')
             pieces += [_xml_thought(view, node, prose, fluid) for node, prose in thoughts]
         else:
             pieces.append(part.text + "\n\n" if part.text and not part.depth else part.text)
@@ -321,7 +319,7 @@ def _xml(text: str) -> str:
 
 def _xml_thought(view: View, node: Node, prose: str, fluid: bool) -> str:
     about = {} if fluid else {"id": view.short(node.id), "trigger": node.trigger, "title": node.name}
-    attributes = about | {"status": view.status(node)}
+    attributes = about | {"status": render.marks(view, node)}
     shown = "".join(f' {name}="{_xml(value)}"' for name, value in attributes.items() if value)
     return f"<thought{shown}>{_xml(prose)}</thought>\n"
 

@@ -8,7 +8,7 @@ from memgraph.errors import InvalidInput, Refused
 from memgraph.features.documents.themes import ACTIVE, DENSITY, THEME, new_theme
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.resolve import find_node, resolve
-from memgraph.graph.titled import TITLE, find_record, require_text, resolve_titled
+from memgraph.graph.titled import TITLE, find_resource, require_text, resolve_titled
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.modes import FULL, GENERAL, WRITING
@@ -46,7 +46,7 @@ def _themes(view: View, state: str | None = None) -> list[Resource]:
 
 
 def _named_in(view: View, theme: Resource, name: str) -> dict[str, Resource]:
-    found = (find_record(view, THEME, given, titled=True) for given in theme.texts(name))
+    found = (find_resource(view, THEME, given, titled=True) for given in theme.texts(name))
     return {other.id: other for other in found if other and other.id != theme.id}
 
 
@@ -95,7 +95,7 @@ def theme_create(
     require_text(name=name, idea=idea, purpose=purpose)
     if len(name := tidy_name(name)) > 200:
         raise InvalidInput("The name is over 200 characters. Shorten it and put the rest in the idea.")
-    if twin := find_record(tx, THEME, name, titled=True):
+    if twin := find_resource(tx, THEME, name, titled=True):
         raise InvalidInput(f"{_mention(tx, twin)} exists. Activate it, or choose another name.")
     given = {point: str(place) for point, place in activationZone.items() if place}
     found = {point: find_node(tx, place) for point, place in given.items()}
@@ -148,7 +148,7 @@ def theme_activate(tx: Transaction, *, themeId: str, narrativePosition: float = 
     unmet = [
         clip(need)
         for need in theme.texts(Sys.REQUIRED_SETUP)
-        if not (setup := find_record(tx, THEME, need, titled=True))
+        if not (setup := find_resource(tx, THEME, need, titled=True))
         or not (setup.has(_LANDED) or setup.text(_STATE) == "completed")
     ]
     remark = f" Check that this is set up: {first_few(unmet, 8, '; ')}." if unmet else ""

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import editing, tree
+from memgraph.features.documents import editing, queries, tree
 from memgraph.features.documents.operations.sources import passage_reached
 from memgraph.features.documents.sources import resolve_source, whole_number
 from memgraph.graph.links import WORLD_CHANGE, close_link, open_link
@@ -181,7 +181,7 @@ def doc_get_unsigned_thinking(view: View, *, requiredSigners: list[str]) -> Resu
     if not requiredSigners:
         raise InvalidInput("requiredSigners is empty. Name the agents who have to sign.")
     lines, unsigned = [], []
-    for node in view.nodes("WHERE trigger = ? AND NOT forgotten ORDER BY created, id", RESERVED_TRIGGER):
+    for node in queries.reserved_thoughts(view):
         signatures = _signatures(view.content(node.id))
         if missing := [signer for signer in requiredSigners if fold(signer) not in signatures]:
             lines.append(f"{view.label(node)} lacks {', '.join(missing)}")

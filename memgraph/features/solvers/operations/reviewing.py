@@ -9,7 +9,7 @@ from memgraph.features.solvers import solvers
 from memgraph.features.solvers.modes import TEAMS
 from memgraph.graph.nodes import rate
 from memgraph.graph.resolve import find_node, ids_starting, resolve
-from memgraph.graph.titled import TITLE, find_record, require_text
+from memgraph.graph.titled import TITLE, find_resource, require_text
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import TextOrJson
@@ -202,7 +202,7 @@ def solver_enforce(
     """
     gates = {"parsimonious": parsimonious, "unique": unique, "realizable": realizable, "expansive": expansive}
     require_text(**{f"{name}.reason": gate["reason"] for name, gate in gates.items()})
-    task = None if find_node(tx, target_id) else find_record(tx, solvers.TASK, target_id)
+    task = None if find_node(tx, target_id) else find_resource(tx, solvers.TASK, target_id)
     node = None if task else resolve(tx, target_id)
     target = task or tx.content(node.id if node else "")
     rate(target, gates)

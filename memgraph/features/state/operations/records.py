@@ -1,9 +1,9 @@
 """Recording work, and reconciling it into what is true now."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
-from weakref import WeakKeyDictionary
 
 from memgraph.errors import InvalidInput, Refused
 from memgraph.features.state import queries, reconciling, recording, repository
@@ -20,6 +20,7 @@ from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.storage.ids import random_id
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import parse_period
 from memgraph.text.wording import clip, count, first_few
 
@@ -31,8 +32,6 @@ HOW_TO_JUDGE = (
 HOW_TO_SETTLE = "Read each with state_why, then give state_reconcile its status or text in `updates`, with expect="
 NO_VERSION = "expect is missing. Read state_pending, and pass its version with updates or dismiss."
 _SHOWN = 15
-# Asking git takes longer than a write, so a batch asks once.
-_positions: WeakKeyDictionary[Transaction, dict[str, str]] = WeakKeyDictionary()
 
 
 def _as_impact(given: Any) -> Any:
@@ -104,8 +103,6 @@ def state_record(
         raise InvalidInput("created_at is in the future. A record tells of what has happened.")
     none = "" if none.strip().lower() in ("true", "false") else none  # a flag is no reason
     root = repository.local_repository(session)
-    if root and tx not in _positions:
-        _positions[tx] = session.without_secrets(repository.position_of(root))
     paths = [repository.artifact_path(root, path) for path in artifacts or ()]
     record = WorkRecord(
         random_id(),
@@ -113,15 +110,15 @@ def state_record(
         created,
         body.replace("\r\n", "\n").strip(),
         summary.strip(),
-        recording.newest_record(tx) if parents is None else [resolve(tx, parent, RECORD).id for parent in parents],
+        queries.newest_record(tx) if parents is None else [resolve(tx, parent, RECORD).id for parent in parents],
         recording.resolve_impacts(tx, title, impacts or ()),
         none.strip(),
-        _positions.get(tx),
+        _position(tx, session, root) if root else None,
         paths,
         [tag.strip() for tag in tags or () if tag.strip()],
         recording.evidence_ids(tx, cites or (), "I4"),
     )
-    doubts = [doubt for impact in record.impacts for doubt in _doubts(tx, impact)]
+    slips = [slip for impact in record.impacts for slip in _slips(tx, impact)]
     recording.add_record(tx, record)
     name = tx.name_of(record.id)
     tx.message = tx.message or f"Record: {name}"
@@ -129,10 +126,19 @@ def state_record(
     text += f"; {count(len(record.impacts), 'impact')} pending until state_reconcile." if record.impacts else "."
     if missing := repository.missing_artifacts(root, paths):
         text += f" Not found in the repository: {first_few(missing, 5)}."
-    return Result("\n".join([text, *doubts[:5]]), id=record.id, name=name, model=RECORD, parents=list(record.parents))
+    return Result("\n".join([text, *slips[:5]]), id=record.id, name=name, model=RECORD, parents=list(record.parents))
 
 
-def _doubts(graph: View, impact: Impact) -> Iterator[str]:
+def _position(tx: Transaction, session: Session, root: Path) -> Mapping[str, str]:
+    """Asking git takes longer than a write, so the records of a batch share the first one's answer."""
+    for change in reversed(tx.changes.values()):
+        if not change.before and change.latest.has(Sys.REPOSITORY):
+            return WorkRecord.of(change.latest).repository or {}
+    position: dict[str, str] = session.without_secrets(repository.position_of(root))
+    return position
+
+
+def _slips(graph: View, impact: Impact) -> Iterator[str]:
     """A record cannot be edited, so its author should hear of a slip at once."""
     if misses_a_status(impact):
         yield (
@@ -140,7 +146,7 @@ def _doubts(graph: View, impact: Impact) -> Iterator[str]:
             "working, open, broken, blocked and superseded."
         )
     if impact.new and (twin := queries.claim_named_like(graph, impact.view, impact.new)):
-        yield f"NEW {impact.new} is a claim apart from {graph.mention(twin)}. If that is a slip, dismiss it."
+        yield f"NEW {impact.new} is a claim apart from {graph.label(twin)}. If that is a slip, dismiss it."
 
 
 def _line(graph: View, entry: Waiting) -> str:
@@ -178,9 +184,12 @@ def state_pending(graph: View, *, view: str = MAIN_VIEW) -> Result:
         view: A named view instead of the state graph.
     """
     view = queries.require_view(graph, view)
-    backlog, root, version = backlog_of(graph, view), queries.root_of(graph, view), queries.version_of(graph, view)
+    backlog = backlog_of(graph, view)
+    root = queries.root_of(graph, view)
+    version = queries.version_of(graph, view)
     mark = list(root.mark) if root else []
-    manual, mechanical = ([e for e in backlog.waiting if bool(e.obstacle) == wanted] for wanted in (True, False))
+    manual = [entry for entry in backlog.waiting if entry.obstacle]
+    mechanical = [entry for entry in backlog.waiting if not entry.obstacle]
     busy = {entry.record.id for entry in backlog.waiting}
     quiet = [f"- {graph.short(r.id)} {clip(r.title, 80)}" for r in backlog.records if r.id not in busy]
     lines = [
@@ -196,9 +205,8 @@ def state_pending(graph: View, *, view: str = MAIN_VIEW) -> Result:
         lines += ["state_reconcile folds these by itself:", *(_line(graph, entry) for entry in mechanical)]
     if quiet:
         lines += ["Nothing to fold from:", *quiet]
-    if others := [
-        name for name in queries.view_names(graph) if name != view and queries.claims_awaiting(graph, name, 1)
-    ]:
+    others = [name for name in queries.view_names(graph) if name != view and queries.claims_awaiting(graph, name, 1)]
+    if others:
         lines.append(f"Other views with impacts pending: {', '.join(others)}.")
     return Result(
         "\n".join(lines),

@@ -9,13 +9,12 @@ from memgraph.features.state.model import DEAD_END, SEALED, Claim, WorkRecord
 from memgraph.features.state.notation import write_delta, write_line
 from memgraph.features.state.operations.records import LISTED_IN
 from memgraph.features.state.pending import without_number
-from memgraph.graph import conflicts
+from memgraph.graph import conflicts, render
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Node, View
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.storage.index.projection import main_text
-from memgraph.storage.merge import CONFLICT
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
 
@@ -116,8 +115,8 @@ def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
 def _claim_lines(view: View, node: Node, claim: Claim) -> Iterator[str]:
     yield f"{view.label(node)} is {claim.status}."
     yield from filter(str.strip, claim.text.split("\n"))
-    yield from conflicts.explain(view, content) if (content := view.content(claim.id)).has(CONFLICT) else ()
-    if gone := [cited[:8] for cited in claim.citations if not view.node(cited)]:
+    yield from conflicts.explain(view, view.content(claim.id))
+    if gone := [cited[:8] for cited in render.lost_evidence(view, node)]:
         yield f"It cites {first_few(gone, 5)}, which this checkout lacks. It may no longer hold."
     if pending := _pending(view, claim.view, claim.id):
         yield f"May be out of date: {count(len(pending), 'impact')} pending."
