@@ -1,4 +1,8 @@
-"""Undoes the usual slips in a caller's arguments, where only one thing can be meant."""
+"""Undoes the slips in a caller's arguments that msgspec's lax conversion would refuse, where one thing is meant.
+
+msgspec checks every type and bound, and reads numbers, `true` and `false` from text. It offers no hook for built-in
+types, so the rest is done before it: JSON sent as text, one item for a list, a number for text, another spelling.
+"""
 
 import json
 from collections.abc import Callable, Collection, Mapping
@@ -26,14 +30,15 @@ _SYNONYMS = (
     ("properties", "metadata"),
     ("decision", "rating"),
 )
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
 
 
 def spellings(names: Collection[str]) -> dict[str, str]:
     """The name meant by each `fold_key`. A synonym counts only if just one of the names could be meant."""
     found: dict[str, str] = {}
     for group in _SYNONYMS:
-        if len(meant := [name for name in names if name in group]) == 1:
+        meant = [name for name in names if name in group]
+        if len(meant) == 1:
             found |= dict.fromkeys(map(fold_key, group), meant[0])
     return found | {fold_key(name): name for name in names}
 
@@ -111,9 +116,10 @@ def _scalar(value: Any, wanted: Any, kind: Any) -> Any:
             if fold_key(str(choice)) == fold_key(str(value).removesuffix(".0")):
                 return choice
         raise ValueError(f"{clip(str(value), 60)!r} is not one of {', '.join(map(str, choices))}")
-    if kind is bool and isinstance(value, str):
-        return _BOOLEANS.get(value.strip().lower(), value)
-    return value.strip() if kind in (int, float) and isinstance(value, str) else value
+    if kind in (bool, int, float) and isinstance(value, str):
+        value = value.strip()
+        return _BOOLEANS.get(value.lower(), value) if kind is bool else value
+    return value
 
 
 def _items(values: Collection[Any], annotation: Any, expand: Expand | None) -> list[Any]:
@@ -127,9 +133,11 @@ def _items(values: Collection[Any], annotation: Any, expand: Expand | None) -> l
 
 
 def _object(value: Mapping[Any, Any], typed_dict: type, expand: Expand | None) -> dict[str, Any]:
-    (fields, names), loosened = _fields(typed_dict), dict[str, Any]()
+    fields, names = _fields(typed_dict)
+    loosened: dict[str, Any] = {}
     for key, entry in value.items():
-        if not (field := key if key in fields else names.get(fold_key(str(key)))):
+        field = key if key in fields else names.get(fold_key(str(key)))
+        if not field:
             raise ValueError(f"unknown field {clip(str(key), 60)!r}; the fields are {', '.join(fields)}")
         if entry is not None:
             entry = loosen(entry, fields[field], expand)

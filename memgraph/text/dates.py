@@ -1,8 +1,8 @@
 """Dates as people write them. One without a time zone is UTC."""
 
 import re
-import warnings
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
@@ -38,10 +38,8 @@ def timestamp(moment: datetime) -> str:
 def parse_period(text: str, now: datetime, argument: str) -> Period:
     try:
         return _relative(text.strip().lower(), now) or _absolute(text.strip())
-    except (ValueError, OverflowError, Warning) as error:
+    except (ValueError, OverflowError) as error:
         reason = error.args[1] if len(error.args) == 2 and error.args[0] == "ambiguous" else "is not a date"
-        if isinstance(error, Warning):
-            reason = "names a time zone that is ambiguous; give its offset, such as -08:00"
         raise InvalidInput(
             f"{argument}: {text[:80]!r} {reason}. Write it as 2026-03-01, 2026-03-01T14:30Z or '3 days ago'.",
             code="date",
@@ -71,13 +69,23 @@ def _absolute(text: str) -> Period:
         raise ValueError("ambiguous", "names no four-digit year") if re.search(r"\d", text) else ValueError()
     if re.search(r"\b(UTC|GMT)\s*[+-]\s*\d", text):  # people and POSIX read this sign oppositely
         text = re.sub(r"\b(UTC|GMT)\s*(?=[+-])", "", text)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        # Whatever the text leaves out comes from the default, so two defaults give both ends of the period.
-        start = parser.parse(text, default=datetime(2000, 1, 1))
-        end = parser.parse(text, default=datetime(2000, 12, 31, 23, 59, 59, 999_000))
-        if not text[:4].isdigit() and parser.parse(text, default=datetime(2000, 1, 1), dayfirst=True) != start:
-            raise ValueError("ambiguous", "could be day/month or month/day")
+    # Whatever the text leaves out comes from the default, so two defaults give both ends of the period.
+    first, last = datetime(2000, 1, 1), datetime(2000, 12, 31, 23, 59, 59, 999_000)
+    start = parser.parse(text, default=first, tzinfos=_zone)
+    end = parser.parse(text, default=last, tzinfos=_zone)
+    if not text[:4].isdigit() and parser.parse(text, default=first, tzinfos=_zone, dayfirst=True) != start:
+        raise ValueError("ambiguous", "could be day/month or month/day")
     if start.year != end.year:
         raise ValueError("ambiguous", "names no year")
     return Period(*(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) for moment in (start, end)))
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | int | None:
+    """Left to itself, dateutil only warns of a zone that it does not know, and drops it."""
+    from dateutil import tz
+
+    if offset is not None or not name:
+        return offset
+    if name in time.tzname:
+        return tz.tzlocal()
+    raise ValueError("ambiguous", "names a time zone that is ambiguous; give its offset, such as -08:00")

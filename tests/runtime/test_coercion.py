@@ -2,14 +2,37 @@
 
 from datetime import date
 from pathlib import Path
+from typing import Any, Literal
 
+import msgspec
 import pytest
 from support import cli, concept, connect, step, store_resource
 
 from memgraph import InvalidInput, MemgraphError
+from memgraph.runtime.coercion import loosen
 from memgraph.runtime.runner import reply
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("given", "annotation", "meant"),
+    [
+        (" TRUE ", bool, True),
+        ("Off", bool, False),
+        (" 3 ", int, 3),
+        (3.5, str, "3.5"),
+        (date(2020, 1, 2), str, "2020-01-02"),
+        ("dead-end", Literal["dead_end"], "dead_end"),
+        ("one", list[str], ["one"]),
+        ('["a", 2]', list[str], ["a", "2"]),
+        ("{'a': True,}", dict[str, Any], {"a": True}),
+    ],
+)
+def test_each_slip_that_is_mended_here_is_one_that_msgspec_refuses(given, annotation, meant):
+    assert msgspec.convert(loosen(given, annotation), annotation, strict=False) == meant
+    with pytest.raises(msgspec.ValidationError):
+        msgspec.convert(given, annotation, strict=False)
 
 
 def test_other_words_and_shapes_for_the_same_call(harbour):

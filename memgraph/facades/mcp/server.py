@@ -1,8 +1,9 @@
 """The operations as MCP tools."""
 
 import logging
+import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext, redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
@@ -10,10 +11,10 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
+from mcp.server.stdio import stdio_server
 
 from memgraph import __version__
 from memgraph.errors import MemgraphError
-from memgraph.facades.mcp.pipes import stdio_streams
 from memgraph.runtime import runner
 from memgraph.runtime.arguments import input_schema
 from memgraph.runtime.registry import all_operations
@@ -129,5 +130,7 @@ async def serve_stdio(session: Session) -> None:
 
 async def run_on_stdio(server: Server[Any]) -> None:
     server.middleware.clear()  # the SDK's tracing, which nothing here collects
-    async with stdio_streams() as (incoming, outgoing):
+    async with AsyncExitStack() as serving:
+        with redirect_stdout(sys.__stdout__):  # the command has sent `print` to standard error
+            incoming, outgoing = await serving.enter_async_context(stdio_server())
         await server.run(incoming, outgoing, server.create_initialization_options())

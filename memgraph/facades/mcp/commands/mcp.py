@@ -1,4 +1,5 @@
 import gc
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -22,7 +23,9 @@ def command() -> None:
     files are distilled in the background, unless MEMGRAPH_AUTO_DISTILL is off. With MEMGRAPH_URL, every
     call is passed on to that server.
     """
-    sys.stdout = sys.stderr  # the protocol is written to the descriptor
+    sys.stdout = sys.stderr  # only the protocol may reach the client
+    # The SDK waits for input on a thread that Ctrl-C cannot wake. A store is safe from a kill at any moment.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     settings = settings_for_command(server=True)
     warn(list(settings.notices))
     # Importing the SDK makes many objects and no garbage, so collecting meanwhile only costs time.
