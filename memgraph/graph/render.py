@@ -35,10 +35,11 @@ class Doubt(NamedTuple):
         return f"{self.heading}: {self.text}"
 
 
-def mention(view: "View", node: "Node") -> str:
+def mention(view: "View", node: "Node", *, kind: bool = True) -> str:
     """`Name [Kind id]`. Use `label`, unless `marks` are shown some other way."""
     name = node.name if len(node.name) <= _LONGEST_NAME else clip(node.name, _LONGEST_NAME)
-    return f"{name} [{node.kind} {view.short(node.id)}]"
+    short = view.short(node.id)
+    return f"{name} [{node.kind} {short}]" if kind else f"{name} [{short}]"
 
 
 def standing(view: "View", node: "Node") -> Standing:
@@ -98,6 +99,8 @@ def marks(view: "View", node: "Node") -> str:
     return "; ".join(filter(None, [status(view, node), *map(str, doubts(view, node))]))
 
 
-def label(view: "View", node: "Node") -> str:
+def label(view: "View", node: "Node", *, kind: bool = True) -> str:
+    """`kind=False` is for a list whose heading says the kind."""
+    named = mention(view, node, kind=kind)
     marked = marks(view, node)
-    return f"{mention(view, node)} ({marked})" if marked else mention(view, node)
+    return f"{named} ({marked})" if marked else named

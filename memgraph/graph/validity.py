@@ -137,7 +137,10 @@ def rivals(catalog: Catalog, node_id: str) -> dict[str, list[str]]:
 
 def contested_nodes(catalog: Catalog) -> dict[str, list[str]]:
     """`rivals` for the whole project."""
-    forks = "SELECT target FROM holding_links WHERE relation = 'supersedes' GROUP BY target HAVING count(*) > 1"
+    forks = (
+        "SELECT target FROM link_rows INDEXED BY links_challenging WHERE relation IN ('supersedes', 'invalidates')"
+        " GROUP BY target HAVING count(*) > 1"
+    )
     found: dict[str, list[str]] = {}
     for fork in catalog.column(forks):
         found |= rivals(catalog, fork)

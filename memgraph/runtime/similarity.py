@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from memgraph.graph import render
 from memgraph.graph.view import Node, View
 from memgraph.runtime.embeddings import meaning_of
 from memgraph.runtime.result import Record
@@ -44,14 +45,15 @@ def node_at(view: View, node_id: str) -> Node:
 def brief(view: View, node_id: str, length: int = 60) -> str:
     """A label with long names cut."""
     node = node_at(view, node_id)
-    mention = view.mention(node._replace(name=clip(node.name, length)))
-    return f"{mention} ({status})" if (status := view.status(node)) else mention
+    return view.label(node._replace(name=clip(node.name, length)))
 
 
 def record(view: View, node_id: str, **more: object) -> Record:
     node = node_at(view, node_id)
     status = view.status(node) or "current"
-    return Record(id=node.id, name=node.name, model=node.model, trigger=node.trigger or None, status=status, **more)
+    doubts = [str(doubt) for doubt in render.doubts(view, node)]
+    trigger = node.trigger or None
+    return Record(id=node.id, name=node.name, model=node.model, trigger=trigger, status=status, doubts=doubts, **more)
 
 
 def text_of_lines(*lines: str) -> str:

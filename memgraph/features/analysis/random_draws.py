@@ -2,12 +2,13 @@
 
 import random
 
+from memgraph.features.analysis import queries
 from memgraph.graph.census import degree_of
-from memgraph.graph.validity import CURRENT
 from memgraph.graph.view import Link, View
 from memgraph.storage.ids import ID_LENGTH
 
-_POOL, _COLD_POOL_PER_NODE = 500, 10
+_POOL = 500
+_COLD_POOL_PER_NODE = 10
 
 
 def roll(seed: int | None) -> tuple[int, random.Random]:
@@ -16,16 +17,14 @@ def roll(seed: int | None) -> tuple[int, random.Random]:
     return seed, random.Random(seed)
 
 
-def _pool(view: View, dice: random.Random, select: str, size: int) -> list[str]:
-    """Ids are hashes, so those that follow a random point are a uniform sample, found without a scan."""
-    point = f"{dice.getrandbits(4 * ID_LENGTH):0{ID_LENGTH}x}"
-    ids = view.catalog.column(f"{select} AND id >= ? ORDER BY id LIMIT ?", point, size)
-    return ids + view.catalog.column(f"{select} AND id < ? ORDER BY id LIMIT ?", point, size - len(ids))
+def _random_id(dice: random.Random) -> str:
+    """Ids are hashes, so those that follow a random one are a uniform sample, found without a scan."""
+    return f"{dice.getrandbits(4 * ID_LENGTH):0{ID_LENGTH}x}"
 
 
 def draw_nodes(view: View, dice: random.Random, amount: int, *, cold: bool = False) -> list[str]:
     """Different current nodes. Cold ones are those with the fewest links."""
-    pool = _pool(view, dice, f"SELECT id FROM nodes WHERE {CURRENT}", max(_POOL, amount * _COLD_POOL_PER_NODE))
+    pool = queries.current_from(view, _random_id(dice), max(_POOL, amount * _COLD_POOL_PER_NODE))
     dice.shuffle(pool)
     if cold:
         pool.sort(key=lambda node: degree_of(view.catalog, node))
@@ -33,7 +32,5 @@ def draw_nodes(view: View, dice: random.Random, amount: int, *, cold: bool = Fal
 
 
 def draw_links(view: View, dice: random.Random, amount: int) -> list[Link]:
-    remembered = "EXISTS(SELECT 1 FROM nodes WHERE nodes.id = {} AND NOT forgotten)"
-    select = f"SELECT id FROM holding_links WHERE {remembered.format('source')} AND {remembered.format('target')}"
-    pool = _pool(view, dice, select, max(_POOL, amount)) if amount else []
+    pool = queries.links_from(view, _random_id(dice), max(_POOL, amount)) if amount else []
     return list(filter(None, map(view.link, dice.sample(pool, min(amount, len(pool))))))

@@ -1,11 +1,11 @@
 """Sorts what a search found, and what is linked to it, by what it means for someone starting a task."""
 
-import json
 from typing import TYPE_CHECKING, NamedTuple
 
+from memgraph.features.briefing import queries
 from memgraph.features.state.dead_ends import describe_dead_end, resembling_dead_ends
 from memgraph.features.state.model import DEAD_END, gist
-from memgraph.graph.validity import CLOSED_BY, pointed_at
+from memgraph.graph import render, validity
 from memgraph.graph.view import Node, View
 from memgraph.search.ranking import Hit
 from memgraph.storage.index.projection import main_text
@@ -18,17 +18,15 @@ if TYPE_CHECKING:
 
 # A hit below this share of the best score is taken for chance.
 _RELEVANT = 0.15
-_FOLLOWED, _NEIGHBOUR_SHARE = 8, 0.5
-_LINKS_SEEN, _NEIGHBOURS_EACH = 2_000, 6
-_MOST_NODES, _MOST_RELATED = 32, 10
-_COMMITS_SEEN, _COMMITS_SHOWN = 500, 5
-_TEXT_LENGTH, _REASON_LENGTH = 200, 160
-# Neighbours that matter although they share no word with the task.
-_BINDING = (
-    "(model IN ('Decision', 'Constraint', 'Preference') OR trigger = 'decision' OR "
-    + " OR ".join(f"(trigger = '{trigger}' AND NOT {pointed_at(*closing)})" for trigger, closing in CLOSED_BY.items())
-    + " OR relation IN ('supersedes', 'invalidates', 'contradicts', 'answers', 'resolves'))"
-)
+_FOLLOWED = 8
+_NEIGHBOUR_SHARE = 0.5
+_NEIGHBOURS_EACH = 6
+_MOST_NODES = 32
+_MOST_RELATED = 10
+_COMMITS_SEEN = 500
+_COMMITS_SHOWN = 5
+_TEXT_LENGTH = 200
+_REASON_LENGTH = 160
 
 
 class Entry(NamedTuple):
@@ -60,51 +58,43 @@ def _relevant(view: View, hits: list[Hit], focus: list[Node]) -> list[Node]:
     best = max((hit.score for hit in hits), default=1.0)
     scores = {hit.node: hit.score for hit in hits if hit.score >= _RELEVANT * best} | dict.fromkeys(focus, 2 * best)
     for node in sorted(scores, key=lambda node: -scores[node])[: _FOLLOWED + len(focus)]:
-        for neighbour in _binding_neighbours(view, node):
+        # Search leaves a hub's links alone, but a project's decisions are what is wanted here.
+        for neighbour in queries.binding_neighbours(view, node.id, _NEIGHBOURS_EACH):
             scores[neighbour] = max(scores.get(neighbour, 0.0), _NEIGHBOUR_SHARE * scores[node])
     ordered = sorted(scores, key=lambda node: -scores[node])[:_MOST_NODES]
     # Whatever replaced a relevant node is at least as relevant.
     return list(dict.fromkeys(each for node in ordered for each in (*view.successors(node.id)[:2], node)))
 
 
-def _binding_neighbours(view: View, node: Node) -> list[Node]:
-    """The newest few. Search leaves a hub's links alone, but a project's decisions are what is wanted here."""
-    return view.nodes(
-        "JOIN (SELECT * FROM (SELECT source AS neighbour, relation FROM holding_links WHERE target = ?1"
-        " LIMIT ?2) UNION SELECT * FROM (SELECT target, relation FROM holding_links WHERE source = ?1"
-        f" LIMIT ?2)) ON neighbour = id WHERE id != ?1 AND NOT forgotten AND {_BINDING}"
-        " ORDER BY created DESC, id LIMIT ?3",
-        node.id,
-        _LINKS_SEEN,
-        _NEIGHBOURS_EACH,
-    )
-
-
 def _place(view: View, node: Node) -> tuple[str, str]:
     """The node's section, and its line there."""
-    for relation in ("supersedes", "invalidates"):
-        if others := view.pointing_at(node.id, relation):
-            return "outdated", f"{view.label(node)}{_because(_reason(view, others[0], relation, node))}"
-    resource, label = view.content(node.id), view.mention(node)
+    label = view.label(node)
+    standing = render.standing(view, node)
+    if standing.state != render.CURRENT:
+        reason = _reason(view, standing.by[0], node) if standing.by else ""
+        return "outdated", label + _because(reason)
+    resource = view.content(node.id)
     text = clip(main_text(resource), _TEXT_LENGTH)
     line = f"{label}: {text}" if text and text != node.name else label
     if node.model == "Decision" or node.trigger == "decision":
         reasons = (resource.text("rationale"), resource.text("why"))
         return "decisions", line + _because(next((r for r in reasons if r and r != main_text(resource)), ""))
-    if closing := CLOSED_BY.get(node.trigger):
-        closers = [other for relation in closing for other in view.pointing_at(node.id, relation)]
-        if not closers:
-            return "open", line
-        return "related", f"{label} (settled by {view.label(closers[0])})"
+    if validity.is_open(view.catalog, node.id):
+        return "open", line
+    for relation in validity.CLOSED_BY.get(node.trigger, ()):
+        if closers := view.pointing_at(node.id, relation):
+            return "related", f"{label} (settled by {view.label(closers[0])})"
     if resource.has(Sys.IN_VIEW):
         line = f"{label} is {resource.text('status')}: {gist(main_text(resource), _TEXT_LENGTH)}"
     return "related", line
 
 
-def _reason(view: View, later: Node, relation: str, earlier: Node) -> str:
-    links = view.links(source=later.id, relation=relation, target=earlier.id)
+def _reason(view: View, later: Node, earlier: Node) -> str:
+    """Why `later` made `earlier` outdated. They have no link if a node between them was forgotten."""
+    links = view.links(source=later.id, target=earlier.id)
+    reasons = [view.content(link.id).text("why") for link in links if link.relation in ("supersedes", "invalidates")]
     resource = view.content(later.id)
-    return view.content(links[0].id).text("why") or resource.text("why") or main_text(resource)
+    return next(filter(None, reasons), "") or resource.text("why") or main_text(resource)
 
 
 def _because(reason: str) -> str:
@@ -113,16 +103,11 @@ def _because(reason: str) -> str:
 
 def _commits_by_others(view: View, nodes: list[Node], agent: str) -> list[Entry]:
     """Those that wrote a relevant node, newest first, and then the newest of all."""
-    visible = "EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"
-    newest = f"SELECT id, time, agent FROM commits WHERE {visible} {{}} ORDER BY time DESC, id DESC LIMIT ?"
-    touching = "AND id IN (SELECT commit_id FROM versions WHERE graph IN (SELECT value FROM json_each(?)))"
-    queries = (
-        (newest.format(touching), (json.dumps([node.id for node in nodes[:15]]), _COMMITS_SEEN), _COMMITS_SHOWN - 2),
-        (newest.format(""), (_COMMITS_SEEN,), _COMMITS_SHOWN),
-    )
+    relevant = queries.commits_writing(view, [node.id for node in nodes[:15]], _COMMITS_SEEN)
+    newest = queries.newest_commits(view, _COMMITS_SEEN)
     entries: dict[str, Entry] = {}
-    for query, arguments, most in queries:
-        for commit, time, author in view.catalog.execute(query, arguments):
+    for commits, most in ((relevant, _COMMITS_SHOWN - 2), (newest, _COMMITS_SHOWN)):
+        for commit, time, author in commits:
             if len(entries) == most:
                 break
             if fold(author) != fold(agent):

@@ -5,11 +5,11 @@ import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memgraph.features.analysis.health import unchecked_serendipity
+from memgraph.features.analysis.queries import newest, unchecked_serendipity
 from memgraph.features.analysis.random_draws import draw_nodes
-from memgraph.graph.census import census, listed
+from memgraph.features.synthesis import queries
+from memgraph.graph.census import census
 from memgraph.graph.sample import neighbours
-from memgraph.graph.validity import CURRENT, UNLINKED, pointed_at
 from memgraph.graph.view import View
 from memgraph.runtime.similarity import brief
 from memgraph.search.similarity import sharing_words
@@ -37,18 +37,14 @@ class Situation:
     """Looks at the nodes near the task and the focus, and at the newest, so its cost does not grow with the graph."""
 
     def __init__(self, view: View, task: str, focus: list[str], dice: random.Random) -> None:
-        self.view, self.task, self.focus, self.dice, self.census = view, task, focus, dice, census(view)
+        self.view = view
+        self.task = task
+        self.focus = focus
+        self.dice = dice
+        self.census = census(view)
         around = [near for node in focus for near in neighbours(view, node, _RELEVANT)]
         self.near = list(dict.fromkeys([*focus, *around, *sharing_words(view, task, _RELEVANT)]))
-        recent = view.catalog.column("SELECT id FROM nodes ORDER BY created DESC, id LIMIT ?", _RECENT)
-        self.considered = list(dict.fromkeys([*self.near, *recent]))
-
-    def _matching(self, condition: str) -> list[str]:
-        """Those nearest the task first."""
-        select = (
-            f"SELECT nodes.id FROM json_each(?) CROSS JOIN nodes ON nodes.id = value WHERE {condition} AND {CURRENT}"
-        )
-        return self.view.catalog.column(f"{select} ORDER BY key", listed(self.considered))
+        self.considered = list(dict.fromkeys([*self.near, *newest(view, _RECENT)]))
 
     def _about(self, kind: str, base: float, nodes: list[str], route: str, noun: str) -> Iterator[Move]:
         if nodes:
@@ -64,25 +60,19 @@ class Situation:
 
     def moves(self) -> Iterator[Move]:
         yield Move("pause", 0.15, "Carry on with the work, and record nothing for now.", "not every step needs a note")
-        unknown = bool(self.task.strip()) and not self.near
-        yield Move(
-            "preserve",
-            2.0 if unknown or not self.census.nodes else 0.5,
-            "Record what you now understand, doubt or have decided, with graph_batch.",
-            "the graph is empty"
-            if not self.census.nodes
-            else "nothing stored shares the task's words"
-            if unknown
-            else "what is not recorded is lost with this conversation",
-        )
+        preserve = "Record what you now understand, doubt or have decided, with graph_batch."
+        if not self.census.nodes:
+            yield Move("preserve", 2.0, preserve, "the graph is empty")
+        elif self.task.strip() and not self.near:
+            yield Move("preserve", 2.0, preserve, "nothing stored shares the task's words")
+        else:
+            yield Move("preserve", 0.5, preserve, "what is not recorded is lost with this conversation")
         if self.census.nodes:
             yield from self._mending()
             yield from self._recovering()
             yield from self._creating()
 
     def _mending(self) -> Iterator[Move]:
-        untested = f"trigger IN ('prediction', 'hypothesis') AND NOT {pointed_at('validates', 'invalidates')}"
-        unbuilt = f"model = 'Decision' AND NOT {pointed_at('implements', 'expresses')}"
         yield from self._about(
             "answer",
             1.0,
@@ -100,7 +90,7 @@ class Situation:
         yield from self._about(
             "test",
             1.0,
-            self._matching(untested),
+            queries.untested(self.view, self.considered),
             "Test NODE, then link the evidence with `validates` or `invalidates`.",
             "untested claim",
         )
@@ -114,21 +104,21 @@ class Situation:
         yield from self._about(
             "connect",
             0.8,
-            self._matching(UNLINKED),
+            queries.unlinked(self.view, self.considered),
             "Link NODE to what it bears on; graph_similar finds candidates.",
             "unlinked node",
         )
         yield from self._about(
             "revise",
             1.2,
-            self._matching(pointed_at("invalidates", "contradicts")),
+            queries.contested(self.view, self.considered),
             "Evidence stands against NODE. graph_revise or graph_supersede it.",
             "contested belief",
         )
         yield from self._about(
             "make",
             0.3,
-            self._matching(unbuilt),
+            queries.unimplemented(self.view, self.considered),
             "Carry out NODE, and link the result with `implements`.",
             "unimplemented decision",
         )
@@ -152,13 +142,10 @@ class Situation:
         # The less is open, the more room there is to open something.
         room = 1 - min(2 * len(self.census.unresolved) / nodes, 0.8)
         settled = f"{1 - len(self.census.unresolved) / nodes:.0%} of the graph is settled"
-        unquestioned = (
-            f"trigger IN ('foundation', 'decision', 'model') AND NOT {pointed_at('questions', 'contradicts')}"
-        )
         yield from self._about(
             "disrupt",
             0.4 * room,
-            self._matching(unquestioned),
+            queries.unquestioned(self.view, self.considered),
             "Suppose that NODE is wrong. What would you see? Record a real doubt with graph_question.",
             "unquestioned belief",
         )

@@ -3,6 +3,7 @@ from support import concept, connect, step
 
 from memgraph import Memory
 from memgraph.errors import InvalidInput
+from memgraph.text.budget import estimate_tokens
 
 TASK = "Speed up the queue workers"
 
@@ -78,7 +79,7 @@ def test_it_is_the_same_from_a_rebuilt_index(worked_on, store):
 def test_the_budget_is_kept(worked_on):
     for budget in (50, 80, 150, 200):
         packet = understand(worked_on, tokenBudget=budget)
-        assert len(packet.text) <= budget * 4
+        assert estimate_tokens(packet.text) <= budget
         assert packet.text.endswith(f"({packet.left_out} more; raise max_tokens)")
         assert packet.decisions or budget == 50
 

@@ -315,7 +315,7 @@ def test_orient_says_what_works_why_it_was_decided_and_what_that_replaced(harbou
     assert "(replaces Poll the queue): Workers sleep | why: Lag" in seen.text and "(more" not in seen.text
     store_resource(harbour, "Decision", "Stream", rationale="Order")
     harbour.batch([connect("Stream", "Poll the queue", "supersedes")], "Another way")
-    assert harbour.call("state_orient").text.count("(replaces Poll the queue, as does ") == 2
+    assert harbour.call("state_orient").text.count("also supersedes Poll the queue") == 2
     for workers in range(9):
         store_resource(harbour, "Decision", f"Use {workers} workers", rationale=f"Load at {workers}")
     assert "\n(more: memory_search)\n" in harbour.call("state_orient").text

@@ -50,7 +50,8 @@ def graph_score(view: View, session: Session, *, detailed: bool = False) -> Resu
     likeness = likeness_of(session, view, sorted({end for link in compared for end in (link.source, link.target)}))
     cosines = [likeness.between(link.source, link.target) for link in compared if likeness.vectors]
     metrics = health.metrics(sum(cosines) / len(cosines) if cosines else _NEUTRAL)
-    score, issues = round(sum(WEIGHTS[name] * value for name, value in metrics.items())), _issues(health, metrics)
+    score = round(sum(WEIGHTS[name] * value for name, value in metrics.items()))
+    issues = _issues(health, metrics)
     details = [
         f"{name} {value:.0%}: {WEIGHTS[name] * value:.1f} of {WEIGHTS[name]}"
         + (" (not measured without embeddings)" if name == "coherence" and not cosines else "")
@@ -74,7 +75,7 @@ def graph_score(view: View, session: Session, *, detailed: bool = False) -> Resu
 def _issues(health: Health, metrics: dict[str, float]) -> list[str]:
     issues = []
     if health.unlinked:
-        example = brief(health.view, health.unlinked[0].id)
+        example = brief(health.view, health.unlinked[0])
         issues.append(f"{health.unlinked_share:.1%} of nodes have no link, such as {example}. Connect or forget them.")
     if health.census.unresolved:
         issues.append(f"{_open_matters(health)}; graph_analyze lists them.")

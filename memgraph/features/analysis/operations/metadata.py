@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memgraph.errors import InvalidInput
+from memgraph.features.analysis.queries import nodes_with
 from memgraph.graph.properties import own_properties, property_key, property_name, show_value
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
@@ -12,22 +13,8 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.similarity import node_at, record, text_of_lines
-from memgraph.storage.index.catalog import pack
-from memgraph.storage.resource import Resource
-from memgraph.storage.terms import term
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, count
-
-
-def nodes_with(view: View, *names: str) -> Iterator[Resource]:
-    """Remembered nodes that may have one of these properties, newest first."""
-    holds = " OR ".join("instr(body, ?)" for _ in names)
-    ids = view.catalog.column(
-        f"SELECT id FROM nodes CROSS JOIN graphs USING(id) WHERE NOT forgotten AND ({holds}) ORDER BY "
-        "+created DESC, id",
-        *(pack("", [term(name)]) for name in names),
-    )
-    return map(view.content, ids)
 
 
 @operation(Kind.READ, listed={FULL}, aliases={"key": "field"}, example={"field": "why", "value": "It is simple"})
@@ -58,7 +45,8 @@ def graph_search_metadata(view: View, *, field: str, value: str | None = None, l
             hits.append(record(view, node.id, value=matching[0]))
             if len(hits) > limit:
                 break
-    more, hits = len(hits) > limit, sorted(hits[:limit], key=lambda hit: hit.status != "current")
+    more = len(hits) > limit
+    hits = sorted(hits[:limit], key=lambda hit: hit.status != "current")
     wanted = clip(field, 80) + ("" if value is None else f" = {clip(value, 80)}")
     header = (
         f"The newest {limit:,} with {wanted}; raise limit for more."

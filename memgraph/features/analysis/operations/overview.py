@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from memgraph.errors import NotFound
-from memgraph.graph.census import AMONG, census, listed, newest_current
+from memgraph.features.analysis import queries
+from memgraph.graph import render
+from memgraph.graph.census import census, newest_current
 from memgraph.graph.regions import regions
 from memgraph.graph.resolve import resolve
-from memgraph.graph.validity import CURRENT
 from memgraph.graph.view import Link, Node, View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.guidance import pointer
@@ -17,14 +18,18 @@ from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.similarity import EMPTY, brief, node_at, record, text_of_lines
 from memgraph.storage.index.projection import main_text
+from memgraph.text.budget import cut_to_tokens, line_tokens
 from memgraph.text.wording import clip, count
 
 Detail = Literal["titles", "brief", "full"]
 Field = Literal["title", "understanding", "why", "content", "summary", "edges", "trigger"]
 
-_SKELETON_BYTES, _NAME_CHARS = 600, 30
-_COMPACT_FROM, _MOST_NODES, _LINKS_PER_NODE = 50, 5_000, 12
-_CHARS_PER_TOKEN, _DEFAULT_TOKENS = 4, 8_000
+_SKELETON_BYTES = 600
+_NAME_CHARS = 30
+_COMPACT_FROM = 50
+_MOST_NODES = 5_000
+_LINKS_PER_NODE = 12
+_DEFAULT_TOKENS = 8_000
 _FIELDS: dict[str, tuple[Field, ...]] = {
     "titles": (),
     "brief": ("understanding", "summary", "edges"),
@@ -38,15 +43,17 @@ def graph_skeleton(view: View, session: Session) -> Result:
 
     Over 1,500 nodes, regions are found in a sample, and their sizes count the sampled nodes.
     """
-    counted, found = census(view), regions(view)
+    counted = census(view)
+    found = regions(view)
     questions, tensions = counted.open_counts
     recent = newest_current(view, 3)
-    shown, hubs = [(region, _first_current(view, region.members)) for region in found.all[:4]], counted.hubs[:3]
+    shown = [(region, _first_current(view, region.members)) for region in found.all[:4]]
+    hubs = counted.hubs[:3]
     sampled = f", from a sample of {len(found.sample.ids):,} nodes" if found.sample.partial else ""
     sections = {
         f"Regions ({len(found.all):,}{sampled})": [
             f"R{region.number} "
-            f"{brief(view, head.id, _NAME_CHARS) if view.status(head) else clip(head.name, _NAME_CHARS)}"
+            f"{brief(view, head.id, _NAME_CHARS) if render.marks(view, head) else clip(head.name, _NAME_CHARS)}"
             f" ({len(region.members):,})"
             for region, head in shown
         ],
@@ -80,7 +87,7 @@ def graph_skeleton(view: View, session: Session) -> Result:
 
 def _first_current(view: View, members: list[str]) -> Node:
     nodes = (node_at(view, member) for member in members[:20])
-    return next((node for node in nodes if not view.status(node)), node_at(view, members[0]))
+    return next((node for node in nodes if view.is_current(node)), node_at(view, members[0]))
 
 
 @operation(Kind.READ, aliases={"node": "nodeId", "name": "nodeId"}, example={"nodeId": "Poll the queue"})
@@ -109,11 +116,11 @@ def graph_context(
     writer = _Writer(view, detail_level, include_fields, hide_document_content, max_tokens)
     if nodeId and nodeId.strip():
         return _around(view, writer, resolve(view, nodeId), show_evolution, compact)
-    counted, found = census(view), regions(view)
+    counted = census(view)
+    found = regions(view)
     if not counted.nodes:
         return Result(EMPTY, nodes=[], more=0)
-    newest = view.catalog.column("SELECT id FROM nodes ORDER BY created DESC, id LIMIT ?", _MOST_NODES)
-    nodes, hidden = _in_order(view, newest, show_evolution)
+    nodes, hidden = _in_order(view, queries.newest(view, _MOST_NODES), show_evolution)
     writer.compact = len(nodes) >= _COMPACT_FROM if compact is None else compact
     # The newest are chosen first, and only then sorted into regions.
     groups: dict[int | None, list[str]] = {}
@@ -177,20 +184,20 @@ def graph_context_region(
     return writer.result(len(nodes), hidden)
 
 
-def _in_order(view: View, ids: list[str], superseded: bool) -> tuple[list[Node], int]:
-    """Current nodes, newest first; then the superseded ones, or else how many those are."""
-    nodes, earlier = (
-        view.nodes(f"WHERE id IN {AMONG} AND {condition} ORDER BY +created DESC, id", listed(ids))
-        for condition in (CURRENT, f"NOT forgotten AND NOT ({CURRENT})")
-    )
-    return (nodes + earlier, 0) if superseded else (nodes, len(earlier))
+def _in_order(view: View, ids: list[str], with_outdated: bool) -> tuple[list[Node], int]:
+    """Current nodes, newest first; then the outdated ones, or else how many those are."""
+    current = queries.current_among(view, ids)
+    outdated = queries.outdated_among(view, ids)
+    return (current + outdated, 0) if with_outdated else (current, len(outdated))
 
 
 class _Writer:
     """Adds nodes, each as one entry of `lines`, until the budget is spent."""
 
     def __init__(self, view: View, detail: Detail, fields: list[Field] | None, hide_content: bool, tokens: int) -> None:
-        self.view, self.detail, self.room = view, detail, tokens * _CHARS_PER_TOKEN
+        self.view = view
+        self.detail = detail
+        self.room = tokens
         self.fields = set(fields or _FIELDS[detail]) - ({"content"} if hide_content else set())
         self.compact = False
         self.lines: list[str] = []
@@ -205,11 +212,9 @@ class _Writer:
             lines += self._texts(node)
             lines += self._links(node, reached_by) if with_links and "edges" in self.fields else ()
         text = "\n  ".join(lines)
-        self.lines.append(
-            text if len(text) <= max(self.room, len(lines[0])) else text[: max(self.room, len(lines[0]))] + "…"
-        )
+        self.lines.append(cut_to_tokens(text, max(self.room, line_tokens(lines[0]))))  # a label is never cut
         self.shown.append(node.id)
-        self.room -= len(text) + 1
+        self.room -= line_tokens(text)
         return True
 
     def _texts(self, node: Node) -> Iterator[str]:
@@ -242,7 +247,7 @@ class _Writer:
             text_of_lines(
                 *self.lines,
                 f"{count(more, 'more node')} did not fit. Raise max_tokens, or ask for less detail." if more else "",
-                f"{count(hidden, 'superseded node')} left out; show_evolution=true lists all." if hidden else "",
+                f"{count(hidden, 'outdated node')} left out; show_evolution=true lists all." if hidden else "",
                 "Names only; compact=false adds text and links." if self.compact else "",
             ),
             nodes=[record(self.view, node) for node in self.shown],

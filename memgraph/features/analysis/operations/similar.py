@@ -3,11 +3,11 @@
 from collections import Counter
 from itertools import islice
 
+from memgraph.features.analysis import queries
 from memgraph.features.analysis.paths import links_between
 from memgraph.graph.census import census, newest_current
 from memgraph.graph.resolve import resolve
 from memgraph.graph.sample import neighbours
-from memgraph.graph.validity import CURRENT, UNLINKED
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL
@@ -70,7 +70,7 @@ def graph_semantic_gaps(view: View, session: Session, *, limit: Positive = 20, u
     """
     ids = newest_current(view, _GAP_SAMPLE + 1)
     if partial := len(ids) > _GAP_SAMPLE:
-        lowest = view.catalog.column(f"SELECT id FROM nodes WHERE {CURRENT} ORDER BY id LIMIT ?", _GAP_SAMPLE)
+        lowest = queries.current_from(view, "", _GAP_SAMPLE)
         ids = list(dict.fromkeys([*ids[: _GAP_SAMPLE // 2], *lowest]))[:_GAP_SAMPLE]
     likeness = likeness_of(session, view, ids, embeddings=use_embeddings)
     alike = likeness.alike_pairs(_GAP_FLOOR[likeness.method])
@@ -102,16 +102,12 @@ def memory_gaps(view: View, session: Session, *, limit: Positive = 10) -> Result
     Args:
         limit: How many of each at most.
     """
-    conceptless = (
-        "model IN ('Decision', 'Pattern', 'Project', 'Task', 'Technology') AND NOT EXISTS(SELECT 1 FROM links WHERE"
-        f" source = nodes.id AND relation = 'hasConcept' AND state = 'open') AND NOT ({UNLINKED})"
-    )
-    lines, data = [], {}
-    for key, title, condition in (
-        ("unlinked", "Unlinked nodes", UNLINKED),
-        ("withoutConcepts", "Linked, but to no concept", conceptless),
+    lines = []
+    data = {}
+    for key, title, ids in (
+        ("unlinked", "Unlinked nodes", queries.unlinked(view)),
+        ("withoutConcepts", "Linked, but to no concept", queries.without_concepts(view)),
     ):
-        ids = view.catalog.column(f"SELECT id FROM nodes WHERE {condition} AND {CURRENT} ORDER BY +created DESC, id")
         shown = f", the newest {limit:,} shown" if len(ids) > limit else ""
         lines += [f"{title} ({len(ids):,}{shown}):" if ids else f"{title}: none."]
         lines += [f"- {brief(view, node)}" for node in ids[:limit]]

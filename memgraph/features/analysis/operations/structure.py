@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, Literal
 
-from memgraph.features.analysis import structure
-from memgraph.features.analysis.health import Health, unchecked_serendipity
+from memgraph.features.analysis import queries, structure
+from memgraph.features.analysis.health import Health
 from memgraph.features.analysis.paths import MOST_VISITED, links_between, shortest_route
 from memgraph.graph.census import MOST_HUBS, census
 from memgraph.graph.resolve import resolve
 from memgraph.graph.sample import Sample, draw_sample
-from memgraph.graph.validity import UNRESOLVED, pointed_at
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.guidance import pointer
@@ -107,12 +106,13 @@ def graph_analyze(
         include: The sections wanted. Default: all.
         show_evolution: Also list what was superseded, and by what.
     """
-    counted, report = census(view), _Report(view)
+    counted = census(view)
+    report = _Report(view)
     for section in (report.gaps, report.cycles, report.bridges, report.questions, report.serendipity):
         if not include or section.__name__ in include or "all" in include:
             section()
     if show_evolution:
-        report.newest("superseded", "Superseded", f"NOT forgotten AND {pointed_at('supersedes')}")
+        report.add_nodes("superseded", "Superseded", queries.superseded(view))
     header = f"{count(counted.nodes, 'node')}, {count(counted.links, 'link')}. {report.sample.caveat}".strip()
     text = text_of_lines(header, *report.lines, pointer(session)) if counted.nodes else EMPTY
     return Result(text, **report.data, counts=report.counts, sampled=report.sample.partial)
@@ -131,27 +131,20 @@ class _Report:
         self.lines += [f"- {line}" for line, _ in entries]
         self.data[key], self.counts[key] = [data for _, data in entries], total
 
-    def _add_nodes(self, key: str, title: str, ids: list[str]) -> None:
+    def add_nodes(self, key: str, title: str, ids: list[str]) -> None:
         self._add(key, title, len(ids), [(brief(self.view, node), record(self.view, node)) for node in ids[:_SHOWN]])
-
-    def newest(self, key: str, title: str, condition: str) -> None:
-        ids = self.view.catalog.column(f"SELECT id FROM nodes WHERE {condition} ORDER BY created DESC, id")
-        self._add_nodes(key, title, ids)
 
     def gaps(self) -> None:
         health = Health(self.view)
-        title = "Unlinked nodes" + " in a sample" * health.partial
-        self._add_nodes("unlinked", title, [node.id for node in health.unlinked])
+        title = "Unlinked nodes in a sample" if health.partial else "Unlinked nodes"
+        self.add_nodes("unlinked", title, health.unlinked)
         if not self.sample.partial:  # a sample's pieces may be joined outside it
             islands = [[self.sample.ids[node] for node in group] for group in structure.islands(self.sample)]
             entries = [(f"{count(len(ids), 'node')} with {brief(self.view, ids[0])}", ids) for ids in islands[:_SHOWN]]
             self._add("islands", "Islands cut off from the main graph", len(islands), entries)
 
     def cycles(self) -> None:
-        loops = self.view.catalog.column(
-            "SELECT DISTINCT source FROM links CROSS JOIN nodes ON nodes.id = source"
-            " WHERE source = target AND state = 'open' AND NOT forgotten ORDER BY source"
-        )
+        loops = queries.linked_to_themselves(self.view)
         found = [[self.sample.ids[node] for node in cycle] for cycle in structure.cycles(self.sample)]
         found = found[: _SHOWN // 2] + [[node] for node in loops] + found[_SHOWN // 2 :]
         entries = []
@@ -169,8 +162,8 @@ class _Report:
         self._add("bridges", "Bridges", len(found), entries)
 
     def questions(self) -> None:
-        self.newest("openQuestions", "Open questions", f"trigger = 'question' AND {UNRESOLVED}")
-        self.newest("openTensions", "Open tensions", f"trigger = 'tension' AND {UNRESOLVED}")
+        self.add_nodes("openQuestions", "Open questions", queries.open_matters(self.view, "question"))
+        self.add_nodes("openTensions", "Open tensions", queries.open_matters(self.view, "tension"))
 
     def serendipity(self) -> None:
-        self._add_nodes("unvalidated", "Serendipity not yet validated", unchecked_serendipity(self.view))
+        self.add_nodes("unvalidated", "Serendipity not yet validated", queries.unchecked_serendipity(self.view))

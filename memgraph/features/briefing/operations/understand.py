@@ -16,6 +16,7 @@ from memgraph.runtime.result import Result
 from memgraph.runtime.searching import hybrid_rank, keyword_only_notice
 from memgraph.runtime.session import Session
 from memgraph.search.keyword import EVERYTHING
+from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens, section_lines
 from memgraph.text.tokens import singular, words
 from memgraph.text.wording import clip
 
@@ -23,7 +24,6 @@ Workflow = Literal["auto", "general", "reading", "research", "coding", "collabor
 
 _HITS, _PERSONAL_HITS = 30, 8
 _MOST_FOCUS = 20
-_CHARACTERS_PER_TOKEN = 4
 _HEADINGS = {
     "decisions": "Current decisions",
     "dead_ends": "Dead ends",
@@ -73,7 +73,7 @@ def graph_understand(
     Args:
         task: What you are about to do, in a sentence.
         workflow: Which sections lead. auto goes by the tool mode, or else by the task's words.
-        max_tokens: The packet's size at most, at four characters a token.
+        max_tokens: The most tokens the packet may take.
         focus: Up to 20 nodes to start from, besides those that the task's words find.
     """
     if not task.strip():
@@ -94,26 +94,23 @@ def graph_understand(
     prepare_meaning(session, session.project)
     sections, hybrid = session.read(look)
     sections["personal"] = session.read(look_at_personal, session.personal) if session.personal else []
-    leading = _WORKFLOWS[chosen].leading
-    sections = {name: sections[name] for name in dict.fromkeys([*leading, *_HEADINGS])}
-    room = max_tokens * _CHARACTERS_PER_TOKEN
-    title = f"For {clip(task, min(100, room // 8))!r} ({chosen}):"
+    title = f"For {clip(task, min(100, max_tokens // 2))!r} ({chosen}):"
     if not any(entries for name, entries in sections.items() if name != "commits"):
         title += " nothing stored bears on it yet."
-    shown = _fit(sections, leading, room - len(title) - len(_footer(999)) - 1)
+    ordered = _in_order(sections, _WORKFLOWS[chosen].leading)
+    shown = fit(ordered, max_tokens - line_tokens(title) - line_tokens(_footer(999)))
     left_out = sum(map(len, sections.values())) - sum(map(len, shown.values()))
-    lines = [title]
-    for name, entries in shown.items():
-        lines += [f"{_HEADINGS[name]}:", *(f"- {entry.line}" for entry in entries)] if entries else []
+    lines = [title, *section_lines(ordered, shown)]
+    next_moves = pointer(session)
     if left_out:
         lines.append(_footer(left_out))
-    elif (next_moves := pointer(session)) and len("\n".join([*lines, next_moves])) <= room:
+    elif next_moves and estimate_tokens("\n".join([*lines, next_moves])) <= max_tokens:
         lines.append(next_moves)
     result = Result(
         "\n".join(lines),
         workflow=chosen,
         left_out=left_out,
-        **{name: [entry._asdict() for entry in entries] for name, entries in shown.items()},
+        **{name: [item.data for item in section.items[: len(shown[name])]] for name, section in ordered.items()},
     )
     result.notices += [] if hybrid else keyword_only_notice(session)
     return result
@@ -131,18 +128,9 @@ def _infer_workflow(task: str, mode: str) -> str:
     return max(cues, key=cues.__getitem__) if any(cues.values()) else "general"
 
 
-def _fit(sections: dict[str, list[Entry]], leading: tuple[str, ...], room: int) -> dict[str, list[Entry]]:
-    """Sections take turns, so that a small budget still shows the best of each."""
-    turns = sorted(
-        (place // 2 if name in leading and place else place, place, order, name)
-        for order, (name, entries) in enumerate(sections.items())
-        for place in range(len(entries))
-    )
-    shown: dict[str, list[Entry]] = {name: [] for name in sections}
-    for _, place, _, name in sorted(turns, key=lambda turn: turn[1] > 0):
-        entry = sections[name][place]
-        cost = len(entry.line) + len("\n- ") + (0 if place else len(_HEADINGS[name]) + len("\n:"))
-        if cost <= room and place == len(shown[name]):
-            shown[name].append(entry)
-            room -= cost
-    return shown
+def _in_order(entries: dict[str, list[Entry]], leading: tuple[str, ...]) -> dict[str, Section]:
+    sections = {}
+    for name in dict.fromkeys([*leading, *_HEADINGS]):
+        items = [Item(entry._asdict(), f"- {entry.line}", f"- {entry.line}") for entry in entries[name]]
+        sections[name] = Section(_HEADINGS[name], items, per_turn=2 if name in leading else 1)
+    return sections

@@ -98,7 +98,7 @@ def graph_suggest_next(
             kind=move.kind,
             weight=shares[move.kind],
             route=move.route,
-            reason=move.reason + "; weighted down as recently suggested" * (move.kind in tired),
+            reason=move.reason + ("; weighted down as recently suggested" if move.kind in tired else ""),
             nodeId=move.node,
         )
         for move in drawn

@@ -1,0 +1,104 @@
+"""What the briefs ask the catalog. Hooks run these, so each is bounded."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from memgraph.features.state.model import DEAD_END, STATE
+from memgraph.graph.census import AMONG, listed
+from memgraph.graph.validity import CLOSED_BY, CURRENT, open_matter
+from memgraph.graph.view import Node, View
+from memgraph.storage.vocabulary import Sys
+
+SCANNED = 2_000
+_CLAIMS_WITH_STATUS = (
+    "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
+    f" WHERE member.name = '{Sys.IN_VIEW}' AND member.value = ? AND standing.name = 'status' AND standing.value = ?"
+)
+_VISIBLE_COMMITS = (
+    "SELECT id, time, agent FROM commits"
+    " WHERE EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"
+)
+
+
+def count_claims(view: View, view_name: str, status: str) -> int:
+    return int(view.catalog.scalar(f"SELECT count(*) {_CLAIMS_WITH_STATUS}", view_name, status))
+
+
+def claims(view: View, view_name: str, status: str, most: int) -> list[Node]:
+    """By name."""
+    within = f"WHERE id IN (SELECT member.graph {_CLAIMS_WITH_STATUS} LIMIT ?) ORDER BY name, id"
+    return view.nodes(within, view_name, status, most)
+
+
+def count_dead_ends(view: View) -> int:
+    """Up to SCANNED."""
+    declared = "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE model = ? AND forgotten = 0 LIMIT ?)"
+    return int(view.catalog.scalar(declared, DEAD_END, SCANNED))
+
+
+def in_merge_conflict(view: View, most: int) -> list[Node]:
+    """Nodes over which, or over one of whose links, two branches disagree."""
+    disputed = "SELECT coalesce(source, graphs.id) FROM graphs LEFT JOIN link_rows USING(id) WHERE conflicted LIMIT ?"
+    return view.nodes(f"WHERE id IN ({disputed}) AND NOT forgotten ORDER BY name, id", most)
+
+
+def newest_current(view: View, model: str, most: int) -> list[Node]:
+    return _newest(view, "model = ? AND forgotten = 0", model, CURRENT, most)
+
+
+def newest_open(view: View, trigger: str, most: int) -> list[Node]:
+    return _newest(view, "trigger = ? AND trigger != ''", trigger, open_matter(trigger), most)
+
+
+def _newest(view: View, indexed: str, value: str, condition: str, most: int) -> list[Node]:
+    """Tests the costly condition node by node, and stops when there are enough."""
+    numbers = view.catalog.column(
+        f"SELECT number FROM nodes WHERE {indexed} ORDER BY created DESC LIMIT ?", value, SCANNED
+    )
+    found = (node for number in numbers for node in view.nodes(f"WHERE number = ? AND {condition}", number))
+    return list(islice(found, most))
+
+
+def latest_notes(view: View, most: int) -> list[Node]:
+    """Among the newest nodes, the current ones that have no section of their own in a brief."""
+    return view.nodes(
+        "WHERE number IN (SELECT number FROM nodes ORDER BY created DESC, number DESC LIMIT 60)"
+        " AND +model NOT IN (?, ?, 'Decision', 'Constraint') AND trigger NOT IN ('question', 'tension')"
+        f" AND {CURRENT} ORDER BY +created DESC, number DESC LIMIT ?",
+        STATE,
+        DEAD_END,
+        most,
+    )
+
+
+def replaced_by(view: View, node_id: str) -> Node | None:
+    """A remembered node that this one supersedes."""
+    earlier = "SELECT target FROM holding_links WHERE source = ? AND relation = 'supersedes'"
+    return next(iter(view.nodes(f"WHERE id IN ({earlier}) AND NOT forgotten LIMIT 1", node_id)), None)
+
+
+def binding_neighbours(view: View, node_id: str, most: int) -> list[Node]:
+    """The newest of the neighbours that matter to a task although they share no word with it."""
+    return view.nodes(
+        "JOIN (SELECT * FROM (SELECT source AS neighbour, relation FROM holding_links WHERE target = ?1 LIMIT ?2)"
+        " UNION SELECT * FROM (SELECT target, relation FROM holding_links WHERE source = ?1 LIMIT ?2))"
+        " ON neighbour = id WHERE id != ?1 AND NOT forgotten"
+        " AND (model IN ('Decision', 'Constraint', 'Preference') OR trigger = 'decision'"
+        " OR relation IN ('supersedes', 'invalidates', 'contradicts', 'answers', 'resolves')"
+        f" OR {open_matter(*CLOSED_BY)}) ORDER BY created DESC, id LIMIT ?3",
+        node_id,
+        SCANNED,
+        most,
+    )
+
+
+def newest_commits(view: View, most: int) -> Iterator[tuple[str, str, str]]:
+    """The id, time and agent of each."""
+    yield from view.catalog.execute(f"{_VISIBLE_COMMITS} ORDER BY time DESC, id DESC LIMIT ?", (most,))
+
+
+def commits_writing(view: View, node_ids: list[str], most: int) -> Iterator[tuple[str, str, str]]:
+    """Like `newest_commits`, for those that wrote one of the nodes."""
+    wrote = f"id IN (SELECT commit_id FROM versions WHERE graph IN {AMONG})"
+    select = f"{_VISIBLE_COMMITS} AND {wrote} ORDER BY time DESC, id DESC LIMIT ?"
+    yield from view.catalog.execute(select, (listed(node_ids), most))
