@@ -45,7 +45,7 @@ FEATURES = (
             "schema",
             "search",
         ),
-        reviews=("reviews",),
+        reviews=("revivals", "reviews"),
     ),
     Feature("projects", operations=("lookup", "stores")),
     Feature("briefing", operations=("orient", "priming", "understand")),

@@ -68,6 +68,14 @@ def _refuse_service(sparql: str, code: str) -> None:
                 code="sparql_service",
             ) from None
         raise syntax_error(error, sparql) from None
+    except RuntimeError:
+        return  # it parsed; whatever cannot be evaluated is reported when the query itself is run
+
+
+def evaluation_error(error: RuntimeError) -> InvalidInput:
+    if unknown := re.search(r"function (<[^>]*>) is not supported", str(error)):
+        return InvalidInput(f"Unknown function {unknown[1]}. Use only SPARQL 1.1 functions.", code="sparql_syntax")
+    return InvalidInput(f"The query cannot be evaluated: {error}. Use only SPARQL 1.1.", code="sparql_syntax")
 
 
 def syntax_error(error: SyntaxError, sparql: str) -> InvalidInput:

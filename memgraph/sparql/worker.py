@@ -42,9 +42,7 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
     except SyntaxError as error:
         raise guard.syntax_error(error, sparql) from None
     except RuntimeError as error:
-        raise InvalidInput(
-            f"The query cannot be evaluated: {error}. Use only SPARQL 1.1 functions.", code="sparql_syntax"
-        ) from None
+        raise guard.evaluation_error(error) from None
     form = "ask" if isinstance(result, QueryBoolean) else "select" if isinstance(result, QuerySolutions) else "graph"
     if wanted := request.get("format"):
         if isinstance(result, QueryBoolean | QuerySolutions):

@@ -107,3 +107,12 @@ def test_an_empty_answer_names_the_terms_that_nothing_uses(harbour):
     text = str(harbour.call("memory_query", {"sparql": sparql}))
     assert all(advice in text for advice in ('mem:trigger "tension"', "Write mem:worksOn", "Write mem:name"))
     assert "mem:uses" not in text
+
+
+@pytest.mark.parametrize("variable", ["?service", "?x"])
+def test_an_unknown_function_is_not_taken_for_a_damaged_index(harbour, variable):
+    project = harbour._session.project
+    project.read(lambda index: index.triples.generations.publish(index.catalog))
+    with pytest.raises(InvalidInput, match=r"Unknown function <.*#int>"):
+        harbour.query(f'SELECT * {{ BIND(xsd:int("1") AS {variable}) }}')
+    assert project.read(lambda index: index.triples.generations.published())

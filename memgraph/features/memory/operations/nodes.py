@@ -54,9 +54,7 @@ def graph_archive(tx: Transaction, *, node: str, reason: str | None = None) -> R
     """
     found = resolve(tx, node)
     nodes.forget(tx, found, reason)
-    replaced = filter(None, (tx.node(link.target) for link in tx.links(source=found.id, relation="supersedes")))
-    revived = "".join(f" {tx.mention(node)} is current again." for node in replaced if tx.is_current(node))
-    return Result(f"Forgot {tx.mention(found)}.{revived}", id=found.id, name=found.name)
+    return Result(f"Forgot {tx.mention(found)}.", id=found.id, name=found.name)
 
 
 @operation(Kind.WRITE, modes=EVERY_MODE, example={"model": "Technology", "name": "Redis", "reason": "No longer used"})

@@ -1,0 +1,34 @@
+"""The SQL that several features need."""
+
+from collections.abc import Iterator
+
+from memgraph.graph.view import Node, View
+from memgraph.storage.index.catalog import pack
+from memgraph.storage.resource import Resource
+from memgraph.storage.terms import term
+from memgraph.text.tokens import fold
+
+
+def node_count(view: View) -> int:
+    """Forgotten nodes do not count."""
+    return int(view.catalog.scalar("SELECT count(*) FROM nodes WHERE forgotten = 0"))
+
+
+def newest_nodes(view: View, most: int) -> list[Node]:
+    return view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", most)
+
+
+def nodes_called(view: View, name: str) -> list[Node]:
+    """Every node with this name, alias or former name, forgotten ones included. `resolve` picks the one meant."""
+    return view.nodes("WHERE id IN (SELECT node FROM names WHERE folded = ?) ORDER BY id", fold(name))
+
+
+def nodes_with(view: View, *names: str) -> Iterator[Resource]:
+    """Remembered nodes that may have one of these properties, newest first."""
+    holds = " OR ".join("instr(body, ?)" for _ in names)
+    ids = view.catalog.column(
+        f"SELECT id FROM nodes CROSS JOIN graphs USING(id) WHERE NOT forgotten AND ({holds}) ORDER BY "
+        "+created DESC, id",
+        *(pack("", [term(name)]) for name in names),
+    )
+    return map(view.content, ids)
