@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,11 +11,13 @@ from memgraph.errors import InvalidInput, MemgraphError, NotFound
 from memgraph.facades.shared.environment import as_path
 from memgraph.facades.shared.terminal import open_session, read_text, run_tool, show
 from memgraph.features.state.operations.records import HOW_TO_JUDGE, HOW_TO_SETTLE, NO_VERSION
-from memgraph.graph.transaction import Transaction
 from memgraph.runtime import writing
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.text.wording import clip
+
+if TYPE_CHECKING:
+    from memgraph.graph.transaction import Transaction
 
 # Whole phrases, so that a record which merely names a tool is shown as it was written.
 _AS_COMMANDS = {
@@ -83,6 +85,6 @@ def run_state_tool(name: str, arguments: dict[str, Any], *, as_json: bool, write
         raise
 
 
-def write(work: Callable[[Transaction, Session], Result], as_json: bool) -> None:
+def write(work: Callable[["Transaction", Session], Result], as_json: bool) -> None:
     with open_session() as session:
         show(writing.write(session, lambda tx: work(tx, session)), as_json=as_json)

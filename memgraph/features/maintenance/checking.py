@@ -2,26 +2,22 @@
 
 from collections.abc import Iterable
 
+from memgraph.features.maintenance import queries
+from memgraph.features.maintenance.disputes import all_disputes
 from memgraph.features.state.ancestry import covered_by
 from memgraph.features.state.queries import parents_by_record, root_of, view_names
 from memgraph.gates.findings import RED, Finding
-from memgraph.graph import conflicts
-from memgraph.graph.history import describe
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.text.wording import count
-
-_MISSING_PARENTS = (
-    "SELECT child, parent FROM parents WHERE NOT EXISTS(SELECT 1 FROM commits WHERE id = parent) ORDER BY 1, 2"
-)
 
 
 def missing_parents(view: View) -> list[str]:
     return [
         f"Commit {view.short(child)} names the parent {parent[:8]}, which is not here. "
         "That is normal after a git revert or cherry-pick; otherwise restore the file from git."
-        for child, parent in view.catalog.rows(_MISSING_PARENTS)
+        for child, parent in queries.absent_parents(view)
     ]
 
 
@@ -62,13 +58,11 @@ def check_project(session: Session, since: str | None = None) -> Result:
             if finding.gate == "I1" and finding.focus in recent.written:
                 finding = finding._replace(level=RED)
             (imported if view.content(finding.focus).flag(IMPORTED) else own).append(finding)
-        red, yellow = ([f for f in own if (f.level == RED) == wanted] for wanted in (True, False))
-        disputes = [
-            f"{describe(view, r.id)}: {line}" if view.node(r.id) else line
-            for r in conflicts.conflicted(view)
-            for line in conflicts.explain(view, r)
-        ]
-        damaged, orphans = damaged_files(view), missing_parents(view)
+        red = [finding for finding in own if finding.level == RED]
+        yellow = [finding for finding in own if finding.level != RED]
+        disputes = all_disputes(view)
+        damaged = damaged_files(view)
+        orphans = missing_parents(view)
         lines = [
             *_each("DAMAGED ", damaged),
             *_each("CONFLICT ", disputes),

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from memgraph.features.maintenance import queries
 from memgraph.features.maintenance.checking import missing_parents
 from memgraph.features.maintenance.erasing import SET_ASIDE, files_with_erased_text, finish_erasures
 from memgraph.graph.view import View
@@ -28,7 +29,7 @@ def diagnose(session: Session, *, repair: bool = False) -> Result:
     where = {"store": str(settings.store), "project": project.name}
     if not project.exists:
         return Result("\n".join([*lines, "Nothing is stored yet; the first write creates it."]), **where, ok=True)
-    if session.read(lambda view: view.catalog.scalar("PRAGMA quick_check")) != "ok":
+    if not session.read(queries.index_is_sound):
         project.discard_index()
         lines.append("The index was damaged, and has been rebuilt from the commit files.")
     project.verify_files()
@@ -57,16 +58,8 @@ def _problem_in_words(problem: Problem) -> str:
 
 
 def _state(view: View) -> Result:
-    catalog, index = view.catalog, view.index
-    commits, nodes, conflicts, unsealed = (
-        catalog.scalar(f"SELECT count(*) FROM {rows}")
-        for rows in (
-            "commits",
-            "nodes",
-            "graphs WHERE conflicted",
-            "files WHERE state != 'held' AND state = 'unsealed'",
-        )
-    )
+    index = view.index
+    commits, nodes, conflicts, unsealed = queries.totals(view)
     published = index.triples.generations.published() if index.triples.generations else []
     triples = f"a published generation, {count(index.triples.lag, 'graph')} behind" if published else "held in memory"
     place = str(index.folder) if index.folder else "in memory, since .cache/ cannot be written"
@@ -75,13 +68,13 @@ def _state(view: View) -> Result:
         f"Files: {count(commits, 'commit')} verified, {count(nodes, 'node')}",
         f"Index: current, {place}; triples: {triples}",
     ]
-    lines += [f"NOTE {count(conflicts, 'resource')} with a merge conflict; `memgraph check` lists them."] * bool(
-        conflicts
-    )
-    lines += [f"NOTE {count(unsealed, 'file')} of an unfinished import are ignored."] * bool(unsealed)
-    lines += [f"NOTE {orphan}" for orphan in orphans[:10]] + [f"NOTE and {len(orphans) - 10:,} more"] * (
-        len(orphans) > 10
-    )
+    if conflicts:
+        lines.append(f"NOTE {count(conflicts, 'resource')} with a merge conflict; `memgraph check` lists them.")
+    if unsealed:
+        lines.append(f"NOTE {count(unsealed, 'file')} of an unfinished import are ignored.")
+    lines += [f"NOTE {orphan}" for orphan in orphans[:10]]
+    if len(orphans) > 10:
+        lines.append(f"NOTE and {len(orphans) - 10:,} more")
     return Result(
         "\n".join(lines), commits=commits, nodes=nodes, conflicts=conflicts, missing_parents=orphans, index=place
     )

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from memgraph.features.solvers import queries
 from memgraph.graph.titled import new_resource
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
@@ -28,7 +29,7 @@ def new_lock(
 
 def all_locks(view: View) -> list[Resource]:
     """Expired ones included."""
-    return [view.content(found) for found in view.catalog.column("SELECT graph FROM attributes WHERE name = ?", LOCKS)]
+    return [view.content(found) for found in queries.lock_ids(view)]
 
 
 def is_live(view: View, lock: Resource) -> bool:
@@ -48,13 +49,7 @@ def containers(view: View, target: str) -> set[str]:
     """The nodes that contain a node, however indirectly; for a path, the folders above it."""
     if not view.node(target):
         return {target[:position] for position, character in enumerate(target) if character == "/"}
-    return set(
-        view.catalog.column(
-            "WITH RECURSIVE above(id) AS (SELECT ? UNION SELECT source FROM above JOIN links ON target = above.id"
-            " AND relation = 'contains' AND state = 'open') SELECT id FROM above",
-            target,
-        )
-    )
+    return set(queries.containing(view, target))
 
 
 def covering(view: View, locks: list[Resource], target: str) -> list[Resource]:

@@ -1,5 +1,5 @@
-"""Which tool modes allow work in teams."""
+"""Which tool modes allow solvers and locks."""
 
 from memgraph.runtime.modes import COLLABORATIVE_CODING, FULL, RESEARCH
 
-TEAMS = frozenset({RESEARCH, COLLABORATIVE_CODING, FULL})
+SOLVING = frozenset({RESEARCH, COLLABORATIVE_CODING, FULL})

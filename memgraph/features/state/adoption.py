@@ -7,18 +7,21 @@ from pathlib import Path, PurePosixPath
 from memgraph.errors import InvalidInput, Refused
 from memgraph.features.state import queries
 from memgraph.features.state.model import MAIN_VIEW, RECORD, WorkRecord, epoch_resource
+from memgraph.features.state.queries import newest_record
 from memgraph.features.state.reconciling import empty_root, stage_root
-from memgraph.features.state.recording import add_record, newest_record
+from memgraph.features.state.recording import add_record
 from memgraph.features.state.repository import position_of
 from memgraph.features.state.writing import approve
 from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
 from memgraph.runtime.result import Result
+from memgraph.runtime.settings import Settings
+from memgraph.storage.durable import cannot_write
 from memgraph.storage.git import ask_git
 from memgraph.storage.ids import random_id
 from memgraph.storage.ontology import data_folder
-from memgraph.storage.stores import STORE_FOLDER
+from memgraph.storage.stores import STORE_FOLDER, repository_root
 from memgraph.text.wording import clip, count, first_few
 
 WORKFLOW = ".github/workflows/memgraph.yml"
@@ -140,3 +143,17 @@ def write_workflow(root: Path, force: bool) -> Result:
     except OSError as error:
         raise InvalidInput(f"Cannot write {target}: {error.strerror}. Check the folder.") from error
     return Result(f"Wrote {WORKFLOW}." + f" {NAME_THE_SOURCE}" * (UNKNOWN_SOURCE in template), workflow=WORKFLOW)
+
+
+def store_in_repository(settings: Settings, folder: Path) -> list[Result]:
+    """Records should travel with the code, unless the user chose a store or has memories in their own."""
+    root = repository_root(folder)
+    if not root or settings.store != settings.personal_store:
+        return []
+    if (settings.store / settings.project).is_dir():
+        return [Result("Using your per-user store. To share the records through git, run `memgraph init`.")]
+    try:
+        (root / STORE_FOLDER).mkdir(exist_ok=True)
+    except OSError as error:
+        raise cannot_write(root, error) from error
+    return [Result(f"Created {STORE_FOLDER}; commit it with the code. `memgraph init` connects your agent to it.")]

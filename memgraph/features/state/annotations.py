@@ -27,13 +27,6 @@ def _record(view: View, reference: str) -> Resource:
     return resource
 
 
-def require_present(root: Path | None, paths: Sequence[str]) -> None:
-    if missing := missing_artifacts(root, list(paths)):
-        raise InvalidInput(
-            f"Not found in the repository: {first_few(missing, 5)}. Mend the path, or pass --allow-missing."
-        )
-
-
 def list_artifacts(view: View, root: Path | None, reference: str | None) -> Result:
     records = [WorkRecord.of(_record(view, reference))] if reference else queries.records(view)
     rows = [

@@ -6,11 +6,12 @@ import shlex
 import subprocess
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from memgraph.errors import InvalidInput, NotFound, Refused, StoreError
 from memgraph.features.state.model import MAIN_VIEW, WorkRecord
 from memgraph.features.state.pending import backlog_of
+from memgraph.features.state.queries import claim_title, find_claim
 from memgraph.graph.view import View
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
@@ -18,7 +19,7 @@ from memgraph.storage.git import ask_git
 from memgraph.storage.programs import find_program
 from memgraph.storage.stores import list_projects, project_folder
 from memgraph.text.decode import decode_unicode
-from memgraph.text.tokens import words
+from memgraph.text.tokens import fold_key, words
 from memgraph.text.wording import clip, count, first_few
 
 _BRANCHES = "refs/heads/lane/"
@@ -218,6 +219,30 @@ def recorded_claims(view: View) -> list[WorkRecord]:
 
 def claimed_target(record: WorkRecord) -> str:
     return record.title.removeprefix(_OPENING).strip()
+
+
+def target_named(view: View, target: str) -> str:
+    """A claim is known by its title, however it was given."""
+    claim = find_claim(view, MAIN_VIEW, target)
+    return claim_title(view, MAIN_VIEW, claim) if claim else " ".join(target.split())
+
+
+def claimants(view: View, root: Path, target: str) -> list[str]:
+    """The lanes and records that have claimed the target, in words."""
+    key = fold_key(target)
+    open_lanes = [f"the lane {lane.name}" for lane in lanes(root) if fold_key(lane.target) == key]
+    records = [record for record in recorded_claims(view) if fold_key(claimed_target(record)) == key]
+    return open_lanes + [f"the record {record.id[:8]}" for record in records]
+
+
+def run_agent(command: list[str], lane: Lane, steps: str, output: TextIO | None) -> int:
+    """Returns its exit status."""
+    program, *arguments = command
+    try:
+        done = subprocess.run([find_program(program), *arguments], cwd=lane.folder, input=steps.encode(), stdout=output)
+    except OSError as error:
+        raise InvalidInput(f"Cannot run the agent {program}: {error.strerror}. The lane stays open.") from error
+    return done.returncode
 
 
 def agent_command(settings: Settings) -> list[str]:

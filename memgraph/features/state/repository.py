@@ -3,13 +3,14 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from memgraph.errors import InvalidInput
 from memgraph.runtime.session import Session
 from memgraph.storage.git import ask_git
 from memgraph.storage.stores import repository_root
-from memgraph.text.wording import clip
+from memgraph.text.wording import clip, first_few
 
 
 def local_repository(session: Session) -> Path | None:
@@ -52,6 +53,16 @@ def missing_artifacts(root: Path | None, paths: list[str]) -> list[str]:
     return [path for path in paths if not os.path.lexists(root / path)] if root else []
 
 
-def typed_artifact_path(root: Path | None, folder: Path, given: str) -> str:
+def typed_artifact_paths(folder: Path, typed: Sequence[str], *, allow_missing: bool) -> list[str]:
     """In a terminal, a path is taken from the working folder if it leads to something from there."""
-    return artifact_path(root, os.path.abspath(folder / given) if root and os.path.lexists(folder / given) else given)
+    root = repository_root(folder)
+    paths = []
+    for given in typed:
+        is_local = root and os.path.lexists(folder / given)
+        paths.append(artifact_path(root, os.path.abspath(folder / given) if is_local else given))
+    missing = missing_artifacts(root, paths)
+    if missing and not allow_missing:
+        raise InvalidInput(
+            f"Not found in the repository: {first_few(missing, 5)}. Mend the path, or pass --allow-missing."
+        )
+    return paths

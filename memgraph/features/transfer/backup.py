@@ -6,6 +6,7 @@ Each commit keeps its own graph. Each version of another graph is named by its v
 from collections.abc import Iterator
 
 from memgraph.errors import StoreError
+from memgraph.features.transfer import queries
 from memgraph.gates.shapes import project_shape_files
 from memgraph.graph.view import View
 from memgraph.storage import nquads
@@ -21,14 +22,14 @@ BACKUP = f"<{BASE}backup>"
 
 def history_nquads(view: View) -> Iterator[str]:
     """The manifest comes first and counts the commits, so that a copy that was cut short is noticed."""
-    commits = view.catalog.rows("SELECT id, path FROM commits ORDER BY time, id")
-    erased = set(view.catalog.column("SELECT graph FROM erased"))
+    commits = queries.commit_files(view)
+    erased = queries.erased_graphs(view)
     manifest = Resource(id_of(BACKUP), Sys.BACKUP_CLASS)
     manifest.set(Sys.COMMITS, len(commits))
     for file in project_shape_files(view.project.path):
         manifest.add(Sys.SHAPES, {"file": file.name, "text": decode_unicode(file.read_bytes())})
     yield "".join(nquads.quad_lines(BACKUP, manifest.triples()))
-    for commit_id, path in commits:
+    for commit_id, path in commits.items():
         try:
             data = without_erased((view.project.commits / path).read_bytes(), erased)
         except (OSError, UnusableFile) as error:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO
 
+from memgraph.features.transfer.exports.present import present_bodies
 from memgraph.graph.view import View
 from memgraph.storage import ontology
 from memgraph.storage.index.catalog import as_nquads
@@ -59,8 +60,8 @@ def write_folder(view: View, form: str, folder: Path) -> list[str]:
 
 
 def current_nquads(view: View) -> Iterator[str]:
-    """Graph by graph. The same commit files give the same bytes."""
-    for graph, body in view.catalog.execute("SELECT id, body FROM graphs WHERE body IS NOT NULL ORDER BY id"):
+    """Graph by graph. The same commit files give the same bytes, until a link begins or ends."""
+    for graph, body in present_bodies(view):
         yield as_nquads(graph, body)
 
 

@@ -28,7 +28,7 @@ from memgraph import Memory
 from memgraph.app.main import program
 from memgraph.facades.http.running import listen
 from memgraph.facades.mirror import endpoint
-from memgraph.facades.mirror.comparing import same_triples
+from memgraph.features.transfer.mirror.comparing import same_triples
 
 OXIGRAPH = shutil.which("oxigraph", path=Path(sys.executable).parent) or shutil.which("oxigraph")
 pytestmark = pytest.mark.skipif(not OXIGRAPH, reason="the oxigraph package of the dev extra is not installed")

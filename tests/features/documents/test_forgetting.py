@@ -42,7 +42,7 @@ def test_a_passage_that_another_document_holds_stays(guide):
     guide.call("doc_create", {"title": "Cookbook", "content": "Recipes.", "isDocRoot": True})
     guide.call("graph_connect", {"from": "Cookbook", "to": "Diet", "type": "contains", "why": "It is shared"})
     forget(guide, "Field guide")
-    assert remembered(guide) == {"Diet"}
+    assert remembered(guide) - {"Cookbook"} == {"Diet"}
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,32 @@ def test_why_says_when_cited_evidence_was_reverted(shop):
     commit(shop)
     git(shop, "revert", "--no-edit", "HEAD~1")
     assert f"cites {fix[:8]}, which this checkout lacks" in run("why parser")
+    assert "CONFLICT" in run("render")
+    checked = run("check", 1)
+    assert checked.count("CONFLICT") == 1 and " 0 red" in checked and "1 conflict," in checked
+    again = run("record --title 'Took the fix back' --none 'only a revert' --json")["id"]
+    remedy = re.search(r"`memgraph (reconcile .*)`", checked)[1]
+    run(remedy.replace("STATUS", "broken").replace("RECORD", again))
+    assert "0 conflicts" in run("check")
+
+
+def test_harvest_merges_where_git_is_set_to_fast_forward_only(shop):
+    git(shop, "config", "merge.ff", "only")
+    [theirs] = in_lane("parser", "record --title Fixed --impact 'parser -- working'")
+    run("record --title Tidied --none 'nothing changed'")
+    commit(shop)
+    run("dispatch harvest parser")
+    assert theirs["id"] in {record["id"] for record in run("hwm --json")["records"]}
+
+
+def test_the_lanes_of_a_submodule_lie_beside_the_outer_repository(shop, repository, monkeypatch):
+    git(repository, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(shop), "shop")
+    commit(repository)
+    monkeypatch.chdir(repository / "shop")
+    lane = Path(run("dispatch open docs --json")["folder"])
+    assert lane.resolve() == (repository.parent / "my app.shop.lanes/docs").resolve()
+    run("dispatch close docs")
+    assert not lane.parent.exists()
 
 
 def test_of_two_racing_reconciles_one_wins(shop):

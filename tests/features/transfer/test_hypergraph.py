@@ -150,3 +150,11 @@ def test_a_file_that_may_be_cut_short_is_named_and_one_without_a_body_refused(st
     file.write_text(text[: text.index("Status")] + "\n")
     with pytest.raises(InvalidInput, match="cut short"):
         run_import(store, repository)
+
+
+def test_whole_files_without_a_final_line_feed_get_no_remark(store, tmp_path):
+    repository = hypergraph(tmp_path / "kiln")
+    before = report(store, repository, dry_run=True)
+    for file in repository.rglob("*.md"):
+        file.write_bytes(file.read_bytes().rstrip())
+    assert report(store, repository, dry_run=True) == before

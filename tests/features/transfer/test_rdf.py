@@ -79,3 +79,9 @@ def test_statements_in_memgraphs_own_terms_harm_nothing(store, tmp_path, harbour
     assert harbour.recall("Ada")["links"] and command(store, "export").count("<http://example.org/p>") == 2
     for arguments in (["log"], ["reflect"], ["export", "--format", "mermaid"], ["check"]):
         assert command(store, *arguments)
+
+
+def test_the_report_names_each_respelled_literal(store, tmp_path):
+    text = TURTLE + ':kiln :shelves 4 ; :number "007"^^xsd:int .'
+    [changes] = report(store, saved(tmp_path, "a.ttl", text))["adjusted"].values()
+    assert sorted(changes) == ['"007"^^xsd:int became "7"^^xsd:integer', '"01200"^^xsd:int became "1200"^^xsd:integer']

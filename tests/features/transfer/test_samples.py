@@ -12,7 +12,7 @@ from memgraph import Memory
 from memgraph.errors import InvalidInput
 from memgraph.features.documents import sources
 from memgraph.features.documents.queries import roots
-from memgraph.features.solvers import solvers
+from memgraph.features.solvers import model as solvers
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import covered_by
 from memgraph.text.tokens import fold_key

@@ -17,7 +17,8 @@ from features.transfer.sources import (
 from memgraph import Memory
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.documents import sources, tree
-from memgraph.features.solvers import solvers
+from memgraph.features.documents.queries import reserved_thoughts
+from memgraph.features.solvers import model as solvers
 
 COMMIT = {"id": "c_1", "message": "First thoughts", "agent_name": "planner", "created_at": "2025-01-01T10:00:00.500Z"}
 
@@ -195,3 +196,25 @@ def test_another_layout_loses_nothing_in_silence(store, tmp_path, memory):
     assert memory.recall("Twin")["properties"]["createdAsWritten"] == "one spring"
     assert "Private" not in command(store, "export")
     assert_adds_nothing(store, folder)
+
+
+def test_a_node_whose_file_type_is_thinking_is_reserved(store, tmp_path, memory):
+    run_import(store, database(tmp_path / "kiln", nodes=[node("n_1", "Aside", content="Walrus", file_type="thinking")]))
+    assert memory.call("memory_search", {"query": "walrus"}).hits == []
+    thoughts = look(store, reserved_thoughts, mode="synthetic_reader")
+    assert [thought.name for thought in thoughts] == ["Aside"]
+
+
+def test_a_document_dated_ahead_of_the_clock_keeps_its_tree(store, tmp_path):
+    ahead = {"created_at": "2999-01-01 00:00:00"}
+    nodes = [
+        node("n_r", "Book", content="", is_doc_root=1),
+        node("n_b", "Two", content="b"),
+        node("n_a", "One", content="a"),
+    ]
+    edges = [edge(f"e_{child}", "n_r", "contains", child, **ahead) for child in ("n_b", "n_a")]
+    run_import(
+        store, database(tmp_path / "kiln", nodes=nodes, edges=[*edges, edge("e_1", "n_a", "next", "n_b", **ahead)])
+    )
+    children = look(store, lambda view: tree.children(view, tree.resolve_document(view, "Book")))
+    assert [child.name for child in children] == ["One", "Two"]

@@ -7,27 +7,11 @@ from memgraph.features.state import adoption
 from memgraph.features.state.repository import require_repository
 from memgraph.runtime.result import Result
 from memgraph.runtime.writing import write
-from memgraph.storage.durable import cannot_write
-from memgraph.storage.stores import STORE_FOLDER, repository_root
 
 _NEXT = (
     "Next: `memgraph record` what works, what is open and what already failed, then `memgraph reconcile` and "
     "`memgraph render -o STATE.md`."
 )
-
-
-def _store_in_repository() -> list[Result]:
-    """Records should travel with the code, unless the user chose a store or has memories in their own."""
-    settings, root = settings_for_command(), repository_root(working_folder())
-    if not root or settings.store != settings.personal_store:
-        return []
-    if (settings.store / settings.project).is_dir():
-        return [Result("Using your per-user store. To share the records through git, run `memgraph init`.")]
-    try:
-        (root / STORE_FOLDER).mkdir(exist_ok=True)
-    except OSError as error:
-        raise cannot_write(root, error) from error
-    return [Result(f"Created {STORE_FOLDER}; commit it with the code. `memgraph init` connects your agent to it.")]
 
 
 @click.command("adopt")
@@ -53,7 +37,7 @@ def command(
     """Start recording in a repository that has a past. With no option: --survey and --init."""
     if not (survey or init or marker or workflow):
         survey = init = True
-    steps = _store_in_repository() if init else []
+    steps = adoption.store_in_repository(settings_for_command(), working_folder()) if init else []
     with open_session() as session:
         root = require_repository(session)
         found = adoption.survey(root) if survey or init else Result("")
@@ -65,5 +49,6 @@ def command(
             steps.append(write(session, lambda tx: adoption.set_marker(tx, marker)))
         if workflow:
             steps.append(adoption.write_workflow(root, force))
-    text = "\n".join([step.text for step in steps] + [_NEXT] * init)
+    lines = [step.text for step in steps]
+    text = "\n".join([*lines, _NEXT] if init else lines)
     show(Result(text, **{name: value for step in steps for name, value in step.items()}), as_json=as_json)

@@ -5,18 +5,15 @@ import click
 from memgraph.facades.cli.state_options import repo_option, write
 from memgraph.facades.shared.environment import working_folder
 from memgraph.facades.shared.terminal import Subcommands, json_option, open_session, show
-from memgraph.features.state.annotations import change_artifacts, list_artifacts, require_present
-from memgraph.features.state.repository import local_repository, typed_artifact_path
-from memgraph.storage.stores import repository_root
+from memgraph.features.state.annotations import change_artifacts, list_artifacts
+from memgraph.features.state.repository import local_repository, typed_artifact_paths
 
 allow_missing_option = click.option("--allow-missing", is_flag=True, help="Accept a path that does not exist.")
 
 
 def _change(record: str, add: Sequence[str], remove: Sequence[str], allow_missing: bool, as_json: bool) -> None:
-    root = repository_root(working_folder())
-    added, removed = ([typed_artifact_path(root, working_folder(), path) for path in paths] for paths in (add, remove))
-    if not allow_missing:
-        require_present(root, added)
+    added = typed_artifact_paths(working_folder(), add, allow_missing=allow_missing)
+    removed = typed_artifact_paths(working_folder(), remove, allow_missing=True)
     write(lambda tx, session: change_artifacts(tx, record, added, removed), as_json)
 
 

@@ -1,25 +1,13 @@
-import subprocess
 import sys
 
 import click
 
-from memgraph.errors import InvalidInput
 from memgraph.facades.cli.state_options import repo_option
 from memgraph.facades.shared.terminal import FINDINGS, Subcommands, json_option, open_session, say, show
 from memgraph.features.state import lanes
-from memgraph.features.state.queries import claim_title, find_claim
 from memgraph.features.state.repository import require_repository
-from memgraph.graph.view import View
 from memgraph.runtime.result import Result
-from memgraph.storage.programs import find_program
-from memgraph.text.tokens import fold_key
 from memgraph.text.wording import count
-
-
-def _named(view: View, target: str) -> str:
-    """A claim is known by its title, however it was given."""
-    claim = find_claim(view, "state", target)
-    return claim_title(view, "state", claim) if claim else " ".join(target.split())
 
 
 @click.group("dispatch", cls=Subcommands)
@@ -37,13 +25,8 @@ def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> N
     """Make a lane, and start your agent command in it. With none configured, print the steps."""
     with open_session() as session:
         root, agent = require_repository(session), lanes.agent_command(session.settings)
-        aim = session.read(lambda view: _named(view, target or "")) or "the frontier"
-        rivals = [f"the lane {other.name}" for other in lanes.lanes(root) if fold_key(other.target) == fold_key(aim)]
-        rivals += [
-            f"the record {record.id[:8]}"
-            for record in session.read(lanes.recorded_claims)
-            if fold_key(lanes.claimed_target(record)) == fold_key(aim)
-        ]
+        aim = session.read(lambda view: lanes.target_named(view, target or "")) or "the frontier"
+        rivals = session.read(lambda view: lanes.claimants(view, root, aim))
         opened = lanes.open_lane(root, session.settings.store, lane, aim)
         missing = lanes.uncommitted_memories(root, session.settings.store)
     steps = lanes.instructions(opened, budget)
@@ -58,17 +41,9 @@ def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> N
     lines.append(f"Afterwards, here: `memgraph dispatch harvest {opened.name}`, then `memgraph reconcile`.")
     data = {"lane": opened.name, "branch": opened.branch, "folder": opened.folder, "target": aim, "steps": steps}
     show(Result("\n".join(lines), **data, claimed_by=rivals), as_json=as_json)
-    if agent:
-        try:
-            agent[0] = find_program(agent[0])
-            done = subprocess.run(
-                agent, cwd=opened.folder, input=steps.encode(), stdout=sys.stderr if as_json else None
-            )
-        except OSError as error:
-            raise InvalidInput(f"Cannot run the agent {agent[0]}: {error.strerror}. The lane stays open.") from error
-        if done.returncode:
-            say(f"The agent exited with {done.returncode}. The lane stays open.", error=True)
-            sys.exit(FINDINGS)
+    if agent and (status := lanes.run_agent(agent, opened, steps, sys.stderr if as_json else None)):
+        say(f"The agent exited with {status}. The lane stays open.", error=True)
+        sys.exit(FINDINGS)
 
 
 @command.command("ls")

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from memgraph.errors import NotFound
@@ -6,8 +8,10 @@ from memgraph.facades.shared.terminal import byte_output, open_session, say
 from memgraph.features.transfer import exporting
 from memgraph.features.transfer.exporting import FOLDER_FORMATS, FORMATS
 from memgraph.features.transfer.exports.places import whole_file
-from memgraph.graph.view import View
 from memgraph.text.wording import count
+
+if TYPE_CHECKING:
+    from memgraph.graph.view import View
 
 _OTHER_SPELLINGS = {"n-quads": "nquads", "json-ld": "jsonld", "md": "markdown"} | {
     extension[1:]: form for extension, form in FORMATS.items()
@@ -72,7 +76,7 @@ def command(
     if chosen in FOLDER_FORMATS and not path:
         raise click.UsageError(f"The {chosen} format is a folder of files. Name one with --output.")
 
-    def write(view: View) -> None:
+    def write(view: "View") -> None:
         with exporting.at_time(view, as_of) as then:
             if path and chosen in FOLDER_FORMATS:
                 written = exporting.write_folder(then, chosen, path)

@@ -3,10 +3,8 @@ import click
 from memgraph.facades.cli.state_options import file_text, repo_option, run_state_tool
 from memgraph.facades.shared.environment import working_folder
 from memgraph.facades.shared.terminal import json_option
-from memgraph.features.state.annotations import require_present
 from memgraph.features.state.operations.records import state_record
-from memgraph.features.state.repository import typed_artifact_path
-from memgraph.storage.stores import repository_root
+from memgraph.features.state.repository import typed_artifact_paths
 
 
 @click.command("record")
@@ -50,10 +48,7 @@ def command(
     """
     if root and parent:
         raise click.UsageError("Give --parent or --root, not both.")
-    repository = repository_root(working_folder())
-    paths = [typed_artifact_path(repository, working_folder(), path) for path in artifact]
-    if not allow_missing:
-        require_present(repository, paths)
+    paths = typed_artifact_paths(working_folder(), artifact, allow_missing=allow_missing)
     arguments = {
         "title": title,
         "body": file_text(body),

@@ -5,20 +5,18 @@ from typing import TYPE_CHECKING
 import click
 
 from memgraph.errors import Refused
-from memgraph.facades.mirror.branch import reason_to_stand_down
 from memgraph.facades.shared.environment import variable
 from memgraph.facades.shared.terminal import FINDINGS, ProgressBar, json_option, open_session, show, warn, write_exactly
-from memgraph.graph.transaction import PROJECT_GRAPH
-from memgraph.graph.view import View
+from memgraph.features.transfer.mirror.branch import reason_to_stand_down
 from memgraph.runtime.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
 from memgraph.runtime.modes import FULL
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
-from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import count, first_few
 
 if TYPE_CHECKING:
-    from memgraph.facades.mirror.pushing import Differences
+    from memgraph.features.transfer.mirror.pushing import Differences
+    from memgraph.graph.view import View
 
 
 @click.command("push")
@@ -51,17 +49,18 @@ def command(
     """
     if workflow:
         text = with_install_source((Path(__file__).parents[1] / "publish-memory.yml").read_text(encoding="utf-8"))
-        warn([NAME_THE_SOURCE] * (UNKNOWN_SOURCE in text))
+        if UNKNOWN_SOURCE in text:
+            warn([NAME_THE_SOURCE])
         return write_exactly(text)
     if verify and repair:
         raise click.UsageError("--verify sends nothing and --repair does. Give one of them.")
 
-    def push(view: View) -> Result:
+    def push(view: "View") -> Result:
         from memgraph.facades.mirror.endpoint import Endpoint
-        from memgraph.facades.mirror.pushing import Mirror
+        from memgraph.features.transfer.mirror.pushing import Mirror, project_uuids
 
-        about = view.get(PROJECT_GRAPH)
-        if not about or not about.has(Sys.UUID):
+        uuids = project_uuids(view)
+        if not uuids:
             return stand_down(f"project {view.project.name} of {view.project.path.parent} holds nothing yet")
         endpoint = Endpoint(
             variable("MEMGRAPH_MIRROR_URL") or "",
@@ -70,7 +69,7 @@ def command(
             user=variable("MEMGRAPH_MIRROR_USER"),
             password=variable("MEMGRAPH_MIRROR_PASSWORD"),
         )
-        mirror = Mirror(view, about.texts(Sys.UUID), endpoint, ProgressBar())
+        mirror = Mirror(view, uuids, endpoint, ProgressBar())
         differences = mirror.differences(read_back=verify or repair)
         if not verify and not dry_run:
             mirror.mend(differences)
@@ -113,7 +112,7 @@ def _amounts(differences: "Differences") -> dict[str, int]:
     return {kind: len(graphs) for kind, graphs in differences._asdict().items()}
 
 
-def _describe(view: View, status: str, differences: "Differences", whole: str, url: str) -> str:
+def _describe(view: "View", status: str, differences: "Differences", whole: str, url: str) -> str:
     missing, changed, surplus = map(len, differences)
     amounts = f"{missing:,} new, {changed:,} changed and {surplus:,} removed"
     if status != "differs":

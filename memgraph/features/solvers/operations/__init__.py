@@ -1,1 +1,1 @@
-"""Tools for teams of agents."""
+"""The tools of solvers and locks."""

@@ -8,7 +8,7 @@ import msgspec
 from memgraph.errors import InvalidInput
 from memgraph.features.solvers import locks
 from memgraph.features.solvers.locks import HOLDER, LOCKS
-from memgraph.features.solvers.modes import TEAMS
+from memgraph.features.solvers.modes import SOLVING
 from memgraph.graph.resolve import find_node
 from memgraph.graph.titled import require_text
 from memgraph.graph.transaction import Transaction
@@ -46,7 +46,7 @@ def _record(lock: Resource) -> Record:
 
 
 @operation(
-    Kind.WRITE, modes=TEAMS, listed=_LISTED, example={"resource_ids": ["Poll the queue"], "holder_id": "planner"}
+    Kind.WRITE, modes=SOLVING, listed=_LISTED, example={"resource_ids": ["Poll the queue"], "holder_id": "planner"}
 )
 def solver_lock(
     tx: Transaction,
@@ -101,7 +101,7 @@ def _sweep(tx: Transaction) -> None:
             tx.message = "Clear expired locks"
 
 
-@operation(Kind.WRITE, modes=TEAMS, listed=_LISTED, example={"holder_id": "planner"})
+@operation(Kind.WRITE, modes=SOLVING, listed=_LISTED, example={"holder_id": "planner"})
 def solver_unlock(tx: Transaction, *, holder_id: str, resource_ids: list[str] | None = None) -> Result:
     """Release a holder's locks.
 
@@ -122,7 +122,7 @@ def solver_unlock(tx: Transaction, *, holder_id: str, resource_ids: list[str] | 
     )
 
 
-@operation(Kind.READ, modes=TEAMS, listed={FULL}, example={"resource_ids": ["Poll the queue"]})
+@operation(Kind.READ, modes=SOLVING, listed={FULL}, example={"resource_ids": ["Poll the queue"]})
 def solver_check_locks(view: View, *, resource_ids: list[str] | None = None) -> Result:
     """Who holds what.
 

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 
 from memgraph.errors import InvalidInput, Refused
-from memgraph.features.solvers import solvers
-from memgraph.features.solvers.modes import TEAMS
-from memgraph.features.solvers.solvers import BLOCKED, COMPLETED, FAILED, LEASE, OUTCOME, PENDING, PROCESSING
+from memgraph.features.solvers import model as solvers
+from memgraph.features.solvers import queries
+from memgraph.features.solvers.model import BLOCKED, COMPLETED, FAILED, LEASE, OUTCOME, PENDING, PROCESSING
+from memgraph.features.solvers.modes import SOLVING
 from memgraph.graph import conflicts
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.titled import TITLE, require_text
@@ -56,7 +57,7 @@ def _moment(task: Resource, name: str) -> str:
 
 @operation(
     Kind.WRITE,
-    modes=TEAMS,
+    modes=SOLVING,
     listed={RESEARCH, FULL},
     example={"name": "Sceptic", "role": "validation", "manifest": "Look for the case that breaks the claim."},
 )
@@ -83,7 +84,7 @@ def solver_spawn(
 
 
 @operation(
-    Kind.WRITE, modes=TEAMS, example={"solver_name": "Reviewer", "input": "Check that polling survives a restart"}
+    Kind.WRITE, modes=SOLVING, example={"solver_name": "Reviewer", "input": "Check that polling survives a restart"}
 )
 def solver_delegate(
     tx: Transaction,
@@ -173,7 +174,9 @@ def _lease(session: Session, seconds: float | None) -> timedelta:
     return timedelta(seconds=seconds)
 
 
-@operation(Kind.WRITE, modes=TEAMS, aliases={"solver_name": "specific_solver"}, example={"specific_solver": "Reviewer"})
+@operation(
+    Kind.WRITE, modes=SOLVING, aliases={"solver_name": "specific_solver"}, example={"specific_solver": "Reviewer"}
+)
 def solver_claim_task(
     tx: Transaction,
     session: Session,
@@ -263,7 +266,10 @@ def _work_order(view: View, task: Resource) -> str:
 
 
 @operation(
-    Kind.WRITE, modes=TEAMS, aliases=_TASK, example={"task_id": "5f0c9a1e", "result": "It survives: jobs stay in Redis"}
+    Kind.WRITE,
+    modes=SOLVING,
+    aliases=_TASK,
+    example={"task_id": "5f0c9a1e", "result": "It survives: jobs stay in Redis"},
 )
 def solver_complete_task(
     tx: Transaction,
@@ -302,7 +308,7 @@ def _in_words(counts: dict[str, int]) -> str:
     return ", ".join(f"{amount:,} {status}" for status, amount in counts.items() if amount) or "no tasks"
 
 
-@operation(Kind.READ, modes=TEAMS, listed={RESEARCH, FULL}, example={})
+@operation(Kind.READ, modes=SOLVING, listed={RESEARCH, FULL}, example={})
 def solver_list(view: View) -> Result:
     """Every solver, with its tasks counted."""
     lines, found = [], []
@@ -314,7 +320,7 @@ def solver_list(view: View) -> Result:
     return Result("\n".join(lines) or "No solvers yet. solver_spawn registers one.", solvers=found)
 
 
-@operation(Kind.READ, modes=TEAMS, example={})
+@operation(Kind.READ, modes=SOLVING, example={})
 def solver_queue_status(view: View, *, solver_name: str | None = None, task_id: str | None = None) -> Result:
     """Tasks counted by status, and the 10 that changed last. With task_id, that task and its result in full.
 
@@ -329,7 +335,7 @@ def solver_queue_status(view: View, *, solver_name: str | None = None, task_id: 
         return Result("\n".join([_heading(view, task), _work_order(view, task), *result]), **_record(view, task))
     solver_id = solvers.resolve_solver(view, solver_name).id if solver_name else None
     counts = solvers.tally(view, solver_id)
-    recent = [view.content(found) for found in solvers.last_changed(view, solver_id, _TASKS_SHOWN)]
+    recent = [view.content(found) for found in queries.last_changed(view, solver_id, _TASKS_SHOWN)]
     lines = [
         f"{_heading(view, task)}: {clip(task.text(Sys.INPUT), 100)}"
         + (f" => {clip(task.text(Sys.RESULT), 100)}" if task.has(OUTCOME) else "")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, Literal, NotRequired, TypedDict
 
 from memgraph.errors import InvalidInput
-from memgraph.features.solvers import solvers
-from memgraph.features.solvers.modes import TEAMS
+from memgraph.features.solvers import model as solvers
+from memgraph.features.solvers.modes import SOLVING
 from memgraph.graph.nodes import rate
 from memgraph.graph.resolve import find_node, ids_starting, resolve
 from memgraph.graph.titled import TITLE, find_resource, require_text
@@ -36,7 +36,7 @@ class Gate(TypedDict):
 
 @operation(
     Kind.WRITE,
-    modes=TEAMS,
+    modes=SOLVING,
     listed={RESEARCH, FULL},
     example={"solver_name": "Reviewer", "feedback_type": "improvement", "content": "Name the test that you ran."},
 )
@@ -78,7 +78,7 @@ def solver_feedback(
 
 @operation(
     Kind.READ,
-    modes=TEAMS,
+    modes=SOLVING,
     listed={FULL},
     example={
         "task_id": "5f0c9a1e",
@@ -176,7 +176,7 @@ _GREEN = {"decision": "green", "reason": "Nothing speaks against it"}
 
 @operation(
     Kind.WRITE,
-    modes=TEAMS,
+    modes=SOLVING,
     listed={RESEARCH, FULL},
     example={
         "target_id": "Poll the queue",

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from memgraph.features.transfer import queries
+from memgraph.graph import render
 from memgraph.graph.properties import own_properties
 from memgraph.graph.references import references_of
 from memgraph.graph.view import Link, Node, View
@@ -15,18 +17,15 @@ from memgraph.text.wording import clip
 
 
 def remembered(view: View) -> tuple[dict[str, Node], list[Link]]:
-    nodes = {node.id: node for node in view.nodes("WHERE NOT forgotten ORDER BY created, id")}
-    links = (link for link in view.links(state=None) if link.source in nodes and link.target in nodes)
-    return nodes, [link for link in links if holds(view, link)]
+    nodes = {node.id: node for node in queries.remembered_nodes(view)}
+    return nodes, [link for link in view.links() if link.source in nodes and link.target in nodes]
 
 
-def holds(view: View, link: Link) -> bool:
-    """A link is closed as soon as it has an end date, but holds until that comes."""
-    return link.state == "open"
-
-
-def status_word(view: View, node: Node) -> str:
-    return view.status(node).partition(" ")[0] or "current"
+def short_marks(view: View, node: Node) -> list[str]:
+    """A word for its standing unless it is current, and one for each kind of doubt."""
+    state = render.standing(view, node).state
+    headings = dict.fromkeys(doubt.heading for doubt in render.doubts(view, node))
+    return [*headings] if state == render.CURRENT else [state, *headings]
 
 
 def _plain(value: Any) -> str:
@@ -42,7 +41,8 @@ def nodes_and_edges(view: View) -> Iterator[str]:
         facts = {"id": node.id, "label": node.name, "name": node.name, "model": node.model}
         origin = {"trigger": node.trigger or None, "agent": node.agent or None, "created": node.created or None}
         rest = {"properties": own_properties(content), "references": references_of(content)}
-        return facts | {"status": status_word(view, node)} | origin | rest
+        doubts = [str(doubt) for doubt in render.doubts(view, node)]
+        return facts | {"status": render.standing(view, node).state, "doubts": doubts} | origin | rest
 
     def edge_entry(link: Link) -> dict[str, Any]:
         content = view.content(link.id)
@@ -74,8 +74,8 @@ def mermaid(view: View) -> Iterator[str]:
     names = {node: f"n{view.short(node)}" if node.isalnum() else f"x{number}" for number, node in enumerate(nodes)}
     yield "flowchart LR\n  classDef outdated stroke-dasharray: 4 4\n"
     for node in nodes.values():
-        status = status_word(view, node)
-        kind, style = (node.kind, "") if status == "current" else (f"{node.kind}, {status}", ":::outdated")
+        kind = ", ".join([node.kind, *short_marks(view, node)])
+        style = "" if view.is_current(node) else ":::outdated"
         yield f'  {names[node.id]}["{_mermaid_text(node.name)}<br/>({_mermaid_text(kind)})"]{style}\n'
     for link in links:
         yield f'  {names[link.source]} -->|"{_mermaid_text(link.relation)}"| {names[link.target]}\n'

@@ -89,7 +89,7 @@ class _Reader:
         for name, subject in sorted(self._subjects.items()):
             if "RelationType" in subject.get(_TYPE, ()):
                 self._relation(name, subject)
-        for key in self._plan.reading("nodes", self._oldest_first("createdAt", "resource/", "concept/")):
+        for key in self._plan.with_progress("nodes", self._oldest_first("createdAt", "resource/", "concept/")):
             self._node(key, self._subjects[key])
         links = self._oldest_first("linkCreatedAt", "link/")
         open_links = Counter(
@@ -97,7 +97,7 @@ class _Reader:
             for subject in map(self._subjects.__getitem__, links)
             if not subject.keys() & {"linkInvalidatedAt", "linkValidUntil"}
         )
-        for key in self._plan.reading("links", links):
+        for key in self._plan.with_progress("links", links):
             self._link(key, self._subjects[key], open_links)
 
     def _refuse_fragments(self) -> None:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from memgraph.features.transfer import queries
 from memgraph.graph.view import View
 from memgraph.storage import merge
 from memgraph.storage.commit import UnusableFile, Version, parse_commit, version_iri
@@ -35,7 +36,7 @@ def earlier_imports(view: View, kind: str) -> tuple[dict[str, Imported], set[str
     items: dict[str, Imported] = {}
     former_commits: set[str] = set()
     marker = f" {term(SOURCE_NOTE)} "
-    for path in view.catalog.column("SELECT path FROM commits WHERE member_of GLOB ? ORDER BY time, id", f"{kind}:*"):
+    for path in queries.commit_files_imported(view, kind):
         try:
             commit = parse_commit((view.project.commits / path).read_bytes())
         except (OSError, UnusableFile) as error:

@@ -82,7 +82,7 @@ class _Reader:
                 node_id = plan.preferred_id(key, model.new_claim_id(kind, page.title))
             self._ids.update(dict.fromkeys(filter(None, (page.slug, page.node_id)), node_id))
             pages.append((kind, page))
-        for kind, page in plan.reading("nodes", pages):
+        for kind, page in plan.with_progress("nodes", pages):
             self._page(kind, page)
         self._add_all()
         self._vocabulary()
@@ -97,8 +97,8 @@ class _Reader:
         unclosed = bool(last and not predates_rules and not sections(page.body).get(last))
         if unclosed and not (page.body.strip() and page.body.endswith("\n")):
             raise unreadable(page.file, f"it ends before its {last.title()} section, so it was probably cut short")
-        if unclosed or not page.body.endswith("\n"):
-            self._plan.adjust("A file ends early or in the middle of a line; check that it is whole", page.file.name)
+        if unclosed:
+            self._plan.adjust("A file lacks its closing section; check that it is whole", page.file.name)
 
     def _id(self, reference: str, page: Page, role: str) -> str:
         """Empty for a slug that neither the source nor the project has."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from memgraph.features.transfer import queries
 from memgraph.storage import locks
 from memgraph.storage.commit import Commit
 from memgraph.storage.index.catalog import Catalog
@@ -13,8 +14,6 @@ from memgraph.storage.index.index import Index
 from memgraph.storage.index.indexer import MustRebuild, Progress
 from memgraph.storage.index.versions import OutOfStep
 from memgraph.storage.project import Project
-
-CACHE_PRAGMA = "PRAGMA cache_size = -400000"
 
 
 def seal_on_new_index(
@@ -46,7 +45,6 @@ def seal_on_new_index(
 def _fill(project: Project, folder: Path, group: str, progress: Progress | None) -> None:
     catalog = Catalog.create(folder / "catalog.db")
     with closing(Index(catalog, folder, project.commits, project.reserved, progress)) as index:
-        catalog.execute("INSERT INTO commits(id, seals) VALUES(?1, ?1)", (group,))  # stands in for the seal
-        index.fill()
-        catalog.execute("DELETE FROM commits WHERE id = ?", (group,))
+        with queries.as_if_sealed(catalog, [group]):
+            index.fill()
         catalog.share()

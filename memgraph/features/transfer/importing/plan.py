@@ -11,7 +11,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
+from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.earlier import Imported, earlier_imports
+from memgraph.graph.named import nodes_named
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
@@ -26,6 +28,7 @@ T = TypeVar("T")
 TICK = timedelta(milliseconds=1)
 UNKNOWN_AGENT = "unknown"
 _UNDATED_CHANGE = "Imported a change that its source does not date"
+_TREE_RELATIONS = ("contains", "next")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Given what an earlier import brought and what the source has now, changes the latter to hold both.
@@ -80,7 +83,7 @@ class Plan:
         # Nodes and links of the project that an item turned out to be.
         self.joined: dict[str, Resource] = {}
         self._earlier, self._former_commits = earlier_imports(view, kind)
-        self._erased = set(view.catalog.column("SELECT graph FROM erased"))
+        self._erased = queries.erased_graphs(view)
         self._claimed = {item.graph for item in self._earlier.values()}
 
     def clean(self, value: T) -> T:
@@ -98,7 +101,7 @@ class Plan:
             self.adjust("Half a character was replaced by \ufffd in", value)
         return value
 
-    def reading(self, what: str, entries: Collection[T]) -> Iterator[T]:
+    def with_progress(self, what: str, entries: Collection[T]) -> Iterator[T]:
         """The entries, with a progress bar if they are many."""
         for done, entry in enumerate(entries, 1):
             yield entry
@@ -139,8 +142,7 @@ class Plan:
         """The id that memory_store_resource would use."""
         if earlier := self._earlier.get(derived_id(key)):
             return earlier.graph
-        same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
-        nodes = [] if forgotten else self.view.nodes(same, fold(name), model)
+        nodes = [] if forgotten else nodes_named(self.view, name, model)
         nodes.sort(key=lambda node: (not self.view.is_current(node), node.name != name, node.id))
         return self._claim([node.id for node in nodes], self.uuid, model, fold(name))
 
@@ -149,6 +151,8 @@ class Plan:
         if earlier := self._earlier.get(derived_id(key)):
             return earlier.graph
         links = [] if closed else self.view.links(source=source, relation=relation, target=target)
+        if relation in _TREE_RELATIONS:  # joined to a link that is due to end, an imported document would fall apart
+            links = [link for link in links if not self.view.content(link.id).has("linkValidUntil")]
         return self._claim([link.id for link in links], source, relation, target)
 
     def release(self, keys_present: Iterable[str]) -> None:

@@ -105,7 +105,11 @@ def _canonical(plan: Plan, quads: Iterable[pyoxigraph.Quad]) -> list[Quad]:
             if value not in spellings:
                 subject = pyoxigraph.NamedNode(f"{BASE}{len(spellings)}")
                 scratch.add(pyoxigraph.Quad(subject, anything, value))
-                spellings[value] = from_oxigraph(next(scratch.quads_for_pattern(subject, None, None)).object)
+                stored = next(scratch.quads_for_pattern(subject, None, None)).object
+                spellings[value] = from_oxigraph(stored)
+                if stored != value:
+                    change = f"{value} became {stored}".replace(f"<{PREFIXES['xsd']}", "xsd:").replace(">", "")
+                    plan.adjust("A literal keeps its value, but not its spelling or datatype", change)
             spelled = spellings[value]
         found[str(quad.subject), str(quad.predicate), spelled, _graph_name(quad)] = None
     return list(found)
@@ -142,7 +146,8 @@ def _regroup_own_triples(graphs: dict[str, set[str]]) -> None:
             source = ref(link.text("linkSource"))
             direct = f"{source} <{PREFIXES['mem']}{link.text('linkRelation')}> {ref(link.text('linkTarget'))}"
             graphs.get(source, set()).discard(direct)
-            triples.update([direct] * (not link.has("linkInvalidatedAt") and _is_triple(direct)))
+            if not link.has("linkInvalidatedAt") and _is_triple(direct):
+                triples.add(direct)
 
 
 def _is_triple(text: str) -> bool:

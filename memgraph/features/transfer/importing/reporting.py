@@ -91,7 +91,8 @@ def _lines(report: Report, *, dry_run: bool) -> list[str]:
         "With them": report["details"] if added and not held and not updated else {},
     }
     lines = [f"{label}: {amounts(counts)}." for label, counts in counted.items() if counts]
-    lines += ["Nothing new."] * (not added and not updated)
+    if not added and not updated:
+        lines.append("Nothing new.")
     for prefix, groups in (("Note", report["adjusted"]), ("Left out", report["left_out"])):
         lines += [
             f"{prefix} ({len(examples):,}). {reason}: {first_few(examples, _EXAMPLES, '; ')}."

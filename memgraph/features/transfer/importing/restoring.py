@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from memgraph.features.transfer import queries
 from memgraph.features.transfer.backup import BACKUP, without_erased
 from memgraph.features.transfer.importing.files import read_bytes, read_text, unreadable
 from memgraph.gates.shapes import project_shape_files
@@ -83,8 +84,8 @@ def _checked(path: Path, what: str, data: bytes) -> CommitFile:
 
 
 def missing_from(view: View, backup: Backup) -> Backup:
-    held = set(view.catalog.column("SELECT id FROM commits"))
-    erased = set(view.catalog.column("SELECT graph FROM erased"))
+    held = queries.commit_files(view)
+    erased = queries.erased_graphs(view)
     commits = [commit for commit in backup.commits if commit.id not in held]
     return Backup(
         [commit._replace(data=without_erased(commit.data, erased)) for commit in commits] if erased else commits,

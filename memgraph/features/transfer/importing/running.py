@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from memgraph.errors import InvalidInput
+from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing import reporting, restoring
 from memgraph.features.transfer.importing.detecting import TITLES, Source, detect
 from memgraph.features.transfer.importing.files import unreadable
@@ -92,13 +93,13 @@ class _Import:
             self.plan.conflicts = self.session.read(self._conflicts, self.project)
 
     def _conflicts(self, view: View) -> int:
-        return len(self._group.graphs.intersection(view.catalog.column("SELECT id FROM graphs WHERE conflicted")))
+        return len(self._group.graphs & queries.conflicted_graphs(view))
 
 
 def _footing(view: View) -> tuple[str, int]:
     """What a plan's ids rest on."""
     about = view.get(PROJECT_GRAPH)
-    seals = view.catalog.scalar("SELECT count(*) FROM commits WHERE seals IS NOT NULL")
+    seals = len(queries.sealed_groups(view))
     return about.text(Sys.UUID) if about else "", seals
 
 

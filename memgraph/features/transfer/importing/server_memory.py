@@ -31,7 +31,7 @@ def read(path: Path, plan: Plan) -> None:
     spellings: Counter[tuple[str, str]] = Counter()
     names = {*map(fold, entities)}
     has_nodes = bool(plan.view.nodes("LIMIT 1"))
-    for name, entity in plan.reading("entities", entities.items()):
+    for name, entity in plan.with_progress("entities", entities.items()):
         kind = as_text(entity.get("entityType")).strip()
         model = vocabulary.model(kind)
         ids[name] = plan.node_id(f"entity {name}", model, name)
@@ -57,7 +57,7 @@ def read(path: Path, plan: Plan) -> None:
     _add_absent_ends(plan, vocabulary, step, relations, ids)
     relations = _one_spelling_each(plan, vocabulary, relations, ids)
     targets = Counter((ids[source], vocabulary.relation(kind)) for source, kind, _ in relations)
-    for (source, kind, target), entry in plan.reading("relations", relations.items()):
+    for (source, kind, target), entry in plan.with_progress("relations", relations.items()):
         relation, key = vocabulary.relation(kind), _relation_key((source, kind, target))
         ends = ids[source], relation, ids[target]
         link = make_link(plan.link_id(key, *ends), *ends, _take_creation(entry))

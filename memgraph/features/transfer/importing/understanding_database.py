@@ -17,7 +17,7 @@ from memgraph.text.wording import count
 Row = dict[str, Any]
 
 _READ = ("nodes", "edges", "commits", "text_sources")
-_READ_FOR_TEAMS = ("solvers", "tasks", "solver_feedback", "enforcement_log", "resource_locks")
+_READ_FOR_SOLVERS = ("solvers", "tasks", "solver_feedback", "enforcement_log", "resource_locks")
 _JSON_COLUMNS = ("revisions", "references", "metadata", "source_elements", "node_ids", "edge_ids", "pure_json")
 _INDEX_TABLE = re.compile(r"^sqlite_|_fts(_|$)")
 _NOT_READ = {
@@ -62,7 +62,7 @@ def _tables(path: Path, database: sqlite3.Connection, plan: Plan) -> dict[str, l
     if not {"nodes", "edges"} <= names:
         raise unreadable(path, "it has no nodes and edges tables", "Check that it is Understanding Graph's store.db")
     tables: dict[str, list[Row]] = {}
-    for name in (*_READ, *_READ_FOR_TEAMS):
+    for name in (*_READ, *_READ_FOR_SOLVERS):
         tables[name] = []
         if name in names:
             cursor = database.execute(f"SELECT * FROM {name}")

@@ -14,7 +14,7 @@ from memgraph.features.transfer.importing.leftovers import add_properties, keep_
 from memgraph.features.transfer.importing.plan import Plan, State, closed, forgotten, make_link, make_node
 from memgraph.features.transfer.importing.understanding_database import Row, read_tables
 from memgraph.features.transfer.importing.understanding_history import History, revision_notes
-from memgraph.features.transfer.importing.understanding_teams import add_teams
+from memgraph.features.transfer.importing.understanding_solvers import add_solvers
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.graph.links import WORLD_CHANGE
 from memgraph.graph.references import add_references
@@ -57,6 +57,11 @@ def _is_active(row: Row) -> bool:
     return fold(as_text(row.get("active"))) not in ("0", "false")
 
 
+def _is_thinking(row: Row) -> bool:
+    """A thought that was set into a document may say so only by its file type."""
+    return RESERVED_TRIGGER in (fold(as_text(row.get("trigger"))), fold(as_text(row.get("file_type"))))
+
+
 def _title_column(row: Row) -> str:
     """Older versions call it otherwise."""
     return next((column for column in ("title", "text", "name") if row.get(column)), "title")
@@ -79,9 +84,7 @@ class _Reader:
         self._rows = {as_text(row.get("id")): row for row in tables["nodes"]}
         self._ids = {name: plan.own_id(_key(row)) for name, row in self._rows.items()}
         self._born = {name: self._history.creation(row) for name, row in self._rows.items()}
-        self._reserved = {
-            name for name, row in self._rows.items() if fold(as_text(row.get("trigger"))) == RESERVED_TRIGGER
-        }
+        self._reserved = {name for name, row in self._rows.items() if _is_thinking(row)}
         self._targets: dict[tuple[str, str], list[str]] = {}
         for edge in tables["edges"]:
             edge["from_id"], edge["to_id"] = as_text(edge.get("from_id")), as_text(edge.get("to_id"))
@@ -95,13 +98,13 @@ class _Reader:
         for source in self._tables["text_sources"]:
             self._source(source)
         superseded = self._superseded()
-        for name, row in self._plan.reading("nodes", self._rows.items()):
+        for name, row in self._plan.with_progress("nodes", self._rows.items()):
             self._node(name, row, superseded=name in superseded)
         edges = sorted(self._tables["edges"], key=lambda edge: as_text(edge.get("created_at")))
-        for edge in self._plan.reading("edges", edges):
+        for edge in self._plan.with_progress("edges", edges):
             self._edge(edge)
         self._bypass_thinking()
-        add_teams(self._plan, self._tables, self._history, self._ids)
+        add_solvers(self._plan, self._tables, self._history, self._ids)
         if self._reserved:
             self._plan.remarks.append(
                 f"Reserved thinking nodes ({len(self._reserved):,}) and their links came in too, and only "
@@ -247,7 +250,8 @@ class _Reader:
         pending = [name for name in reached if name in self._reserved]
         while pending:
             for name in self._targets.get((pending.pop(), "next"), ()):
-                pending += [name] * (name in self._reserved and name not in reached)
+                if name in self._reserved and name not in reached:
+                    pending.append(name)
                 reached[name] = None
         return [name for name in reached if name not in self._reserved]
 

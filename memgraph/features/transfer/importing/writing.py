@@ -6,8 +6,9 @@ from datetime import datetime
 from pathlib import Path
 
 from memgraph.errors import StoreError
+from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.earlier import SOURCE_NOTE
-from memgraph.features.transfer.importing.indexing import CACHE_PRAGMA, seal_on_new_index
+from memgraph.features.transfer.importing.indexing import seal_on_new_index
 from memgraph.features.transfer.importing.plan import TICK, Item, Plan, State, Step
 from memgraph.graph.committing import build_commit, declare_sets, project_time
 from memgraph.graph.schema import MODEL, RELATION
@@ -45,7 +46,7 @@ class Group:
     def write(self, progress: Progress | None) -> None:
         """Call inside `importing`. Uses the plan's steps up, so that their memory is free for indexing."""
         # This also gives a new project its index, so that no other process has to wait for one.
-        self._graphs_before = self.project.write(lambda index: index.catalog.scalar("SELECT count(*) FROM graphs"))
+        self._graphs_before = self.project.write(lambda index: queries.count_graphs(index.catalog))
         durable.write_file(_marker(self.project), self.name.encode(), self.project.cache.path)
         self.project.append_group(self._commits(progress))
 
@@ -117,7 +118,7 @@ class Group:
             tx.put(about)
             tx.message = message
             tx.about[Sys.SEALS] = [self.name]
-            tx.about["parent"] = [*map(ref, [*tx.catalog.column("SELECT id FROM tips"), *self._last])]
+            tx.about["parent"] = [*map(ref, [*queries.tip_commits(tx), *self._last])]
 
         def make_seal(index: Index) -> Commit:
             now = project_time(index.catalog, session.settings.clock())
@@ -127,7 +128,7 @@ class Group:
 
         def stage_in_place(tx: Transaction) -> None:
             stage(tx)
-            tx.catalog.execute(CACHE_PRAGMA)  # the index takes the whole group in one transaction
+            queries.enlarge_cache(tx.catalog)
 
         # A new index starts without vectors, so in between it is worth it only if the group is most of the project.
         if len(self.graphs) > min(max(self._graphs_before, INDEXED_IN_PLACE), _NEVER_IN_PLACE) and (
@@ -167,11 +168,7 @@ def _discard_unsealed(project: Project) -> None:
     if not marker.is_file():
         return
     group = marker.read_bytes().decode("ascii", "replace")
-
-    def unsealed(index: Index) -> list[tuple[str, str]]:
-        return index.catalog.rows("SELECT folder, name FROM files WHERE state = 'unsealed' AND detail = ?", group)
-
-    files = project.read(unsealed)
+    files = project.read(lambda index: queries.unsealed_files(index.catalog, group))
     if project.behind:
         return
     for folder, name in files:

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from memgraph.errors import NotFound
+from memgraph.features.solvers import queries
 from memgraph.graph.titled import TITLE, find_resource, new_resource, resolve_titled
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
@@ -110,8 +111,8 @@ def resolve_task(view: View, reference: str) -> Resource:
 
 
 def oldest_first(view: View, ids: list[str]) -> list[Resource]:
-    def age(record: Resource) -> tuple[datetime, str, str]:
-        return record.time("createdAt") or view.now, record.text(Sys.RANK).zfill(6), record.id
+    def age(resource: Resource) -> tuple[datetime, str, str]:
+        return resource.time("createdAt") or view.now, resource.text(Sys.RANK).zfill(6), resource.id
 
     return sorted(map(view.content, ids), key=age)
 
@@ -135,12 +136,7 @@ def status_of(view: View, task: Resource) -> str:
 
 def unfinished(view: View, solver_id: str | None = None) -> Iterator[Resource]:
     """Oldest first, and loaded only as far as the caller goes."""
-    ids = view.catalog.column(
-        "SELECT graph FROM attributes AS queue WHERE name = ?1 AND (?2 IS NULL OR EXISTS (SELECT 1 FROM attributes"
-        " WHERE name = 'sys:solver' AND value = ?2 AND graph = queue.graph)) ORDER BY value, graph",
-        QUEUED,
-        solver_id,
-    )
+    ids = queries.queued_tasks(view, solver_id)
     return (task for task in map(view.content, ids) if not task.has(OUTCOME))
 
 
@@ -149,21 +145,5 @@ def tally(view: View, solver_id: str | None = None) -> dict[str, int]:
     for task in unfinished(view, solver_id):
         counts[status_of(view, task)] += 1
     for outcome in (COMPLETED, FAILED):
-        counts[outcome] = view.catalog.scalar(
-            "SELECT count(*) FROM attributes AS ended WHERE name = ?1 AND value = ?2 AND (?3 IS NULL OR EXISTS"
-            " (SELECT 1 FROM attributes WHERE name = 'sys:solver' AND value = ?3 AND graph = ended.graph))",
-            OUTCOME,
-            outcome,
-            solver_id,
-        )
+        counts[outcome] = queries.count_finished(view, solver_id, outcome)
     return counts
-
-
-def last_changed(view: View, solver_id: str | None, most: int) -> list[str]:
-    return view.catalog.column(
-        "SELECT graph FROM attributes JOIN versions USING(graph) JOIN commits ON commits.id = commit_id"
-        " WHERE name = 'sys:solver' AND (?1 IS NULL OR value = ?1) GROUP BY graph ORDER BY max(time) DESC, "
-        "graph LIMIT ?2",
-        solver_id,
-        most,
-    )

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memgraph.facades.mirror.comparing import same_triples
-from memgraph.facades.mirror.endpoint import Endpoint
-from memgraph.facades.mirror.manifest import PARTS, Entry, Manifest, fingerprint, part_of, seal_of
-from memgraph.facades.mirror.sending import Sender
+from memgraph.features.transfer.exports.present import corrected_links, present_bodies
+from memgraph.features.transfer.mirror.comparing import same_triples
+from memgraph.features.transfer.mirror.endpoint import Endpoint
+from memgraph.features.transfer.mirror.manifest import PARTS, Entry, Manifest, fingerprint, part_of, seal_of
+from memgraph.features.transfer.mirror.sending import Sender
+from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.storage.index.indexer import Progress
+from memgraph.storage.vocabulary import Sys
 
 _ENTRIES_PER_QUERY, _GRAPHS_PER_QUERY = 4_000, 200
 
@@ -23,6 +26,12 @@ def _in_groups(items: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def project_uuids(view: View) -> list[str]:
+    """None while the project holds nothing."""
+    about = view.get(PROJECT_GRAPH)
+    return about.texts(Sys.UUID) if about else []
+
+
 class Mirror:
     """One snapshot of one project, and its copy. `uuids` has several if branches that each began it were merged."""
 
@@ -32,9 +41,11 @@ class Mirror:
         names = {manifest: manifest.project_name() for manifest in manifests}
         self._manifest = next((manifest for manifest in manifests if names[manifest]), manifests[0])
         self._known_as = names[self._manifest]
+        self._corrected = corrected_links(view)
         self._digests: dict[str, dict[str, str]] = {part: {} for part in PARTS}
-        for graph, body in view.catalog.execute("SELECT id, body FROM graphs WHERE body != ''"):
-            self._digests[part_of(graph)][graph] = fingerprint(body)
+        for graph, body in present_bodies(view):
+            if body:
+                self._digests[part_of(graph)][graph] = fingerprint(body)
         self.size = sum(map(len, self._digests.values()))
         self._seals = {part: seal_of(graphs) if graphs else None for part, graphs in self._digests.items()}
         self._sealed_there = self._manifest.seals()
@@ -63,12 +74,15 @@ class Mirror:
             for name, *triple in self._endpoint.select("?g ?s ?p ?o", pattern):
                 there.setdefault(name, []).append(" ".join(triple))
             yield from (g for g in group if not same_triples(self._triples(g), there[self._entries[g].name]))
-            self._progress("Verifying", done := done + len(group), len(graphs))
+            done += len(group)
+            self._progress("Verifying", done, len(graphs))
 
     def mend(self, differences: Differences) -> None:
         if self._known_as != self._view.project.name:
             self._endpoint.update(" ;\n".join(self._manifest.naming(self._view.project.name)))
-        sender, graphs, done = Sender(self._endpoint, self._manifest), differences.changed + differences.missing, 0
+        sender = Sender(self._endpoint, self._manifest)
+        graphs = differences.changed + differences.missing
+        done = 0
         for graph in differences.surplus:  # first, as one of them may be an erased secret
             sender.remove(graph, self._entries[graph])
         for group in _in_groups(graphs, _GRAPHS_PER_QUERY):
@@ -76,12 +90,15 @@ class Mirror:
             for graph in group:
                 name = new_names.get(graph) or self._entries[graph].name
                 sender.replace(graph, Entry(name, self._digests[part_of(graph)][graph]), self._triples(graph))
-            self._progress("Sending", done := done + len(group), len(graphs))
+            done += len(group)
+            self._progress("Sending", done, len(graphs))
         sender.flush()
         touched = {part_of(graph) for graph in (*graphs, *differences.surplus)}
         if seals := {p: seal for p, seal in self._seals.items() if p in touched or seal != self._sealed_there.get(p)}:
             self._endpoint.update(" ;\n".join(self._manifest.sealing(seals)))
 
     def _triples(self, graph: str) -> list[str]:
-        resource = self._view.catalog.get(graph)
+        if graph in self._corrected:
+            return self._corrected[graph]
+        resource = self._view.get(graph)
         return resource.triples() if resource else []

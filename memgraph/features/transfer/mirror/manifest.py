@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
-from memgraph.facades.mirror.endpoint import Endpoint
+from memgraph.features.transfer.mirror.endpoint import Endpoint
 from memgraph.storage.terms import BASE, id_of, lexical, quote, ref, term
 from memgraph.storage.vocabulary import Sys
 

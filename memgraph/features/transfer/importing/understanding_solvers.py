@@ -1,6 +1,7 @@
 """An Understanding Graph project's solvers, with their tasks, feedback, verdicts and locks."""
 
-from memgraph.features.solvers import locks, solvers
+from memgraph.features.solvers import locks
+from memgraph.features.solvers import model as solvers
 from memgraph.features.transfer.importing.files import as_text, as_time
 from memgraph.features.transfer.importing.plan import Plan, State, Step
 from memgraph.features.transfer.importing.understanding_database import Row
@@ -9,11 +10,11 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
 
-def add_teams(plan: Plan, tables: dict[str, list[Row]], history: History, node_ids: dict[str, str]) -> None:
-    _Teams(plan, history, node_ids).add(tables)
+def add_solvers(plan: Plan, tables: dict[str, list[Row]], history: History, node_ids: dict[str, str]) -> None:
+    _Solvers(plan, history, node_ids).add(tables)
 
 
-class _Teams:
+class _Solvers:
     def __init__(self, plan: Plan, history: History, node_ids: dict[str, str]) -> None:
         self._plan, self._history, self._ids = plan, history, dict(node_ids)
 

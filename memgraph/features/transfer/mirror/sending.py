@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memgraph.errors import StoreError
-from memgraph.facades.mirror.endpoint import Endpoint
-from memgraph.facades.mirror.manifest import Entry, Manifest
+from memgraph.features.transfer.mirror.endpoint import Endpoint
+from memgraph.features.transfer.mirror.manifest import Entry, Manifest
 
 _MOST_TRIPLES, _MOST_CHARACTERS = 2_000, 400_000
 _MAYBE_TOO_LARGE = (400, 413, 500)

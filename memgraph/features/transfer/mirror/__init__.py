@@ -1,0 +1,1 @@
+"""Keeps a copy of a project's current graphs in a SPARQL store."""
