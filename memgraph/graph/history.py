@@ -62,6 +62,11 @@ def show_term(value: str) -> str:
     return minute(decoded) if hasattr(decoded, "tzinfo") else show_value(decoded)
 
 
+def is_structural(resource: Resource) -> bool:
+    """A mirror link or a receipt: bookkeeping, which nobody wrote on purpose."""
+    return resource.has(Sys.MIRROR) or resource.has(Sys.DECLARED_BY)
+
+
 def describe(view: View, graph: str) -> str:
     """Any graph, in a few words."""
     if node := view.node(graph):

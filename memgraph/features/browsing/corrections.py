@@ -3,7 +3,7 @@
 from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.browsing.cards import Data
 from memgraph.features.browsing.node import revisable_fields, version_of
-from memgraph.features.documents.tree import DOCUMENT
+from memgraph.graph.documents.tree import DOCUMENT
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import View
 from memgraph.runtime import runner

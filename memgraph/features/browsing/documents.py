@@ -3,8 +3,8 @@
 from itertools import islice
 
 from memgraph.features.browsing.cards import Data, card, mention
-from memgraph.features.documents import queries, tree
-from memgraph.features.documents.soft_references import resolved_text
+from memgraph.graph.documents import queries, tree
+from memgraph.graph.documents.soft_references import resolved_text
 from memgraph.graph.view import Node, View
 
 _DOCUMENTS_PER_PAGE = 50

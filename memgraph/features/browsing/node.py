@@ -2,10 +2,10 @@
 
 from memgraph.features.browsing import documents, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, heading, mention, phrase, sentence
-from memgraph.features.documents.tree import DOCUMENT
 from memgraph.features.state.model import SEALED, WorkRecord
 from memgraph.features.state.rules import is_in_view
 from memgraph.graph import conflicts
+from memgraph.graph.documents.tree import DOCUMENT
 from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.references import references_of
 from memgraph.graph.resolve import resolve

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from memgraph.errors import InvalidInput
-from memgraph.features.documents import tree
-from memgraph.features.documents.soft_references import pin_references, share_pins
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import pin_references, share_pins
 from memgraph.graph.links import WORLD_CHANGE, close_link, open_link
 from memgraph.graph.nodes import new_node
 from memgraph.graph.transaction import Transaction
@@ -117,18 +116,6 @@ def copy_links(tx: Transaction, from_id: str, to_id: str) -> None:
         if other and not structural and other.id not in (from_id, to_id):
             source, target = (to_id if end == from_id else end for end in (link.source, link.target))
             open_link(tx, source, link.relation, target, why=tx.content(link.id).text("why") or None)
-
-
-def require_editable(tx: Transaction, node: Node) -> Resource:
-    resource = tx.content(node.id)
-    if resource.has(tree.OFFSET):
-        raise InvalidInput(
-            f"{tx.mention(node)} is a passage of a source, and stays exactly as it was read. "
-            "Record what you make of it with source_commit, or quote it in a document of your own."
-        )
-    if (successor := tree.current(tx, node)) != node:
-        raise InvalidInput(f"{tx.mention(node)} is superseded. Edit {tx.mention(successor)} instead.")
-    return resource
 
 
 def _unlink(tx: Transaction, links: list[Link]) -> None:

@@ -2,8 +2,8 @@
 
 from itertools import takewhile
 
-from memgraph.features.documents import tree
 from memgraph.graph import nodes
+from memgraph.graph.documents import tree
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View

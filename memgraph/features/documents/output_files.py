@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, MemgraphError, StoreError
-from memgraph.features.documents import queries, rendering, tree
+from memgraph.features.documents import rendering
+from memgraph.graph.documents import queries, tree
 from memgraph.graph.view import Node, View
 from memgraph.runtime.session import Session
 from memgraph.storage import durable, locks

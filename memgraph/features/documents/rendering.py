@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import tree
 from memgraph.features.documents.editing import CONTINUES
-from memgraph.features.documents.soft_references import resolved_text
 from memgraph.features.documents.sources import read_once
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import resolved_text
 from memgraph.graph.view import Node, View
 from memgraph.text.wording import clip
 

@@ -1,8 +1,8 @@
 """Keeps the files that doc_generate wrote in step with their documents."""
 
-from memgraph.features.documents import tree
 from memgraph.features.documents.output_files import OutputFolder
-from memgraph.features.documents.soft_references import documents_naming
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import documents_naming
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.session import Session

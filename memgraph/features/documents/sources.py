@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from memgraph.errors import InvalidInput, NotFound, StoreError
-from memgraph.features.documents import tree
+from memgraph.graph.documents import tree
 from memgraph.graph.named import nodes_named
 from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import settle

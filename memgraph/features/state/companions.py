@@ -17,11 +17,6 @@ MIRROR = Sys.MIRROR
 _MIRRORED = {Sys.FOLLOWS: "followsFrom", Sys.CITES: "cites", Sys.UNDER: "partOf", Sys.OF_CLAIM: "appliesTo"}
 
 
-def is_structural(resource: Resource) -> bool:
-    """A mirror link or a receipt: bookkeeping, which nobody wrote on purpose."""
-    return resource.has(MIRROR) or resource.has(Sys.DECLARED_BY)
-
-
 def wanted_links(node: Resource) -> list[tuple[str, str]]:
     """Relation and target."""
     return [(relation, target) for name, relation in _MIRRORED.items() for target in node.texts(name)]

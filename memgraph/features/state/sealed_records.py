@@ -2,11 +2,11 @@
 
 from memgraph.errors import Refused
 from memgraph.features.state import rules
-from memgraph.features.state.companions import is_structural
 from memgraph.features.state.model import DEAD_END, EPOCH, RECEIPT, RECORD, SEALED, STATE
 from memgraph.features.state.writing import RECONCILES, is_approved
 from memgraph.gates.facts import Subject
 from memgraph.gates.findings import RED
+from memgraph.graph.history import is_structural
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Change, Transaction
 from memgraph.runtime.session import Session

@@ -7,6 +7,8 @@ import rdflib
 from features.transfer.sources import command
 from support import link, store_resource
 
+from memgraph.storage.terms import term
+
 DATES = {
     "Redis": {"linkValidUntil": "2999-01-01"},
     "Kafka": {"linkValidFrom": "2999-01-01"},
@@ -37,7 +39,9 @@ def test_only_the_link_that_holds_is_an_edge_or_a_triple(dated):
     [redis] = [node["id"] for node in graph["nodes"] if node["name"] == "Redis"]
     assert [edge["target"] for edge in graph["edges"]] == [redis]
     turtle = rdflib.Graph().parse(data=command(dated, "export", "--format", "turtle"), format="turtle")
-    assert [target[-len(redis) :] for _, relation, target in turtle if relation.endswith("#uses")] == [redis]
+    assert [
+        target[-len(redis) :] for _, relation, target in turtle if relation == rdflib.URIRef(term("uses")[1:-1])
+    ] == [redis]
 
 
 def test_a_page_keeps_future_and_ended_links_apart(dated, tmp_path):

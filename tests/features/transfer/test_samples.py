@@ -11,10 +11,10 @@ from support import ROOT, commit_files
 from memgraph import Memory
 from memgraph.errors import InvalidInput
 from memgraph.features.documents import sources
-from memgraph.features.documents.queries import roots
 from memgraph.features.solvers import model as solvers
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import covered_by
+from memgraph.graph.documents.queries import roots
 from memgraph.text.tokens import fold_key
 
 STORES = ROOT.parent / "shared" / "data" / "stores"

@@ -16,9 +16,10 @@ from features.transfer.sources import (
 
 from memgraph import Memory
 from memgraph.errors import InvalidInput, NotFound
-from memgraph.features.documents import sources, tree
-from memgraph.features.documents.queries import reserved_thoughts
+from memgraph.features.documents import sources
 from memgraph.features.solvers import model as solvers
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.queries import reserved_thoughts
 
 COMMIT = {"id": "c_1", "message": "First thoughts", "agent_name": "planner", "created_at": "2025-01-01T10:00:00.500Z"}
 

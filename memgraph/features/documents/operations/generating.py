@@ -1,11 +1,11 @@
 """Operations that write documents to files."""
 
 from memgraph.errors import Refused
-from memgraph.features.documents import queries, tree
 from memgraph.features.documents.modes import MAKING
 from memgraph.features.documents.output_files import Output, OutputFolder, explain, plan
 from memgraph.features.documents.sources import Source
 from memgraph.graph import conflicts
+from memgraph.graph.documents import queries, tree
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.modes import CODING, FULL, SYNTHETIC_READER

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import msgspec
 
-from memgraph.features.documents import queries, rendering, tree
-from memgraph.features.documents.soft_references import resolved_text
+from memgraph.features.documents import rendering
 from memgraph.features.documents.sources import Source, read_once
 from memgraph.graph import conflicts
+from memgraph.graph.documents import queries, tree
+from memgraph.graph.documents.soft_references import resolved_text
 from memgraph.graph.view import Node, View
 from memgraph.runtime.modes import ALL_BUT_LEAN, CODING, FULL, READING, RESEARCH, WRITING
 from memgraph.runtime.registry import Kind, operation

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Literal
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import editing, rendering, tree
+from memgraph.features.documents import editing, rendering
 from memgraph.features.documents.modes import MAKING
-from memgraph.features.documents.soft_references import resolved_text
 from memgraph.graph import nodes
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import resolved_text
 from memgraph.graph.links import open_link
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node
@@ -52,7 +53,7 @@ def doc_split(
         asFiles: Each piece becomes a file of its own.
     """
     node = tree.resolve_document(tx, nodeId)
-    whole = editing.require_editable(tx, node)
+    whole = tree.require_editable(tx, node)
     lines = _LINE.findall(tree.text_of(whole))
     titles = _headings(lines) if mode == "headers" else _numbered_cuts(node, lines, lineNumbers or [])
     session.limits.check("max_operations", len(titles), "Pieces", "Split it by lines first.")
@@ -143,7 +144,7 @@ def doc_merge(
     found = list(dict.fromkeys(tree.resolve_document(tx, given) for given in nodeIds))
     if len(found) < 2:
         raise InvalidInput("nodeIds needs two or more different passages.")
-    (first, *others), passages = found, [editing.require_editable(tx, node) for node in found]
+    (first, *others), passages = found, [tree.require_editable(tx, node) for node in found]
     if above := [held for node in tree.path_to(tx, first) if (held := tree.current(tx, node)) in others]:
         raise InvalidInput(f"{tx.mention(above[0])} contains {tx.mention(first)}. Put it first in nodeIds.")
     content = separator.join(filter(None, map(tree.text_of, passages)))
@@ -191,7 +192,7 @@ def doc_to_concept(
         result = stage_node(tx, concept, f"{tx.mention(node)} now expresses")
         open_link(tx, node.id, "expresses", concept.id)
         return result
-    concept, slot = editing.require_editable(tx, node), tree.slot_of(tx, node)
+    concept, slot = tree.require_editable(tx, node), tree.slot_of(tx, node)
     if parent := tree.parent_of(tx, slot.id):
         editing.move_children(tx, node.id, parent.id, slot.id)
         editing.detach(tx, slot.id)

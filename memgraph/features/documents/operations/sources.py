@@ -6,7 +6,7 @@ from html import escape
 from typing import Literal
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import editing, tree
+from memgraph.features.documents import editing
 from memgraph.features.documents.modes import READERS, SOURCES
 from memgraph.features.documents.source_files import read_source_file
 from memgraph.features.documents.sources import (
@@ -20,6 +20,7 @@ from memgraph.features.documents.sources import (
     whole_number,
 )
 from memgraph.graph import nodes, render
+from memgraph.graph.documents import tree
 from memgraph.graph.links import link_end, open_link
 from memgraph.graph.named import nodes_named
 from memgraph.graph.transaction import Transaction

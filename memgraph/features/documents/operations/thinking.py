@@ -9,9 +9,10 @@ from typing import Annotated
 import msgspec
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import editing, queries, tree
+from memgraph.features.documents import editing
 from memgraph.features.documents.operations.sources import passage_reached
 from memgraph.features.documents.sources import resolve_source, whole_number
+from memgraph.graph.documents import queries, tree
 from memgraph.graph.links import WORLD_CHANGE, close_link, open_link
 from memgraph.graph.nodes import new_reasoning_node
 from memgraph.graph.resolve import resolve

@@ -3,9 +3,10 @@
 from typing import Literal, TypedDict
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import editing, rendering, tree
+from memgraph.features.documents import editing, rendering
 from memgraph.features.documents.modes import MAKING
-from memgraph.features.documents.soft_references import pin_references
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import pin_references
 from memgraph.graph.links import link_end, open_link
 from memgraph.graph.nodes import new_node
 from memgraph.graph.resolve import resolve
@@ -135,7 +136,7 @@ def doc_revise(
         raise InvalidInput("Nothing to revise. Give content, summary or isDocRoot.")
     passage, unresolved = tx.content(node.id), []
     if content is not None:
-        editing.require_editable(tx, node)
+        tree.require_editable(tx, node)
         passage.set("content", content)
         settle(passage, "content")
         unresolved = pin_references(tx, passage)

@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from memgraph.errors import NotFound
-from memgraph.features.state.companions import is_structural
-from memgraph.graph.history import commits_unknown_to, describe, differences, written_by
+from memgraph.graph.history import commits_unknown_to, describe, differences, is_structural, written_by
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive

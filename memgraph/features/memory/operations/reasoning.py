@@ -3,8 +3,7 @@
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents.editing import require_editable
-from memgraph.features.documents.tree import DOCUMENT
+from memgraph.graph.documents.tree import DOCUMENT, require_editable
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import new_node, new_reasoning_node, rate, set_trigger
 from memgraph.graph.references import References, add_references

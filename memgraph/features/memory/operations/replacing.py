@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Literal, TypedDict
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import tree
-from memgraph.features.documents.soft_references import pin_references
+from memgraph.graph.documents import tree
+from memgraph.graph.documents.soft_references import pin_references
 from memgraph.graph.nodes import rename
 from memgraph.graph.transaction import Transaction, settle
 from memgraph.graph.validity import CURRENT

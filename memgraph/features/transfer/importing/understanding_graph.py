@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import tree
 from memgraph.features.documents.editing import make_document
 from memgraph.features.documents.sources import source_resources
 from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, read_text
@@ -16,6 +15,7 @@ from memgraph.features.transfer.importing.understanding_database import Row, rea
 from memgraph.features.transfer.importing.understanding_history import History, revision_notes
 from memgraph.features.transfer.importing.understanding_solvers import add_solvers
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
+from memgraph.graph.documents import tree
 from memgraph.graph.links import WORLD_CHANGE
 from memgraph.graph.references import add_references
 from memgraph.graph.schema import RESERVED_TRIGGER

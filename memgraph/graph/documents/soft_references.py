@@ -3,7 +3,7 @@
 import re
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import tree
+from memgraph.graph.documents import tree
 from memgraph.graph.resolve import find_node
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
-from memgraph.features.documents import queries
+from memgraph.graph.documents import queries
 from memgraph.graph.resolve import find_node, resolve
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource
@@ -170,3 +170,15 @@ def thoughts_on(view: View, node_id: str) -> list[Node]:
         n for n in queries.linked(view, node_id, "learnedFrom", outgoing=False) if n.reasoning and not n.forgotten
     ]
     return list(dict.fromkeys(learned + thinking_after(view, node_id)))
+
+
+def require_editable(view: View, node: Node) -> Resource:
+    resource = view.content(node.id)
+    if resource.has(OFFSET):
+        raise InvalidInput(
+            f"{view.mention(node)} is a passage of a source, and stays exactly as it was read. "
+            "Record what you make of it with source_commit, or quote it in a document of your own."
+        )
+    if (successor := current(view, node)) != node:
+        raise InvalidInput(f"{view.mention(node)} is superseded. Edit {view.mention(successor)} instead.")
+    return resource

@@ -1,0 +1,1 @@
+"""Reading document trees, which several features do. Writing them is features/documents' job."""
