@@ -99,7 +99,8 @@ class Census:
         self._sequence = catalog.sequence
 
     def _correct(self, catalog: Catalog, changed: list[str]) -> None:
-        columns, touched = "link.id, link.source, link.target, link.state", set(changed)
+        columns = "link.id, link.source, link.target, link.state"
+        touched = set(changed)
         links = catalog.rows(f"SELECT {columns} FROM links link WHERE id IN {AMONG}", listed(changed))
         # A merge can outrank a single-valued link without writing it.
         links += catalog.rows(
@@ -108,7 +109,10 @@ class Census:
             listed(changed),
         )
         for link, source, target, state in links:
-            (self._not_open.discard if state == "open" else self._not_open.add)(link)
+            if state == "open":
+                self._not_open.discard(link)
+            else:
+                self._not_open.add(link)
             touched |= {source, target}
         self._forgotten -= touched
         self._forgotten.update(

@@ -1,10 +1,11 @@
 """Regions: groups of nodes that link more to each other than to the rest (Louvain communities)."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from memgraph.graph.census import AMONG, census, changed_graphs, following, last_followed, listed
-from memgraph.graph.sample import ANY_TIME, Sample, draw_sample, neighbours
+from memgraph.graph.sample import ANY_TIME, Sample, draw_sample, links_among, neighbours
 from memgraph.graph.view import View
 
 SAMPLE_SIZE = 1_500
@@ -19,12 +20,24 @@ class Region(NamedTuple):
 
 def communities(sample: Sample) -> list[list[int]]:
     """Largest first, each with its most linked node first. A node with no link is in none."""
-    if not sample.links:
+    return _communities(tuple((source, target) for source, _, target in sample.links))
+
+
+def communities_among(view: View, ids: list[str]) -> list[list[str]]:
+    """Like `communities`, for nodes that the project's regions do not reach."""
+    sample = Sample(ids, links_among(view, ids), len(ids), partial=False)
+    return [[ids[node] for node in group] for group in communities(sample)]
+
+
+@lru_cache(maxsize=4)
+def _communities(links: tuple[tuple[int, int], ...]) -> list[list[int]]:
+    if not links:
         return []
     import networkx
 
-    graph = sample.undirected()
-    graph.remove_nodes_from(list(networkx.isolates(graph)))
+    graph: networkx.Graph[int] = networkx.Graph()
+    graph.add_nodes_from(sorted({end for link in links for end in link}))
+    graph.add_edges_from(links)
     # Stopping when a level gains little saves most of the time on graphs with no clear regions.
     found = networkx.community.louvain_communities(graph, seed=0, threshold=1e-3)
     groups = [sorted(group, key=lambda node: (-graph.degree[node], node)) for group in found]
@@ -39,22 +52,23 @@ class Regions:
         self.sample = Sample([], [], 0, False)
         self._numbers: dict[str, int] = {}
         self._groups: list[list[int]] = []
-        self._sequence, self._until = 0, ""
+        self._sequence = 0
+        self._until = ""
 
     def catch_up(self, view: View) -> None:
         if view.catalog.sequence == self._sequence:
             return
         until = _settled_until(view)
         if until != self._until or self._is_disturbed(view):
-            earlier, self.sample = self.sample, draw_sample(view, SAMPLE_SIZE, until=until)
-            if (earlier.ids, earlier.links) != (self.sample.ids, self.sample.links):
-                self._groups = communities(self.sample)
+            self.sample = draw_sample(view, SAMPLE_SIZE, until=until)
+            self._groups = communities(self.sample)
         self.sample = self.sample._replace(total=census(view).nodes)
         self.all = [Region(n, [self.sample.ids[node] for node in group]) for n, group in enumerate(self._groups)]
         self._numbers = {node: region.number for region in self.all for node in region.members}
         if not self.sample.partial:
             self._place_newcomers(view, until)
-        self._sequence, self._until = view.catalog.sequence, until
+        self._sequence = view.catalog.sequence
+        self._until = until
 
     def _is_disturbed(self, view: View) -> bool:
         if (changed := changed_graphs(view, self._sequence)) is None:

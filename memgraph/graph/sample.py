@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     import networkx
 
 ANY_TIME = "~"  # sorts after every timestamp
-_FAN_OUT, _NODES_PER_START = 8, 25
+_FAN_OUT = 8
+_NODES_PER_START = 25
 _NEIGHBOURS = (
     "SELECT DISTINCT id FROM (SELECT target AS other FROM holding_links WHERE source = ?1 UNION ALL"
     " SELECT source FROM holding_links WHERE target = ?1) CROSS JOIN nodes ON id = other"
@@ -20,7 +21,7 @@ _NEIGHBOURS = (
 
 
 def neighbours(view: View, node: str, most: int = -1, until: str = ANY_TIME) -> list[str]:
-    """Remembered nodes one open link away, in either direction. Ids are hashes, so the first few are a fair few."""
+    """Remembered nodes one link away, in either direction. Ids are hashes, so the first few are a uniform sample."""
     return view.catalog.column(_NEIGHBOURS, node, most, until)
 
 
@@ -47,19 +48,23 @@ class Sample(NamedTuple):
 
 def draw_sample(view: View, size: int, *, around: Iterable[str] = (), until: str = ANY_TIME) -> Sample:
     """Of the nodes created by `until`. A partial sample grows along links, from `around` and from the lowest ids."""
-    total = census(view).nodes
     lowest = "SELECT id FROM nodes WHERE NOT forgotten AND +created <= ? ORDER BY id LIMIT ?"
     ids = view.catalog.column(lowest, until, size + 1)
-    if partial := len(ids) > size:
+    partial = len(ids) > size
+    if partial:
         ids = sorted(_grow(view, list(around), ids, size, until))
+    return Sample(ids, links_among(view, ids), census(view).nodes, partial)
+
+
+def links_among(view: View, ids: list[str]) -> list[tuple[int, str, int]]:
+    """As `Sample.links`."""
     place = {node: number for number, node in enumerate(ids)}
     leaving = f"SELECT source, relation, target FROM holding_links WHERE source IN {AMONG}"
-    links = sorted(
+    return sorted(
         (place[source], relation, place[target])
         for source, relation, target in view.catalog.execute(leaving, (listed(ids),))
         if target in place and target != source
     )
-    return Sample(ids, links, total, partial)
 
 
 def _grow(view: View, around: list[str], starts: list[str], size: int, until: str) -> set[str]:
@@ -73,7 +78,8 @@ def _grow(view: View, around: list[str], starts: list[str], size: int, until: st
             pending += fresh
 
     spread(around, size // 2)
-    for offset in range(0, len(starts), step := max(size // _NODES_PER_START, 1)):
+    step = max(size // _NODES_PER_START, 1)
+    for offset in range(0, len(starts), step):
         if len(chosen) >= size:
             break
         first = [node for node in starts[offset : offset + step] if node not in chosen][: size - len(chosen)]

@@ -1,5 +1,6 @@
 """Runs an operation by name. Every facade comes through here."""
 
+from collections.abc import Callable
 from typing import Any
 
 from memgraph.errors import MemgraphError, Refused
@@ -33,6 +34,23 @@ def reply(session: Session, name: str, params: Any = None, *, agent: str | None 
     return result.page(page, session.limits, can_continue=not operation.writes or result.repeatable)
 
 
+def check(session: Session, name: str, params: Any) -> None:
+    """Refuses what `call` would refuse before running, for a facade that needs the answer in a form of its own."""
+    bind(allowed_operation(session, name), params, session.limits)
+
+
+def serve(session: Session, work: Callable[[Session], Result], *, project: str | None, writes: bool) -> Result:
+    """Runs a request that is no tool, such as one of the web page's, under a tool's checks and with its notices."""
+
+    def checked(scope: Session) -> Result:
+        scope.existing(scope.project.name)
+        if writes:
+            scope.rights.require_writable()
+        return work(scope)
+
+    return _with_notices(session.for_call(project), checked)
+
+
 def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[Result, int, Operation]:
     operation = allowed_operation(session, name)
     if operation.nested_only:
@@ -45,13 +63,18 @@ def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[
         given.get("commit_message"),
         dry_run=given.get("dry_run", False),
     )
+    result = _with_notices(scope, lambda scope: _run(scope, operation, arguments))
+    return result, common.get("page", result.first_page), operation
+
+
+def _with_notices(scope: Session, work: Callable[[Session], Result]) -> Result:
     try:
-        result = _run(scope, operation, arguments)
+        result = work(scope)
     except MemgraphError as error:
         error.message = "\n".join([error.message, *scope.notices()])
         raise
     result.notices += scope.notices()
-    return result, common.get("page", result.first_page), operation
+    return result
 
 
 def _run(scope: Session, operation: Operation, arguments: dict[str, Any]) -> Result:

@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -15,7 +16,9 @@ from starlette.routing import BaseRoute, Route
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
 from memgraph.facades.web.assets import libraries, security_headers
 from memgraph.features.browsing import console, corrections, documents, finding, home, node, picture, timeline
-from memgraph.graph.view import View
+from memgraph.limits import Limits
+from memgraph.runtime import runner
+from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.text.dates import timestamp
 from memgraph.text.wording import clip
@@ -30,17 +33,19 @@ _log = logging.getLogger("memgraph")
 class _Given:
     """A request's arguments, from its path and query string or its JSON body."""
 
-    def __init__(self, values: Mapping[str, Any]) -> None:
+    def __init__(self, values: Mapping[str, Any], limits: Limits) -> None:
         self._values = values
+        self._limits = limits
 
     def optional(self, name: str) -> str | None:
         value = self._values.get(name)
         if value is not None and not isinstance(value, str):
             raise InvalidInput(f"{name} must be text.", code="argument_type")
         try:
-            (value or "").encode()
+            size = len((value or "").encode())
         except UnicodeError:
             raise InvalidInput(f"{name} holds half of a surrogate pair. Send whole characters.") from None
+        self._limits.check("max_field_bytes", size, f"Bytes in {name}", "Shorten it.")
         return value or None
 
     def text(self, name: str) -> str:
@@ -66,8 +71,17 @@ class _Given:
 Handler = Callable[[Session, _Given], Data]
 
 
-def _reading(look: Callable[[View, _Given], Data]) -> Handler:
-    return lambda session, given: session.read(lambda view: look(view, given))
+def _reading(look: Callable[..., Data], arguments: Callable[[_Given], tuple[object, ...]]) -> Handler:
+    """`look` takes a view of the project, and then the arguments."""
+    return lambda session, given: session.read(lambda view: look(view, *arguments(given)))
+
+
+def _node(given: _Given) -> tuple[str]:
+    return (given.text("node"),)
+
+
+def _paged(name: str) -> Callable[[_Given], tuple[str, int]]:
+    return lambda given: (given.text(name), given.number("offset"))
 
 
 def _about(session: Session, given: _Given) -> Data:
@@ -81,15 +95,22 @@ def _about(session: Session, given: _Given) -> Data:
     }
 
 
-def _graph(view: View, given: _Given) -> Data:
+def _graph(session: Session, given: _Given) -> Data:
     only = picture.Filters(
-        by=given.choice("by", "trigger", "model") if given.optional("by") else picture.telling_colours(view),
+        by=given.choice("by", "trigger", "model") if given.optional("by") else None,
         hidden=frozenset(given.texts("hide")),
         agent=given.optional("agent"),
         outdated=given.choice("outdated", "show", "hide") == "show",
     )
-    moment = timeline.moment(view, given.optional("at"), given.number("position"))
-    return picture.picture(view, moment, only, opened=given.texts("open"), focus=given.optional("focus"))
+    draw = partial(
+        picture.picture,
+        only=only,
+        at=given.optional("at"),
+        position=given.number("position"),
+        opened=given.texts("open"),
+        focus=given.optional("focus"),
+    )
+    return session.read(draw)
 
 
 def _revise(session: Session, given: _Given) -> Data:
@@ -109,25 +130,21 @@ def _settle(session: Session, given: _Given) -> Data:
 
 _GET: dict[str, Handler] = {
     "about": _about,
-    "home": _reading(lambda view, given: home.home(view)),
+    "home": lambda session, given: session.read(home.home),
     "search": lambda session, given: finding.search(session, given.optional("q") or "", given.number("limit")),
-    "graph": _reading(_graph),
-    "nodes": _reading(lambda view, given: finding.by_kind(view, given.text("kind"), given.number("offset"))),
-    "node": _reading(lambda view, given: node.page(view, given.text("node"))),
-    "links": _reading(lambda view, given: node.links(view, given.text("node"), given.number("offset"))),
-    "revisions": _reading(lambda view, given: node.revisions(view, given.text("node"), given.number("offset"))),
-    "gates": _reading(lambda view, given: node.gates(view, given.text("node"))),
-    "documents": _reading(lambda view, given: documents.shelf(view, given.number("offset"))),
-    "document": _reading(lambda view, given: documents.document(view, given.text("node"), given.number("offset"))),
-    "commits": _reading(lambda view, given: timeline.commits(view, given.optional("agent"), given.optional("before"))),
-    "commit": _reading(lambda view, given: timeline.commit(view, given.text("commit"), given.number("offset"))),
+    "graph": _graph,
+    "nodes": _reading(finding.by_kind, _paged("kind")),
+    "node": _reading(node.page, _node),
+    "links": _reading(node.links, _paged("node")),
+    "revisions": _reading(node.revisions, _paged("node")),
+    "gates": _reading(node.gates, _node),
+    "documents": _reading(documents.shelf, lambda given: (given.number("offset"),)),
+    "document": _reading(documents.document, _paged("node")),
+    "commits": _reading(timeline.commits, lambda given: (given.optional("agent"), given.optional("before"))),
+    "commit": _reading(timeline.commit, _paged("commit")),
 }
-_POST: dict[str, Handler] = {
-    "query": lambda session, given: console.query(session, given.text("sparql")),
-    "forget": _forget,
-    "revise": _revise,
-    "settle": _settle,
-}
+_WRITES: dict[str, Handler] = {"forget": _forget, "revise": _revise, "settle": _settle}
+_POST: dict[str, Handler] = {"query": lambda session, given: console.query(session, given.text("sparql")), **_WRITES}
 METHODS = dict.fromkeys(_GET, "GET") | dict.fromkeys(_POST, "POST")
 
 
@@ -137,7 +154,7 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
             handler = _handler(request)
             session = session_for(request).for_call(agent=_holder(request))
             body = await _body(request, session) if request.method == "POST" else {}
-            given = _Given({**request.query_params, **body})
+            given = _Given({**request.query_params, **body}, session.limits)
             return _json(await run_in_threadpool(_answer, handler, session, given))
         except MemgraphError as error:
             return _failure(request, error)
@@ -176,10 +193,11 @@ def _holder(request: Request) -> str | None:
 
 
 def _answer(handler: Handler, session: Session, given: _Given) -> Data:
-    scope = session.for_call(given.optional("project"))
-    scope.existing(scope.project.name)
-    data = handler(scope, given)
-    return data | {"notices": list(dict.fromkeys([*data.get("notices", ()), *scope.notices()]))}
+    def work(scope: Session) -> Result:
+        return Result("", **handler(scope, given))
+
+    result = runner.serve(session, work, project=given.optional("project"), writes=handler in _WRITES.values())
+    return {**result, "notices": list(dict.fromkeys([*result.get("notices", ()), *result.notices]))}
 
 
 async def _body(request: Request, session: Session) -> Data:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from memgraph.features.browsing import queries
+from memgraph.graph import render
 from memgraph.graph.history import describe, show_term
 from memgraph.graph.properties import property_key
 from memgraph.graph.view import Link, Node, View
@@ -14,12 +16,6 @@ from memgraph.text.wording import clip
 
 Data = dict[str, Any]
 
-# Steps from model to model in the index, where "WHERE forgotten" would read every node.
-FORGOTTEN = (
-    "forgotten = 1 AND model IN (WITH RECURSIVE models(name) AS (SELECT min(model) FROM nodes UNION ALL"
-    " SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE models.name IS NOT NULL)"
-    " SELECT name FROM models)"
-)
 _MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+| ?\[rec: [\w-]+\]")
 _PHRASES = {"next": "is followed by", "madeBy": "was made by", "learnedFrom": "was learned from"}
 _PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
@@ -29,7 +25,7 @@ def phrase(relation: str) -> str:
     """`worksOn` reads "works on", and `partOf` "is part of"."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", relation).lower().split()
     needs_verb = len(words) > 1 and words[-1] in _PREPOSITIONS and not words[0].endswith("s")
-    return _PHRASES.get(relation) or " ".join(["is"] * needs_verb + words)
+    return _PHRASES.get(relation) or " ".join(["is", *words] if needs_verb else words)
 
 
 def summary(resource: Resource, length: int = 220) -> str:
@@ -47,18 +43,20 @@ def without_markup(resource: Resource, text: str) -> str:
 
 def mention(view: View, node: Node) -> Data:
     """`status` is current, superseded, invalidated or forgotten; `by` is the node that made it so."""
-    status, by = "forgotten" if node.forgotten else "current", None
-    for relation, word in () if node.forgotten else (("invalidates", "invalidated"), ("supersedes", "superseded")):
-        if others := view.pointing_at(node.id, relation):
-            status, by = word, {"id": others[0].id, "name": clip(others[0].name, 200)}
+    status, by = render.standing(view, node)
     return {
         "id": node.id,
         "name": clip(node.name, 200),
         "model": node.model,
         "trigger": node.trigger or None,
         "status": status,
-        "by": by,
+        "by": {"id": by[0].id, "name": clip(by[0].name, 200)} if by else None,
+        "doubts": doubts(view, node),
     }
+
+
+def doubts(view: View, node: Node) -> list[Data]:
+    return [{"code": doubt.code, "heading": doubt.heading, "text": doubt.text} for doubt in render.doubts(view, node)]
 
 
 def card(view: View, node: Node) -> Data:
@@ -91,7 +89,8 @@ def subject(view: View, graph: str) -> Data:
 
 def heading(view: View, commit_id: str, most: int = 600) -> Data | None:
     """None for a commit that is missing, or that this mode may not see."""
-    commit, time = view.get(commit_id), view.catalog.scalar("SELECT time FROM commits WHERE id = ?", commit_id)
+    commit = view.get(commit_id)
+    time = queries.commit_time(view, commit_id)
     if not commit or not time:
         return None
     message = commit.text("message")

@@ -3,6 +3,7 @@
 from memgraph.features.browsing.cards import Data, heading, subject
 from memgraph.features.memory.operations.query import ask_sandbox
 from memgraph.graph.view import View
+from memgraph.runtime import runner
 from memgraph.runtime.session import Session
 from memgraph.storage.terms import id_of, lexical, name_of
 
@@ -12,6 +13,7 @@ _LONGEST_CELL = 2_000
 
 def query(session: Session, sparql: str) -> Data:
     """A cell is null, or has a `value`; an IRI's has `iri`, and `node`, `link` or `commit` if it names one."""
+    runner.check(session, "memory_query", {"sparql": sparql})
     reply = ask_sandbox(session, sparql, most_rows=_MOST_ROWS)
     if reply["form"] == "ask":
         return {"form": "ask", "answer": reply["answer"]}

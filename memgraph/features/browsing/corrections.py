@@ -17,14 +17,12 @@ def _commit(session: Session, tool: str, arguments: Data, message: str) -> Data:
 
 
 def forget(session: Session, reference: str, why: str) -> Data:
-    session.rights.require_writable()
     node = session.read(lambda view: resolve(view, reference))
     return _commit(session, "memory_forget", {"name": node.id, "reason": why}, f"Forgot {clip(node.name, 80)}: {why}")
 
 
 def revise(session: Session, reference: str, text: str, why: str, field: str | None, version: str | None) -> Data:
     """`version` is the node as the person read it, so that an agent's later change is not overwritten unseen."""
-    session.rights.require_writable()
 
     def look(view: View) -> tuple[str, str, str, bool]:
         node = resolve(view, reference)
@@ -53,7 +51,6 @@ def revise(session: Session, reference: str, text: str, why: str, field: str | N
 
 
 def settle(session: Session, reference: str, keep: str, name: str | None, why: str | None) -> Data:
-    session.rights.require_writable()
     if not session.project.exists:
         raise NotFound(f"Project {session.project.name} is empty, so it has no conflicts.")
     message = f"Settled a merge conflict, keeping the {keep} side" + (f": {why}" if why else "")

@@ -1,27 +1,28 @@
-"""Cuts a project into periods, and a period into regions small enough to draw."""
+"""Cuts a project into periods, and its regions into groups small enough to draw."""
 
 import re
-from collections import deque
 from datetime import datetime
 from typing import NamedTuple
 
-from memgraph.graph.view import Link, Node, View
+from memgraph.features.browsing import queries
+from memgraph.features.browsing.queries import Place
+from memgraph.graph.regions import communities_among, regions
+from memgraph.graph.view import Node, View
 
 _WITHOUT_PERIODS = 4_000
-_SMALLEST_PERIOD, _MOST_PERIODS = 1_000, 32
-_USUAL_REGION, _LARGEST_REGION, _SMALLEST_REGION = 80, 200, 6
-_FEWEST_HUBS, _ROUNDS = 8, 2
-_Bound = tuple[str, int]
-IN_PERIOD = "(created, number) BETWEEN (?, ?) AND (?, ?)"
+_SMALLEST_PERIOD = 1_000
+_MOST_PERIODS = 32
+_SMALLEST_GROUP = 6
+_LARGEST_GROUP = 200
 
 
 class Period(NamedTuple):
-    """Nodes that follow each other in time. `start` and `end` are the (created, number) of its first and last."""
+    """Nodes that follow each other in time. `start` and `end` are the places of its first and last."""
 
     offset: int
     size: int
-    start: _Bound
-    end: _Bound
+    start: Place
+    end: Place
 
     @staticmethod
     def is_id(text: str) -> bool:
@@ -34,10 +35,6 @@ class Period(NamedTuple):
     @property
     def last(self) -> str:
         return self.end[0]
-
-    @property
-    def bounds(self) -> tuple[str | int, ...]:
-        return (*self.start, *self.end)
 
     @property
     def name(self) -> str:
@@ -55,79 +52,66 @@ class Period(NamedTuple):
     def answers_to(self, text: str) -> bool:
         return self.is_id(text) and self.offset <= int(text[1:]) < self.offset + self.size
 
-    def holds(self, place: _Bound) -> bool:
+    def contains(self, place: Place) -> bool:
         return self.start <= place <= self.end
 
     def nodes(self, view: View, most: int = -1) -> list[Node]:
-        return view.nodes(f"WHERE {IN_PERIOD} ORDER BY created, number LIMIT ?", *self.bounds, most)
+        return queries.nodes_between(view, self.start, self.end, most)
 
 
-class Region(NamedTuple):
+class Group(NamedTuple):
     members: list[str]  # best connected first
-    loose: int = 0  # from 1, for nodes that belong to no hub
+    part: int  # from 1: what is too large to draw at once is cut into parts
+    region: int | None  # its number in graph_skeleton
+    loose: bool  # of nodes that are in no region large enough to draw
 
 
 def periods(view: View) -> list[Period]:
     """Oldest first, all but the last of one size. None at all if the project can be read whole."""
-    total = view.catalog.scalar("SELECT count(*) FROM nodes")
+    total = queries.count_all_nodes(view)
     if total <= _WITHOUT_PERIODS:
         return []
     size = _SMALLEST_PERIOD
     while size * _MOST_PERIODS < total and size < _WITHOUT_PERIODS:
         size *= 2
-    following = "SELECT created, number FROM nodes WHERE (created, number) > (?, ?) ORDER BY 1, 2 LIMIT 1 OFFSET ?"
-    found, end = [], ("", -1)
+    found = []
+    end = ("", -1)
     for offset in range(0, total, size):
         amount = min(size, total - offset)
-        start, end = (view.catalog.rows(following, *end, skipped)[0] for skipped in (0, amount - 1))
+        start = queries.place_after(view, end, 0)
+        end = queries.place_after(view, end, amount - 1)
         found.append(Period(offset, amount, start, end))
     return found
 
 
-def regions(nodes: list[Node], links: list[Link]) -> list[Region]:
-    """Every node is in one. A region grows outwards from a hub until it meets another.
-
-    Unlike a search for the best cut, this takes milliseconds, and one more commit barely changes it.
-    """
-    near: dict[str, list[str]] = {node.id: [] for node in nodes}
-    for link in links:
-        if link.source in near and link.target in near and link.source != link.target:
-            near[link.source].append(link.target)
-            near[link.target].append(link.source)
-    by_degree = sorted(near, key=lambda node: -len(near[node]))
-    found: list[list[str]] = []
-    free = set(near)
-    for _ in range(_ROUNDS):
-        grown = _grow(_hubs([node for node in by_degree if node in free], near), near, free)
-        found += [
-            sorted(region, key=lambda node: -len(near[node])) for region in grown if region[_SMALLEST_REGION - 1 :]
-        ]
-        free = set(near).difference(*found)
-    rest = [node for node in by_degree if node in free]
-    starts = enumerate(range(0, len(rest), _LARGEST_REGION), 1)
-    return [*map(Region, found), *(Region(rest[start : start + _LARGEST_REGION], number) for number, start in starts)]
+def project_groups(view: View, ids: list[str]) -> list[Group]:
+    """The regions that agents see. Each node is in one group."""
+    found = regions(view)
+    members = {region.number: dict.fromkeys(region.members) for region in found.all}
+    unplaced = []
+    for node in ids:
+        number = found.number_of(view, node)
+        if number is None:
+            unplaced.append(node)
+        else:
+            members[number][node] = None
+    groups: list[Group] = []
+    for number, region in members.items():
+        if len(region) < _SMALLEST_GROUP:
+            unplaced += region
+        else:
+            groups += _in_parts(list(region), region=number)
+    return groups + local_groups(view, unplaced)
 
 
-def _hubs(candidates: list[str], near: dict[str, list[str]]) -> list[str]:
-    hubs: list[str] = []
-    beside_a_hub: set[str] = set()
-    wanted = max(len(candidates) // _USUAL_REGION, _FEWEST_HUBS)
-    for node in candidates:
-        if len(hubs) < wanted and near[node] and node not in beside_a_hub:
-            hubs.append(node)
-            beside_a_hub.update(near[node])
-    return hubs
+def local_groups(view: View, ids: list[str]) -> list[Group]:
+    """Regions found among these nodes alone, such as a period's. Each node is in one group."""
+    found = [members for members in communities_among(view, ids) if len(members) >= _SMALLEST_GROUP]
+    placed = {node for members in found for node in members}
+    groups = [group for members in found for group in _in_parts(members)]
+    return groups + _in_parts([node for node in ids if node not in placed], loose=True)
 
 
-def _grow(hubs: list[str], near: dict[str, list[str]], free: set[str]) -> list[list[str]]:
-    grown = [[hub] for hub in hubs]
-    free = free - {*hubs}
-    waiting = deque(zip(hubs, grown, strict=True))
-    while waiting:
-        node, region = waiting.popleft()
-        for other in near[node]:
-            if other in free and len(region) < _LARGEST_REGION:
-                free.remove(other)
-                region.append(other)
-                waiting.append((other, region))
-    return grown
+def _in_parts(members: list[str], *, region: int | None = None, loose: bool = False) -> list[Group]:
+    starts = range(0, len(members), _LARGEST_GROUP)
+    return [Group(members[start : start + _LARGEST_GROUP], part, region, loose) for part, start in enumerate(starts, 1)]

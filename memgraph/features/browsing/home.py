@@ -1,33 +1,37 @@
 """The first view: what state_orient tells an agent, with the conflicts and the newest commits."""
 
 from memgraph.features.briefing.operations.orient import state_orient
-from memgraph.features.browsing import timeline
+from memgraph.features.browsing import queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, mention_of
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.text.wording import clip
 
 _BUDGET = 2_700  # orient then finds 6 tensions, and more of everything else
-_PER_SECTION, _FRONTIER, _CONFLICTS, _COMMITS = 6, 60, 20, 8
+_PER_SECTION = 6
+_FRONTIER = 60
+_CONFLICTS = 20
+_COMMITS = 8
 
 
 def home(view: View) -> Data:
-    oriented, about = state_orient(view, budget=_BUDGET), view.get(PROJECT_GRAPH)
+    oriented = state_orient(view, budget=_BUDGET)
+    about = view.get(PROJECT_GRAPH)
     pending = {item["id"]: item["impacts"] for item in oriented["pending"]}
 
     def cards(section: str, most: int = _PER_SECTION) -> list[tuple[Data, Data]]:
         return [(item, card(view, node)) for item in oriented[section][:most] if (node := view.node(item["id"]))]
 
-    models = view.catalog.rows(
-        "SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1"
-    )
-    newest = view.nodes("WHERE NOT forgotten ORDER BY created DESC LIMIT ?", _PER_SECTION)
+    models = queries.count_by_model(view)
+    newest = queries.newest_nodes(view, _PER_SECTION)
+    conflicted = queries.conflicted_graphs(view)
+    conflicts = [dispute for graph in conflicted[:_CONFLICTS] for dispute in disputes(view, view.content(graph))]
     return {
         "goal": clip(about.text("goal"), 600) if about else "",
         "nodes": sum(amount for _, amount in models),
         "models": [{"model": model, "count": amount} for model, amount in models],
         "newest": [card(view, node) for node in newest],
-        "commits": view.catalog.scalar("SELECT count(*) FROM commits"),
+        "commits": queries.count_commits(view),
         "frontier": [
             shown | {"text": item["text"], "standing": item["status"], "pending": pending.get(item["id"], 0)}
             for item, shown in cards("frontier", _FRONTIER)
@@ -35,13 +39,9 @@ def home(view: View) -> Data:
         "frontierTotal": oriented["frontier_total"],
         "pending": sum(pending.values()),
         "deadEnds": [shown | _failure(view, item) for item, shown in cards("dead_ends")],
-        **{key: [shown for _, shown in cards(key)] for key in ("questions", "tensions", "decisions")},
-        "conflicts": [
-            dispute
-            for graph in view.catalog.column("SELECT id FROM graphs WHERE conflicted ORDER BY id LIMIT ?", _CONFLICTS)
-            for dispute in disputes(view, view.content(graph))
-        ][:_CONFLICTS],
-        "conflicted": view.catalog.scalar("SELECT count(*) FROM graphs WHERE conflicted"),
+        **{key: [shown for _, shown in cards(key)] for key in ("doubts", "questions", "tensions", "decisions")},
+        "conflicts": conflicts[:_CONFLICTS],
+        "conflicted": len(conflicted),
         "recent": timeline.commits(view, limit=_COMMITS)["commits"],
     }
 

@@ -1,6 +1,6 @@
 """Everything about one node: what it says, where it came from, and how it has changed."""
 
-from memgraph.features.browsing import documents, timeline
+from memgraph.features.browsing import documents, queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, heading, mention, phrase, sentence
 from memgraph.features.state.model import SEALED, WorkRecord
 from memgraph.features.state.rules import is_in_view
@@ -17,7 +17,10 @@ from memgraph.text.wording import clip
 
 _PROSE = ("understanding", "content", "rationale", "description", "summary", "why")
 _REVISABLE = ("understanding", "rationale", "description")
-_LINKS_PER_PAGE, _REVISIONS_PER_PAGE, _LONGEST_CHAIN, _MOST_EVIDENCE = 60, 20, 50, 40
+_LINKS_PER_PAGE = 60
+_REVISIONS_PER_PAGE = 20
+_LONGEST_CHAIN = 50
+_MOST_EVIDENCE = 40
 # By relation and by whether the node is the link's source: how the other end bears on it.
 _EVIDENCE = {
     ("learnedFrom", True): "source",
@@ -95,58 +98,40 @@ def _chain(view: View, node: Node) -> list[Data]:
     """Oldest first: what the node superseded, the node, and what superseded it. Empty if it stands alone."""
     seen = {node.id}
 
-    def follow(near: str, far: str) -> list[Node]:
+    def follow(outgoing: bool) -> list[Node]:
         found = [node]
         for current in found:
-            step = f"WHERE id IN (SELECT {far} FROM holding_links WHERE {near} = ? AND relation = 'supersedes')"
-            for other in view.nodes(f"{step} ORDER BY created LIMIT ?", current.id, _LONGEST_CHAIN):
+            for _, other in queries.linked_by(view, current.id, "supersedes", outgoing, _LONGEST_CHAIN):
                 if other.id not in seen and len(found) <= _LONGEST_CHAIN:
                     seen.add(other.id)
                     found.append(other)
         return found[1:]
 
-    chain = [*reversed(follow("source", "target")), node, *follow("target", "source")]
+    chain = [*reversed(follow(outgoing=True)), node, *follow(outgoing=False)]
     return [card(view, n) | {"why": clip(view.content(n.id).text("why"), 300)} for n in chain] if chain[1:] else []
 
 
 def _evidence(view: View, node: Node) -> list[Data]:
     found = []
     for (relation, outgoing), bearing in _EVIDENCE.items():
-        near, far = ("source", "target") if outgoing else ("target", "source")
-        rows = view.catalog.rows(
-            f"SELECT links.id, {far} FROM links JOIN nodes ON nodes.id = {far} WHERE {near} = ? AND relation = ?"
-            " AND state = 'open' AND NOT forgotten LIMIT ?",
-            node.id,
-            relation,
-            _MOST_EVIDENCE,
-        )
         found += [
             card(view, other) | {"bearing": bearing, "phrase": phrase(relation), "link": link_id}
-            for link_id, other_id in rows
-            if (other := view.node(other_id))
+            for link_id, other in queries.linked_by(view, node.id, relation, outgoing, _MOST_EVIDENCE)
+            if not other.forgotten
         ]
     return found[:_MOST_EVIDENCE]
 
 
 def links(view: View, reference: str, offset: int = 0) -> Data:
-    """Open links first, then those that ended."""
+    """Links that hold come first, then those that ended or are yet to begin."""
     node = resolve(view, reference, forgotten=True)
-    either = "FROM links WHERE (source = ?1 OR target = ?1) AND state != 'removed'"
-    rows = view.catalog.rows(
-        f"SELECT id, source, relation, target, state {either}"
-        " ORDER BY state != 'open', source != ?1, relation, id LIMIT ?2 OFFSET ?3",
-        node.id,
-        _LINKS_PER_PAGE,
-        offset,
-    )
-    total = view.catalog.scalar(f"SELECT count(*) {either}", node.id)
-    return {"links": [_link(view, Link(*row)) for row in rows], "total": total, "more": offset + len(rows) < total}
+    shown, total = queries.page_of_links(view, node.id, _LINKS_PER_PAGE, offset)
+    return {"links": [_link(view, link) for link in shown], "total": total, "more": offset + len(shown) < total}
 
 
 def _link(view: View, link: Link) -> Data:
     resource = view.content(link.id)
     return sentence(view, link) | {
-        "state": link.state,
         "why": clip(resource.text("why"), 600),
         "since": stated_start(resource),
         "until": resource.time("linkValidUntil"),

@@ -1,39 +1,35 @@
 """Nodes and links as the memory had them just after a commit."""
 
-import json
 from collections.abc import Iterable
 from datetime import datetime
 
+from memgraph.features.browsing import queries
 from memgraph.features.browsing.timeline import Moment
+from memgraph.features.state.model import STATE
+from memgraph.graph import render
 from memgraph.graph.validity import holds
 from memgraph.graph.view import Link, Node, View
-from memgraph.storage.index.projection import is_node
+from memgraph.storage.index.projection import is_node, is_retired
 from memgraph.storage.resource import Resource
-from memgraph.text.dates import timestamp
 
 
 class Past:
     """Only a graph with versions on both sides of the moment is read from the commit files."""
 
     def __init__(self, view: View, moment: Moment) -> None:
-        self._view, self._moment = view, moment
+        self._view = view
+        self._moment = moment
         self._changed: dict[str, Resource | None] = {}
 
     def _note(self, graphs: Iterable[str]) -> None:
         if self._moment.is_now:
             return
-        view, until = self._view, (self._moment.time, self._moment.commit)
-        rows = view.catalog.rows(
-            "SELECT graph, json_group_array(commit_id) FILTER (WHERE (time, id) <= (?2, ?3))"
-            " FROM versions JOIN commits ON id = commit_id WHERE graph IN (SELECT value FROM json_each(?1))"
-            " GROUP BY graph HAVING max((time, id) > (?2, ?3))",
-            json.dumps([graph for graph in graphs if graph not in self._changed]),
-            *until,
-        )
-        for graph, listed in rows:
-            earlier = set(json.loads(listed))
-            lineage = view.versions.lineage(graph) if earlier else {}
-            self._changed[graph] = view.versions.fold(graph, {c: v for c, v in lineage.items() if c in earlier})
+        versions = self._view.versions
+        unseen = [graph for graph in graphs if graph not in self._changed]
+        for graph, earlier in queries.changed_since(self._view, unseen, self._moment.time, self._moment.commit).items():
+            lineage = versions.lineage(graph) if earlier else {}
+            kept = {commit: version for commit, version in lineage.items() if commit in earlier}
+            self._changed[graph] = versions.fold(graph, kept)
 
     def nodes(self, nodes: list[Node]) -> list[Node]:
         """Those that were remembered then, under the name and kind they had."""
@@ -53,19 +49,47 @@ class Past:
         return [link for link in links if self._was_open(link)]
 
     def _was_open(self, link: Link) -> bool:
-        if link.id in self._changed:
-            return (then := self._changed[link.id]) is not None and holds(then, self._time())
-        if link.state == "outranked" and not self._moment.is_now:  # closed by a rival's commit, not by its own
-            closed = self._view.content(link.id).time("linkInvalidatedAt")
-            return closed is not None and timestamp(closed) > self._moment.time
-        if self._moment.is_now or link.state == "removed":
+        if self._moment.is_now:
             return link.state == "open"
-        return holds(self._view.content(link.id), self._time())
+        time = datetime.fromisoformat(self._moment.time)
+        if link.id in self._changed:
+            then = self._changed[link.id]
+            return then is not None and holds(then, time)
+        if link.state == "removed":
+            return False
+        content = self._view.content(link.id)
+        if link.state == "outranked":  # closed by a rival's commit, not by its own
+            closed = content.time("linkInvalidatedAt")
+            return closed is not None and closed > time
+        return holds(content, time)
 
-    def _time(self) -> datetime:
-        return (
-            self._view.now if self._moment.is_now else datetime.fromisoformat(self._moment.time.replace("Z", "+00:00"))
-        )
+    def outdated(self, nodes: list[Node]) -> dict[str, str]:
+        """The standing of those that were not current, among nodes that `nodes` returned."""
+        view = self._view
+        ids = [node.id for node in nodes]
+        if self._moment.is_now:
+            return {node.id: render.standing(view, node).state for node in queries.not_current_among(view, ids)}
+        # The catalog knows only the present, so validity's rules are replayed on the links that held then.
+        found = {node.id: render.SUPERSEDED for node in nodes if node.model == STATE and is_retired(self.content(node))}
+        for node in queries.ever_challenged(view, ids):
+            if self._was_superseded(node):
+                found[node] = render.SUPERSEDED
+            elif self.nodes(self._pointing_at(node, "invalidates")):
+                found[node] = render.INVALIDATED
+        return found
+
+    def _was_superseded(self, node_id: str) -> bool:
+        chain = [node_id]
+        for earlier in chain:  # it grows by successors that had been forgotten
+            later = [node for node in self._pointing_at(earlier, "supersedes") if node.id not in chain]
+            if self.nodes(later):
+                return True
+            chain += [node.id for node in later]
+        return False
+
+    def _pointing_at(self, node_id: str, relation: str) -> list[Node]:
+        links = self.links(self._view.links(target=node_id, relation=relation, state=None))
+        return queries.nodes_among(self._view, {link.source for link in links} - {node_id})
 
     def content(self, node: Node) -> Resource:
         """For a node that `nodes` returned."""

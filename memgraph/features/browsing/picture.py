@@ -5,62 +5,70 @@ periods of time, each of which opens into regions. Grouping ignores the moment a
 picture keeps its shape while they change.
 """
 
-import json
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from memgraph.features.browsing.cards import FORGOTTEN, Data, heading, phrase, summary
-from memgraph.features.browsing.grouping import IN_PERIOD, Period, periods, regions
+from memgraph.features.browsing import queries, timeline
+from memgraph.features.browsing.cards import Data, doubts, heading, phrase, summary
+from memgraph.features.browsing.grouping import Group, Period, local_groups, periods, project_groups
 from memgraph.features.browsing.past import Past
 from memgraph.features.browsing.timeline import Moment
+from memgraph.graph import render
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Link, Node, View
 from memgraph.text.wording import clip
 
 DRAWN_AT_ONCE = 300
 NO_TRIGGER = "none"
-_MOST_OPEN_PERIODS, _MOST_OPEN_REGIONS = 2, 5
+_MOST_OPEN_PERIODS = 2
+_MOST_OPEN_REGIONS = 5
 _SAMPLED_PER_PERIOD = 12
 _TIES_PER_GROUP = 2
 _LEAST_SHARE_WITH_TRIGGER = 1 / 3
-_MOST_LINKS_READ, _MOST_LINKS_DRAWN = 30_000, 3_000
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_MOST_LINKS_READ = 30_000
+_MOST_LINKS_DRAWN = 3_000
 
 
 class Filters(NamedTuple):
-    by: str = "trigger"  # or "model"
+    by: str | None = None  # "trigger" or "model". Default: whichever tells more nodes apart
     hidden: frozenset[str] = frozenset()
     agent: str | None = None
     outdated: bool = True
 
     def key(self, node: Node) -> str:
-        return node.model if self.by == "model" else node.trigger or NO_TRIGGER
+        return self._key(node.model, node.trigger)
+
+    def _key(self, model: str, trigger: str) -> str:
+        return model if self.by == "model" else trigger or NO_TRIGGER
 
     def admits(self, node: Node) -> bool:
-        return self.key(node) not in self.hidden and self.agent in (None, node.agent)
+        return self.admits_kind(node.model, node.trigger, node.agent)
+
+    def admits_kind(self, model: str, trigger: str, agent: str) -> bool:
+        return self._key(model, trigger) not in self.hidden and self.agent in (None, agent)
 
 
-def telling_colours(view: View) -> str:
+def _default_colours(view: View) -> str:
     """By trigger, a memory of people and projects would be all grey."""
-    share = view.catalog.scalar(
-        "SELECT avg(trigger != '') FROM (SELECT trigger FROM nodes ORDER BY created DESC LIMIT ?)", DRAWN_AT_ONCE
-    )
+    share = queries.share_with_trigger(view, DRAWN_AT_ONCE)
     return "model" if share is not None and share < _LEAST_SHARE_WITH_TRIGGER else "trigger"
 
 
-def picture(view: View, moment: Moment, only: Filters, *, opened: list[str], focus: str | None = None) -> Data:
+def picture(view: View, *, only: Filters, at: str | None, position: int, opened: list[str], focus: str | None) -> Data:
     """`opened` holds ids of periods, and of nodes whose regions are open. `focus` shows one node's surroundings."""
+    moment = timeline.moment(view, at, position)
+    only = only._replace(by=only.by or _default_colours(view))
     drawing = _Drawing(view, moment, only)
     centre = resolve(view, focus, forgotten=True) if focus else None
     if centre:
-        drawing.add_nodes(_surroundings(view, centre.id), None)
+        drawing.add_nodes(_surroundings(view, centre.id))
     elif spans := periods(view):
         drawing.add_periods(spans, opened)
+    elif len(nodes := queries.all_nodes(view)) > DRAWN_AT_ONCE:
+        drawing.add_groups(nodes, project_groups(view, [node.id for node in nodes]), opened)
     else:
-        nodes = view.nodes("ORDER BY created, id")
-        drawing.add_nodes(nodes, opened if len(nodes) > DRAWN_AT_ONCE else None)
+        drawing.add_nodes(nodes)
     return drawing.finish() | {
         "by": only.by,
         "focus": {"id": centre.id, "name": clip(centre.name, 200)} if centre else None,
@@ -72,31 +80,21 @@ def picture(view: View, moment: Moment, only: Filters, *, opened: list[str], foc
 
 def _surroundings(view: View, centre: str) -> list[Node]:
     """Up to two links away, nearest first."""
-    found, ring = {centre: None}, [centre]
+    found = {centre: None}
+    ring = [centre]
     for _ in range(2):
-        near = view.catalog.column(
-            f"SELECT target FROM links WHERE source {_AMONG} UNION ALL SELECT source FROM links WHERE target {_AMONG}"
-            " LIMIT ?",
-            *[json.dumps(ring)] * 2,
-            DRAWN_AT_ONCE * 4,
-        )
+        near = queries.ever_linked_to(view, ring, DRAWN_AT_ONCE * 4)
         ring = [node for node in dict.fromkeys(near) if node not in found][: DRAWN_AT_ONCE - len(found)]
         found.update(dict.fromkeys(ring))
-    return view.nodes(f"WHERE id {_AMONG} ORDER BY created, id", json.dumps(list(found)))
-
-
-def _links_from(view: View, nodes: list[Node]) -> list[Link]:
-    rows = view.catalog.rows(
-        f"SELECT id, source, relation, target, state FROM links WHERE source {_AMONG} LIMIT ?",
-        json.dumps([node.id for node in nodes]),
-        _MOST_LINKS_READ,
-    )
-    return [Link(*row) for row in rows]
+    return queries.nodes_among(view, found)
 
 
 class _Drawing:
     def __init__(self, view: View, moment: Moment, only: Filters) -> None:
-        self.view, self.moment, self.only, self.past = view, moment, only, Past(view, moment)
+        self.view = view
+        self.moment = moment
+        self.only = only
+        self.past = Past(view, moment)
         self.nodes: list[Data] = []
         self.groups: list[Data] = []
         self.open: list[Data] = []
@@ -104,46 +102,49 @@ class _Drawing:
         self.shown_as: dict[str, str] = {}  # node id to the id of what stands for it
         self.legend: Counter[str] = Counter()
         self.agents: set[str] = set()
+        self.outdated: dict[str, str] = {}  # node id to its standing
         self.closed_periods: list[Period] = []
 
-    def add_nodes(self, nodes: list[Node], opened: list[str] | None, within: str | None = None) -> None:
-        """As regions, unless `opened` is None."""
-        links = _links_from(self.view, nodes)
-        self.links += self.past.links(links)
+    def add_nodes(self, nodes: list[Node]) -> None:
+        self._draw(self._take_in(nodes), None)
+
+    def add_groups(self, nodes: list[Node], groups: list[Group], opened: list[str], within: str | None = None) -> None:
+        visible = {node.id: node for node in self._take_in(nodes)}
+        wanted = set([entry for entry in opened if not Period.is_id(entry)][-_MOST_OPEN_REGIONS:])
+        for group in groups:
+            members = [visible[member] for member in group.members if member in visible]
+            group_id = f"r{group.members[0]}"
+            name = self._name(group, members)
+            if keys := wanted.intersection(group.members):
+                self.open.append({"id": min(keys), "name": name})
+                self._draw(members, group_id)
+            elif members:
+                self.shown_as.update((member.id, group_id) for member in members)
+                entry = self._group(group_id, name, len(members), members)
+                self.groups.append(entry | {"open": group.members[0], "within": within, "region": group.region})
+
+    def _name(self, group: Group, members: list[Node]) -> str:
+        """After a node that it holds at this moment, under these filters."""
+        if not members:
+            return "An empty region"
+        head = next((node for node in members if node.id not in self.outdated), members[0])
+        name = "Loosely linked" if group.loose else clip(head.name, 80)
+        return f"{name}, part {group.part}" if group.part > 1 else name
+
+    def _take_in(self, nodes: list[Node]) -> list[Node]:
+        """Notes their links, kinds and agents, and returns those that the moment and the filters let through."""
+        self._add_links_from(nodes)
         remembered = self.past.nodes(nodes)
         self.legend.update(map(self.only.key, remembered))
         self.agents.update(node.agent for node in nodes)
-        outdated = self._outdated(remembered)
-        visible = {n.id: n for n in remembered if self.only.admits(n) and (self.only.outdated or n.id not in outdated)}
-        if opened is None:
-            self._draw(list(visible.values()), outdated, within)
-            return
-        wanted = set([entry for entry in opened if not Period.is_id(entry)][-_MOST_OPEN_REGIONS:])
-        for region, loose in regions(nodes, links):
-            members, group = [visible[member] for member in region if member in visible], f"r{region[0]}"
-            # Named after a node that it holds at this moment, under these filters.
-            name = clip(members[0].name, 80) if members else "An empty region"
-            if loose:
-                name = "Loosely linked" + f", part {loose}" * (loose > 1)
-            if keys := wanted.intersection(region):
-                self.open.append({"id": min(keys), "name": name})
-                self._draw(members, outdated, group)
-            elif members:
-                self.shown_as.update((member.id, group) for member in members)
-                self._group(group, region[0], name, len(members), members, within)
+        self.outdated |= self.past.outdated(remembered)
+        admitted = filter(self.only.admits, remembered)
+        return [node for node in admitted if self.only.outdated or node.id not in self.outdated]
 
-    def _outdated(self, nodes: list[Node]) -> dict[str, str]:
-        rows = self.view.catalog.rows(
-            f"SELECT id, source, relation, target, state FROM links WHERE target {_AMONG}"
-            " AND relation IN ('invalidates', 'supersedes') AND source != target ORDER BY relation",
-            json.dumps([node.id for node in nodes]),
-        )
-        links = self.past.links([Link(*row) for row in rows])
-        sources = self.view.nodes(f"WHERE id {_AMONG}", json.dumps([link.source for link in links]))
-        remembered = {node.id for node in self.past.nodes(sources)}
-        return {link.target: link.relation[:-1] + "d" for link in links if link.source in remembered}
+    def _add_links_from(self, nodes: list[Node]) -> None:
+        self.links += self.past.links(queries.all_links_from(self.view, [node.id for node in nodes], _MOST_LINKS_READ))
 
-    def _draw(self, nodes: list[Node], outdated: dict[str, str], within: str | None) -> None:
+    def _draw(self, nodes: list[Node], within: str | None) -> None:
         self.shown_as.update((node.id, node.id) for node in nodes)
         self.nodes += [
             {
@@ -152,38 +153,40 @@ class _Drawing:
                 "model": node.model,
                 "trigger": node.trigger or None,
                 "key": self.only.key(node),
-                "status": outdated.get(node.id, "current"),
+                "status": self.outdated.get(node.id, render.CURRENT),
+                "doubts": doubts(self.view, node) if self.moment.is_now else [],
                 "text": summary(self.past.content(node)),
                 "within": within,
             }
             for node in nodes
         ]
 
-    def _group(self, group: str, opens: str, name: str, size: int, sample: list[Node], within: str | None) -> None:
-        mix = Counter(map(self.only.key, sample)).most_common()
-        self.groups.append({"id": group, "open": opens, "name": name, "size": size, "mix": mix, "within": within})
+    def _group(self, group_id: str, name: str, size: int, sample: list[Node]) -> Data:
+        return {"id": group_id, "name": name, "size": size, "mix": Counter(map(self.only.key, sample)).most_common()}
 
     def add_periods(self, spans: list[Period], opened: list[str]) -> None:
         chosen = [span for entry in opened for span in spans if span.answers_to(entry)][-_MOST_OPEN_PERIODS:]
-        forgotten = self._places(node.id for node in self._forgotten()).values()
+        forgotten = queries.places(self.view, [node.id for node in self._forgotten()]).values()
         for span in spans:
             if span in chosen:
                 self.open.append({"id": next(filter(span.answers_to, opened)), "name": span.name})
-                self.add_nodes(span.nodes(self.view), opened, span.id)
+                nodes = span.nodes(self.view)
+                self.add_groups(nodes, local_groups(self.view, [node.id for node in nodes]), opened, span.id)
                 continue
             sample = self.past.nodes(span.nodes(self.view, _SAMPLED_PER_PERIOD))
             self.legend.update(dict.fromkeys(map(self.only.key, sample), 0))
             self.agents.update(node.agent for node in sample)
-            size = self._size(span) - sum(map(span.holds, forgotten))
+            size = self._size(span) - sum(map(span.contains, forgotten))
             if size > 0:
                 self.closed_periods.append(span)
-                self._group(span.id, span.id, span.name, size, list(filter(self.only.admits, sample)), None)
-                self.links += self.past.links(_links_from(self.view, sample))
+                entry = self._group(span.id, span.name, size, list(filter(self.only.admits, sample)))
+                self.groups.append(entry | {"open": span.id, "within": None, "region": None})
+                self._add_links_from(sample)
                 self.shown_as.update((node.id, span.id) for node in sample)
 
     def _forgotten(self) -> list[Node]:
         """Those that `_size` counts although they had been forgotten by then."""
-        found = self.view.nodes(f"WHERE {FORGOTTEN} AND created <= ?", self._until)
+        found = queries.forgotten_nodes(self.view, self._until)
         remembered = {node.id for node in self.past.nodes(found)}
         return [node for node in found if node.id not in remembered and self.only.admits(node)]
 
@@ -195,21 +198,14 @@ class _Drawing:
         only = self.only
         if not only.hidden and not only.agent and span.last <= self._until:
             return span.size
-        key = "model" if only.by == "model" else f"coalesce(nullif(trigger, ''), '{NO_TRIGGER}')"
-        size: int = self.view.catalog.scalar(
-            f"SELECT count(*) FROM nodes WHERE {IN_PERIOD} AND created <= ? AND {key} NOT {_AMONG}"
-            " AND agent = coalesce(?, agent)",
-            *span.bounds,
-            self._until,
-            json.dumps(sorted(only.hidden)),
-            only.agent,
-        )
-        return size
+        tally = queries.tally_between(self.view, span.start, span.end, self._until)
+        return sum(amount for model, trigger, agent, amount in tally if only.admits_kind(model, trigger, agent))
 
     def finish(self) -> Data:
         self._place_far_ends()
         drawn = {node["id"] for node in self.nodes}
-        links, ties = [], Counter[tuple[str, str]]()
+        links = []
+        ties: Counter[tuple[str, str]] = Counter()
         for link in self.links:
             source, target = self.shown_as.get(link.source), self.shown_as.get(link.target)
             if source in drawn and target in drawn:
@@ -234,14 +230,10 @@ class _Drawing:
     def _place_far_ends(self) -> None:
         if self.closed_periods:
             starts = [span.start for span in self.closed_periods]
-            for node, place in self._places({link.target for link in self.links} - self.shown_as.keys()).items():
-                if (span := self.closed_periods[bisect_right(starts, place) - 1]).holds(place):
+            far_ends = {link.target for link in self.links} - self.shown_as.keys()
+            for node, place in queries.places(self.view, far_ends).items():
+                if (span := self.closed_periods[bisect_right(starts, place) - 1]).contains(place):
                     self.shown_as[node] = span.id
-
-    def _places(self, nodes: Iterable[str]) -> dict[str, tuple[str, int]]:
-        """Where each falls in the order that periods cut."""
-        rows = self.view.catalog.rows(f"SELECT id, created, number FROM nodes WHERE id {_AMONG}", json.dumps([*nodes]))
-        return {node: (created, number) for node, created, number in rows}
 
 
 def _strongest(ties: Counter[tuple[str, str]], drawn: set[str]) -> list[Data]:

@@ -1,19 +1,17 @@
 """Commits in time order, and what each changed."""
 
-import json
 from typing import NamedTuple
 
+from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, heading, subject
 from memgraph.graph.history import differences
 from memgraph.graph.resolve import resolve_commit
-from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 
 _COMMITS_PER_PAGE = 50
 _CHANGES_PER_PAGE = 60
 _NAMED_PER_COMMIT = 4
 _LONGEST_VALUE = 30_000
-_VISIBLE = "EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"
 
 
 class Moment(NamedTuple):
@@ -31,70 +29,38 @@ class Moment(NamedTuple):
 
 def head(view: View) -> str:
     """Changes whenever anything in the project does."""
-    tips = view.catalog.column("SELECT id FROM tips ORDER BY id LIMIT 8")
+    tips = queries.tips(view, 8)
     return "-".join([str(view.catalog.sequence), *(tip[:8] for tip in tips)])
 
 
 def moment(view: View, commit: str | None = None, position: int = 0) -> Moment:
     """Of a commit, else of a position, else now."""
-    catalog = view.catalog
-    total = catalog.scalar("SELECT count(*) FROM commits")
+    total = queries.count_commits(view)
     if commit:
         commit_id = resolve_commit(view, commit)
-        time = catalog.scalar("SELECT time FROM commits WHERE id = ?", commit_id)
-        later = catalog.scalar("SELECT count(*) FROM commits WHERE (time, id) > (?, ?)", time, commit_id)
-        return Moment(time, commit_id, total - later, total)
+        time = queries.commit_time(view, commit_id)
+        return Moment(time, commit_id, total - queries.count_commits_after(view, time, commit_id), total)
     position = min(position or total, total)
-    rows = catalog.rows("SELECT time, id FROM commits ORDER BY time DESC, id DESC LIMIT 1 OFFSET ?", total - position)
-    time, commit_id = rows[0] if rows else ("", "")
-    return Moment(time, commit_id, position, total)
+    commit_id = queries.commit_from_end(view, total - position)
+    return Moment(queries.commit_time(view, commit_id), commit_id, position, total)
 
 
 def commits(view: View, agent: str | None = None, before: str | None = None, limit: int = _COMMITS_PER_PAGE) -> Data:
     """Newest first."""
-    cursor = ("~", "")
-    if before:
-        commit_id = resolve_commit(view, before)
-        cursor = (view.catalog.scalar("SELECT time FROM commits WHERE id = ?", commit_id), commit_id)
-    found = view.catalog.column(
-        f"SELECT id FROM commits WHERE (time, id) < (?1, ?2) AND (?3 IS NULL OR agent = ?3) AND {_VISIBLE}"
-        " ORDER BY time DESC, id DESC LIMIT ?4",
-        *cursor,
-        agent,
-        limit + 1,
-    )
+    found = queries.commits_before(view, resolve_commit(view, before) if before else None, agent, limit + 1)
     return {"commits": [_entry(view, commit_id) for commit_id in found[:limit]], "more": len(found) > limit}
 
 
-def _written(view: View, commit_id: str) -> tuple[list[str], list[str], list[str]]:
-    """Its nodes, its links and the rest."""
-    rows = view.catalog.rows(
-        "SELECT value, EXISTS(SELECT 1 FROM nodes WHERE id = value), EXISTS(SELECT 1 FROM links WHERE id = value)"
-        " FROM json_each(?) WHERE value != ?",
-        json.dumps(view.catalog.scalar("SELECT wrote FROM commits WHERE id = ?", commit_id).split()),
-        PROJECT_GRAPH,
-    )
-    return (
-        [graph for graph, is_node, _ in rows if is_node],
-        [graph for graph, _, is_link in rows if is_link],
-        [graph for graph, is_node, is_link in rows if not is_node and not is_link],
-    )
-
-
-def _created(view: View, graph: str, commit_id: str) -> bool:
-    return bool(
-        view.catalog.scalar("SELECT counter = 1 FROM versions WHERE graph = ? AND commit_id = ?", graph, commit_id)
-    )
-
-
 def _entry(view: View, commit_id: str) -> Data:
-    nodes, links, others = _written(view, commit_id)
+    nodes, links, others = queries.written_by(view, commit_id)
     named = (nodes or links)[:_NAMED_PER_COMMIT]
     return (heading(view, commit_id) or {}) | {
         "nodes": len(nodes),
         "links": len(links),
         "others": len(others),
-        "wrote": [subject(view, graph) | {"created": _created(view, graph, commit_id)} for graph in named],
+        "wrote": [
+            subject(view, graph) | {"created": queries.was_created_by(view, graph, commit_id)} for graph in named
+        ],
     }
 
 
@@ -103,7 +69,7 @@ def change(view: View, graph: str, commit_id: str) -> Data:
     versions = view.versions
     after = versions.after(graph, commit_id)
     return {
-        "created": _created(view, graph, commit_id),
+        "created": queries.was_created_by(view, graph, commit_id),
         "removed": after is None,
         "notes": {name: _bounded(str(note)) for name, note in versions.commit(commit_id).notes(graph).items()},
         "changes": [
@@ -121,7 +87,7 @@ def _bounded(text: str | None) -> str | None:
 
 def commit(view: View, reference: str, offset: int = 0) -> Data:
     commit_id = resolve_commit(view, reference)
-    graphs = [graph for group in _written(view, commit_id) for graph in group]
+    graphs = [graph for group in queries.written_by(view, commit_id) for graph in group]
     parents = (heading(view, parent) for parent in view.content(commit_id).texts("parent")[:20])
     return (heading(view, commit_id, _LONGEST_VALUE) or {}) | {
         "parents": [parent for parent in parents if parent],

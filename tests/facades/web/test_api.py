@@ -22,6 +22,7 @@ from memgraph.facades.http.tokens import Tokens
 from memgraph.facades.web.api import METHODS
 from memgraph.facades.web.app import web_routes
 from memgraph.features.browsing import grouping, picture
+from memgraph.limits import Limits
 from memgraph.runtime.settings import Settings
 
 
@@ -186,6 +187,25 @@ def test_every_node_of_a_large_graph_is_in_exactly_one_region(serve, store, monk
     assert sum(group["size"] for group in api.get("graph", position=150)["groups"]) == 150
     assert sum(group["size"] for group in api.get("graph", position=330)["groups"]) == 330
     assert sum(group["size"] for group in api.get("graph", agent="agent-0")["groups"]) == 83
+
+
+def test_the_page_draws_the_regions_that_agents_see(serve, store, memory, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks.corpus import write_store
+
+    write_store(store, 330)
+    api = serve()
+    numbered = [group for group in api.get("graph")["groups"] if group["region"] is not None]
+    assert len(numbered) > 3
+    for group in numbered:
+        region = {"region_id": group["region"], "show_evolution": True, "detail_level": "titles"}
+        seen_by_agents = {node.id for node in memory.call("graph_context_region", region).nodes}
+        assert {node["id"] for node in api.get("graph", open=group["open"])["nodes"]} == seen_by_agents
+
+
+def test_requests_keep_the_limits_of_tools(serve, harbour):
+    api = serve(limits=Limits(max_field_bytes=100))
+    assert "max_field_bytes" in str(api.post("query", 400, sparql="ASK {}" + " " * 100)["error"]).lower()
 
 
 def test_long_lists_come_in_pages(api, harbour):

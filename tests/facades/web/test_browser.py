@@ -14,7 +14,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 from installing import REAL_ENVIRONMENT
 from playwright.sync_api import expect, sync_playwright
-from support import ROOT, cli, commit_files, concept, connect, step
+from support import ROOT, cli, commit_files, concept, connect, link, step, store_resource
 
 from memgraph import Memory
 
@@ -129,6 +129,19 @@ def test_search_open_follow_revise_and_forget(visit, example):
     expect(page.locator(".banner")).to_contain_text("It confuses newcomers")
     assert "Poll the jobs table" not in [hit["name"] for hit in example.search("poll the jobs table")]
     assert example.call("graph_history")["commits"][0]["message"].startswith("Forgot Poll the jobs table")
+
+
+def test_doubts_and_scheduled_links_are_marked(visit, harbour):
+    for rival in ("Push jobs", "Stream jobs"):
+        store_resource(harbour, "Decision", rival, rationale=f"{rival} is quicker")
+        link(harbour, rival, "supersedes", "Poll the queue")
+    link(harbour, "Push jobs", "uses", "Redis", metadata={"linkValidFrom": "2999-01-01"})
+    page = visit()
+    expect(panel(page, "In doubt")).to_contain_text("also supersedes Poll the queue")
+    panel(page, "In doubt").get_by_role("link", name="Push jobs").click()
+    expect(page.locator(".banner")).to_contain_text("CONFLICT: Stream jobs")
+    expect(panel(page, "Links").get_by_role("listitem").filter(has_text="Redis")).to_contain_text("scheduled")
+    expect(panel(page, "Supersession")).to_contain_text("CONFLICT")
 
 
 def test_settle_a_conflict_and_read_a_record_and_a_document(visit, example):

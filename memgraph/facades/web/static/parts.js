@@ -11,7 +11,15 @@ export const quiet = (...content) => h("p.quiet", ...content);
 export const meta = (...items) => h("p.meta", joined(items, h("span.gap", " · ")));
 export const kindLink = (kind) => h("a.kind", { href: href("kind", kind) }, dot(kind), kindName(kind));
 export const commitLink = (commit) => h("a.id", { href: href("commit", commit.id) }, commit.short);
-export const statusBadge = (node) => node.status !== "current" && badge(node.status, node.status);
+
+/** A badge for an outdated node, and one for each kind of doubt about it. Each comes after a space. */
+export function marks({ status, doubts }) {
+  const badges = [...new Set(doubts.map(({ heading }) => heading))].map((heading) => badge(heading, "bad"));
+  if (status !== "current") badges.unshift(badge(status, status));
+  return badges.map((mark) => [" ", mark]);
+}
+
+export const doubtLines = (node) => node.doubts.map(({ text }) => h("p.text.doubt", `In doubt: ${text}.`));
 
 const TONES = new Map([["broken", "bad"], ["blocked", "warn"], ["open", "info"], ["working", "good"], ["settled", "good"]]);
 export const standingBadge = (standing) => standing && badge(standing, TONES.get(standing));
@@ -22,11 +30,11 @@ export function agentLink(agent) {
   return h("a.agent", { href: href("timeline", "", { agent }) }, initial, h("bdi", agent));
 }
 
-/** A node in running text. An outdated one is never shown unmarked. */
+/** A node in running text. An outdated or doubtful one is never shown unmarked. */
 export function nodeLink(node) {
   if (!node) return h("span.quiet", "a missing node");
   const link = h("a.node", { href: href("node", node.id), title: kindName(kindOf(node)) }, dot(kindOf(node)), h("bdi", node.name));
-  return [link, node.status !== "current" && [" ", statusBadge(node)]];
+  return [link, marks(node)];
 }
 
 /** `self` is the id of the node whose page this is. */
@@ -39,7 +47,8 @@ export const subject = (entry) => (entry.node ? nodeLink(entry.node) : entry.lin
 
 export function card(node, { badges, below, kind = true } = {}) {
   return h("li.card",
-    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), " ", statusBadge(node), badges),
+    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), marks(node), badges),
+    doubtLines(node),
     node.text && h("p.text", node.text),
     below,
     meta(

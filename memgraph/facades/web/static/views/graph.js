@@ -3,7 +3,7 @@
 import { about, get } from "../api.js";
 import { kindOf } from "../colours.js";
 import { count, fill, h, moment, number, toast } from "../dom.js";
-import { agentLink, blank, commitLink, dot, kindLink, kindName, meta, quiet, statusBadge } from "../parts.js";
+import { agentLink, blank, commitLink, dot, doubtLines, kindLink, kindName, marks, meta, quiet } from "../parts.js";
 import { amend, current, href } from "../route.js";
 import { canDraw3d, createPicture } from "./picture.js";
 
@@ -132,8 +132,8 @@ export async function graphView({ params: given }) {
     const node = data.nodes.find(({ id }) => id === params.node);
     picture?.select(node?.id);
     redraw(selection, node && [
-      h("div.spread", meta(kindLink(kindOf(node)), statusBadge(node)), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
-      h("h2", node.name), node.text && h("p.text", node.text),
+      h("div.spread", meta([kindLink(kindOf(node)), marks(node)]), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
+      h("h2", node.name), doubtLines(node), node.text && h("p.text", node.text),
       h("p.actions", h("a.button.primary", { href: href("node", node.id) }, "Open"),
         params.focus !== node.id && h("button", { onclick: () => change({ focus: node.id }, { remember: true }) }, "Only its surroundings")),
     ]);
@@ -160,7 +160,7 @@ export async function graphView({ params: given }) {
       linksLeftOut > 0 && h("span.quiet", `${count(linksLeftOut, "more link")} not drawn.`));
     fill(contentsTitle, `List of ${[nodes.length > 0 && count(nodes.length, "node"), groups.length > 0 && count(groups.length, "region")].filter(Boolean).join(" and ") || "0 nodes"}`);
     redraw(contents, [...groups, ...nodes].map((item) => h("li", h("button", { onclick: (event) => pickListed(item, event) },
-      dot(item.key ?? "none"), h("span", item.name), item.size ? h("small", number(item.size)) : statusBadge(item)))));
+      dot(item.key ?? "none"), h("span", item.name), item.size ? h("small", number(item.size)) : marks(item)))));
     fill(message, !about.libraries.includes("force-graph") ? missingLibrary()
       : !nodes.length && !groups.length && blank("Nothing to draw", h("p", data.commits ? "No node matches at this moment, with these filters." : "Nodes appear here as agents write.")));
     drawControls();

@@ -18,6 +18,7 @@ export async function homeView() {
     list("Frontier", home.frontier, (claim) => ({
       badges: [standingBadge(claim.standing), " ", claim.pending > 0 && badge(`${claim.pending} pending`)],
     }), leftOut > 0 ? h("a", { href: href("kind", "State") }, `${number(leftOut)} more`) : all("State")),
+    list("In doubt", home.doubts, () => ({ kind: true })),
     list("Dead ends", home.deadEnds, (end) => ({
       below: !end.by && [
         end.scope && h("p.text", h("b", "Scope: "), end.scope, end.confidence && ` (${end.confidence} confidence)`),

@@ -4,7 +4,7 @@ import { conflictCard, forget, revise } from "../corrections.js";
 import { changeTable } from "../diff.js";
 import { capital, day, fill, h, moment, outsideLink, spaced, when } from "../dom.js";
 import { loadMarkdown, passage } from "../markdown.js";
-import { agentLink, badge, card, clipped, commitLink, folded, kindLink, meta, paged, quiet, section, sentence } from "../parts.js";
+import { agentLink, badge, card, clipped, commitLink, folded, kindLink, marks, meta, paged, quiet, section, sentence } from "../parts.js";
 import { href } from "../route.js";
 
 const BEARINGS = { source: ["source", "info"], for: ["supports", "good"], answer: ["settles", "good"], against: ["against", "bad"], doubt: ["doubts", "warn"] };
@@ -20,6 +20,7 @@ export async function nodeView({ argument }) {
   const total = (page) => page.total > 0 && h("span.quiet", String(page.total));
   const element = h("div.page",
     header(node), standing(node),
+    node.doubts.map(({ heading, text: why }) => h("p.banner.bad", h("b", heading), `: ${why}.`)),
     node.conflicts.length > 0 && h("div.urgent", section("Conflicts", h("ul.cards", node.conflicts.map(conflictCard)))),
     h("div.columns.aside",
       h("div.stack",
@@ -56,7 +57,8 @@ function standing(node) {
     const { time, why } = node.forgotten;
     return h("p.banner.bad", h("b", "Forgotten"), time && ` on ${moment(time)}`, why ? `: ${why}` : ".");
   }
-  return node.by && h("p.banner", h("b", capital(node.status)), " by ", h("a", { href: href("node", node.by.id) }, node.by.name), ". This is no longer believed.");
+  const by = node.by && [" by ", h("a", { href: href("node", node.by.id) }, node.by.name)];
+  return node.status !== "current" && h("p.banner", h("b", capital(node.status)), by, ". This is no longer believed.");
 }
 
 function text(node) {
@@ -71,11 +73,16 @@ function text(node) {
   return h("section.panel.padded", { "aria-label": "Text" }, prose, facts.length > 0 && h("dl.facts", facts));
 }
 
+function linkState({ state, until }) {
+  if (state === "scheduled") return badge("scheduled", "info");
+  return badge(state === "outranked" ? "in conflict" : until ? "ended" : "withdrawn");
+}
+
 function linkRow(link, self) {
   const closed = link.state !== "open";
-  const period = [link.since && `since ${day(link.since)}`, link.until && `until ${day(link.until)}`].filter(Boolean).join(", ");
+  const period = [link.since && `${link.state === "scheduled" ? "from" : "since"} ${day(link.since)}`, link.until && `until ${day(link.until)}`].filter(Boolean).join(", ");
   return h("li.card", { class: closed && "closed" },
-    h("p", sentence(link, self), " ", closed && badge(link.state === "outranked" ? "in conflict" : link.until ? "ended" : "withdrawn")),
+    h("p", sentence(link, self), " ", closed && linkState(link)),
     (link.why || period || link.ended) && meta(link.why, period, link.ended),
   );
 }
@@ -101,7 +108,7 @@ function origin({ origin: commit, changed, agent, created }) {
 function chain(node) {
   return section("Supersession", h("ol.chain", node.chain.map((step, at) =>
     h("li", { class: step.status === "current" ? "holds" : "past", "aria-current": step.id === node.id && "true" },
-      h("p", step.id === node.id ? h("b", step.name) : h("a", { href: href("node", step.id) }, step.name)),
+      h("p", step.id === node.id ? h("b", step.name) : h("a", { href: href("node", step.id) }, step.name), marks({ ...step, status: "current" })),
       at > 0 && step.why && h("p.text", step.why),
       meta(step.status === "current" ? "believed now" : step.status, when(step.created))))));
 }
