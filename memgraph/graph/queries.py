@@ -23,6 +23,12 @@ def nodes_called(view: View, name: str) -> list[Node]:
     return view.nodes("WHERE id IN (SELECT node FROM names WHERE folded = ?) ORDER BY id", fold(name))
 
 
+def nodes_named(view: View, name: str, *models: str) -> list[Node]:
+    """The remembered nodes of these models. Aliases and former names do not count."""
+    same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND NOT forgotten"
+    return [node for node in view.nodes(same, fold(name)) if node.model in models]
+
+
 def nodes_with(view: View, *names: str) -> Iterator[Resource]:
     """Remembered nodes that may have one of these properties, newest first."""
     holds = " OR ".join("instr(body, ?)" for _ in names)

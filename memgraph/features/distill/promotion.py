@@ -11,9 +11,9 @@ from memgraph.features.distill.grammar import MODELS, Entry, Field, unwrap
 from memgraph.gates.twins import Profile, find_twins, similarity
 from memgraph.graph import render
 from memgraph.graph.links import open_link
-from memgraph.graph.named import nodes_named
 from memgraph.graph.nodes import find_or_make, tidy_name
 from memgraph.graph.properties import property_name, set_properties
+from memgraph.graph.queries import nodes_named
 from memgraph.graph.resolve import explain_miss, find_node, resolve
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from memgraph.errors import InvalidInput, NotFound, StoreError
 from memgraph.graph.documents import tree
-from memgraph.graph.named import nodes_named
+from memgraph.graph.queries import nodes_named
 from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import settle
 from memgraph.graph.view import Node, View

@@ -10,6 +10,7 @@ from memgraph.storage.vocabulary import Sys
 THEME = Sys.THEME_CLASS
 # How many themes of each scope may be active together.
 DENSITY = {"story": 3, "arc": 7, "scene": 2, "moment": 1}
+ZONE_POINTS = {"start": Sys.STARTS_AT, "peak": Sys.PEAKS_AT, "end": Sys.ENDS_AT}
 INACTIVE, ACTIVE = "inactive", "active"
 
 
@@ -34,8 +35,8 @@ def new_theme(
     theme.set(Sys.SCOPE, scope)
     theme.set(Sys.IDEA, idea)
     theme.set(Sys.PURPOSE, purpose)
-    for point in ("start", "peak", "end"):
-        theme.set(f"sys:{point}sAt", zone.get(f"{point}Id") or None)
+    for point, term in ZONE_POINTS.items():
+        theme.set(term, zone.get(f"{point}Id") or None)
     theme.set_all(Sys.EXPRESSION_MODE, expression_modes)
     theme.set_all(Sys.REQUIRED_SETUP, required_setup)
     theme.set_all(Sys.CONFLICTS_WITH, conflicts_with)

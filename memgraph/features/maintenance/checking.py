@@ -7,6 +7,7 @@ from memgraph.features.maintenance.disputes import all_disputes
 from memgraph.features.state.ancestry import covered_by
 from memgraph.features.state.queries import parents_by_record, root_of, view_names
 from memgraph.gates.findings import RED, Finding
+from memgraph.graph import render
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
@@ -57,7 +58,8 @@ def check_project(session: Session, since: str | None = None) -> Result:
         for finding in (*judge_project(view), *judge_stored(view)):
             if finding.gate == "I1" and finding.focus in recent.written:
                 finding = finding._replace(level=RED)
-            (imported if view.content(finding.focus).flag(IMPORTED) else own).append(finding)
+            kept_in = imported if view.content(finding.focus).flag(IMPORTED) else own
+            kept_in.append(_without_doubts(view, finding))
         red = [finding for finding in own if finding.level == RED]
         yellow = [finding for finding in own if finding.level != RED]
         disputes = all_disputes(view)
@@ -89,6 +91,14 @@ def check_project(session: Session, since: str | None = None) -> Result:
 
     session.project.verify_files()
     return session.read(inspect)
+
+
+def _without_doubts(view: View, finding: Finding) -> Finding:
+    """Each conflict has a line of its own."""
+    node = view.node(finding.focus)
+    if not node or not render.doubts(view, node):
+        return finding
+    return finding._replace(subject=finding.subject.replace(view.label(node), view.mention(node)))
 
 
 def _each(prefix: str, entries: Iterable[object]) -> list[str]:

@@ -43,7 +43,7 @@ def _lost_evidence(view: View) -> Iterator[str]:
     for claim in queries.remembered_of_model(view, STATE):
         if lost := render.lost_evidence(view, claim):
             view_name = view.content(claim.id).text(Sys.IN_VIEW) or MAIN_VIEW
-            update = f"memgraph reconcile {view.short(claim.id)} --status STATUS --prov RECORD"
+            update = f"memgraph reconcile {view.short(claim.id)} --status STATUS --text TEXT --prov RECORD"
             if view_name != MAIN_VIEW:
                 update += " --view VIEW"
             yield (

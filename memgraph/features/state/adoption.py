@@ -142,7 +142,8 @@ def write_workflow(root: Path, force: bool) -> Result:
         target.write_bytes(template.encode())
     except OSError as error:
         raise InvalidInput(f"Cannot write {target}: {error.strerror}. Check the folder.") from error
-    return Result(f"Wrote {WORKFLOW}." + f" {NAME_THE_SOURCE}" * (UNKNOWN_SOURCE in template), workflow=WORKFLOW)
+    advice = f" {NAME_THE_SOURCE}" if UNKNOWN_SOURCE in template else ""
+    return Result(f"Wrote {WORKFLOW}.{advice}", workflow=WORKFLOW)
 
 
 def store_in_repository(settings: Settings, folder: Path) -> list[Result]:

@@ -276,7 +276,7 @@ class _Pass:
     def _parent_for(self, claim: Claim, reference: str) -> str:
         parent = above = self._require(reference) if reference.strip() else self.root.id
         seen = {claim.id}
-        while higher := self._claim(above) if above not in seen else None:
+        while above not in seen and (higher := self._claim(above)):
             seen.add(above)
             above = higher.parent
         if above == claim.id:

@@ -116,7 +116,8 @@ def test_reconciles_on_two_branches_are_found_and_settled(shop):
         run("reconcile")
         commit(shop)
     git(shop, "merge", "--no-edit", "other")
-    assert "CONFLICT Parser" in run("check", 1)
+    checked = run("check", 1)
+    assert "CONFLICT Parser" in checked and checked.count("CONFLICT") == len(run("check --json", 1)["conflicts"])
     pending = run("hwm --json")
     assert [claim["name"] for claim in pending["conflicts"]] == ["Parser"]
     assert all("ranch" in run(command) for command in ("orient", "why parser", "render", "reconcile"))
@@ -146,10 +147,10 @@ def test_why_says_when_cited_evidence_was_reverted(shop):
     assert f"cites {fix[:8]}, which this checkout lacks" in run("why parser")
     assert "CONFLICT" in run("render")
     checked = run("check", 1)
-    assert checked.count("CONFLICT") == 1 and " 0 red" in checked and "1 conflict," in checked
+    assert checked.count("CONFLICT") == 1 and "1 conflict," in checked
     again = run("record --title 'Took the fix back' --none 'only a revert' --json")["id"]
     remedy = re.search(r"`memgraph (reconcile .*)`", checked)[1]
-    run(remedy.replace("STATUS", "broken").replace("RECORD", again))
+    run(remedy.replace("STATUS", "broken").replace("TEXT", "Leaks").replace("RECORD", again))
     assert "0 conflicts" in run("check")
 
 

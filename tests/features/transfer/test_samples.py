@@ -43,7 +43,7 @@ def test_understanding_graph_counts(store, project):
         contents = [view.content(node.id) for node in nodes]
         return {
             "nodes": len(nodes),
-            "active_nodes": sum(map(view.is_active, nodes)),
+            "active_nodes": sum(not node.forgotten and not view.successors(node.id) for node in nodes),
             "nodes_by_trigger": Counter(node.trigger for node in nodes),
             "edges": len(links),
             "edges_by_type": by_relation(view),

@@ -22,7 +22,7 @@ from memgraph.features.documents.sources import (
 from memgraph.graph import nodes, render
 from memgraph.graph.documents import tree
 from memgraph.graph.links import link_end, open_link
-from memgraph.graph.named import nodes_named
+from memgraph.graph.queries import nodes_named
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import Positive

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypedDict
 import msgspec
 
 from memgraph.errors import InvalidInput, Refused
-from memgraph.features.documents.themes import ACTIVE, DENSITY, THEME, new_theme
+from memgraph.features.documents.themes import ACTIVE, DENSITY, THEME, ZONE_POINTS, new_theme
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.resolve import find_node, resolve
 from memgraph.graph.titled import TITLE, find_resource, require_text, resolve_titled
@@ -22,7 +22,6 @@ from memgraph.text.wording import clip, first_few
 Scope = Literal["story", "arc", "scene", "moment"]
 _MODES, _LISTED = {GENERAL, WRITING, FULL}, {WRITING, FULL}
 _STATE, _LANDED = Sys.THEME_STATE, Sys.LANDED_AT
-_POINTS = ("start", "peak", "end")
 _THEME = {"theme": "themeId", "name": "themeId"}
 
 
@@ -206,7 +205,7 @@ def theme_deactivate(
 
 def _zone(view: View, theme: Resource) -> dict[str, str]:
     """The id of each point's passage, or what it was called if it is not written yet."""
-    zone = {point: place for point in _POINTS if (place := theme.text(f"sys:{point}sAt"))}
+    zone = {point: place for point, term in ZONE_POINTS.items() if (place := theme.text(term))}
     for point, place in zone.items():
         try:
             zone[point] = node.id if (node := find_node(view, place)) else place

@@ -22,4 +22,5 @@ def write_rdf(graphs: Iterable[str], syntax: str, output: IO[bytes]) -> None:
         pyoxigraph.serialize((quad.triple for quad in quads()), output, SYNTAXES[syntax], prefixes=PREFIXES)
     else:
         pyoxigraph.serialize(quads(), output, SYNTAXES[syntax], prefixes=PREFIXES if syntax == "trig" else None)
-    output.write(b"\n" * (syntax == "jsonld"))
+    if syntax == "jsonld":
+        output.write(b"\n")

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.earlier import Imported, earlier_imports
-from memgraph.graph.named import nodes_named
 from memgraph.graph.nodes import tidy_name
+from memgraph.graph.queries import nodes_named
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.indexer import Progress

@@ -74,7 +74,8 @@ class Vocabulary:
             entry.set_all("verbForms", entry.texts("verbForms") or [spoken])
             entry.set("rdfs:comment", entry.text("rdfs:comment") or f"A relation that came with an import: {name}.")
             name = self._define("relations", entry, name, step)
-            self.single_valued.update([name] * entry.flag("singleValued"))
+            if entry.flag("singleValued"):
+                self.single_valued.add(name)
         self._relations[given] = name
         return name
 
