@@ -1,9 +1,5 @@
 """The process that runs callers' SPARQL. One JSON line in; "ready", then one JSON line, out."""
 
-import json
-import os
-import queue
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -20,6 +16,7 @@ from memgraph.sparql.union import Union
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
 from memgraph.storage.terms import PREFIXES, from_oxigraph
+from memgraph.workers import serve
 
 _RESULT_FORMATS = {
     "json": QueryResultsFormat.JSON,
@@ -124,7 +121,7 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
     def run(index: Index) -> dict[str, Any]:
         due = schedule.corrections(index, now)
         store = index.triples.whole(writable=any(due))
-        ready()
+        ready()  # catching up with the commits is not the query's time
         try:
             with schedule.applied(store, [due]):
                 return evaluate(store, request, limits)
@@ -152,33 +149,6 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
 
 
 def main(replies: IO[bytes]) -> None:
-    requests: queue.Queue[bytes] = queue.Queue()
-    busy = threading.Event()
-
-    # A thread that waits on standard input itself would block the interpreter's exit, and on Windows some imports.
-    incoming = os.dup(0)
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-
-    def listen() -> None:
-        with open(incoming, "rb") as pipe:
-            for line in pipe:
-                requests.put(line)
-        if busy.is_set():
-            os._exit(0)  # the parent is gone, and a query cannot be interrupted
-        requests.put(b"")
-
-    def send(message: object) -> None:
-        replies.write(json.dumps(message).encode() + b"\n")
-        replies.flush()
-
-    threading.Thread(target=listen, daemon=True).start()
     opened = _Opened()
-    while line := requests.get():
-        busy.set()
-        if not requests.empty():  # only the end of input can be waiting
-            break
-        answer = _answer(json.loads(line), opened, lambda: send("ready"))
-        busy.clear()
-        send(answer)
+    serve(replies, lambda request, ready: _answer(request, opened, ready))
     opened.close()

@@ -1,0 +1,155 @@
+"""A child process for work that can only be stopped by killing it. Requests and replies are lines of JSON."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+_POLL_SECONDS = 0.05
+# -P keeps the working folder, which may be a stranger's repository, off the import path.
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); replies, sys.stdout = sys.stdout.buffer, sys.stderr;"
+    " from {module} import main; main(replies)"
+)
+_CLOCK_STARTS = "ready"
+
+Message = dict[str, Any]
+# Takes a request, and a function that starts the clock anew.
+Answer = Callable[[Message, Callable[[], None]], Message]
+
+
+class Crashed(Exception):
+    """The process ended without a reply."""
+
+
+class OutOfTime(Exception):
+    """The process was killed at the deadline."""
+
+
+class OutOfMemory(Exception):
+    """The process was killed at the memory cap."""
+
+
+class Worker:
+    """Runs `main` of a module, which calls `serve`. The process starts with the first request, and after a kill."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.Queue[bytes] = queue.Queue()
+        self._turn = threading.Lock()
+
+    @property
+    def running(self) -> bool:
+        process = self._process
+        return process is not None and process.poll() is None
+
+    def ask(self, request: Message, *, seconds: float, memory_mib: int | None = None) -> Message:
+        """The limits apply from when the process starts the clock."""
+        with self._turn:
+            try:
+                return self._exchange(json.dumps(request).encode() + b"\n", seconds, memory_mib)
+            except BaseException:
+                self._stop(grace_seconds=0)
+                raise
+
+    def close(self) -> None:
+        self._stop(grace_seconds=2)
+
+    def _exchange(self, request: bytes, seconds: float, memory_mib: int | None) -> Message:
+        if not self.running:
+            self._stop(grace_seconds=0)
+            self._start()
+        process = self._process
+        assert process and process.stdin
+        with suppress(OSError):  # a dead process shows as the end of its output
+            process.stdin.write(request)
+            process.stdin.flush()
+        deadline = None
+        while True:
+            try:
+                line = self._replies.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                if deadline and time.monotonic() > deadline:
+                    raise OutOfTime from None
+                if deadline and memory_mib and _resident_bytes(process.pid) > memory_mib << 20:
+                    raise OutOfMemory from None
+                continue
+            if not line:
+                raise Crashed
+            reply = json.loads(line)
+            if reply != _CLOCK_STARTS:
+                return dict(reply)
+            deadline = time.monotonic() + seconds
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-c", _START.format(module=self._module), str(Path(__file__).parents[1])]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._replies = queue.Queue()
+        threading.Thread(target=_relay, args=(self._process.stdout, self._replies), daemon=True).start()
+
+    def _stop(self, *, grace_seconds: float) -> None:
+        process, self._process = self._process, None
+        if process and process.stdin:
+            with suppress(OSError):
+                process.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(grace_seconds)
+            process.kill()
+            process.wait()
+
+
+def _resident_bytes(pid: int) -> int:
+    import psutil
+
+    with suppress(psutil.Error):
+        launcher = psutil.Process(pid)  # on Windows a virtual environment's python starts the real one
+        family = [launcher, *launcher.children()] if sys.platform == "win32" else [launcher]
+        return int(sum(process.memory_info().rss for process in family))
+    return 0
+
+
+def _relay(output: IO[bytes], replies: "queue.Queue[bytes]") -> None:
+    with output:
+        for line in output:
+            replies.put(line)
+    replies.put(b"")
+
+
+def serve(replies: IO[bytes], answer: Answer) -> None:
+    """The child's side: answers requests until its input ends."""
+    requests: queue.Queue[bytes] = queue.Queue()
+    busy = threading.Event()
+
+    # A thread that waits on standard input itself would block the interpreter's exit, and on Windows some imports.
+    incoming = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def listen() -> None:
+        with open(incoming, "rb") as pipe:
+            for line in pipe:
+                requests.put(line)
+        if busy.is_set():
+            os._exit(0)  # the parent is gone, and the work cannot be interrupted
+        requests.put(b"")
+
+    def send(message: object) -> None:
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    while line := requests.get():
+        busy.set()
+        if not requests.empty():  # only the end of input can be waiting
+            break
+        reply = answer(json.loads(line), lambda: send(_CLOCK_STARTS))
+        busy.clear()
+        send(reply)
