@@ -24,9 +24,9 @@ def nodes_called(view: View, name: str) -> list[Node]:
 
 
 def nodes_named(view: View, name: str, *models: str) -> list[Node]:
-    """The remembered nodes of these models. Aliases and former names do not count."""
+    """The remembered nodes of these models, or of any. Aliases and former names do not count."""
     same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND NOT forgotten"
-    return [node for node in view.nodes(same, fold(name)) if node.model in models]
+    return [node for node in view.nodes(same, fold(name)) if not models or node.model in models]
 
 
 def nodes_with(view: View, *names: str) -> Iterator[Resource]:

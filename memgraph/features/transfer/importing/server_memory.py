@@ -12,6 +12,7 @@ from memgraph.features.transfer.importing.plan import Plan, State, Step, make_li
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.graph.nodes import GENERIC_MODEL
 from memgraph.graph.properties import set_properties
+from memgraph.graph.queries import nodes_named
 from memgraph.graph.view import Node
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
@@ -119,8 +120,7 @@ def _loosely(name: str) -> str:
 
 
 def _namesakes(plan: Plan, name: str) -> list[Node]:
-    named = "WHERE id IN (SELECT node FROM names WHERE folded IN (?, ?) AND kind = 0) AND NOT forgotten"
-    return plan.view.nodes(named, fold(name), _loosely(name))
+    return list(dict.fromkeys([*nodes_named(plan.view, name), *nodes_named(plan.view, _loosely(name))]))
 
 
 def _take_creation(entry: Entry) -> datetime | None:

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from memgraph.features.transfer.importing import queries
 from memgraph.features.transfer.importing.files import as_text, read_bytes, unreadable
 from memgraph.features.transfer.importing.plan import Plan
 from memgraph.text.wording import count
@@ -57,18 +58,15 @@ def _refuse_short_file(path: Path) -> None:
 
 def _tables(path: Path, database: sqlite3.Connection, plan: Plan) -> dict[str, list[Row]]:
     database.text_factory = _text
-    database.execute("PRAGMA trusted_schema = OFF")
-    names = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    queries.distrust_schema(database)
+    names = queries.table_names(database)
     if not {"nodes", "edges"} <= names:
         raise unreadable(path, "it has no nodes and edges tables", "Check that it is Understanding Graph's store.db")
     tables: dict[str, list[Row]] = {}
     for name in (*_READ, *_READ_FOR_SOLVERS):
         tables[name] = []
         if name in names:
-            cursor = database.execute(f"SELECT * FROM {name}")
-            columns = [column[0] for column in cursor.description]
-            for values in cursor:
-                row = dict(zip(columns, values, strict=True))
+            for row in queries.rows_of(database, name):
                 row.pop("embedding", None)
                 tables[name].append({column: _value(column, value) for column, value in row.items()})
             _give_ids(name, tables[name], plan)
@@ -80,7 +78,8 @@ def _give_ids(table: str, rows: list[Row], plan: Plan) -> None:
     """A table that was copied or merged by hand can lose its primary key."""
     seen: Counter[str] = Counter()
     for row in rows:
-        seen[given := as_text(row.get("id"))] += 1
+        given = as_text(row.get("id"))
+        seen[given] += 1
         if seen[given] > 1 or not given:
             row["id"] = f"{given or table}-{seen[given]}"
             plan.adjust("A row whose id is missing or repeated got its own", row["id"])
@@ -89,9 +88,8 @@ def _give_ids(table: str, rows: list[Row], plan: Plan) -> None:
 def _report_unread(database: sqlite3.Connection, names: set[str], plan: Plan) -> None:
     logs = []
     for name in sorted(name for name in names if not _INDEX_TABLE.search(name)):
-        quoted = name.replace('"', '""')
         with suppress(sqlite3.OperationalError):  # a virtual table whose extension is not loaded
-            amount = database.execute(f'SELECT count(*) FROM "{quoted}"').fetchone()[0]
+            amount = queries.count_rows(database, name)
             if amount and name in _NOT_READ:
                 logs.append(count(amount, _NOT_READ[name]))
             elif amount:
