@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.features.memory.operations.query import run_query
 from memgraph.limits import Limits
 from memgraph.runtime import runner
-from memgraph.runtime.arguments import bind
 from memgraph.runtime.modes import parse_mode
-from memgraph.runtime.registry import find_operation
+from memgraph.runtime.output import Output
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
@@ -112,9 +110,8 @@ class Memory:
 
     def query(self, sparql: str) -> list[Record] | bool:
         """All rows of a SELECT, the answer of an ASK, or rows of subject, predicate and object."""
-        scope = self._session.for_call()
-        result = run_query(scope, **bind(find_operation("memory_query"), {"sparql": sparql}, scope.limits)[0])
-        _warn(scope.notices())
+        result = runner.call(self._session, "memory_query", {"sparql": sparql}, output=Output(all_rows=True))
+        _warn(result.notices)
         return bool(result["answer"]) if result["form"] == "ask" else list(result["rows"])
 
 

@@ -96,11 +96,16 @@ def _rivalries(view: "View", node: "Node") -> list[Doubt]:
 
 def marks(view: "View", node: "Node") -> str:
     """Its status and its doubts. Empty for a node that is current and undisputed."""
-    return "; ".join(filter(None, [status(view, node), *map(str, doubts(view, node))]))
+    return _marks(view, node, status(view, node))
 
 
-def label(view: "View", node: "Node", *, kind: bool = True) -> str:
-    """`kind=False` is for a list whose heading says the kind."""
-    named = mention(view, node, kind=kind)
-    marked = marks(view, node)
-    return f"{named} ({marked})" if marked else named
+def _marks(view: "View", node: "Node", status: str) -> str:
+    return "; ".join(filter(None, [status, *map(str, doubts(view, node))]))
+
+
+def label(view: "View", node: "Node", *, status: str | None = None, from_the_past: bool = False) -> str:
+    """A caller that has the node's `status` passes it. Seen from the past, its marks are said to be today's."""
+    marked = marks(view, node) if status is None else _marks(view, node, status)
+    if not marked:
+        return mention(view, node)
+    return f"{mention(view, node)} ({'now ' if from_the_past else ''}{marked})"

@@ -126,13 +126,19 @@ def rivals(catalog: Catalog, node_id: str) -> dict[str, list[str]]:
     """
     found = {}
     for fork in catalog.column(_FORKS, node_id):
-        heads_by_commit: dict[str | None, set[str]] = defaultdict(set)
-        for successor, commit in catalog.rows(_SUPERSEDING_COMMITS, fork):
-            heads_by_commit[commit].update(catalog.column(_HEADS, successor))
-        heads = set().union(*heads_by_commit.values())
-        if heads not in heads_by_commit.values():
+        sides = successors_by_commit(catalog, fork)
+        heads = set().union(*sides)
+        if heads not in sides:
             found[fork] = sorted(heads)
     return found
+
+
+def successors_by_commit(catalog: Catalog, node_id: str) -> list[set[str]]:
+    """For each commit that superseded the node, the current nodes that its successors lead to."""
+    heads: dict[str | None, set[str]] = defaultdict(set)
+    for successor, commit in catalog.rows(_SUPERSEDING_COMMITS, node_id):
+        heads[commit].update(catalog.column(_HEADS, successor))
+    return list(heads.values())
 
 
 def contested_nodes(catalog: Catalog) -> dict[str, list[str]]:

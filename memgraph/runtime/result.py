@@ -27,6 +27,8 @@ class Result(Record):
     # A batch that only read can be repeated for another page, and one of its operations may have named the page.
     repeatable = False
     first_page = 1
+    # False if the text stops soon after the page that was asked for; see runtime/output.py.
+    is_whole = True
 
     def __init__(self, text: str, /, **data: Any) -> None:
         super().__init__(data)
@@ -46,7 +48,8 @@ class Result(Record):
         if number == len(pages):
             return pages[-1] + notices
         rest = f"repeat the call with page={number + 1} for more" if can_continue else "the rest is left out"
-        return f"{pages[number - 1]}\n(page {number} of {len(pages)}; {rest}){notices}"
+        total = f" of {len(pages)}" if self.is_whole else ""
+        return f"{pages[number - 1]}\n(page {number}{total}; {rest}){notices}"
 
 
 def _paginate(text: str, chars: int, lines: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from memgraph.errors import MemgraphError, Refused
 from memgraph.runtime.arguments import bind
 from memgraph.runtime.modes import MODES
+from memgraph.runtime.output import Output
 from memgraph.runtime.registry import Kind, Operation, find_operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
@@ -23,14 +24,16 @@ def allowed_operation(session: Session, name: str) -> Operation:
     return operation
 
 
-def call(session: Session, name: str, params: Any = None, *, agent: str | None = None) -> Result:
+def call(
+    session: Session, name: str, params: Any = None, *, agent: str | None = None, output: Output | None = None
+) -> Result:
     """`agent` is who to credit if the arguments name nobody."""
-    return _call(session, name, params, agent)[0]
+    return _call(session, name, params, agent, output)[0]
 
 
 def reply(session: Session, name: str, params: Any = None, *, agent: str | None = None) -> str:
     """Like `call`, as text within the reply limits."""
-    result, page, operation = _call(session, name, params, agent)
+    result, page, operation = _call(session, name, params, agent, paged=True)
     return result.page(page, session.limits, can_continue=not operation.writes or result.repeatable)
 
 
@@ -51,7 +54,9 @@ def serve(session: Session, work: Callable[[Session], Result], *, project: str |
     return _with_notices(session.for_call(project), checked)
 
 
-def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[Result, int, Operation]:
+def _call(
+    session: Session, name: str, params: Any, agent: str | None, output: Output | None = None, *, paged: bool = False
+) -> tuple[Result, int, Operation]:
     operation = allowed_operation(session, name)
     if operation.nested_only:
         raise Refused(f"{operation.name} runs only as an operation of graph_batch.", code="nested_only")
@@ -63,6 +68,9 @@ def _call(session: Session, name: str, params: Any, agent: str | None) -> tuple[
         given.get("commit_message"),
         dry_run=given.get("dry_run", False),
     )
+    scope.output = output or Output()
+    if paged and operation.kind in (Kind.READ, Kind.READ_PROJECTS):
+        scope.output = Output(page=common.get("page", 1))
     result = _with_notices(scope, lambda scope: _run(scope, operation, arguments))
     return result, common.get("page", result.first_page), operation
 

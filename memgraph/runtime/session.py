@@ -9,6 +9,7 @@ from memgraph.errors import NotFound, Refused
 from memgraph.graph.committing import project_time
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
+from memgraph.runtime.output import Output
 from memgraph.runtime.pool import Pool
 from memgraph.runtime.rights import Rights
 from memgraph.runtime.settings import Settings
@@ -31,6 +32,7 @@ class Session:
         self.agent = settings.agent
         self.message: str | None = None
         self.dry_run = False
+        self.output = Output()
         self.redacted: list[str] = []
         self.consulted: dict[Path, Project] = {}
         # The write in progress, so that the reads among a batch's operations see what is staged.

@@ -60,7 +60,10 @@ def present_interval(link: Resource) -> Interval:
     return Interval(milliseconds(start), ends)
 
 
+def is_end_of_day(moment: datetime) -> bool:
+    return moment.astimezone(UTC).time() == _END_OF_DAY
+
+
 def _end(until: datetime) -> int:
     # A date without a time is stored as its last millisecond, and covers the whole day.
-    whole_day = until.astimezone(UTC).time() == _END_OF_DAY
-    return milliseconds(until) + (1 if whole_day else 0)
+    return milliseconds(until) + (1 if is_end_of_day(until) else 0)

@@ -14,8 +14,8 @@ from memgraph.errors import InvalidInput, Refused
 from memgraph.facades.http.calls import body_text
 from memgraph.facades.http.negotiation import preferred
 from memgraph.facades.http.sessions import session_for
-from memgraph.features.memory.operations.query import ask_sandbox
 from memgraph.runtime import runner
+from memgraph.runtime.output import Output
 from memgraph.runtime.session import Session
 
 _RESULT_FORMATS = {
@@ -78,25 +78,22 @@ def _decode_form(text: str) -> list[tuple[str, str]]:
 
 
 def _answer(session: Session, parameters: MultiDict, accept: str) -> Response:
-    runner.allowed_operation(session, "memory_query")
-    session = session.for_call(parameters.get("project"))
-    session.existing(session.project.name)
     # Which of the two is needed is known only once the sandbox has parsed the query.
     result_type, graph_type = preferred(accept, _RESULT_FORMATS), preferred(accept, _GRAPH_FORMATS)
     if not graph_type and "sparql-results" in (result_type or ""):
         graph_type = "text/turtle"  # some clients send one Accept for every query, and go by the answer's type
-    reply = ask_sandbox(
-        session,
-        parameters["query"],
-        format=_RESULT_FORMATS.get(result_type or "", "json"),
-        graph_format=_GRAPH_FORMATS.get(graph_type or "", "application/n-triples"),
-        default_graphs=_graphs(parameters, "default-graph-uri"),
-        named_graphs=_graphs(parameters, "named-graph-uri"),
-    )
+    wanted = {
+        "format": _RESULT_FORMATS.get(result_type or "", "json"),
+        "graph_format": _GRAPH_FORMATS.get(graph_type or "", "application/n-triples"),
+        "default_graphs": _graphs(parameters, "default-graph-uri"),
+        "named_graphs": _graphs(parameters, "named-graph-uri"),
+    }
+    arguments = {"sparql": parameters["query"], "project": parameters.get("project")}
+    reply = runner.call(session, "memory_query", arguments, output=Output(document=wanted))
     chosen, offered = (graph_type, _GRAPH_FORMATS) if reply["form"] == "graph" else (result_type, _RESULT_FORMATS)
     if not chosen:
         raise InvalidInput(f"Accept one of these for this query: {', '.join(offered)}.", code="not_acceptable")
-    headers, document, notices = {"Vary": "Accept"}, reply["document"], session.notices()
+    headers, document, notices = {"Vary": "Accept"}, reply.text, reply.notices
     if chosen.endswith("xml"):
         # One control character, such as a terminal's colour code, would make the whole answer unreadable.
         document, replaced = _NOT_XML.subn("\ufffd", document.replace("\r", "&#13;"))

@@ -1,9 +1,9 @@
 """SPARQL results in which each node, link and commit can be followed."""
 
 from memgraph.features.browsing.cards import Data, heading, subject
-from memgraph.features.memory.operations.query import ask_sandbox
 from memgraph.graph.view import View
 from memgraph.runtime import runner
+from memgraph.runtime.querying import ask_sandbox
 from memgraph.runtime.session import Session
 from memgraph.storage.terms import id_of, lexical, name_of
 

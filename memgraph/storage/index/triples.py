@@ -2,27 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from pyoxigraph import NamedNode, QuerySolutions, RdfFormat, Store, Variable
+from pyoxigraph import QuerySolution, QuerySolutions, Store
 
-from memgraph.storage.index.catalog import Catalog, as_nquads
-from memgraph.storage.index.generations import Clone, Generations, catch_up, remove_graph
+from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.index.generations import Clone, Generations, catch_up
 from memgraph.storage.index.indexer import Progress
-from memgraph.storage.index.projection import LINK
 from memgraph.storage.index.versions import OutOfStep
-from memgraph.storage.terms import id_of, ref
+from memgraph.storage.terms import PREFIXES
 
 # How many changed graphs may pile up before a writer publishes in the background, and before a reader does.
 WRITER_LAG, READER_LAG = 600, 4_000
 TRIPLES = "the triple index"
-
-
-def _select_links(store: Store, sparql: str, node: str) -> set[str]:
-    solutions = store.query(sparql, substitutions={Variable("node"): NamedNode(ref(node)[1:-1])})
-    assert isinstance(solutions, QuerySolutions)
-    return {id_of(str(solution["link"])) for solution in solutions}
 
 
 class TripleIndex:
@@ -36,21 +29,10 @@ class TripleIndex:
         self._whole: Store | None = None
         self._whole_sequence = 0
         self._clone: Clone | None = None
-        self.forget_overlay()
-
-    def forget_overlay(self) -> None:
-        self._overlay = Store()
-        self._overlaid: set[str] = set()
-        self._overlaid_ends: set[str] = set()
-        # A changed link is loaded when one of its ends is first asked about.
-        self._unloaded: dict[str, set[str]] = {}
-        self._loaded: set[str] = set()
-        self._overlay_sequence = self._base_sequence
 
     def close(self) -> None:
         self._base = self._whole = None
         self._base_sequence = self._whole_sequence = 0
-        self.forget_overlay()
         if self._clone:
             self._clone.discard()
             self._clone = None
@@ -60,45 +42,17 @@ class TripleIndex:
         sequence = self._catalog.sequence
         return sequence - (self.generations.newest(sequence) if self.generations else 0)
 
-    def select_links(self, sparql: str, node: str, *, may_publish: bool) -> set[str]:
-        """Ids of the ?link that a query selects, given one of its ends as ?node.
-
-        The pattern must stay inside the link's graph. It then needs no clone: the published generation
-        answers for the links that are unchanged since, and a small store in memory for the rest.
-        """
+    def select(self, sparql: str, *, staged: bool = False) -> list[QuerySolution]:
+        """The rows of one of our own queries. A `staged` catalog may yet be rolled back, so nothing is kept of it."""
+        if staged:
+            store = Store()
+            catch_up(store, self._catalog, 0, on_disk=False)
+        else:
+            store = self.whole()
         with self._recovering():
-            if self._overlay_sequence != self._catalog.sequence:
-                self._follow_links(may_publish)
-            found = _select_links(self._base, sparql, node) - self._overlaid if self._base is not None else set()
-        if unloaded := [link for link in self._unloaded.pop(node, ()) if link not in self._loaded]:
-            self._loaded.update(unloaded)
-            bodies = ((link, self._catalog.scalar("SELECT body FROM graphs WHERE id = ?", link)) for link in unloaded)
-            self._overlay.load("".join(as_nquads(*row) for row in bodies if row[1]), RdfFormat.N_QUADS, lenient=True)
-        return found | _select_links(self._overlay, sparql, node) if node in self._overlaid_ends else found
-
-    def _follow_links(self, may_publish: bool) -> None:
-        sequence = self._catalog.sequence
-        if self.generations and (self._base is None or sequence - self._base_sequence > READER_LAG):
-            if may_publish and self.lag > READER_LAG:
-                with suppress(OSError):  # a full disk: carry on in memory
-                    self.generations.publish(self._catalog, self._progress)
-            if (newest := self.generations.newest(sequence)) > self._base_sequence:
-                self._base = Store.read_only(str(self.generations.folder(newest)))
-                self._base_sequence = newest
-                self.forget_overlay()
-        for link, *ends in self._catalog.rows(
-            "SELECT id, source, target FROM graphs LEFT JOIN links USING(id) WHERE type = ? AND sequence > ?",
-            LINK,
-            self._overlay_sequence,
-        ):
-            if link in self._loaded:
-                self._loaded.remove(link)
-                remove_graph(self._overlay, link)
-            self._overlaid.add(link)
-            self._overlaid_ends.update(ends)
-            for end in ends:
-                self._unloaded.setdefault(end, set()).add(link)
-        self._overlay_sequence = sequence
+            rows = store.query(sparql, prefixes=PREFIXES, use_default_graph_as_union=True)
+            assert isinstance(rows, QuerySolutions)
+            return list(rows)
 
     def whole(self, *, writable: bool = False) -> Store:
         """One store with every current graph and the base schema."""
@@ -126,7 +80,7 @@ class TripleIndex:
             self._whole = Store()
         elif newest == sequence and not writable:
             self._whole = self._base = Store.read_only(str(self.generations.folder(newest)))
-            self._base_sequence = self._overlay_sequence = newest
+            self._base_sequence = newest
         else:
             self._clone = self.generations.clone(newest)
             self._whole = self._clone.store

@@ -1,8 +1,18 @@
 import click
 
 from memgraph.errors import InvalidInput
-from memgraph.facades.shared.terminal import open_session, read_text, remote_for_command, run_tool, say, write_exactly
-from memgraph.features.memory.operations.query import ask_sandbox, memory_query, run_query
+from memgraph.facades.shared.terminal import (
+    open_session,
+    read_text,
+    remote_for_command,
+    run_tool,
+    say,
+    warn,
+    write_exactly,
+)
+from memgraph.features.memory.operations.query import memory_query
+from memgraph.runtime import runner
+from memgraph.runtime.output import Output
 
 _ACCEPT = {
     "json": "application/json",
@@ -33,17 +43,21 @@ def command(sparql: str, form: str, as_json: bool, projects: tuple[str, ...]) ->
       memgraph query 'SELECT ?name WHERE { ?d a mem:Decision ; mem:name ?name }'
     """
     sparql, form = read_text(sparql), "json" if as_json else form
+    arguments = {"sparql": sparql, "projects": list(projects) or None}
     if remote := remote_for_command():
         if form == "table":
-            run_tool(memory_query.__name__, {"sparql": sparql, "projects": list(projects) or None})
+            run_tool(memory_query.__name__, arguments)
             return
         if projects:
             raise InvalidInput("A server answers for several projects only as a table. Leave out --format and --json.")
         document = remote.query(sparql, _ACCEPT[form])
     else:
+        output = Output(all_rows=True) if form == "table" else Output(document={"format": form})
         with open_session() as session:
-            if form == "table":
-                say(run_query(session, sparql, projects=list(projects)).text)
-                return
-            document = ask_sandbox(session, sparql, projects=list(projects), format=form)["document"]
+            result = runner.call(session, memory_query.__name__, arguments, output=output)
+        warn(result.notices)
+        if form == "table":
+            say(result.text)
+            return
+        document = result.text
     write_exactly(document if document.endswith("\n") else document + "\n")

@@ -22,8 +22,9 @@ from memgraph.graph.resolve import names_starting
     default="valid",
     help="With --as-of: what was true then (default), or what was believed then.",
 )
+@click.option("--explain", is_flag=True, help="Print only the SPARQL that finds the nodes, for `memgraph query`.")
 @json_option
-def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, as_json: bool) -> None:
+def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, explain: bool, as_json: bool) -> None:
     """Show a node, its origin story and its links.
 
     NAME is a name, an alias or an id.
@@ -31,8 +32,11 @@ def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, a
     \b
       memgraph recall Person Ada --depth 2
       memgraph recall "Poll the queue" --as-of 2026-03-01 --clock believed
+      memgraph recall Ada --explain | memgraph query -
     """
-    options = {"depth": depth, "as_of": as_of, "clock": clock}
+    options: dict[str, object] = {"depth": depth, "as_of": as_of, "clock": clock}
+    if explain:
+        options["explain"] = True
     if len(words) > 1:
         try:
             run_tool(

@@ -2,10 +2,10 @@
 
 from memgraph.errors import InvalidInput
 from memgraph.features.memory.asking.planning import Plan, Unplannable, plan_question
-from memgraph.features.memory.operations.query import ask_sandbox
 from memgraph.graph.view import View
 from memgraph.runtime import runner
 from memgraph.runtime.modes import FULL
+from memgraph.runtime.querying import ask_sandbox
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session

@@ -8,7 +8,9 @@ from memgraph.graph import conflicts
 from memgraph.graph.history import describe
 from memgraph.graph.properties import property_key
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit
+from memgraph.graph.rivalry import Rivalry, opponents, rivalries_of, settle_rivalry
 from memgraph.graph.transaction import Transaction
+from memgraph.graph.view import Node
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
@@ -24,6 +26,9 @@ def memory_settle_conflict(
     tx: Transaction, *, node: str, keep: Literal["current", "other"], property: str | None = None
 ) -> Result:
     """Settle a merge conflict. Writing the disputed property or link anew settles it too.
+
+    Of competing successors, name the right one with keep=current: it then supersedes the others. If the
+    superseded node is named, its newest successor counts as current.
 
     Args:
         node: The node or link, as recall or `memgraph check` names it. A node's links are included.
@@ -49,6 +54,10 @@ def memory_settle_conflict(
         for graph, entry in found
         if not property or fold_key(names[graph + entry["property"]]) == fold_key(property)
     ]
+    if not chosen and not direct and fold_key(property or "supersedes") == "supersedes":
+        named = resolve(tx, node, forgotten=True)
+        if rivalries := rivalries_of(tx, named):
+            return _settle_successors(tx, named, rivalries, keep)
     if not chosen:
         raise NotFound(
             f"{clip(node)!r} has no such conflict." + (f" Disputed: {', '.join(names.values())}." if names else "")
@@ -64,6 +73,26 @@ def memory_settle_conflict(
         f"Settled {count(len(chosen), 'conflict')}, keeping the {keep} side.",
         id=chosen[0][0],
         settled=len(chosen),
+    )
+
+
+def _settle_successors(tx: Transaction, named: Node, rivalries: list[Rivalry], keep: str) -> Result:
+    sentences = []
+    for rivalry in rivalries:
+        winner = named if named in rivalry.successors else rivalry.successors[0]
+        if keep == "other":
+            others = opponents(tx, rivalry, winner)
+            if len(others) > 1:
+                raise InvalidInput(
+                    f"`other` could be {first_few([tx.mention(other) for other in others], 8, ' or ')}. "
+                    "Name the one that is right, with keep=current.",
+                    code="ambiguous",
+                )
+            winner = others[0] if others else winner
+        if losers := settle_rivalry(tx, rivalry, winner):
+            sentences.append(f"{tx.mention(winner)} now supersedes {' and '.join(map(tx.mention, losers))}.")
+    return Result(
+        " ".join([f"Settled {count(len(rivalries), 'conflict')}.", *sentences]), id=named.id, settled=len(rivalries)
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from memgraph.graph.extending import SYSTEM_TERMS
 from memgraph.graph.view import View
 from memgraph.runtime.modes import EVERY_MODE
-from memgraph.runtime.reach import project_label, select_projects
+from memgraph.runtime.querying import ask_sandbox
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
@@ -37,14 +37,16 @@ def memory_query(session: Session, *, sparql: str, projects: list[str] | None = 
         sparql: The query.
         projects: Query these projects as one graph; "*" is all of them, registered stores included.
     """
-    return run_query(session, sparql, projects=projects, most_rows=_ROWS_FOR_AGENTS)
+    output = session.output
+    if output.document:
+        reply = ask_sandbox(session, sparql, projects=projects, **output.document)
+        return Result(reply["document"], form=reply["form"])
+    most_rows = None if output.all_rows else _ROWS_FOR_AGENTS
+    return _table(session, ask_sandbox(session, sparql, projects=projects, most_rows=most_rows))
 
 
-def run_query(
-    session: Session, sparql: str, *, projects: list[str] | None = None, most_rows: int | None = None
-) -> Result:
+def _table(session: Session, reply: dict[str, Any]) -> Result:
     """The data holds `answer` for ASK, and otherwise `rows`: Python values, with IRIs in full."""
-    reply = ask_sandbox(session, sparql, projects=projects, most_rows=most_rows)
     if reply["form"] == "ask":
         return Result(json.dumps(reply["answer"]), form="ask", answer=reply["answer"])
     columns, rows = reply["columns"], reply["rows"]
@@ -74,18 +76,6 @@ def _explain_unused(view: View, name: str) -> str:
         terms = (definition.name for table in (schema.relations, schema.models) for definition in table.values())
         advice = " Write mem:name." if name == "title" else did_you_mean(name, [*terms, *SYSTEM_TERMS])
     return f"Nothing here uses mem:{name}.{advice}"
-
-
-def ask_sandbox(session: Session, sparql: str, *, projects: list[str] | None = None, **options: Any) -> dict[str, Any]:
-    chosen = select_projects(session, projects) or [session.project]
-    for project in chosen:
-        session.read(lambda view: None, project)  # a rebuild shows its progress here, and damaged files are noted
-    if projects:
-        options["union"] = {project_label(session, project): str(project.path) for project in chosen}
-    from memgraph.sparql.sandbox import Sandbox
-
-    sandbox = session.pool.service("sparql", lambda: Sandbox(session.limits))
-    return sandbox.run(session.project, sparql, **options)
 
 
 def _cell(value: str | None, short: dict[str, str]) -> str:

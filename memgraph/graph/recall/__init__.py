@@ -1,0 +1,1 @@
+"""What recall shows around a node, and the SPARQL that decides it."""

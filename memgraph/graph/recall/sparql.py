@@ -1,0 +1,83 @@
+"""The query behind recall. Its conditions are those of graph/validity.py, and a test holds the two together."""
+
+from datetime import datetime
+from string import Template
+from textwrap import indent
+
+from memgraph.storage.intervals import is_end_of_day
+from memgraph.storage.terms import encode, ref
+
+_QUERY = Template("""\
+PREFIX mem: <urn:memgraph:ns:>
+PREFIX sys: <urn:memgraph:sys:>
+PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
+SELECT DISTINCT ?node ?name ?via ?direction ?relation ?link ?holds ?current WHERE {
+  { # the node itself
+    $start mem:name ?name BIND($start AS ?node)
+  } UNION { # its neighbours
+$first_hop
+  }$second_hop
+  # Not current: a remembered node supersedes or invalidates it, or it is a claim that says it is superseded.
+  BIND(NOT EXISTS {
+    ?later mem:supersedes+|mem:invalidates ?node FILTER(?later != ?node)
+    FILTER EXISTS { ?later mem:name [] } FILTER NOT EXISTS { ?later mem:invalidated true }
+  } && NOT EXISTS { ?node mem:status "superseded" ; sys:inView [] } AS ?current)
+}
+ORDER BY BOUND(?link) ?via DESC(?current) DESC(?direction) ?relation ?name ?link""")
+
+_FIRST_HOP = Template("""\
+{ ?link mem:linkSource $start ; mem:linkTarget ?node BIND("out" AS ?direction) } UNION
+{ ?link mem:linkTarget $start ; mem:linkSource ?node FILTER(?node != $start) BIND("in" AS ?direction) }
+?link mem:linkRelation ?relation . ?node mem:name ?name
+FILTER NOT EXISTS { ?node mem:invalidated true }
+$link_counts
+$holds""")
+
+# Oxigraph keeps the order of OPTIONALs. Plain joins it reorders, and would begin by reading every link.
+_SECOND_HOP = Template("""\
+{ { ?first mem:linkSource $start ; mem:linkTarget ?via } UNION { ?first mem:linkTarget $start ; mem:linkSource ?via }
+  FILTER(?via != $start) FILTER EXISTS { ?via mem:name [] } FILTER NOT EXISTS { ?via mem:invalidated true }
+$first_counts
+  OPTIONAL {
+    { ?link mem:linkSource ?via ; mem:linkTarget ?node BIND("out" AS ?direction) } UNION
+    { ?link mem:linkTarget ?via ; mem:linkSource ?node FILTER(?node != ?via) BIND("in" AS ?direction) } }
+  FILTER(?node != $start) }
+OPTIONAL { ?link mem:linkRelation ?relation } OPTIONAL { ?node mem:name ?name }
+FILTER BOUND(?name) FILTER NOT EXISTS { ?node mem:invalidated true }
+$link_counts
+$holds""")
+
+_HAS_NOT_ENDED = Template("""\
+# $link has not ended. An end that had passed when it was written counts as passed.
+OPTIONAL { $link mem:linkValidUntil ${link}Until } OPTIONAL { $link mem:linkInvalidatedAt ${link}Closed }
+FILTER IF(BOUND(${link}Until),
+  ${link}Until $after $moment && COALESCE(${link}Until > ${link}Closed, true), !BOUND(${link}Closed))""")
+
+_HAS_BEGUN = Template("""\
+# A link that starts later is shown, but does not hold yet.
+OPTIONAL { ?link mem:linkValidFrom ?from } OPTIONAL { ?link mem:linkCreatedAt ?recorded }
+BIND(COALESCE(?from <= $moment || ?from <= ?recorded, !BOUND(?from)) AS ?holds)""")
+
+_HELD_THEN = Template("""\
+# $link held then. One that was closed without an end never held.
+OPTIONAL { $link mem:linkValidFrom ${link}From } OPTIONAL { $link mem:linkValidUntil ${link}Until }
+OPTIONAL { $link mem:linkInvalidatedAt ${link}Closed }
+FILTER COALESCE(${link}From <= $moment, true)
+FILTER COALESCE(${link}Until $after $moment, !BOUND(${link}Closed))""")
+
+
+def recall_query(node_id: str, depth: int, now: datetime, as_of: datetime | None = None) -> str:
+    """One row for the node, and one for each link that recall shows. A second hop's row has `?via`."""
+    moment = as_of or now
+    # An end given as a date is stored as that day's last millisecond, which it covers.
+    terms = {"start": ref(node_id), "moment": encode(moment), "after": ">=" if is_end_of_day(moment) else ">"}
+    terms["moment"] = terms["moment"].partition("^^")[0] + "^^xsd:dateTime"
+    counts = _HELD_THEN if as_of else _HAS_NOT_ENDED
+    terms["link_counts"] = counts.substitute(terms, link="?link")
+    terms["holds"] = "BIND(true AS ?holds)" if as_of else _HAS_BEGUN.substitute(terms)
+    second_hop = ""
+    if depth == 2:
+        first_counts = indent(counts.substitute(terms, link="?first"), "  ")
+        pattern = _SECOND_HOP.substitute(terms, first_counts=first_counts)
+        second_hop = f" UNION {{ # their neighbours\n{indent(pattern, '    ')}\n  }}"
+    return _QUERY.substitute(terms, first_hop=indent(_FIRST_HOP.substitute(terms), "    "), second_hop=second_hop)
