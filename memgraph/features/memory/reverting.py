@@ -1,6 +1,7 @@
 """Staging the inverse of a commit."""
 
 from memgraph.errors import Refused
+from memgraph.features.memory import queries
 from memgraph.graph import nodes
 from memgraph.graph.history import describe
 from memgraph.graph.links import CORRECTION, close_link, overlap
@@ -51,18 +52,10 @@ def _undo_creation(tx: Transaction, graph: str, reason: str) -> None:
     elif link := tx.link(graph):
         if link.state != "removed" and tx.content(graph).text("invalidationKind") != CORRECTION:
             close_link(tx, link, CORRECTION, reason=reason)
-    elif ":" in graph and _in_use(tx, graph):
+    elif ":" in graph and queries.is_term_in_use(tx, tx.short(graph)):
         return  # later commits rely on this schema term
     elif tx.get(graph):
         tx.remove(graph)
-
-
-def _in_use(tx: Transaction, term_graph: str) -> bool:
-    used = (
-        "SELECT 1 FROM nodes WHERE model = ?1 AND forgotten = 0 UNION ALL SELECT 1 FROM links WHERE relation "
-        "= ?1 AND state = 'open'"
-    )
-    return bool(tx.catalog.scalar(used, tx.short(term_graph)))
 
 
 def _undo_change(tx: Transaction, before: Resource, after: Resource, current: Resource) -> Resource:

@@ -1,11 +1,13 @@
 """The query behind recall. Its conditions are those of graph/validity.py, and a test holds the two together."""
 
 from datetime import datetime
+from functools import cache
 from string import Template
 from textwrap import indent
 
 from memgraph.storage.intervals import is_end_of_day
-from memgraph.storage.terms import encode, ref
+from memgraph.storage.terms import ref
+from memgraph.text.dates import timestamp
 
 _QUERY = Template("""\
 PREFIX mem: <urn:memgraph:ns:>
@@ -53,10 +55,10 @@ OPTIONAL { $link mem:linkValidUntil ${link}Until } OPTIONAL { $link mem:linkInva
 FILTER IF(BOUND(${link}Until),
   ${link}Until $after $moment && COALESCE(${link}Until > ${link}Closed, true), !BOUND(${link}Closed))""")
 
-_HAS_BEGUN = Template("""\
+_HAS_BEGUN = """\
 # A link that starts later is shown, but does not hold yet.
 OPTIONAL { ?link mem:linkValidFrom ?from } OPTIONAL { ?link mem:linkCreatedAt ?recorded }
-BIND(COALESCE(?from <= $moment || ?from <= ?recorded, !BOUND(?from)) AS ?holds)""")
+BIND(COALESCE(?from <= $moment || ?from <= ?recorded, !BOUND(?from)) AS ?holds)"""
 
 _HELD_THEN = Template("""\
 # $link held then. One that was closed without an end never held.
@@ -70,14 +72,19 @@ def recall_query(node_id: str, depth: int, now: datetime, as_of: datetime | None
     """One row for the node, and one for each link that recall shows. A second hop's row has `?via`."""
     moment = as_of or now
     # An end given as a date is stored as that day's last millisecond, which it covers.
-    terms = {"start": ref(node_id), "moment": encode(moment), "after": ">=" if is_end_of_day(moment) else ">"}
-    terms["moment"] = terms["moment"].partition("^^")[0] + "^^xsd:dateTime"
-    counts = _HELD_THEN if as_of else _HAS_NOT_ENDED
-    terms["link_counts"] = counts.substitute(terms, link="?link")
-    terms["holds"] = "BIND(true AS ?holds)" if as_of else _HAS_BEGUN.substitute(terms)
-    second_hop = ""
-    if depth == 2:
-        first_counts = indent(counts.substitute(terms, link="?first"), "  ")
-        pattern = _SECOND_HOP.substitute(terms, first_counts=first_counts)
-        second_hop = f" UNION {{ # their neighbours\n{indent(pattern, '    ')}\n  }}"
-    return _QUERY.substitute(terms, first_hop=indent(_FIRST_HOP.substitute(terms), "    "), second_hop=second_hop)
+    query = _assembled(depth, bool(as_of), ">=" if is_end_of_day(moment) else ">")
+    return query.replace("$moment", f'"{timestamp(moment)}"^^xsd:dateTime').replace("$start", ref(node_id))
+
+
+@cache
+def _assembled(depth: int, in_the_past: bool, after: str) -> str:
+    """All but $start and $moment."""
+    counts = _HELD_THEN if in_the_past else _HAS_NOT_ENDED
+    parts = {
+        "link_counts": counts.safe_substitute(link="?link", after=after),
+        "first_counts": indent(counts.safe_substitute(link="?first", after=after), "  "),
+        "holds": "BIND(true AS ?holds)" if in_the_past else _HAS_BEGUN,
+    }
+    first_hop, second_hop = (indent(hop.safe_substitute(parts), "    ") for hop in (_FIRST_HOP, _SECOND_HOP))
+    further = f" UNION {{ # their neighbours\n{second_hop}\n  }}" if depth == 2 else ""
+    return _QUERY.safe_substitute(first_hop=first_hop, second_hop=further)

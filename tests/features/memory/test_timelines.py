@@ -15,7 +15,7 @@ def ada(harbour):
     return harbour
 
 
-def spell(memory, relation, target, start=None, end=None):
+def interval(memory, relation, target, start=None, end=None):
     return link(memory, "Ada", relation, target, metadata={"valid_from": start, "linkValidUntil": end})
 
 
@@ -28,7 +28,7 @@ def held(memory, relation, *dates):
 
 
 def test_a_link_holds_until_an_end_that_lies_ahead(ada):
-    spell(ada, "owns", "Redis", "2020", "2999")
+    interval(ada, "owns", "Redis", "2020", "2999")
     assert held(ada, "owns", None, "now", "3000") == [["Redis"], ["Redis"], []]
     unlink(ada, "owns", "Redis")
     assert held(ada, "owns", None) == [[]]
@@ -36,26 +36,26 @@ def test_a_link_holds_until_an_end_that_lies_ahead(ada):
 
 def test_backfilled_history_leaves_the_present_alone(ada):
     for company, year in (("Southgale", "2020"), ("Northwind", "2024"), ("Northwind", "2015")):
-        spell(ada, "employedBy", company, year)
+        interval(ada, "employedBy", company, year)
     assert held(ada, "employedBy", "2016", "2021", None) == [["Northwind"], ["Southgale"], ["Northwind"]]
-    assert spell(ada, "employedBy", "Southgale", "2020").commit is None
-    spell(ada, "worksOn", "Harbour", "2018", "2018")
+    assert interval(ada, "employedBy", "Southgale", "2020").commit is None
+    interval(ada, "worksOn", "Harbour", "2018", "2018")
     assert held(ada, "worksOn", "2018-06", "2019", None) == [["Harbour"], [], ["Harbour"]]
 
 
 def test_a_link_is_restored_after_its_successor_proves_a_mistake(ada):
-    spell(ada, "employedBy", "Northwind", "2020")
-    spell(ada, "employedBy", "Southgale", "2024")
+    interval(ada, "employedBy", "Northwind", "2020")
+    interval(ada, "employedBy", "Southgale", "2024")
     unlink(ada, "employedBy", "Southgale", mode="correction")
-    spell(ada, "employedBy", "Northwind", "2020")
+    interval(ada, "employedBy", "Northwind", "2020")
     assert held(ada, "employedBy", "2021", None) == [["Northwind"], ["Northwind"]]
     assert ada.query("ASK { ?p mem:employedBy ?c }")
 
 
-def test_a_correction_withdraws_one_spell(ada):
+def test_a_correction_withdraws_one_interval(ada):
     for year in ("2018", "2021"):
-        spell(ada, "owns", "Redis", year, year)
-    with pytest.raises(InvalidInput, match="which spell"):
+        interval(ada, "owns", "Redis", year, year)
+    with pytest.raises(InvalidInput, match="which interval"):
         unlink(ada, "owns", "Redis", mode="correction")
     unlink(ada, "owns", "Redis", mode="correction", until="2018-05")
     assert held(ada, "owns", "2018-06", "2021-06") == [[], ["Redis"]]
@@ -63,7 +63,7 @@ def test_a_correction_withdraws_one_spell(ada):
 
 def test_a_revert_does_not_double_a_link(ada):
     ended = unlink(ada, "worksOn", "Harbour").commit["id"]
-    spell(ada, "worksOn", "Harbour")
+    interval(ada, "worksOn", "Harbour")
     with pytest.raises(Refused, match="beside a later link"):
         ada.call("graph_revert", {"commit": ended})
 
@@ -76,10 +76,10 @@ def test_the_believed_clock_finds_an_earlier_namesake(ada):
 
 
 def test_sparql_sees_the_links_that_hold_today(ada, store):
-    spell(ada, "employedBy", "Northwind", "2020")
-    spell(ada, "employedBy", "Southgale", "2999")
+    interval(ada, "employedBy", "Northwind", "2020")
+    interval(ada, "employedBy", "Southgale", "2999")
     assert "as of 2999-01-01" in str(unlink(ada, "employedBy", "Northwind", until="3005"))
-    spell(ada, "owns", "Redis", "2020", "2999")
+    interval(ada, "owns", "Redis", "2020", "2999")
     query = "SELECT ?n { ?p mem:employedBy|mem:owns ?x . ?x mem:name ?n } ORDER BY ?n"
     assert [row.n for row in ada.query(query)] == ["Northwind", "Redis"]
     assert [row.n for row in ada.call("memory_query", {"sparql": query, "projects": "*"}).rows] == [
@@ -101,20 +101,20 @@ def test_sparql_sees_the_links_that_hold_today(ada, store):
 
 
 def test_saying_a_link_again_keeps_its_planned_end(ada):
-    spell(ada, "owns", "Redis", "2020", "2999")
-    assert spell(ada, "owns", "Redis").commit is None
+    interval(ada, "owns", "Redis", "2020", "2999")
+    assert interval(ada, "owns", "Redis").commit is None
     assert held(ada, "owns", None, "3000") == [["Redis"], []]
 
 
 def test_until_a_year_meets_since_that_year(ada):
-    spell(ada, "employedBy", "Southgale", "June 2022")
-    spell(ada, "employedBy", "Northwind", None, "2022")
+    interval(ada, "employedBy", "Southgale", "June 2022")
+    interval(ada, "employedBy", "Northwind", None, "2022")
     assert held(ada, "employedBy", "2022-03", "2022-09") == [["Northwind"], ["Southgale"]]
 
 
-def test_a_revert_does_not_make_two_past_spells_overlap(ada):
-    spell(ada, "employedBy", "Northwind", "2010", "2020")
-    shortened = spell(ada, "employedBy", "Northwind", "2010", "2012").commit["id"]
-    spell(ada, "employedBy", "Southgale", "2015", "2016")
+def test_a_revert_does_not_make_two_past_intervals_overlap(ada):
+    interval(ada, "employedBy", "Northwind", "2010", "2020")
+    shortened = interval(ada, "employedBy", "Northwind", "2010", "2012").commit["id"]
+    interval(ada, "employedBy", "Southgale", "2015", "2016")
     with pytest.raises(Refused, match="beside a later link"):
         ada.call("graph_revert", {"commit": shortened})

@@ -6,6 +6,8 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from memgraph.features.memory import queries
+from memgraph.graph.queries import nodes_called
 from memgraph.graph.schema import RESERVED_TRIGGER, Definition
 from memgraph.graph.view import Node, View
 from memgraph.search.similarity import stem
@@ -43,7 +45,6 @@ _MORE_VERBS = {"owns": ("owner of", "maintainer of"), "worksOn": ("member of",),
 _MORE_KINDS = {"Technology": ("tech",), "Company": ("organisation", "organization")}
 _STATUSES = frozenset("active inactive planned blocked paused done completed finished cancelled archived".split())
 # Their names may be given in part, as "Ada" for Ada Lovelace.
-_CALLED_FOR_SHORT = "('Person', 'Company', 'Project', 'Technology')"
 _POSSESSIVE = re.compile(r"(?i)['’]s$|(?<=s)['’]$")
 _PLURALS = {"people": "person", "persons": "person", "analyses": "analysis", "hypotheses": "hypothesis"}
 _IRREGULAR = {"known": "know", "knew": "know", "ran": "run", "running": "run", "wrote": "written", "make": "made"}
@@ -148,21 +149,16 @@ class Reader:
         """The one node whose name starts or ends with the word."""
         if len(word) < 2 or not (parts := words(word)):
             return ()
-        holders = self.view.nodes(
-            f"WHERE number IN (SELECT rowid FROM search WHERE search MATCH ?) AND +model IN {_CALLED_FOR_SHORT}"
-            " AND NOT forgotten LIMIT 20",
-            f'name: "{" ".join(parts)}"',
-        )
+        holders = queries.things_named_with(self.view, parts, 20)
         fitting = [node for node in holders if word in (fold(node.name).split()[0], fold(node.name).split()[-1])]
         return tuple(fitting) if len(fitting) == 1 else ()
 
     def _named(self, raw: str, bare: str) -> tuple[Node, ...]:
-        called = "WHERE NOT forgotten AND id IN (SELECT node FROM names WHERE folded = ?) ORDER BY id LIMIT 20"
         for spelling in dict.fromkeys(
             [raw, raw.rstrip("?"), raw.strip("?!,;:\"'`“”‘’"), raw.strip(_PUNCTUATION), bare]
         ):
-            if nodes := self.view.nodes(called, fold(spelling)):
-                return tuple(nodes)
+            if nodes := [node for node in nodes_called(self.view, spelling) if not node.forgotten]:
+                return tuple(nodes[:20])
         return ()
 
     def readings(self) -> list[list[Item]]:

@@ -1,11 +1,11 @@
 """How the memory came to be what it is."""
 
-import json
 import re
 from datetime import datetime
 from typing import Any
 
 from memgraph.errors import NotFound
+from memgraph.features.memory import queries
 from memgraph.graph.history import commits_unknown_to, describe, differences, is_structural, written_by
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
@@ -14,47 +14,28 @@ from memgraph.runtime.modes import FULL, GENERAL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.text.dates import parse_period, timestamp
-from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, count, first_few, minute
 
 _CHANGES_PER_COMMIT = 4
-_AGENTS = "SELECT DISTINCT agent FROM commits JOIN graphs USING(id) WHERE body IS NOT NULL ORDER BY agent"
 
 
 def _commits(
     view: View, *, limit: int, agent: str | None = None, node: str | None = None, since: str | None = None
 ) -> list[str]:
     """Newest first."""
-    conditions: list[str] = ["EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"]
-    arguments: list[Any] = []
-
-    def among(condition: str, values: list[str]) -> None:
-        conditions.append(condition.format("SELECT value FROM json_each(?)"))
-        arguments.append(json.dumps(values))
-
-    if agent:
-        agents = view.catalog.column("SELECT DISTINCT agent FROM commits")
-        among("agent IN ({})", [known for known in agents if fold(known) == fold(agent)])
+    writing = among = time = None
     if node:
         is_link = not find_node(view, node, forgotten=True) and any(map(view.link, ids_starting(view, node)))
         graph = resolve_link(view, node).id if is_link else resolve(view, node, forgotten=True).id
-        among(
-            "id IN (SELECT commit_id FROM versions WHERE graph IN ({}))",
-            [graph, *(link.id for link in view.links_of(graph, None))],
-        )
+        writing = [graph, *(link.id for link in view.links_of(graph, None))]
     if since:
         try:
-            among("id IN ({})", commits_unknown_to(view, resolve_commit(view, since)))
+            among = commits_unknown_to(view, resolve_commit(view, since))
         except NotFound:
             if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
                 raise
-            conditions.append("time >= ?")
-            arguments.append(timestamp(parse_period(since, view.now, "since").start))
-    return view.catalog.column(
-        f"SELECT id FROM commits WHERE {' AND '.join(conditions)} ORDER BY time DESC, id DESC LIMIT ?",
-        *arguments,
-        limit,
-    )
+            time = timestamp(parse_period(since, view.now, "since").start)
+    return queries.commits(view, limit, agent=agent, writing=writing, among=among, since=time)
 
 
 def _heading(view: View, commit_id: str, most: int = 300) -> tuple[str, dict[str, Any]]:
@@ -98,8 +79,9 @@ def graph_history(
         more = f"; and {len(written) - len(shown):,} more" if len(written) > len(shown) else ""
         lines += [heading, f"  {'; '.join(shown)}{more}"] if shown else [heading]
         commits.append(data | {"wrote": [graph for graph, _ in written]})
-    lines += ["There are older commits; raise limit to see them."] * (len(found) > limit)
-    if agent and not found and (agents := view.catalog.column(_AGENTS)):
+    if len(found) > limit:
+        lines.append("There are older commits; raise limit to see them.")
+    if agent and not found and (agents := queries.agents(view)):
         lines.append(f"No commits match. Agents: {first_few(agents, 20)}.")
     return Result("\n".join(lines) or "No commits match.", commits=commits, more=len(found) > limit)
 
@@ -210,7 +192,7 @@ def graph_show_commit(view: View, *, commit: str | None = None) -> Result:
         raise NotFound(f"Project {view.project.name} has no commits yet.")
     heading, data = _heading(view, commit_id, 1_000_000)
     parents = view.content(commit_id).texts("parent")
-    path = view.project.commits / view.catalog.scalar("SELECT path FROM commits WHERE id = ?", commit_id)
+    path = view.project.commits / queries.commit_path(view, commit_id)
     lines, graphs = (
         [heading, f"file: {path}", f"parents: {first_few(list(map(view.short, parents)), 10) or 'none'}"],
         [],

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from memgraph.errors import InvalidInput, NotFound
+from memgraph.features.memory.link_dates import end_of, read_dates
 from memgraph.graph.extending import define_relation
 from memgraph.graph.links import (
     CORRECTION,
@@ -27,17 +28,9 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import parse_period
-from memgraph.text.tokens import fold_key
 from memgraph.text.wording import day, first_few
 
 _END_IDS = {"fromId": "from", "toId": "to"}
-_DATE_KEYS = {f"{link}valid{end.lower()}": f"linkValid{end}" for link in ("link", "") for end in ("From", "Until")}
-
-
-def _end_of(tx: Transaction, text: str, argument: str) -> datetime:
-    """Until June includes June, unless that is still running."""
-    period = parse_period(text, tx.now, argument)
-    return tx.now if period.start <= tx.now <= period.end else period.end
 
 
 def _annotate(tx: Transaction, link_id: str, properties: dict[str, Any]) -> None:
@@ -127,16 +120,14 @@ def memory_link(
         source_model: The source's model, if its name alone is ambiguous.
         target_model: Likewise for the target.
         why: Why they are linked.
-        metadata: Properties of the link, such as `linkValidFrom` or `linkValidUntil`.
+        metadata: Properties of the link, such as `linkValidFrom` or `linkValidUntil`. `since`, `valid_to` and
+            the like mean the same.
         new_relation_description: What a relation that the schema lacks means.
         new_relation_verb_forms: How a question would say it, such as "mentors" and "is mentoring".
     """
     if not tx.schema.relation(relation) and (new_relation_description or new_relation_verb_forms):
         define_relation(tx, relation, new_relation_description or "", new_relation_verb_forms or [])
-    properties = {_DATE_KEYS.get(fold_key(key), key): value for key, value in (metadata or {}).items()}
-    start, end = (properties.pop(key, None) for key in ("linkValidFrom", "linkValidUntil"))
-    start = parse_period(str(start), tx.now, "linkValidFrom").start if start else None
-    end = _end_of(tx, str(end), "linkValidUntil") if end else None
+    start, end, properties = read_dates(metadata or {}, tx.now)
     refuse_system_keys(properties)
     properties |= {"why": why} if why else {}
     ends = link_end(tx, source_name, source_model), link_end(tx, target_name, target_model)
@@ -145,15 +136,18 @@ def memory_link(
     return report_link(tx, linked)
 
 
-def _past_spell(spells: dict[Link, Resource], moment: datetime | None) -> list[Link]:
-    held = {link: spell for link, spell in spells.items() if spell.text("invalidationKind") != CORRECTION} or spells
-    dates = {link: (spell.time("linkValidFrom"), spell.time("linkValidUntil")) for link, spell in held.items()}
-    chosen = [
-        link for link, (start, end) in dates.items() if not moment or (start or moment) <= moment <= (end or moment)
-    ]
+def _past_interval(intervals: dict[Link, Resource], moment: datetime | None) -> list[Link]:
+    held = [link for link, content in intervals.items() if content.text("invalidationKind") != CORRECTION]
+    chosen, listed = [], []
+    for link in held or intervals:
+        start, end = intervals[link].time("linkValidFrom"), intervals[link].time("linkValidUntil")
+        listed.append(" to ".join(day(date) if date else "?" for date in (start, end)))
+        if not moment or (start or moment) <= moment <= (end or moment):
+            chosen.append(link)
     if len(chosen) != 1:
-        listed = "; ".join(" to ".join(day(date) if date else "?" for date in spell) for spell in dates.values())
-        raise InvalidInput(f"Say which spell, by giving `until` a date within it: {listed}.", code="ambiguous")
+        raise InvalidInput(
+            f"Say which interval, by giving `until` a date within it: {'; '.join(listed)}.", code="ambiguous"
+        )
     return chosen
 
 
@@ -181,18 +175,18 @@ def memory_unlink(
         source_model: The source's model, if its name alone is ambiguous.
         target_model: Likewise for the target.
         mode: Why it ends.
-        until: For worldChange, when it stopped holding. Otherwise, a date within the spell that is meant.
+        until: For worldChange, when it stopped holding. Otherwise, a date within the interval that is meant.
         reason: What happened.
     """
     source, target = (
         resolve(tx, *end, forgotten=True).id for end in ((source_name, source_model), (target_name, target_model))
     )
-    ended = _end_of(tx, until, "until") if until else tx.now
+    ended = end_of(parse_period(until, tx.now, "until"), tx.now) if until else tx.now
     found = _links_between(tx, source, target, relation, past=True)
-    spells = {link: tx.content(link.id) for link in found}
-    links = [link for link in found if link.state == "outranked" or has_not_ended(spells[link], tx.now)]
+    intervals = {link: tx.content(link.id) for link in found}
+    links = [link for link in found if link.state == "outranked" or has_not_ended(intervals[link], tx.now)]
     if mode != WORLD_CHANGE and (until or not links):
-        links = _past_spell(spells, ended if until else None)
+        links = _past_interval(intervals, ended if until else None)
     elif not links:
         raise NotFound(
             f"{tx.in_words(found[0])} has ended already. To change its dates, memory_link it with linkValidFrom."
@@ -206,7 +200,7 @@ def memory_unlink(
             )
         else:
             # A successor may start at the planned end of a single-valued link, so that end can only move closer.
-            planned = spells[link].time("linkValidUntil") if spells[link].flag(Sys.SINGLE_VALUED) else None
+            planned = intervals[link].time("linkValidUntil") if intervals[link].flag(Sys.SINGLE_VALUED) else None
             ended = min(ended, planned or ended)
             close_link(tx, link, mode, at=ended, reason=reason)
     verb = {WORLD_CHANGE: "Ended", CORRECTION: "Withdrew", "remove": "Removed"}[mode]

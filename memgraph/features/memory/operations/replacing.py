@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterator
 from typing import Literal, TypedDict
 
 from memgraph.errors import InvalidInput
-from memgraph.graph.documents import tree
+from memgraph.features.memory import queries
 from memgraph.graph.documents.soft_references import pin_references
 from memgraph.graph.nodes import rename
 from memgraph.graph.transaction import Transaction, settle
-from memgraph.graph.validity import CURRENT
 from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.similarity import brief, text_of_lines
-from memgraph.storage.index.catalog import unpack
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import quote
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count
 
 Field = Literal["title", "name", "understanding", "why", "rationale", "description", "content", "summary"]
@@ -70,11 +69,8 @@ def graph_bulk_replace(
     def substitute(match: re.Match[str]) -> str:
         return pairs[(match.lastindex or 1) - 1][1]
 
-    rows = tx.catalog.execute(
-        f"SELECT id, body FROM nodes CROSS JOIN graphs USING(id) WHERE {CURRENT} ORDER BY +created, id"
-    )
     edited, changes, kept = [], [], 0
-    for node in [unpack(*row) for row in rows if stored_form.search(row[1])]:
+    for node in queries.current_nodes_matching(tx, stored_form):
         if found := list(_edit(node, names, pattern, substitute, tx.project.limits.max_field_bytes)):
             if _is_fixed(node):
                 kept += 1
@@ -107,7 +103,7 @@ def graph_bulk_replace(
 
 def _is_fixed(node: Resource) -> bool:
     """A passage stays as it was read, a record as it was written, and only reconciling writes state."""
-    return node.has(tree.OFFSET) or node.type in ("Record", "State", "DeadEnd")
+    return node.has(Sys.OFFSET) or node.type in ("Record", "State", "DeadEnd")
 
 
 def _edit(

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from memgraph.errors import InvalidInput
+from memgraph.features.memory import queries
 from memgraph.graph import extending
+from memgraph.graph.queries import newest_nodes
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.schema import AMENDMENT, RESERVED_TRIGGER, Definition, term_id
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
@@ -14,7 +16,9 @@ from memgraph.storage.resource import Resource
 from memgraph.text.tokens import fold_key
 from memgraph.text.wording import count, day, first_few
 
-_RECENT, _GAP_SAMPLE = 8, 500
+_RECENT = 8
+_GAP_SAMPLE = 500
+_MOST_LISTED = 1_000
 
 
 @operation(
@@ -104,17 +108,13 @@ def memory_reflect(view: View, *, model: str | None = None) -> Result:
     """
     if model:
         return _nodes_of_kind(view, model)
-    catalog, schema, about = view.catalog, view.schema, view.get(PROJECT_GRAPH)
-    nodes = dict(catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model"))
-    links = dict(catalog.rows("SELECT relation, count(*) FROM holding_links GROUP BY relation"))
-    commits = catalog.scalar("SELECT count(*) FROM graphs WHERE type = 'Commit' AND body IS NOT NULL")
-    recent = view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", _GAP_SAMPLE)
-    linked = (
-        "SELECT 1 FROM holding_links WHERE source = ?1 UNION ALL SELECT 1 FROM links WHERE target "
-        "= ?1 AND state = 'open'"
-    )
-    unlinked = [node for node in recent if not catalog.scalar(linked, node.id)]
-    conflicts = catalog.scalar("SELECT count(*) FROM graphs WHERE conflicted")
+    schema, about = view.schema, view.get(PROJECT_GRAPH)
+    nodes = queries.nodes_per_model(view)
+    links = queries.links_per_relation(view)
+    commits = queries.commit_count(view)
+    recent = newest_nodes(view, _GAP_SAMPLE)
+    unlinked = [node for node in recent if not queries.is_linked(view, node.id)]
+    conflicts = queries.merge_conflict_count(view)
     added = [d for table in (schema.models, schema.relations, schema.properties) for d in table.values() if d.custom]
     lines = [
         (
@@ -129,7 +129,7 @@ def memory_reflect(view: View, *, model: str | None = None) -> Result:
         *(f"Added to the schema: {_provenance(definition)}" for definition in added),
         f"Recent: {'; '.join(view.label(node) for node in recent[:_RECENT])}" if recent else "",
         f"Not linked{' (of the newest ' + str(_GAP_SAMPLE) + ')' if len(recent) == _GAP_SAMPLE else ''}: "
-        + first_few([view.mention(node) for node in unlinked], _RECENT, "; ")
+        + first_few([view.label(node) for node in unlinked], _RECENT, "; ")
         if unlinked
         else "",
     ]
@@ -162,9 +162,8 @@ def _provenance(definition: Definition) -> str:
 def _nodes_of_kind(view: View, kind: str) -> Result:
     kind_filter(view, kind)
     model = view.schema.model(kind)
-    column, value = ("model", model.name) if model else ("trigger", fold_key(kind))
-    total = view.catalog.scalar(f"SELECT count(*) FROM nodes WHERE {column} = ? AND forgotten = 0", value)
-    nodes = view.nodes(f"WHERE {column} = ? AND forgotten = 0 ORDER BY created DESC, id LIMIT 1000", value)
+    value = model.name if model else fold_key(kind)
+    nodes, total = queries.nodes_of_kind(view, "model" if model else "trigger", value, _MOST_LISTED)
     header = f"{value}: {count(total, 'node')}" + (
         f"; the newest {len(nodes):,} follow, and memory_query reaches all" if total > len(nodes) else ""
     )

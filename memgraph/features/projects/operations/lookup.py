@@ -6,15 +6,16 @@ from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
-from memgraph.features.analysis.operations.metadata import nodes_with
-from memgraph.graph.properties import own_properties, show_value
-from memgraph.graph.references import REFERENCE, references_of, show_reference
+from memgraph.features.projects import queries
+from memgraph.graph.queries import node_count
+from memgraph.graph.references import references_of, show_reference
 from memgraph.graph.resolve import find_node, resolve
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL
 from memgraph.runtime.reach import EVERY_PROJECT, project_label, reachable, select_projects
+from memgraph.runtime.recalling import Recall
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
@@ -27,7 +28,7 @@ from memgraph.text.wording import clip, count, first_few
 
 T = TypeVar("T")
 _NODE = {"node": "nodeId", "name": "nodeId", "id": "nodeId"}
-_LINKS_SHOWN, _MOST_REFERENCES = 20, 500
+_MOST_REFERENCES = 500
 
 
 def _one_project(session: Session, name: str) -> Project:
@@ -56,7 +57,7 @@ def _summary(label: str, view: View, node: Node) -> tuple[str, Record]:
 
 @operation(Kind.READ_PROJECTS, listed={FULL}, aliases=_NODE, example={"project": "default", "nodeId": "Poll the queue"})
 def graph_lookup_external(session: Session, *, project: str, nodeId: str) -> Result:
-    """Read a node of another project, without switching to it.
+    """Recall a node of another project, without switching to it.
 
     Args:
         project: The project, as graph_list_external names it.
@@ -66,22 +67,13 @@ def graph_lookup_external(session: Session, *, project: str, nodeId: str) -> Res
 
     def look(view: View) -> Result:
         node, label = resolve(view, nodeId, forgotten=True), project_label(session, target)
-        resource = view.content(node.id)
-        properties, references = ({}, []) if node.forgotten else (own_properties(resource), references_of(resource))
-        ends = [(link, view.node(link.other_end(node.id))) for link in view.links_of(node.id)]
-        links = [(link, other) for link, other in ends if other and not other.forgotten and not node.forgotten]
-        lines = [
-            f"{label}: {view.label(node)}",
-            *(f"{key}: {show_value(value)}" for key, value in properties.items()),
-            *(f"reference: {show_reference(reference)}" for reference in references),
-            *(
-                f"{'->' if link.source == node.id else '<-'} {link.relation} {view.label(other)}"
-                for link, other in links[:_LINKS_SHOWN]
-            ),
-            f"and {count(len(links) - _LINKS_SHOWN, 'more link')}" if len(links) > _LINKS_SHOWN else "",
-        ]
-        data = record(view, node.id, project=label, properties=properties, references=references)
-        return Result(text_of_lines(*lines), **data)
+        if node.forgotten:
+            result = Result(view.label(node), **record(view, node.id, properties={}, references=[], links=[]))
+        else:
+            result = Recall(view, session).of(node)
+        result.text = f"{label}: {result.text}"
+        result["project"] = label
+        return result
 
     return session.read(look, target)
 
@@ -100,11 +92,8 @@ def graph_list_external(session: Session, *, project: str | None = None, limit: 
     target = _one_project(session, project)
 
     def look(view: View) -> Result:
-        label, total = (
-            project_label(session, target),
-            view.catalog.scalar("SELECT count(*) FROM nodes WHERE NOT forgotten"),
-        )
-        nodes = view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", limit)
+        label, total = project_label(session, target), node_count(view)
+        nodes = queries.newest_nodes(view, limit)
         entries = [_summary(label, view, node) for node in sorted(nodes, key=lambda node: not view.is_current(node))]
         header = f"{label}: {count(total, 'node')}" + (f"; the newest {limit:,} follow." if total > limit else ".")
         text = text_of_lines(header, *(line for line, _ in entries))
@@ -160,19 +149,16 @@ def graph_find_by_reference(
 
     def look(label: str, view: View) -> list[tuple[str, Record]]:
         found: list[tuple[str, Record]] = []
-        for node in nodes_with(view, REFERENCE):
+        for node in queries.referring_nodes(view):
             if len(found) > limit:
                 break
             cited = [
                 entry
-                for entry in references_of(node)
+                for entry in references_of(view.content(node.id))
                 if wanted in fold(f"{show_reference(entry)} {entry.get('project', '')}/{entry.get('nodeId', '')}")
             ]
             if cited:
-                line = (
-                    f"{view.label(node_at(view, node.id))}: "
-                    f"{first_few([clip(show_reference(c), 300) for c in cited], 3)}"
-                )
+                line = f"{view.label(node)}: {first_few([clip(show_reference(entry), 300) for entry in cited], 3)}"
                 found.append(
                     (f"{label}: {line}" if projects else line, record(view, node.id, project=label, references=cited))
                 )
@@ -205,13 +191,12 @@ def graph_resolve_references(session: Session, *, nodeId: str | None = None, dep
     """
 
     def starts(view: View) -> list[tuple[str, str, list[dict[str, Any]]]]:
-        resources = [view.content(resolve(view, nodeId).id)] if nodeId else nodes_with(view, REFERENCE)
-        return [
-            (node.id, view.label(node_at(view, node.id)), references)
-            for node in resources
-            for references in [[entry for entry in references_of(node) if nodeId or "project" in entry]]
-            if references or nodeId
-        ]
+        found = []
+        for node in [resolve(view, nodeId)] if nodeId else queries.referring_nodes(view):
+            references = [entry for entry in references_of(view.content(node.id)) if nodeId or "project" in entry]
+            if references or nodeId:
+                found.append((node.id, view.label(node), references))
+        return found
 
     follower = _Follower(session)
     for node, label, references in session.read(starts):

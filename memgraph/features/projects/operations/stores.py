@@ -1,5 +1,6 @@
 """The projects of a store."""
 
+from memgraph.graph.queries import node_count
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.registry import Kind, operation
@@ -45,7 +46,7 @@ def project_list(session: Session) -> Result:
 
     def summarise(view: View) -> dict[str, object]:
         about = view.get(PROJECT_GRAPH)
-        nodes = view.catalog.scalar("SELECT count(*) FROM nodes WHERE forgotten = 0")
+        nodes = node_count(view)
         return {
             "nodes": nodes,
             "goal": about.text("goal") if about else "",
