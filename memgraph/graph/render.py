@@ -103,9 +103,15 @@ def _marks(view: "View", node: "Node", status: str) -> str:
     return "; ".join(filter(None, [status, *map(str, doubts(view, node))]))
 
 
-def label(view: "View", node: "Node", *, status: str | None = None, from_the_past: bool = False) -> str:
-    """A caller that has the node's `status` passes it. Seen from the past, its marks are said to be today's."""
+def label(
+    view: "View", node: "Node", *, status: str | None = None, from_the_past: bool = False, kind: bool = True
+) -> str:
+    """A caller that has the node's `status` passes it. Seen from the past, its marks are said to be today's.
+
+    `kind=False` is for a list whose heading says the kind.
+    """
+    named = mention(view, node, kind=kind)
     marked = marks(view, node) if status is None else _marks(view, node, status)
     if not marked:
-        return mention(view, node)
-    return f"{mention(view, node)} ({'now ' if from_the_past else ''}{marked})"
+        return named
+    return f"{named} ({'now ' if from_the_past else ''}{marked})"
