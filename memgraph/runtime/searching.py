@@ -131,7 +131,8 @@ def _with_regions(view: View, entries: list[tuple[str, Record]], is_home: bool) 
 
 def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
     status = view.status(node)
-    line, content = view.mention(node) + (f" ({status})" if status else ""), view.content(node.id)
+    line = view.label(node)
+    content = view.content(node.id)
     claim = {"claim_status": content.text("status")} if content.has(Sys.IN_VIEW) and content.has("status") else {}
     line += f" is {claim['claim_status']}" if claim else ""
     return line + (f": {excerpt}" if excerpt and excerpt != node.name else ""), Record(

@@ -46,8 +46,13 @@ def read_dates(metadata: dict[str, Any], now: datetime) -> LinkDates:
             if earlier != period:
                 raise InvalidInput(f"{earlier_key} and {key} both mean {bound}, and they differ. Give one of them.")
     start = periods[_START][1].start if _START in periods else None
-    end = end_of(periods[_END][1], now) if _END in periods else None
+    end = _stated_end(periods[_END][1], now) if _END in periods else None
     return LinkDates(start, end, others)
+
+
+def _stated_end(period: Period, now: datetime) -> datetime:
+    """A link that is stated to hold until today holds all day."""
+    return period.end if period.start.date() == period.end.date() else end_of(period, now)
 
 
 def end_of(period: Period, now: datetime) -> datetime:

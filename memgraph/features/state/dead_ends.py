@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memgraph.features.state.model import DEAD_END, NegativeKnowledge, gist
+from memgraph.graph import render
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import main_text
 from memgraph.text.wording import clip, first_few
@@ -42,7 +43,8 @@ def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
         refuting = view.pointing_at(node.id, "invalidates")
         found = gist(main_text(view.content(refuting[0].id))) if refuting else ""
         sources = first_few([view.mention(other) for other in refuting], 2)
-        line = f"{view.mention(node)} was invalidated by {sources}{f': {found}' if found else ''}"
+        doubts = "".join(f" ({doubt})" for doubt in render.doubts(view, node))
+        line = f"{view.mention(node)}{doubts} was invalidated by {sources}{f': {found}' if found else ''}"
         return DeadEnd(node.id, node.name, line, [other.id for other in refuting], score)
     known = NegativeKnowledge.of(view.content(node.id))
     cited = [view.label(other) for other in map(view.node, known.evidence[:4]) if other]
