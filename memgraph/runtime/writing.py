@@ -69,7 +69,7 @@ def write(session: Session, work: Callable[[Transaction], Result], project: Proj
     outcome = transact(session, work, target)
     remarks = []
     if session.redacted:
-        kinds = ", ".join(dict.fromkeys(session.redacted))
+        kinds = first_few(list(dict.fromkeys(session.redacted)), 8)
         message = f"{kinds}. Store where a secret is kept, not the secret."
         remarks.append(Remark("redacted", message, "Redacted before writing"))
     for finish in outcome.afterwards:
