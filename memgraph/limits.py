@@ -16,6 +16,7 @@ class Limits(NamedTuple):
     max_lock_seconds: float = 10.0
     max_reply_chars: int = 8_000
     max_reply_lines: int = 200
+    max_shape_seconds: float = 5.0
 
     def describe(self, field: str) -> str:
         return f"the limit of {getattr(self, field):,.10g} (MEMGRAPH_{field.upper()})"

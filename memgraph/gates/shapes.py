@@ -1,53 +1,64 @@
-"""Runs SHACL shapes with pyshacl. Importing this module is slow; reads never do."""
+"""Runs SHACL shapes with pyshacl. Importing this module is slow; reads never do.
+
+It calls `Shape.validate` on shapes that were parsed once. `pyshacl.validate` parses them on every call, and
+resets options of rdflib for the whole process.
+"""
 
 import logging
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyoxigraph
 import rdflib
-from pyshacl.constraints import CONSTRAINT_PARAMETERS_MAP
-from pyshacl.errors import ReportableRuntimeError
+from pyshacl import Shape, ShapesGraph
 from pyshacl.pytypes import SHACLExecutor
-from pyshacl.shapes_graph import ShapesGraph
 from rdflib.namespace import RDF, RDFS, SH
+from rdflib.plugins.sparql import prepareQuery
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from memgraph.errors import StoreError
 from memgraph.gates.findings import RED, YELLOW, Finding
+from memgraph.gates.footprint import Triple
 from memgraph.storage import ontology
-from memgraph.storage.resource import Resource
-from memgraph.storage.terms import PREFIXES, from_oxigraph, id_of, lexical, name_of, ref
+from memgraph.storage.terms import PREFIXES, from_oxigraph, id_of, lexical, name_of, quote
 from memgraph.text.decode import decode_unicode
 
 _NOT_THREAD_SAFE = threading.Lock()
 _EXECUTOR = SHACLExecutor()
 _QUIET = logging.Logger("pyshacl", logging.CRITICAL)
-_TARGETS = (SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf, SH.targetNode)
 _MEM_TERM = re.compile(rf"<{PREFIXES['mem']}(\w+)>")
 _NO_MESSAGE = "It fails a constraint in the project's shapes folder. Give that one an sh:message to say why."
-logging.getLogger("rdflib.term").setLevel(logging.ERROR)  # it logs a traceback for each ill-typed literal
+_TYPE, _SUBCLASS_OF = RDF.type.n3(), RDFS.subClassOf.n3()
+# A property shape with no parameters but these depends on the property's values alone.
+_OF_VALUES_ALONE = {RDF.type} | {
+    SH[name]
+    for name in (
+        *("targetSubjectsOf", "targetClass", "path", "group", "severity", "message"),
+        *("minCount", "maxCount", "hasValue", "in", "pattern", "flags", "maxLength", "maxExclusive"),
+    )
+}
+_SHORT_TERM, _MOST_REMEMBERED = 100, 10_000
+_NODES_AT_ONCE = 25
+
+
+class Violation(NamedTuple):
+    finding: Finding
+    focus: str  # as a term, since it may be a literal
+    constraint: str  # which constraint failed for which value, to know it again in another run
+    values: int  # how many there are, if there are too many
 
 
 def project_shape_files(project: Path) -> list[Path]:
     return sorted(
         path for path in (project / "shapes").glob("*") if path.suffix.lower() == ".ttl" and path.name[0] != "."
     )
-
-
-def shapes_for(project: Path) -> "Shapes":
-    own = [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in project_shape_files(project)]
-    return _load(tuple(own))
-
-
-@lru_cache(maxsize=16)
-def _load(own: tuple[tuple[Path, int, int], ...]) -> "Shapes":
-    return Shapes(ontology.shape_files(), [path for path, _, _ in own])
 
 
 def read_shapes(paths: Iterable[Path]) -> Iterator[pyoxigraph.Quad]:
@@ -66,128 +77,188 @@ def read_shapes(paths: Iterable[Path]) -> Iterator[pyoxigraph.Quad]:
             ) from error
 
 
-@lru_cache(maxsize=4096)
-def _iri(token: str) -> rdflib.URIRef:
-    return rdflib.URIRef(token[1:-1])
+def shape_triples(paths: Iterable[Path]) -> list[Triple]:
+    return [(str(quad.subject), str(quad.predicate), from_oxigraph(quad.object)) for quad in read_shapes(paths)]
 
 
-def _node(token: str) -> Any:
-    if token[0] == '"':
-        return _small_literal(token) if len(token) < 64 else _literal(token)
-    return _iri(token) if token[0] == "<" else rdflib.BNode(token[2:])
+@cache
+def builtin_shapes() -> "Shapes":
+    return Shapes(shape_triples(ontology.shape_files()))
 
 
-def _literal(token: str) -> rdflib.Literal:
-    suffix = token[token.rindex('"') + 1 :]
-    return rdflib.Literal(
-        lexical(token),
-        lang=suffix[1:] if suffix[:1] == "@" else None,
-        datatype=_iri(suffix[2:]) if suffix[:1] == "^" else None,
-    )
+def term_of(node: Any) -> str:
+    """An rdflib node as N-Triples."""
+    if not isinstance(node, rdflib.Literal):
+        return f"_:{node}" if isinstance(node, rdflib.BNode) else f"<{node}>"
+    suffix = f"@{node.language}" if node.language else f"^^<{node.datatype}>" if node.datatype else ""
+    return quote(str(node)) + suffix
 
 
-_small_literal = lru_cache(maxsize=1024)(_literal)
+def _node(term: str) -> Any:
+    return _short_node(term) if len(term) < _SHORT_TERM else _new_node(term)
 
 
-class _LocalGraph(rdflib.Graph):
+def _new_node(term: str) -> Any:
+    if term[0] != '"':
+        return rdflib.URIRef(term[1:-1]) if term[0] == "<" else rdflib.BNode(term[2:])
+    suffix = term[term.rindex('"') + 1 :]
+    if suffix[:1] != "^":
+        return rdflib.Literal(lexical(term), lang=suffix[1:], normalize=True)
+    with _no_log_from_this_thread("rdflib.term"):  # it logs a traceback for each ill-typed literal
+        return rdflib.Literal(lexical(term), datatype=suffix[3:-1], normalize=True)
+
+
+_short_node = lru_cache(maxsize=4096)(_new_node)
+
+
+@contextmanager
+def _no_log_from_this_thread(name: str) -> Iterator[None]:
+    logger, thread = logging.getLogger(name), threading.get_ident()
+
+    def is_from_another(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    logger.addFilter(is_from_another)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_from_another)
+
+
+def query_parts(whole: Any) -> Iterator[CompValue]:
+    """Every part of a parsed query, however deep."""
+    pending = [whole]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, CompValue):
+            yield part
+            pending.extend(part.values())
+        elif isinstance(part, Iterable) and not isinstance(part, str):
+            pending.extend(part)
+
+
+@lru_cache(maxsize=256)
+def _local_query(text: str) -> Any:
     """Shapes may come from a stranger's repository, and rdflib would fetch what SERVICE or FROM names."""
+    if any(part.name in ("ServiceGraphPattern", "DatasetClause") for part in query_parts(parseQuery(text))):
+        raise ValueError("a shape's SPARQL may not use SERVICE or FROM.")
+    return prepareQuery(text, initNs=PREFIXES)
+
+
+class _Graph(rdflib.Graph):
+    def __init__(self, triples: Iterable[Triple]) -> None:
+        super().__init__(store="SimpleMemory", identifier="urn:memgraph:gates", bind_namespaces="none")
+        self.store.bind("mem", rdflib.URIRef(PREFIXES["mem"]))
+        for subject, predicate, value in triples:
+            self.store.add((_node(subject), _node(predicate), _node(value)), self)
 
     def query(self, query_object: Any, *arguments: Any, **options: Any) -> Any:
-        pending = [parseQuery(query_object)]
-        while pending:
-            part = pending.pop()
-            if isinstance(part, CompValue):
-                if part.name in ("ServiceGraphPattern", "DatasetClause"):
-                    raise ReportableRuntimeError("a shape's SPARQL may not use SERVICE or FROM")
-                pending.extend(part.values())
-            elif isinstance(part, Iterable) and not isinstance(part, str):
-                pending.extend(part)
-        return super().query(query_object, *arguments, **options)
+        return super().query(_local_query(query_object), *arguments, **options)
+
+
+# By predicate and subject, the values.
+_Values = dict[str, dict[str, list[str]]]
+
+
+class _Rule:
+    """A shape that has targets."""
+
+    def __init__(self, shape: Shape, graph: rdflib.Graph) -> None:
+        self.shape = shape
+        self.name = term_of(shape.node)
+        self.nodes, classes, own_classes, self.objects_of, self.subjects_of = (
+            [term_of(target) for target in targets] for targets in shape.target()
+        )
+        self.classes = classes + own_classes
+        path = graph.value(shape.node, SH.path)
+        is_simple = isinstance(path, rdflib.URIRef) and _OF_VALUES_ALONE.issuperset(graph.predicates(shape.node))
+        self.only_property = term_of(path) if is_simple else None
+        # Most writes give a shape the same few values, such as `true`. pyshacl is asked about these once.
+        self.accepted: set[tuple[str, ...]] = set()
+
+    def targets(self, data: _Values) -> set[str]:
+        found = set(self.nodes)
+        for predicate in self.subjects_of:
+            found.update(data.get(predicate, ()))
+        for predicate in self.objects_of:
+            found.update(*data.get(predicate, {}).values())
+        if self.classes:
+            classes = set(self.classes)
+            while subclasses := _subjects_with(data, _SUBCLASS_OF, classes) - classes:
+                classes |= subclasses
+            found |= _subjects_with(data, _TYPE, classes)
+        return found
+
+    def deciding_values(self, data: _Values, node: str) -> tuple[str, ...] | None:
+        """The values that alone decide the verdict on the node, if there are such."""
+        return tuple(data.get(self.only_property, {}).get(node, ())) if self.only_property else None
+
+    def accept(self, values: tuple[str, ...] | None) -> None:
+        if len(self.accepted) >= _MOST_REMEMBERED:
+            self.accepted.clear()
+        if values is not None and sum(map(len, values)) < _SHORT_TERM:
+            self.accepted.add(values)
+
+
+def _subjects_with(data: _Values, predicate: str, wanted: set[str]) -> set[str]:
+    return {subject for subject, values in data.get(predicate, {}).items() if not wanted.isdisjoint(values)}
 
 
 class Shapes:
-    """Parsed once. Of the base shapes, only those whose target occurs in the data are run."""
-
-    def __init__(self, base: Sequence[Path], own: Sequence[Path]) -> None:
-        self.has_own, self._own = bool(own), own
-        self._graph = graph = rdflib.Graph(bind_namespaces="core")
-        for quad in read_shapes([*base, *own]):
-            graph.add((_node(str(quad.subject)), _node(str(quad.predicate)), _node(from_oxigraph(quad.object))))
-        self._mentioned = {f"<{value}>" for value in graph.objects() if isinstance(value, rdflib.URIRef)} | {
-            f"<{RDF.type}>"
-        }
-        if (None, SH.target, None) in graph:  # pyshacl would pass over it, and the rule would never apply
-            raise self._faulty("sh:target is not supported. Use sh:targetClass or sh:targetSubjectsOf.")
+    def __init__(self, triples: Collection[Triple]) -> None:
+        self.graph = _Graph(triples)
+        if (None, SH.target, None) in self.graph:  # pyshacl would pass over it, and the rule would never apply
+            raise ValueError("sh:target is not supported. Use sh:targetClass or sh:targetSubjectsOf.")
         with _NOT_THREAD_SAFE:
-            try:
-                shapes = list(ShapesGraph(graph, logger=_QUIET).shapes)
-            except ReportableRuntimeError as error:
-                raise self._faulty(error) from error
-        self._targeted = [
-            (shape, {f"<{target}>" for kind in _TARGETS for target in graph.objects(shape.node, kind)})
-            for shape in sorted(shapes, key=lambda shape: str(shape.node))
-            if any((shape.node, kind, None) in graph for kind in _TARGETS) or shape.implicit_class_targets()
-        ]
-        self._constraints: dict[Any, list[Any]] = {}
-        self._subjects_of, self._instances_of = (
-            {shape: list(graph.objects(shape.node, kind)) for shape in shapes}
-            for kind in (SH.targetSubjectsOf, SH.targetClass)
-        )
+            self._parsed = ShapesGraph(self.graph, logger=_QUIET)
+            rules = [
+                _Rule(shape, self.graph) for shape in sorted(self._parsed.shapes, key=lambda shape: str(shape.node))
+            ]
+        self.rules = [rule for rule in rules if rule.nodes or rule.classes or rule.objects_of or rule.subjects_of]
+        self.named_terms = {value for _, _, value in triples} | {_TYPE, _SUBCLASS_OF}
 
-    def _faulty(self, error: object) -> StoreError:
-        files = ", ".join(map(str, self._own)) or "the installed ontology"
-        return StoreError(
-            f"A shape in {files} cannot be run: {str(error).splitlines()[0]} Mend or move it; reading still works.",
-            code="shapes",
-        )
-
-    def validate(self, focus: Sequence[Resource], context: Iterable[Resource] = ()) -> list[Finding]:
-        """Findings about the `focus` resources. `context` is more data for shapes that follow links."""
-        data = _LocalGraph(store="SimpleMemory", bind_namespaces="none")
-        present: set[str] = set()
-        for resource in (*focus, *context):
-            present.update(resource.properties, resource.terms("rdf:type"))
-            subject = _iri(ref(resource.id))
-            for predicate, values in resource.properties.items():
-                if self.has_own or predicate in self._mentioned:
-                    for value in values:
-                        data.add((subject, _iri(predicate), _node(value)))
-            for triple in resource.others if self.has_own else ():
-                subject_term, predicate, value = triple.split(" ", 2)
-                data.add((_iri(subject_term), _iri(predicate), _node(value)))
-        if self.has_own:
-            data.bind("mem", PREFIXES["mem"])
-        wanted, findings = {resource.id for resource in focus}, []
+    def validate(
+        self,
+        triples: Collection[Triple],
+        candidates: Mapping[str, Collection[str]] | None = None,
+        before_each_step: Callable[[], None] = lambda: None,
+    ) -> list[Violation]:
+        """A shape that `candidates` names judges only those of its targets that are listed there."""
+        data: _Values = defaultdict(lambda: defaultdict(list))
+        for subject, predicate, value in triples:
+            data[predicate][subject].append(value)
+        violations = []
         with _NOT_THREAD_SAFE:
-            for shape, targets in self._targeted:
-                if self.has_own or not targets or not targets.isdisjoint(present):
-                    try:
-                        reports = self._evaluate(shape, data)
-                    except Exception as error:  # a project's shape can fail in any way: a bad regex, bad SPARQL
-                        raise self._faulty(error) from error
-                    findings += [self._finding(shape.node, report[2]) for report in reports]
-        return [finding for finding in dict.fromkeys(findings) if finding.focus in wanted]
+            graph = _Graph(triples)
+            for rule in self.rules:
+                targets = rule.targets(data)
+                if candidates and rule.name in candidates:
+                    targets.intersection_update(candidates[rule.name])
+                nodes = sorted(node for node in targets if rule.deciding_values(data, node) not in rule.accepted)
+                for start in range(0, len(nodes), _NODES_AT_ONCE):
+                    before_each_step()
+                    step = nodes[start : start + _NODES_AT_ONCE]
+                    _, reports = rule.shape.validate(_EXECUTOR, graph, [_node(node) for node in step])
+                    violations += [self._violation(rule.shape.node, graph, report[2]) for report in reports]
+                    if not reports:
+                        for node in step:
+                            rule.accept(rule.deciding_values(data, node))
+        return violations
 
-    def _evaluate(self, shape: Any, data: rdflib.Graph) -> list[Any]:
-        """What Shape.validate does, but with each shape's constraints built once, which is most of its cost."""
-        if self.has_own or not (self._subjects_of[shape] or self._instances_of[shape]):
-            return list(shape.validate(_EXECUTOR, data)[1])
-        if shape not in self._constraints:
-            kinds = {CONSTRAINT_PARAMETERS_MAP.get(parameter) for parameter in self._graph.predicates(shape.node)}
-            self._constraints[shape] = [] if shape.deactivated else [kind(shape) for kind in kinds if kind]
-        focus = {node for target in self._subjects_of[shape] for node in data.subjects(target, None)}
-        focus |= {node for target in self._instances_of[shape] for node in data.subjects(RDF.type, target)}
-        values = shape.value_nodes(data, list(focus))
-        return [
-            report
-            for constraint in self._constraints[shape]
-            for report in constraint.evaluate(_EXECUTOR, data, values, [shape, constraint])[1]
-        ]
-
-    def _finding(self, shape: Any, triples: Iterable[tuple[Any, Any, Any]]) -> Finding:
+    def _violation(self, shape: Any, data: rdflib.Graph, triples: Iterable[tuple[Any, Any, Any]]) -> Violation:
         result = {key: value[1] if isinstance(value, tuple) else value for _, key, value in triples}
-        group, path = self._graph.value(shape, SH.group), result.get(SH.resultPath)
-        gate = self._graph.value(group, RDFS.label) if group else None
+        focus, component = result[SH.focusNode], result[SH.sourceConstraintComponent]
+        values = 0
+        if component == SH.MaxCountConstraintComponent:
+            source = self._parsed.lookup_shape_from_node(result[SH.sourceShape])
+            values = len(source.value_nodes(data, [focus])[focus])
+        parts = (SH.sourceShape, SH.sourceConstraintComponent, SH.sourceConstraint, SH.resultPath, SH.value)
+        constraint = " ".join(str(result.get(part)) for part in parts)
+        return Violation(self._finding(shape, result), term_of(focus), constraint, values)
+
+    def _finding(self, shape: Any, result: dict[Any, Any]) -> Finding:
+        group, path = self.graph.value(shape, SH.group), result.get(SH.resultPath)
+        gate = self.graph.value(group, RDFS.label) if group else None
         unworded = f"It does not meet {shape}." if isinstance(shape, rdflib.URIRef) else _NO_MESSAGE
         message = str(result.get(SH.resultMessage) or unworded).replace(f"<{result[SH.focusNode]}>", "it")
         return Finding(

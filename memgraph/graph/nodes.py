@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memgraph.errors import InvalidInput, Refused
+from memgraph.graph import queries
 from memgraph.graph.properties import GATES
 from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.graph.transaction import Transaction, settle
@@ -66,10 +67,16 @@ def set_trigger(node: Resource, trigger: str) -> None:
     settle(node, "trigger")
 
 
+def reclassify(node: Resource, trigger: str) -> None:
+    """A typed resource that takes another trigger becomes reasoning, and the gates judge it as such."""
+    if fold(trigger) != node.text("trigger"):
+        node.set(Sys.REASONING, True)
+    set_trigger(node, trigger)
+
+
 def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
     """The node of this model and name, or a new one whose id every branch would agree on. Not staged."""
-    same = "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind = 0) AND model = ? AND NOT forgotten"
-    found = tx.nodes(same, fold(name), model)
+    found = queries.nodes_named(tx, name, model)
     found = [node for node in found if tx.is_current(node)] or found
     found = [node for node in found if node.name == tidy_name(name)] or found
     if len(found) > 1:
@@ -80,7 +87,7 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
         )
     if found:
         return tx.content(found[0].id)
-    if tx.schema.model(GENERIC_MODEL) and len(untyped := tx.nodes(same, fold(name), GENERIC_MODEL)) == 1:
+    if tx.schema.model(GENERIC_MODEL) and len(untyped := queries.nodes_named(tx, name, GENERIC_MODEL)) == 1:
         node = tx.content(untyped[0].id)
         node.set("rdf:type", term(model))
     else:

@@ -49,6 +49,8 @@ class Transaction(View):
         self.step = ""
         # What was written, and for which model, where a link's end is no node. The gate will refuse the link.
         self.missing: dict[str, tuple[str, str | None]] = {}
+        # By id, the triples that a feature's own operation staged, which its review lets through.
+        self.approved: dict[str, list[str]] = {}
         self.twin_overrides: set[str] = set()
         self.twin_threshold: float | None = None
         # Lets the Unique gate see meaning too; see gates.twins.Paraphrases.

@@ -34,11 +34,13 @@ def transact(session: Session, work: Callable[[Transaction], T], project: Projec
     """`work` may be run more than once, so it must only stage."""
     # The gates and the reviews are slow to import, so they come before the lock is taken.
     from memgraph.gates.judge import judge_transaction
+    from memgraph.gates.own_shapes import own_shapes
 
     session.rights.require_writable()
     reviews = all_reviews()
     target = project or session.project
     session.consulted[target.path] = target
+    own_shapes(target)
 
     def stage(tx: Transaction) -> T:
         session.staging = tx

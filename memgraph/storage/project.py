@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from memgraph.errors import StoreError
 from memgraph.limits import Limits
@@ -51,6 +51,8 @@ class Project:
         self.cache = CacheFolder(path, reserved=reserved)
         self.problems: list[Problem] = []
         self.behind = False
+        # What higher layers keep for this project, by name. Each has a `close` method, and is closed with it.
+        self.attached: dict[str, Any] = {}
         self._progress = progress
         self._index: Index | None = None
         self._memory_only = False
@@ -76,6 +78,8 @@ class Project:
         with self._mutex:
             self._publisher.finish()
             self._detach()
+            while self.attached:
+                self.attached.popitem()[1].close()
 
     def read(self, work: Callable[[Index], T]) -> T:
         """Run `work` on a current snapshot. It is run again if the index turns out to need mending."""

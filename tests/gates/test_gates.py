@@ -1,4 +1,5 @@
 import json
+import logging
 import re
 import subprocess
 import sys
@@ -9,7 +10,8 @@ import rdflib
 from support import cli, commit_files, concept, connect, link, step, store_resource
 
 from memgraph import Refused, StoreError
-from memgraph.gates import shapes
+from memgraph.gates import shapes, thresholds
+from memgraph.gates.judge import judge_project
 from memgraph.storage import ontology
 
 SH = rdflib.namespace.SH
@@ -36,6 +38,8 @@ RED_CELLS = [
     ("UnderstandingPresent", linked(step("graph_add_concept", title="Bare", trigger="surprise", why="w"))),
     ("WhyPresent", linked(step("graph_add_concept", title="Bare", trigger="surprise", understanding="u"))),
     ("WhyPresent", [step("graph_connect", from_="Ada", to="Redis", type="uses")]),
+    ("ReasoningHasUnderstanding", [step("node_set_metadata", node="Stuck jobs", metadata={"understanding": None})]),
+    ("ReasoningHasWhy", [step("node_set_metadata", node="Stuck jobs", metadata={"why": None})]),
     ("DecisionHasRationale", resource("Decision", name="Use Redis")),
     ("PatternHasDescription", resource("Pattern", name="Retry")),
     ("ReferenceHasTarget", linked(concept("A paper", "reference"))),
@@ -66,10 +70,10 @@ def delete_shape(monkeypatch, tmp_path):
         assert (rdflib.URIRef(PURE + name), None, None) in graph
         graph.remove((rdflib.URIRef(PURE + name), None, None)).serialize(tmp_path / "fewer.ttl")
         monkeypatch.setattr(ontology, "shape_files", lambda: [tmp_path / "fewer.ttl"])
-        shapes._load.cache_clear()
+        shapes.builtin_shapes.cache_clear()
 
     yield delete
-    shapes._load.cache_clear()
+    shapes.builtin_shapes.cache_clear()
 
 
 @pytest.mark.parametrize(("shape", "operations"), RED_CELLS)
@@ -274,3 +278,107 @@ def test_going_back_to_a_superseded_belief(harbour):
         harbour.batch([back])
     harbour.batch([back, step("graph_disconnect", from_="Push", to="Poll the queue")])
     assert harbour.recall("Poll the queue").status == "current"
+
+
+def test_the_thresholds_are_those_of_the_shapes():
+    graph = rdflib.Graph()
+    for path in ontology.shape_files():
+        graph.parse(path)
+    stated = [float(graph.value(rdflib.URIRef(PURE + name), SH.maxExclusive)) for name in ("NoTwin", "NoSimilarNode")]
+    assert [thresholds.twin(), thresholds.similar()] == stated
+
+
+def refused_by(refusal):
+    return {finding["shape"].removeprefix(PURE) for finding in refusal.value.details["findings"]}
+
+
+def checked(memory):
+    return memory._session.read(lambda view: [*judge_project(view)])
+
+
+def reds(memory):
+    return [finding for finding in checked(memory) if finding.level == "RED"]
+
+
+@pytest.mark.parametrize(
+    "operations",
+    [
+        resource("Technology", name="Flask", purePython=True),
+        linked(concept("Rated", pure={"expansive": "green"})),
+        [connect("Ada", "Redis", "uses")],
+    ],
+)
+def test_a_batch_rated_red_is_refused_whatever_it_holds(harbour, operations):
+    batch = {"operations": operations, "commit_message": "m"}
+    with pytest.raises(Refused) as refusal:
+        harbour.call("graph_batch", {**batch, "pure": {"unique": "red"}})
+    assert refused_by(refusal) == {"AuthorRatedUnique"}
+    assert harbour.call("graph_batch", {**batch, "pure": {"unique": "yellow"}}).commit
+
+
+def test_a_resource_that_takes_a_trigger_is_judged_as_reasoning(harbour):
+    store_resource(harbour, "Insight", "Load is cyclic")
+    reclassify = step("node_set_trigger", node="Load is cyclic", trigger="hypothesis")
+    with pytest.raises(Refused) as refusal:
+        harbour.batch([reclassify], "m")
+    assert refused_by(refusal) == {"ReasoningHasUnderstanding", "ReasoningHasWhy", "ReachesGraph"}
+    link(harbour, "Load is cyclic", "affects", "Harbour")
+    store_resource(harbour, "Insight", "Load is cyclic", understanding="It peaks on the hour.", why="Capacity")
+    assert harbour.batch([reclassify], "m").commit
+    assert reds(harbour) == []
+
+
+def test_a_node_made_with_its_only_neighbour_can_become_reasoning_later(harbour):
+    made = resource("Insight", name="Load is cyclic", understanding="It peaks on the hour.", why="Capacity")
+    harbour.batch([*made, *resource("Task", name="Plot the load"), connect("$0.id", "$1.id")], "m")
+    harbour.call("node_set_trigger", {"node": "Load is cyclic", "trigger": "hypothesis"})
+    assert reds(harbour) == []
+
+
+def test_a_bare_question_does_not_become_a_bare_hypothesis(harbour):
+    harbour.batch(linked(step("graph_question", question="Is load cyclic?")), "m")
+    with pytest.raises(Refused) as refusal:
+        harbour.call("node_set_trigger", {"node": "Is load cyclic?", "trigger": "hypothesis"})
+    assert refused_by(refusal) == {"ReasoningHasUnderstanding", "ReasoningHasWhy"}
+
+
+@pytest.mark.parametrize("dates", [{"linkValidFrom": "2090-01-01"}, {"linkValidUntil": "2090-01-01"}])
+def test_a_link_counts_until_it_ends(harbour, dates):
+    bo = store_resource(harbour, "Person", "Bo").id
+    assert [finding.path for finding in checked(harbour) if finding.focus == bo] == ["fact:linked"]
+    link(harbour, "Bo", "supersedes", "Ada", metadata=dates)
+    assert [finding for finding in checked(harbour) if finding.focus == bo] == []
+    for back in ({}, dates):
+        with pytest.raises(Refused) as refusal:
+            link(harbour, "Ada", "supersedes", "Bo", metadata=back)
+        assert refused_by(refusal) == {"NoCircle"}
+
+
+def test_an_edit_cannot_make_a_twin(seeded):
+    seeded.batch(linked(concept("Leases")), "m")
+    store_resource(seeded, "Technology", "Valkey")
+    for edit in (
+        step("graph_revise", node="Leases", understanding=TEXT, why="w"),
+        step("node_set_metadata", node="Redis", metadata={"aliases": ["Valkey"]}),
+    ):
+        with pytest.raises(Refused) as refusal:
+            seeded.batch([edit], "m")
+        assert refused_by(refusal) == {"NoTwin"}
+    assert reds(seeded) == []
+
+
+def test_forgetting_may_revive_a_twin_and_says_so(seeded):
+    seeded.call("graph_supersede", {"old": "Stuck jobs", "new_name": "Leases", "new_understanding": "u", "why": "w"})
+    seeded.batch(linked(concept("Locks outlive a crash", understanding=TEXT)), "m")
+    result = seeded.batch([step("graph_archive", node="Leases", reason="Wrong")], "m")
+    assert "YELLOW Unique" in [remark["heading"] for remark in result.remarks]
+    assert reds(seeded) == []
+
+
+def test_the_gates_change_nothing_in_the_host_program(harbour, monkeypatch, caplog):
+    monkeypatch.setattr(rdflib, "NORMALIZE_LITERALS", False)
+    store_resource(harbour, "Person", "Bo")
+    shapes.builtin_shapes().validate([("<urn:a>", "<urn:memgraph:ns:name>", f'"x"^^<{rdflib.XSD.integer}>')])
+    logger = logging.getLogger("rdflib.term")
+    assert (rdflib.NORMALIZE_LITERALS, logger.level, logger.filters) == (False, logging.NOTSET, [])
+    assert caplog.records == []

@@ -75,10 +75,10 @@ def test_kills_at_random_moments(store):
 
 # Forks once per step, so that Python and pyshacl are loaded once.
 CRASH_AT_EACH_STEP = """
-import os, sys, itertools, writer, memgraph.gates.judge as judge, pathlib
+import os, sys, itertools, writer, memgraph.gates.judge, memgraph.gates.shapes as shapes, pathlib
 from memgraph.runtime.registry import all_operations
 store, stride = sys.argv[1], int(sys.argv[2])
-all_operations(), judge.shapes_for(pathlib.Path(store)), writer.publish_often()
+all_operations(), shapes.builtin_shapes(), writer.publish_often()
 for step in itertools.count(1, stride):
     if not (child := os.fork()):
         with writer.Memory(store) as memory:

@@ -49,7 +49,8 @@ def check_project(session: Session, since: str | None = None) -> Result:
     """
     from memgraph.features.state.rules import judge_stored
     from memgraph.features.state.since import Since, changes_since
-    from memgraph.gates.judge import IMPORTED, judge_project
+    from memgraph.gates.judge import judge_project
+    from memgraph.gates.validation import is_imported
 
     def inspect(view: View) -> Result:
         own: list[Finding] = []
@@ -58,7 +59,7 @@ def check_project(session: Session, since: str | None = None) -> Result:
         for finding in (*judge_project(view), *judge_stored(view)):
             if finding.gate == "I1" and finding.focus in recent.written:
                 finding = finding._replace(level=RED)
-            kept_in = imported if view.content(finding.focus).flag(IMPORTED) else own
+            kept_in = imported if is_imported(view, finding.focus) else own
             kept_in.append(_without_doubts(view, finding))
         red = [finding for finding in own if finding.level == RED]
         yellow = [finding for finding in own if finding.level != RED]

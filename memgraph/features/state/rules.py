@@ -117,11 +117,11 @@ def _measure_record(view: View, subject: Subject, node: Resource) -> None:
 
 def _objection_to_name(view: View, name: str) -> str:
     """The gates would otherwise refuse the whole reconcile, long after the author has gone."""
-    from memgraph.gates.shapes import shapes_for
+    from memgraph.gates.validation import validate_alone
 
     probe = Resource("claim")
     probe.set("name", title_of(name))
-    findings = shapes_for(view.project.path).validate([probe])
+    findings = validate_alone(view, [probe])
     return next((finding.message for finding in findings if finding.level == RED and finding.path == "name"), "")
 
 
@@ -133,17 +133,14 @@ def _measure_mark(view: View, subject: Subject, root: ViewRoot) -> None:
 
 
 def judge(view: View, subjects: Iterable[Subject]) -> list[Finding]:
-    from memgraph.gates.shapes import shapes_for
+    from memgraph.gates.validation import validate_alone
 
     measured = {subject.resource.id: subject for subject in subjects if subject.resource.properties}
     if not measured:
         return []
     return [
-        finding._replace(
-            subject=describe(view, finding.focus),
-            message=f"{finding.message} {measured[finding.focus].advice.get(finding.path, '')}".strip(),
-        )
-        for finding in shapes_for(view.project.path).validate([subject.resource for subject in measured.values()])
+        measured[finding.focus].explain(finding)._replace(subject=describe(view, finding.focus))
+        for finding in validate_alone(view, [subject.resource for subject in measured.values()])
     ]
 
 

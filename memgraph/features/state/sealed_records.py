@@ -1,11 +1,10 @@
 """Keeps every operation but their own away from records and views."""
 
-from memgraph.errors import Refused
 from memgraph.features.state import rules
 from memgraph.features.state.model import DEAD_END, EPOCH, RECEIPT, RECORD, SEALED, STATE
 from memgraph.features.state.writing import RECONCILES, is_approved
 from memgraph.gates.facts import Subject
-from memgraph.gates.findings import RED
+from memgraph.gates.findings import RED, refusal
 from memgraph.graph.history import is_structural
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Change, Transaction
@@ -15,7 +14,6 @@ from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.wording import first_few
 
 _OURS = (RECORD, STATE, DEAD_END, RECEIPT, EPOCH)
 # Links that would change how a claim or record reads, or where it stands, from outside it.
@@ -31,11 +29,7 @@ def review(tx: Transaction, session: Session) -> list[Remark]:
             subjects += _review_node(tx, change)
     findings = rules.judge(tx, subjects)
     if reds := [finding for finding in findings if finding.level == RED]:
-        raise Refused(
-            "Refused; nothing was stored.\n" + first_few(list(map(str, reds)), 8, "\n"),
-            code="gate",
-            findings=[finding.data() for finding in reds],
-        )
+        raise refusal(reds)
     return [finding.remark() for finding in findings]
 
 
@@ -71,11 +65,7 @@ def _review_node(tx: Transaction, change: Change) -> list[Subject]:
 def _review_link(tx: Transaction, change: Change) -> list[Subject]:
     link = change.latest
     source, relation, target = link.text("linkSource"), link.text("linkRelation"), link.text("linkTarget")
-    ends = dict(
-        tx.catalog.rows(
-            "SELECT id, type FROM graphs WHERE id IN (?, ?) AND type IN (?, ?, ?)", source, target, *_OURS[:3]
-        )
-    )
+    ends = {node.id for node in map(tx.node, (source, target)) if node and node.model in (RECORD, STATE, DEAD_END)}
     if not ends or _is_import(change) or (change.after and is_approved(tx, change.after)):
         return []
     start, end = (tx.get(node) if node in ends else None for node in (source, target))

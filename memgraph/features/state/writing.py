@@ -1,7 +1,5 @@
 """The only way to stage a record, a claim or a dead end. The review refuses what came any other way."""
 
-from weakref import WeakKeyDictionary
-
 from memgraph.features.state.companions import MIRROR, mirror_link, wanted_links
 from memgraph.graph.links import WORLD_CHANGE, close_link
 from memgraph.graph.transaction import Transaction
@@ -13,17 +11,16 @@ from memgraph.storage.vocabulary import Sys
 # On a commit: the views it reconciled.
 RECONCILES = Sys.RECONCILES
 _KEPT = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
-_approved: WeakKeyDictionary[Transaction, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 def approve(tx: Transaction, resource: Resource) -> None:
     """Stage exactly this content. A later operation of the batch that alters it is still refused."""
     tx.put(resource)
-    _approved.setdefault(tx, {})[resource.id] = resource.triples()
+    tx.approved[resource.id] = resource.triples()
 
 
 def is_approved(tx: Transaction, resource: Resource) -> bool:
-    return _approved.get(tx, {}).get(resource.id) == resource.triples()
+    return tx.approved.get(resource.id) == resource.triples()
 
 
 def stage(tx: Transaction, node: Resource, earlier_form: Resource | None = None) -> None:

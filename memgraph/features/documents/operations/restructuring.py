@@ -96,9 +96,9 @@ def doc_split(
 
 
 def _is_placeholder(tx: Transaction, piece: Resource) -> bool:
-    from memgraph.gates.shapes import shapes_for
+    from memgraph.gates.validation import validate_alone
 
-    return any(found.shape.endswith(":NameNotPlaceholder") for found in shapes_for(tx.project.path).validate([piece]))
+    return any(found.shape.endswith(":NameNotPlaceholder") for found in validate_alone(tx, [piece]))
 
 
 def _headings(lines: list[str]) -> dict[int, str]:

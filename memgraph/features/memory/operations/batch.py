@@ -7,7 +7,9 @@ from functools import partial
 from typing import Annotated, Any, NotRequired, TypedDict
 
 from memgraph.errors import InvalidInput, MemgraphError
+from memgraph.gates.findings import RED, refusal
 from memgraph.graph.nodes import rate
+from memgraph.graph.properties import GATES
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import bind
@@ -17,6 +19,7 @@ from memgraph.runtime.result import Record, Result
 from memgraph.runtime.runner import allowed_operation
 from memgraph.runtime.session import Session
 from memgraph.runtime.writing import write
+from memgraph.storage.resource import Resource
 
 _BACK_REFERENCE = re.compile(r"\$(\d{1,6})\.([A-Za-z_]\w*)")
 _TOOL_KEYS, _PARAMS_KEYS = ("tool", "op", "operation", "name"), ("params", "arguments", "args", "parameters")
@@ -126,13 +129,30 @@ def graph_batch(
         tx.twin_threshold = warningThreshold
         if ignoreWarnings:
             tx.twin_overrides.update(tx.changes)
-        for node in [tx.content(graph) for graph in tx.changes if pure and tx.is_new(graph) and tx.node(graph)]:
-            if not any("pure" in predicate for predicate in node.properties):
-                rate(node, pure)
-                tx.put(node)
+        if pure:
+            _rate_batch(tx, pure)
         return result
 
     return write(session, run)
+
+
+def _rate_batch(tx: Transaction, pure: dict[str, Any]) -> None:
+    """Each new node takes the batch's rating for the gates that it has no rating for."""
+    from memgraph.gates.validation import validate_alone
+
+    ratings = Resource("batch")
+    rate(ratings, pure)
+    nodes = [tx.content(graph) for graph in tx.changes if tx.is_new(graph) and tx.node(graph)]
+    for node in nodes:
+        for gate in GATES:
+            if ratings.has(f"pure{gate}") and not node.has(f"pure{gate}"):
+                node.set(f"pure{gate}", ratings.value(f"pure{gate}"))
+                node.set(f"pure{gate}Reason", ratings.value(f"pure{gate}Reason"))
+        tx.put(node)
+    if not nodes:  # nothing carries the rating to the gates
+        reds = [finding for finding in validate_alone(tx, [ratings]) if finding.level == RED]
+        if reds:
+            raise refusal([finding._replace(subject="The batch") for finding in reds])
 
 
 class _Batch:

@@ -113,14 +113,14 @@ def graph_add_reference(
     example={"node": "Poll the queue", "trigger": "hypothesis"},
 )
 def node_set_trigger(tx: Transaction, *, node: str, trigger: str) -> Result:
-    """Reclassify a node.
+    """Reclassify a node. It is then judged as reasoning: it needs an understanding, a why and a link.
 
     Args:
         node: The node.
         trigger: Its new trigger.
     """
     resource = tx.content(resolve(tx, node).id)
-    nodes.set_trigger(resource, trigger)
+    nodes.reclassify(resource, trigger)
     return stage_node(tx, resource, "Reclassified")
 
 

@@ -1,0 +1,47 @@
+"""What the gates ask the catalog. A link counts here from when it is written until it ends, even before it begins."""
+
+import json
+from collections.abc import Iterator
+
+from memgraph.graph.view import View
+from memgraph.storage.index.catalog import pack, unpack
+from memgraph.storage.resource import Resource
+
+NOT_ENDED = ("open", "scheduled")
+
+_LINKS_OF = f"""
+SELECT relation FROM links WHERE source = ?1 AND target != ?1 AND state IN {NOT_ENDED}
+UNION ALL SELECT relation FROM links WHERE target = ?1 AND source != ?1 AND state IN {NOT_ENDED}"""
+_HAS_LINK = f"SELECT 1 FROM ({_LINKS_OF}) WHERE relation NOT IN (SELECT value FROM json_each(?2)) LIMIT 1"
+# Walks against the links, because a new successor has nothing above it.
+_LEADS_TO = f"""
+WITH RECURSIVE above(id) AS (
+    SELECT ?3 UNION
+    SELECT source FROM above CROSS JOIN links ON target = above.id AND relation = ?2 AND state IN {NOT_ENDED})
+SELECT 1 FROM above WHERE id = ?1"""
+_RESOURCES = "SELECT id, body FROM graphs WHERE body IS NOT NULL AND type != 'Commit'"
+
+
+def has_link(view: View, node_id: str, except_relations: list[str]) -> bool:
+    """To or from another node."""
+    return bool(view.catalog.scalar(_HAS_LINK, node_id, json.dumps(except_relations)))
+
+
+def leads_to(view: View, start: str, relation: str, end: str) -> bool:
+    """In any number of steps, or none."""
+    return bool(view.catalog.scalar(_LEADS_TO, start, relation, end))
+
+
+def some_reasoning(view: View, most: int) -> list[str]:
+    return view.catalog.column("SELECT id FROM nodes WHERE reasoning AND forgotten = 0 LIMIT ?", most)
+
+
+def all_resources(view: View) -> Iterator[Resource]:
+    """Without the commits."""
+    return (unpack(*row) for row in view.catalog.execute(f"{_RESOURCES} ORDER BY id"))
+
+
+def resources_stating(view: View, terms: str) -> list[Resource]:
+    """Those whose N-Triples hold this text, their own IRI aside. It reads the whole table."""
+    rows = view.catalog.rows(f"{_RESOURCES} AND instr(body, ?)", pack("", [terms]))
+    return [unpack(*row) for row in rows]
