@@ -167,7 +167,8 @@ class _Rule:
         self.shape = shape
         self.name = term_of(shape.node)
         self.nodes, classes, own_classes, self.objects_of, self.subjects_of = (
-            [term_of(target) for target in targets] for targets in shape.target()
+            [term_of(target) for target in targets]
+            for targets in shape.target()  # type: ignore[no-untyped-call]
         )
         self.classes = classes + own_classes
         path = graph.value(shape.node, SH.path)
