@@ -10,6 +10,7 @@ import pytest
 from histories import DECISIONS, PEOPLE, QUESTIONS, write_history
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
+from support import commit_files
 
 from memgraph import Memory
 from memgraph.facades.web.app import web_routes
@@ -241,3 +242,42 @@ def test_web_graph_now_and_once_that_is_the_past(world):
         }
         drawn = sorted((name[link["source"]], name[link["target"]]) for link in graph["links"])
         assert drawn == sorted((source, target) for source, _, target in truth.links)
+
+
+@pytest.fixture
+def claims(memory, store):
+    """Parser was broken and is fixed, and Lexer says of itself that it is superseded. Gives the fix's commit."""
+    fixed = None
+    for title, impacts in (
+        ("Found a leak", ["NEW parser — broken: It leaks.", "NEW lexer — working: It splits words."]),
+        ("Merged the lexer into the parser", ["lexer — superseded: It is gone."]),
+        ("Freed the buffers", ["parser — working: It no longer leaks."]),
+    ):
+        fixed = memory.call("state_record", {"title": title, "impacts": impacts})["commit"]["id"]
+        memory.call("state_reconcile", {"expect": memory.call("state_pending").version})
+    with Session(Settings(store)) as session:
+        yield World(None, memory, session), fixed
+
+
+def test_a_claim_that_says_it_is_superseded_is_outdated(claims):
+    world, _ = claims
+    for tool, arguments in (("memory_recall", {"name": "Lexer"}), ("graph_context", {"nodeId": "Lexer"})):
+        assert shown_in(world.call(tool, **arguments).text)["Lexer"] == ("superseded", False)
+    assert "Lexer" in names_of(world.call("graph_understand", task="Change the lexer").outdated)
+    assert names_of(world.call("graph_analyze", show_evolution=True).superseded) == {"Lexer"}
+    now = world.web("graph")
+    for graph in (now, world.web("graph", position=now["position"] - 1)):
+        assert {node["name"] for node in graph["nodes"] if node["status"] == "superseded"} == {"Lexer"}
+
+
+def test_a_claim_whose_evidence_was_reverted_is_in_doubt(claims, store):
+    world, fixed = claims
+    assert "Working:\n- Parser" in world.call("state_orient").text
+    [file] = [path for path in commit_files(store) if fixed in path.name]
+    file.unlink()
+    brief = world.call("state_orient").text
+    assert "In doubt:\n- Parser" in brief and "Working" not in brief
+    for text in (brief, world.memory.recall("Parser").text, world.call("graph_context", nodeId="Parser").text):
+        assert shown_in(text)["Parser"] == ("current", True), text
+    assert [doubt["code"] for doubt in world.web("home")["doubts"][0]["doubts"]] == ["lost_evidence"]
+    assert not check_project(world.session).ok
