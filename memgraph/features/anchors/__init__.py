@@ -1,0 +1,1 @@
+"""Notes that are tied to code: anchoring them, finding the stale ones, and confirming them."""

@@ -1,0 +1,25 @@
+"""Which working tree a project's anchors are about."""
+
+from pathlib import Path
+
+from memgraph.runtime.settings import Settings
+from memgraph.storage.stores import STORE_FOLDER, repository_project, repository_root
+
+
+def checkout_root(settings: Settings, project: Path) -> Path | None:
+    """None where it is not known, or where callers must not reach the host's files."""
+    if settings.shared_server:
+        return None
+    store, folder = project.parent, settings.working_folder
+    working = repository_root(folder) if folder else None
+    if store == settings.personal_store:  # which may lie in a repository of dotfiles
+        if working and project.name == repository_project(working):
+            return working
+        is_chosen = store == settings.store and project.name == settings.project
+        return (working or folder) if is_chosen else None
+    home = repository_root(store)
+    if home and working and home != working and repository_project(home) == repository_project(working):
+        return working  # a worktree is checked against its own files
+    if home or store.name == STORE_FOLDER:
+        return home or store.parent
+    return (working or folder) if store == settings.store else None
