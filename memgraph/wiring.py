@@ -11,6 +11,7 @@ class Feature(NamedTuple):
 
 # Reviews run in this order, and their remarks reach the reply in it.
 FEATURES = (
+    Feature("anchors", operations=("anchoring",), reviews=("reviews",)),
     Feature("state", operations=("records", "why"), reviews=("dead_end_guard", "sealed_records")),
     Feature(
         "documents",

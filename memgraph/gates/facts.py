@@ -119,7 +119,7 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
 def _measure_node(view: View, subject: Subject) -> None:
     node = subject.resource
     generic = [relation.name for relation in view.schema.relations.values() if relation.source.flag("generic")]
-    specific = queries.has_link(view, node.id, generic)
+    specific = node.has(Sys.ANCHOR) or queries.has_link(view, node.id, generic)
     linked = specific or queries.has_link(view, node.id, [])
     if linked:
         subject.fact("onlyGenericLinks", not specific)

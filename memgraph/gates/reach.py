@@ -25,7 +25,8 @@ def reach_of_new_reasoning(tx: Transaction) -> dict[str, bool]:
             neighbours.setdefault(link.target, set()).add(link.source)
     new = created.union(reasoning)
     # A missing end counts, so that the refusal names the missing end alone.
-    reached = _spread(neighbours.keys() - new, neighbours)
+    anchored = {node for node in reasoning if tx.content(node).has(Sys.ANCHOR)}  # its file was there before it
+    reached = _spread((neighbours.keys() - new) | anchored, neighbours)
     if reached.isdisjoint(reasoning) and new.issuperset(queries.some_reasoning(tx, len(reasoning) + 1)):
         founder = tx.content(reasoning[0])
         founder.set(Sys.FOUNDS_GRAPH, True)
@@ -56,6 +57,8 @@ def ever_reached(view: View, node_id: str) -> bool:
     while pending:
         node = view.get(pending.pop())
         if not node or node.flag(Sys.FOUNDS_GRAPH) or node.text("prov:wasGeneratedBy") != origin:
+            return True
+        if node.has(Sys.ANCHOR):
             return True
         fresh = {link.other_end(node.id) for link in view.links_of(node.id, state=None)} - seen
         seen |= fresh

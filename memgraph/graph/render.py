@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph import validity
+from memgraph.storage.anchors import ANCHORED
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
 
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
 CURRENT, FORGOTTEN, SUPERSEDED, INVALIDATED = "current", "forgotten", "superseded", "invalidated"
 _LONGEST_NAME = 200
 # Most nodes have no doubts, and this tells so in one statement.
-_MAY_BE_IN_DOUBT = """
+_MAY_BE_IN_DOUBT = f"""
 SELECT EXISTS(SELECT 1 FROM graphs WHERE conflicted),
     EXISTS(SELECT 1 FROM link_rows WHERE source = ?1 AND relation = 'supersedes')
-    OR EXISTS(SELECT 1 FROM link_rows WHERE target = ?1 AND relation = 'supersedes')"""
+    OR EXISTS(SELECT 1 FROM link_rows WHERE target = ?1 AND relation = 'supersedes'),
+    EXISTS(SELECT 1 FROM attributes WHERE name = '{ANCHORED}' AND value = ?1)"""
 _IN_MERGE_CONFLICT = (
     "SELECT 1 FROM graphs LEFT JOIN link_rows USING(id) WHERE conflicted AND ?1 IN (graphs.id, source) LIMIT 1"
 )
@@ -27,7 +29,7 @@ class Standing(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    code: str  # merge_conflict, rival_successors or lost_evidence
+    code: str  # merge_conflict, rival_successors, lost_evidence or stale
     text: str
     heading: str = "CONFLICT"
 
@@ -68,14 +70,23 @@ def doubts(view: "View", node: "Node") -> list[Doubt]:
     if node.forgotten:
         return []
     found = []
-    project_has_conflicts, is_in_a_chain = view.catalog.rows(_MAY_BE_IN_DOUBT, node.id)[0]
+    project_has_conflicts, is_in_a_chain, is_anchored = view.catalog.rows(_MAY_BE_IN_DOUBT, node.id)[0]
     if project_has_conflicts and view.catalog.scalar(_IN_MERGE_CONFLICT, node.id):
         found.append(Doubt("merge_conflict", "two branches disagree about it"))
     if is_in_a_chain:
         found += _rivalries(view, node)
     if node.model == "State" and (lost := lost_evidence(view, node)):
         found.append(Doubt("lost_evidence", f"this checkout lacks {count(len(lost), 'node')} that it cites"))
+    if is_anchored and view.is_current(node):
+        found += _staleness(view, node)
     return found
+
+
+def _staleness(view: "View", node: "Node") -> list[Doubt]:
+    from memgraph.graph.anchors.staleness import what_changed  # only anchored nodes pay for this import
+
+    changed = what_changed(view, node.id)
+    return [Doubt("stale", changed, "stale")] if changed else []
 
 
 def lost_evidence(view: "View", claim: "Node") -> list[str]:

@@ -129,7 +129,7 @@ class Transaction(View):
             elif resource.has("name"):
                 verb = "Add" if change.before is None else "Forget" if resource.flag("invalidated") else "Update"
                 parts.append(f"{verb} {resource.type} {resource.text('name')}")
-            elif graph != PROJECT_GRAPH:
+            elif graph != PROJECT_GRAPH and resource.type != Sys.FILE_CLASS:
                 parts.append(f"Update {resource.type.rpartition(':')[2]} {self.short(graph)}")
         return (
             "; ".join(parts[:3]) + (f"; and {len(parts) - 3} more" if len(parts) > 3 else "") or "Describe the project"

@@ -1,10 +1,10 @@
 """A consistent snapshot of one project, and the lookups every operation needs."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph import render, validity
 from memgraph.graph.schema import Schema
@@ -15,6 +15,9 @@ from memgraph.storage.ontology import properties_marked
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
+
+if TYPE_CHECKING:
+    from memgraph.graph.anchors.checkout import Checkout
 
 SHORT_ID_LENGTH = 8
 NODE_COLUMNS = "nodes.id, nodes.name, model, trigger, agent, created, reasoning, forgotten"
@@ -52,9 +55,17 @@ class Link(NamedTuple):
 
 
 class View:
+    # Set by the session, which knows where the repository is.
+    find_checkout: Callable[[], "Checkout | None"] | None = None
+
     def __init__(self, project: Project, index: Index, now: datetime) -> None:
         self.project, self.index, self.catalog, self.now = project, index, index.catalog, now
         self.catalog.set_moment(now)
+
+    @cached_property
+    def checkout(self) -> "Checkout | None":
+        """The working tree that anchors are checked against, if there is one."""
+        return self.find_checkout() if self.find_checkout else None
 
     @cached_property
     def schema(self) -> Schema:

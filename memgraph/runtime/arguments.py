@@ -24,6 +24,8 @@ COMMON = {
     "agent_name": Parameter("agent_name", "agent_name", str | None, None, "Who writes. Default: the client's name."),
     "dry_run": Parameter("dry_run", "dry_run", bool, False, "Run the gates and report, but store nothing."),
 }
+# Every write that stages a node takes this too. It stays out of tool lists, where it would be paid for many times.
+_FILES = Parameter("files", "files", list[str] | None, None, "Files, folders, globs or PATH#SYMBOL to anchor it to.")
 
 
 def common_parameters(operation: Operation) -> dict[str, Parameter]:
@@ -36,6 +38,8 @@ def _spellings(operation: Operation) -> dict[str, Parameter]:
     accepted = {"agent_name": COMMON["agent_name"]} | common_parameters(operation) | operation.parameters
     if operation.kind is Kind.BATCH:  # a batch of reads has pages like any read
         accepted["page"] = COMMON["page"]
+    if operation.kind in (Kind.WRITE, Kind.PREPARED_WRITE):
+        accepted.setdefault(_FILES.name, _FILES)
     loose = {key: accepted[name] for key, name in spellings(accepted).items()}
     accepted |= {alias: accepted[name] for alias, name in operation.aliases.items()}
     return loose | {fold_key(name): parameter for name, parameter in accepted.items()} | accepted
@@ -58,7 +62,7 @@ def bind(
         value = _convert(value, parameter.annotation, parameter.name, operation, expand)
         if operation.kind is not Kind.BATCH or parameter.name != "operations":  # each is checked in its turn
             _check_size(value, parameter, limits, 0)
-        into = own if parameter.name in operation.parameters else common
+        into = own if parameter.name in operation.parameters or parameter is _FILES else common
         if (earlier := spelt.setdefault(parameter.name, name)) != name and into[parameter.keyword] != value:
             declared = {*map(fold_key, (parameter.name, *operation.aliases))}
             if strangers := [spelling for spelling in (earlier, name) if fold_key(spelling) not in declared]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from memgraph.errors import NotFound
@@ -15,15 +14,17 @@ from memgraph.graph.rivalry import explain_rivalry, rivalries_of
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
+from memgraph.storage.anchors import anchors_of
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold_key
 from memgraph.text.wording import age, clip, count, day, minute
 
 _LEADING = ("understanding", "description", "rationale", "why")
 # What recall itself says. A property of such a name is shown in quotes.
-_HEADINGS = frozenset(map(fold_key, ("origin", "trigger", "reference", "conflict", "code drift")))
+_HEADINGS = frozenset(map(fold_key, ("origin", "trigger", "reference", "conflict", "files")))
 _PLAIN_KEY = re.compile(r"[^\W\d][\w .-]*")
 _CONTINUED = "\n  | "
 _SECOND_HOP_PER_RELATION = 40
@@ -31,16 +32,8 @@ _SUMMARY_ABOVE = 25
 
 
 class Recall:
-    """`drift` gives a warning about the code that a node speaks of, or ""."""
-
-    def __init__(
-        self,
-        view: View,
-        session: Session,
-        as_of: AsOf | None = None,
-        drift: Callable[[Resource], str] | None = None,
-    ) -> None:
-        self._view, self._session, self._as_of, self._drift = view, session, as_of, drift
+    def __init__(self, view: View, session: Session, as_of: AsOf | None = None) -> None:
+        self._view, self._session, self._as_of = view, session, as_of
         self._traversal = Traversal(view, as_of)
         self._lines: list[str] = []
         self._chars = 0
@@ -92,6 +85,8 @@ class Recall:
         leading = [key for key in _LEADING if key in properties]
         for key in leading + sorted(properties.keys() - leading):
             self._say(f"{_show_key(key)}: {show_value(properties[key])}")
+        if files := resource.texts(Sys.ANCHOR):
+            self._say(f"files: {', '.join(files)}")
         for reference in references:
             self._say(f"reference: {show_reference(reference)}")
         if ratings := [f"{gate} {rating}" for gate in GATES if (rating := resource.text(f"pure{gate}"))]:
@@ -100,14 +95,13 @@ class Recall:
         disputes = [] if self._as_of else self._disputes(node)
         for dispute in disputes:
             self._say(f"CONFLICT: {dispute}")
-        drift = self._drift(resource) if self._drift else ""
-        if drift:
-            self._say(f"code drift: {drift}")
+        drift = next((doubt.text for doubt in render.doubts(self._view, node) if doubt.code == "stale"), "")
         return {
             "properties": properties,
             "references": references,
             "origin": origin,
             "conflicts": disputes,
+            "files": [str(anchor) for anchor in anchors_of(resource)],
             "drift": drift or None,
         }
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 from memgraph.errors import InvalidInput
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
+from memgraph.runtime.anchoring import with_anchors
 from memgraph.runtime.modes import ALL_BUT_LEAN
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
@@ -97,6 +98,9 @@ class Operation:
 
     def prepare(self, session: Session, arguments: Mapping[str, Any]) -> Staging:
         """All that a write can do before it has the lock."""
+        if "files" in arguments and "files" not in self.parameters:
+            rest = {name: value for name, value in arguments.items() if name != "files"}
+            return with_anchors(self.prepare(session, rest), arguments["files"])
         arguments = session.without_secrets(arguments)
         if self.kind is Kind.PREPARED_WRITE:
             staging: Staging = self.function(session, **arguments)

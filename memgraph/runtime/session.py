@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,10 +10,12 @@ from memgraph.errors import NotFound, Refused
 from memgraph.graph.committing import project_time
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
+from memgraph.runtime.checkouts import find_checkout
 from memgraph.runtime.output import Output
 from memgraph.runtime.pool import Pool
 from memgraph.runtime.rights import Rights
 from memgraph.runtime.settings import Settings
+from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
 from memgraph.storage.stores import DEFAULT_PROJECT, list_projects, project_folder
 from memgraph.text.wording import count, did_you_mean, first_few
@@ -132,7 +135,13 @@ class Session:
         self.consulted[target.path] = target
         if self.staging and self.staging.project is target:
             return work(self.staging)
-        return target.read(lambda index: work(View(target, index, project_time(index.catalog, self.settings.clock()))))
+
+        def look(index: Index) -> T:
+            view = View(target, index, project_time(index.catalog, self.settings.clock()))
+            view.find_checkout = partial(find_checkout, self.settings, target.path)
+            return work(view)
+
+        return target.read(look)
 
     def without_secrets(self, value: T) -> T:
         from memgraph.text.redaction import redact

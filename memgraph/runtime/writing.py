@@ -6,13 +6,14 @@ more, raise to refuse, or return remarks. It runs under the write lock, so it re
 
 import importlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from memgraph.graph import committing
 from memgraph.graph.committing import Outcome
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
+from memgraph.runtime.checkouts import find_checkout
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
@@ -44,6 +45,7 @@ def transact(session: Session, work: Callable[[Transaction], T], project: Projec
 
     def stage(tx: Transaction) -> T:
         session.staging = tx
+        tx.find_checkout = partial(find_checkout, session.settings, target.path)
         try:
             return work(tx)
         finally:

@@ -10,6 +10,7 @@ from memgraph.storage.vocabulary import Sys
 # Names in the catalog's `attributes` table: a node's paths, its globs, and its own id if it has either.
 BY_PATH, BY_GLOB, ANCHORED = "anchored at", "anchored by glob", "anchored"
 WHOLE_REPOSITORY = "."
+ANCHOR_PROPERTIES = (Sys.ANCHOR, Sys.ANCHORED_TO, Sys.FINGERPRINT)
 
 _LINE_NUMBERS = r"(:\d+([-:]\d+)?|#L\d+(-L?\d+)?)$"
 
@@ -49,7 +50,15 @@ def anchor_paths_of(node: Resource) -> list[Anchor]:
     return [Anchor.parse(line) for text in node.texts("anchorPath") for line in text.splitlines() if line.strip()]
 
 
-def index_rows(node: Resource) -> list[tuple[str, str, str]]:
+def without_anchors(node: Resource) -> Resource:
+    """Anchors are not part of what a node says, so even a sealed one may gain or confirm them."""
+    bare = node.copy()
+    for name in ANCHOR_PROPERTIES:
+        bare.set(name, None)
+    return bare
+
+
+def anchor_rows(node: Resource) -> list[tuple[str, str, str]]:
     if not node.has(Sys.ANCHOR) and not node.has("anchorPath"):
         return []
     rows = [(BY_GLOB if anchor.is_glob else BY_PATH, anchor.path, node.id) for anchor in anchors_of(node)]

@@ -59,7 +59,7 @@ class CodeLines:
     def __init__(self, text: str, suffix: str) -> None:
         self._text = text
         self._is_prose = suffix in _PROSE
-        self._tokens = _tokenise(text, suffix)
+        self._tokens = _Tokeniser(text, suffix).run()
         self._texts = [token.text for token in self._tokens]
 
     @cached_property
@@ -127,48 +127,64 @@ def _pattern(suffix: str) -> str:
     return _PIECES if suffix in _PROSE else rf"{_STRING}|{_PIECES}"
 
 
-def _tokenise(text: str, suffix: str) -> list[_Token]:
-    tokens = [_Token("", 0, 0, 0)]  # stands before the first, and is dropped
-    brackets: list[str] = []
-    break_ahead = False
-    for match in re.finditer(_pattern(suffix), text):
-        kind, piece, last = match.lastgroup, match[0], tokens[-1]
-        if kind is None:
-            continue
-        if kind in ("newline", "blank"):
-            while kind == "blank" and brackets and brackets[-1] == "(":  # prose need not close its brackets
-                brackets.pop()
-            break_ahead = True
-            continue
-        if break_ahead:
-            _note_break(last, brackets, piece, is_prose=suffix in _PROSE)
-            break_ahead = False
-        if kind == "string":
-            for inner in _IN_STRING.finditer(text, match.start(), match.end()):
-                tokens.append(_Token(inner[0], inner.start(), inner.end(), len(brackets)))
-            continue
-        if suffix in _PROSE:
-            tokens.append(_Token(piece, match.start(), match.end(), 0))
-            continue
-        if piece in ",;)]}":
-            last.may_end_at = min(last.may_end_at, len(brackets))
-        if piece in _CLOSES and brackets and brackets[-1] == _CLOSES[piece]:
-            brackets.pop()
-        if piece not in ",;()":
-            tokens.append(_Token(piece, match.start(), match.end(), len(brackets)))
-        if piece in "([{":
-            brackets.append(piece)
-            tokens[-1].may_end_at = min(tokens[-1].may_end_at, len(brackets))
-    tokens[-1].may_end_at = tokens[-1].breaks_at = 0
-    return tokens[1:]
+class _Tokeniser:
+    def __init__(self, text: str, suffix: str) -> None:
+        self._text = text
+        self._suffix = suffix
+        self._tokens = [_Token("", 0, 0, 0)]  # stands before the first, and is dropped
+        self._brackets: list[str] = []
 
+    def run(self) -> list[_Token]:
+        previous = ""
+        after_break = False
+        for match in re.finditer(_pattern(self._suffix), self._text):
+            kind = match.lastgroup
+            if kind == "blank" and self._suffix not in (*_HASH_COMMENTS, *_SLASH_COMMENTS):
+                self._brackets = [one for one in self._brackets if one == "{"]  # plain text need not close them
+            if kind in ("newline", "blank"):
+                after_break = True
+            elif kind:
+                if after_break and not self._continues(previous, match[0]):
+                    self._may_end()
+                    self._tokens[-1].breaks_at = min(self._tokens[-1].breaks_at, len(self._brackets))
+                self._take(match)
+                previous = match[0]
+                after_break = False
+        self._tokens[-1].may_end_at = self._tokens[-1].breaks_at = 0
+        return self._tokens[1:]
 
-def _note_break(last: _Token, brackets: list[str], following: str, *, is_prose: bool) -> None:
-    depth = len(brackets)
-    if not is_prose:
-        in_expression = bool(brackets) and brackets[-1] != "{"
-        continues = in_expression or (last.text in _CONTINUED and last.may_end_at > depth) or following in _CONTINUING
-        if continues and last.may_end_at > depth:
-            return
-    last.may_end_at = min(last.may_end_at, depth)
-    last.breaks_at = min(last.breaks_at, depth)
+    def _continues(self, before: str, after: str) -> bool:
+        """Whether a line break between these two is in the middle of something."""
+        if self._brackets and self._brackets[-1] != "{":
+            return before not in (",", "(", "[") and after not in (")", "]")
+        return self._suffix in _SLASH_COMMENTS and (before in _CONTINUED or after in _CONTINUING)
+
+    def _take(self, match: re.Match[str]) -> None:
+        piece = match[0]
+        if match.lastgroup == "string":
+            for inner in _IN_STRING.finditer(self._text, match.start(), match.end()):
+                self._add(inner)
+        elif match.lastgroup != "mark" or self._suffix in _PROSE:
+            self._add(match)
+        else:
+            if piece in ",;)]}":
+                self._may_end()
+            if piece in _CLOSES:
+                self._close(_CLOSES[piece])
+            if piece not in ",;()":
+                self._add(match)
+            if piece in "([{":
+                self._brackets.append(piece)
+                self._may_end()
+
+    def _close(self, opening: str) -> None:
+        """Those opened since are dropped with it: one in a regular expression, say, is never closed."""
+        if opening in self._brackets[-3:]:
+            while self._brackets.pop() != opening:
+                continue
+
+    def _add(self, match: re.Match[str]) -> None:
+        self._tokens.append(_Token(match[0], match.start(), match.end(), len(self._brackets)))
+
+    def _may_end(self) -> None:
+        self._tokens[-1].may_end_at = min(self._tokens[-1].may_end_at, len(self._brackets))

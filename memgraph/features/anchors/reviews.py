@@ -5,7 +5,7 @@ from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Change, Transaction
 from memgraph.runtime.session import Session
 from memgraph.storage.anchors import anchor_paths_of, anchors_of
-from memgraph.storage.index.projection import is_node, main_text
+from memgraph.storage.index.projection import is_node
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
@@ -48,6 +48,7 @@ def _follow_edit(tx: Transaction, change: Change) -> list[Remark]:
     """A new `anchorPath` gets its fingerprint, and a rewritten note speaks of the code as it is now."""
     from memgraph.graph.anchors import staging
     from memgraph.graph.anchors.fingerprints import fingerprints_of
+    from memgraph.graph.anchors.staleness import is_rewritten
 
     node = tx.content(change.latest.id)
     before = change.before or Resource(node.id)
@@ -56,7 +57,7 @@ def _follow_edit(tx: Transaction, change: Change) -> list[Remark]:
     remarks = []
     # Fingerprints that came with the change, as after a revert or a confirmation, belong to it.
     brought = {one.anchor for one in fingerprints_of(node) if one not in fingerprints_of(before)}
-    if tx.checkout and change.before and main_text(before) != main_text(node):
+    if tx.checkout and is_rewritten(tx, node.id):
         fingerprinted = {one.anchor for one in fingerprints_of(node)} - brought
         for anchor in anchors_of(node):
             is_dated_path = anchor in anchor_paths_of(node) and str(anchor) not in brought

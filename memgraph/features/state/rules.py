@@ -24,6 +24,7 @@ from memgraph.gates.findings import RED, Finding
 from memgraph.graph.history import describe
 from memgraph.graph.resolve import find_node
 from memgraph.graph.view import Node, View
+from memgraph.storage.anchors import ANCHOR_PROPERTIES
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
@@ -31,7 +32,7 @@ from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import first_few
 
 # What may change on a record: files move, and tags are only labels.
-_UNSEALED = frozenset(map(term, ("tags", Sys.ARTIFACT, CONFLICT)))
+_UNSEALED = frozenset(map(term, ("tags", Sys.ARTIFACT, CONFLICT, *ANCHOR_PROPERTIES)))
 
 
 def sealed_part(record: Resource) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from memgraph.graph.history import is_structural
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Change, Transaction
 from memgraph.runtime.session import Session
+from memgraph.storage.anchors import without_anchors
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
@@ -55,6 +56,8 @@ def _review_node(tx: Transaction, change: Change) -> list[Subject]:
         return [_trespass(known)] if not before and model and not model.custom else []
     if before and after and not change.notes:
         if known.flag(SEALED) and rules.sealed_part(before) == rules.sealed_part(after):
+            return []
+        if without_anchors(before).triples() == without_anchors(after).triples():
             return []
         if {**before.properties, term(CONFLICT): []} == {**after.properties, term(CONFLICT): []}:
             tx.about.setdefault(RECONCILES, [known.text(Sys.IN_VIEW) or known.text(Sys.VIEW_NAME)])

@@ -3,6 +3,7 @@
 from memgraph.features.state.companions import MIRROR, mirror_link, wanted_links
 from memgraph.graph.links import WORLD_CHANGE, close_link
 from memgraph.graph.transaction import Transaction
+from memgraph.storage.anchors import without_anchors
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
@@ -16,11 +17,11 @@ _KEPT = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
 def approve(tx: Transaction, resource: Resource) -> None:
     """Stage exactly this content. A later operation of the batch that alters it is still refused."""
     tx.put(resource)
-    tx.approved[resource.id] = resource.triples()
+    tx.approved[resource.id] = without_anchors(resource).triples()
 
 
 def is_approved(tx: Transaction, resource: Resource) -> bool:
-    return tx.approved.get(resource.id) == resource.triples()
+    return tx.approved.get(resource.id) == without_anchors(resource).triples()
 
 
 def stage(tx: Transaction, node: Resource, earlier_form: Resource | None = None) -> None:

@@ -15,7 +15,7 @@ _ANCHORED_AT = (
 _ANCHORED = f"WHERE id IN (SELECT graph FROM attributes WHERE name = '{ANCHORED}') AND {CURRENT} ORDER BY +created, id"
 _IS_USED = f"SELECT 1 FROM attributes WHERE name IN ('{BY_PATH}', '{BY_GLOB}') AND value = ? LIMIT 1"
 _DISTINCT = "SELECT DISTINCT value FROM attributes WHERE name = ?"
-_BELOW = f"SELECT DISTINCT value FROM attributes WHERE name = ?1 AND value > ?2 || '/' AND value < ?2 || '0'"
+_BELOW = "SELECT DISTINCT value FROM attributes WHERE name = ?1 AND value > ?2 || '/' AND value < ?2 || '0'"
 _PATHS = f"""
 SELECT value, graph FROM attributes CROSS JOIN nodes ON nodes.id = graph
 WHERE attributes.name IN ('{BY_PATH}', '{BY_GLOB}') AND {CURRENT} ORDER BY value, created DESC"""

@@ -1,4 +1,4 @@
-"""Where a file went. It is known by its words, so this needs no history and sees a move that git has not been told of."""
+"""Where a file went. It is known by its words, so this needs no history and sees an uncommitted move."""
 
 import posixpath
 import re

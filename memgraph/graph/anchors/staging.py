@@ -148,7 +148,9 @@ def resolve_anchors(checkout: Checkout | None, given: str) -> list[Anchor]:
         )
     if anchor.is_glob:
         if not any(glob_matches(path, file) for file in checkout.files):
-            raise NotFound(f"No file of the repository matches {clip(path)!r}. Globs start at its root.", code="no_file")
+            raise NotFound(
+                f"No file of the repository matches {clip(path)!r}. Globs start at its root.", code="no_file"
+            )
         return [Anchor(path)]
     if not checkout.exists(path):
         raise NotFound(f"There is no {clip(path)!r} in the repository.{nearest_path(checkout, path)}", code="no_file")

@@ -1,6 +1,6 @@
 """Whether the code that a node is anchored to still looks as it did."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memgraph.graph.anchors.checkout import Checkout, is_revision
 from memgraph.graph.anchors.fingerprints import (
@@ -11,13 +11,13 @@ from memgraph.graph.anchors.fingerprints import (
     what_it_says,
 )
 from memgraph.graph.anchors.renames import new_place
+from memgraph.graph.transaction import Transaction
+from memgraph.graph.view import View
 from memgraph.storage.anchors import Anchor, anchor_paths_of, anchors_of
+from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.text.code_lines import code_lines
-from memgraph.text.wording import clip, count
-
-if TYPE_CHECKING:
-    from memgraph.graph.view import View
+from memgraph.text.wording import clip, count, first_few
 
 
 class Check(NamedTuple):
@@ -34,12 +34,25 @@ class Check(NamedTuple):
         return said if len(self.changes) == 1 else f"{said}, and {count(len(self.changes) - 1, 'more change')}"
 
 
-def stale_anchors(view: "View", node_id: str) -> list[Check]:
+def what_changed(view: View, node_id: str) -> str:
+    """In one short line, or "" if the node is fresh."""
+    if is_rewritten(view, node_id):
+        return ""
+    return first_few([str(check) for check in stale_anchors(view, node_id)], 2, "; ")
+
+
+def is_rewritten(view: View, node_id: str) -> bool:
+    """Whether a write in progress changes the note's main text. It will get new fingerprints before the commit."""
+    change = view.changes.get(node_id) if isinstance(view, Transaction) else None
+    return bool(change and change.before and main_text(change.before) != main_text(change.latest))
+
+
+def stale_anchors(view: View, node_id: str) -> list[Check]:
     """Empty if the node is fresh, or if there is no working tree to compare it with."""
     return [check for check in check_anchors(view, node_id) if check.changes]
 
 
-def check_anchors(view: "View", node_id: str) -> list[Check]:
+def check_anchors(view: View, node_id: str) -> list[Check]:
     node = view.get(node_id)
     if not node or not view.checkout:
         return []
@@ -89,15 +102,18 @@ def _check_since_commit(checkout: Checkout, node: Resource, anchor: Anchor, comm
     if check.changes or check.path != anchor.path:
         return check
     # The note names nothing in it, and its author asked to be warned of any change.
-    now = checkout.text(anchor.path)
-    if then is not None and now is not None:
-        if _tokens(then, anchor.path) == _tokens(now, anchor.path):
-            return check
-    elif not checkout.is_folder(anchor.path) or not checkout.ask_git("diff-tree", "-r", commit, "HEAD", "--", anchor.path):
+    if not _differs_from(checkout, anchor.path, commit):
         return check
     commits = int(checkout.ask_git("rev-list", "--count", f"{commit}..HEAD", "--", anchor.path) or 0)
     how = f" in {count(commits, 'commit')}" if commits else ""
     return check._replace(changes=(f"{clip(anchor.path)} changed{how} since {commit[:12]}",))
+
+
+def _differs_from(checkout: Checkout, path: str, commit: str) -> bool:
+    if checkout.is_folder(path):
+        return bool(checkout.ask_git("diff-tree", "-r", commit, "HEAD", "--", path))
+    then, now = checkout.text_at(commit, path), checkout.text(path)
+    return then is not None and now is not None and _tokens(then, path) != _tokens(now, path)
 
 
 def _tokens(text: str, path: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
+from memgraph.storage.anchors import anchor_rows
 from memgraph.storage.commit import Version
 from memgraph.storage.index.catalog import Catalog, pack, unpack
 from memgraph.storage.index.inserting import Rows
@@ -205,5 +206,6 @@ def _indexed_properties() -> dict[str, str]:
 def _attributes(resource: Resource) -> list[tuple[str, str, str]]:
     indexed = _indexed_properties()
     if indexed.keys().isdisjoint(resource.properties):
-        return []
-    return [(name, value, resource.id) for name in indexed.values() for value in resource.texts(name)]
+        return anchor_rows(resource)
+    rows = [(name, value, resource.id) for name in indexed.values() for value in resource.texts(name)]
+    return rows + anchor_rows(resource)

@@ -10,7 +10,6 @@ from memgraph.graph.resolve import names_starting
 @click.argument(
     "words",
     nargs=-1,
-    required=True,
     metavar="[MODEL] NAME",
     shell_complete=completing(lambda session, typed: session.read(lambda view: names_starting(view, typed))),
 )
@@ -23,8 +22,11 @@ from memgraph.graph.resolve import names_starting
     help="With --as-of: what was true then (default), or what was believed then.",
 )
 @click.option("--explain", is_flag=True, help="Print only the SPARQL that finds the nodes, for `memgraph query`.")
+@click.option("--file", metavar="PATH", help="Show the notes on a file, folder, glob or PATH#SYMBOL instead.")
 @json_option
-def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, explain: bool, as_json: bool) -> None:
+def command(
+    words: tuple[str, ...], depth: int, as_of: str | None, clock: str, explain: bool, file: str | None, as_json: bool
+) -> None:
     """Show a node, its origin story and its links.
 
     NAME is a name, an alias or an id.
@@ -33,10 +35,15 @@ def command(words: tuple[str, ...], depth: int, as_of: str | None, clock: str, e
       memgraph recall Person Ada --depth 2
       memgraph recall "Poll the queue" --as-of 2026-03-01 --clock believed
       memgraph recall Ada --explain | memgraph query -
+      memgraph recall --file src/jobs.py
     """
     options: dict[str, object] = {"depth": depth, "as_of": as_of, "clock": clock}
     if explain:
         options["explain"] = True
+    if file:
+        options["file"] = file
+    elif not words:
+        raise click.UsageError("Missing argument '[MODEL] NAME'. Give a name, or --file.")
     if len(words) > 1:
         try:
             run_tool(

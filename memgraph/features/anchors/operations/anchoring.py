@@ -16,7 +16,9 @@ _NODE = {"nodeId": "node", "name": "node", "id": "node"}
 _NO_CHECKOUT = "There is no working tree here to compare the notes with. Run this in a checkout of the repository."
 
 
-@operation(Kind.WRITE, modes=EVERY_MODE, listed=False, aliases=_NODE, example={"node": "Poll the queue", "files": ["."]})
+@operation(
+    Kind.WRITE, modes=EVERY_MODE, listed=False, aliases=_NODE, example={"node": "Poll the queue", "files": ["."]}
+)
 def memory_anchor(
     tx: Transaction, *, node: str, files: list[str] | None = None, remove: list[str] | None = None
 ) -> Result:
@@ -105,8 +107,10 @@ def memory_stale(view: View) -> Result:
             )
     checked = count(len(notes), "anchored note")
     if stale:
-        lines.append(f"{len(stale):,} of {checked} out of date. Confirm each that still holds; replace or forget the rest.")
-    return Result("\n".join(lines) or f"The code has not changed under any of {checked}.", stale=stale, checked=len(notes))
+        lines.append(f"{len(stale):,} of {checked}. Confirm what still holds; replace or forget the rest.")
+    else:
+        lines.append(f"Checked {checked}: none is out of date.")
+    return Result("\n".join(lines), stale=stale, checked=len(notes))
 
 
 def _listed(anchors: list[Anchor]) -> str:

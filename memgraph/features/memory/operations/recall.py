@@ -3,7 +3,6 @@
 from typing import Literal
 
 from memgraph.errors import InvalidInput, NotFound
-from memgraph.features.memory.drift import code_drift
 from memgraph.graph.queries import nodes_called
 from memgraph.graph.recall.traversal import AsOf, Traversal
 from memgraph.graph.resolve import find_node, resolve
@@ -19,21 +18,23 @@ from memgraph.text.dates import parse_period
 @operation(
     Kind.READ_PROJECTS,
     modes=EVERY_MODE,
-    aliases={"node": "name", "id": "name"},
+    aliases={"node": "name", "id": "name", "path": "file"},
     example={"model": "Person", "name": "Ada", "depth": 2},
 )
 def memory_recall(
     session: Session,
     *,
-    name: str,
+    name: str = "",
     model: str | None = None,
     depth: Literal[1, 2] = 1,
     as_of: str | None = None,
     clock: Literal["valid", "believed"] = "valid",
     explain: bool = False,
+    file: str | None = None,
 ) -> Result:
     """A node by name, alias or id: its properties, origin story and links both ways. depth 2 adds their
     links. as_of a date shows what was true then, or with clock=believed what was believed then.
+    Or give `file` for the notes on a path.
 
     `->` is a link from the node above, `<-` a link to it. A node that this project lacks is looked for in
     the user's personal memory.
@@ -45,7 +46,16 @@ def memory_recall(
         as_of: A date or time. A day means its end, in UTC.
         clock: valid: what held then, by all that is known today. believed: what the memory said then.
         explain: Give only the SPARQL that finds the nodes.
+        file: Instead of a name: a file, folder, glob or PATH#SYMBOL.
     """
+    if file:
+        if name or as_of or explain:
+            raise InvalidInput("file gives today's notes on a path. Leave out name, as_of and explain.")
+        from memgraph.runtime.recalling_files import recall_file
+
+        return session.read(lambda view: recall_file(view, file))
+    if not name:
+        raise InvalidInput("name is missing. Give a node's name, alias or id, or a file.", code="missing_argument")
     if explain and as_of and clock == "believed":
         raise InvalidInput("What was believed then is read from the history, not by SPARQL. Explain with clock=valid.")
 
@@ -55,8 +65,7 @@ def memory_recall(
         if explain:
             sparql = Traversal(view, moment).sparql(node.id, depth)
             return Result(sparql, id=node.id, name=node.name, sparql=sparql)
-        folders = [folder for folder in (view.project.path, session.settings.working_folder) if folder]
-        return Recall(view, session, moment, lambda resource: code_drift(resource, *folders)).of(node, depth)
+        return Recall(view, session, moment).of(node, depth)
 
     try:
         return session.read(look)

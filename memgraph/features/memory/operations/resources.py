@@ -34,8 +34,8 @@ def memory_store_resource(
     """Create or update a Person, Project, Company, Task, Technology, Decision or Pattern by properties.name.
     A Decision needs `rationale`, a Pattern `description`. Other properties merge; `aliases` adds names.
 
-    An earlier value stays in node_get_revisions, and null removes a property. With `anchorPath` and
-    `anchorCommit`, recall warns once that code has changed.
+    An earlier value stays in node_get_revisions, and null removes a property. With `files`, or the property
+    `anchorPath`, it is marked stale once that code has changed.
 
     Args:
         model: The model.

@@ -1,0 +1,92 @@
+"""What is known about a file, as a reply."""
+
+from memgraph.errors import InvalidInput, NotFound
+from memgraph.graph.anchors import lookup
+from memgraph.graph.anchors.staging import nearest_path
+from memgraph.graph.anchors.staleness import check_anchors, what_changed
+from memgraph.graph.view import Node, View
+from memgraph.runtime.result import Record, Result
+from memgraph.storage.anchors import Anchor, anchors_of
+from memgraph.storage.index.projection import main_text
+from memgraph.text.wording import clip, count, first_few
+
+_LONGEST_TEXT = 600
+
+
+def recall_file(view: View, given: str) -> Result:
+    wanted = as_anchor(view, given)
+    notes = notes_on(view, wanted)
+    checkout = view.checkout
+    if not notes and checkout and not wanted.is_glob and not checkout.exists(wanted.path):
+        advice = nearest_path(checkout, wanted.path)
+        raise NotFound(
+            f"There is no {clip(wanted.path)!r} in the repository, nor a note on it.{advice}", code="no_file"
+        )
+    entries = [describe_note(view, note, wanted) for note in notes]
+    heading = f"{count(len(notes), 'note')} on {wanted}:" if notes else f"Nothing is known about {wanted}."
+    lines = [heading, *(line for line, _ in entries)]
+    return Result("\n".join(lines), file=str(wanted), notes=[record for _, record in entries])
+
+
+def as_anchor(view: View, given: str) -> Anchor:
+    """Unlike a write, this takes a path that no longer exists."""
+    anchor = Anchor.parse(given)
+    if not view.checkout:
+        return anchor
+    literal = view.checkout.relative(given.strip())
+    if literal and view.checkout.exists(literal):
+        return Anchor(literal)
+    path = view.checkout.relative(anchor.path)
+    if path is None:
+        raise InvalidInput(
+            f"{clip(given)!r} is not among the files of the repository {view.checkout.root}. Name one that is.",
+            code="outside_repository",
+        )
+    return Anchor(path, anchor.symbol)
+
+
+def notes_on(view: View, wanted: Anchor) -> list[Node]:
+    """The current notes that bear on it, the closest first. Unlike `lookup.notes_about`, this follows renames."""
+    if wanted.is_glob:
+        return lookup.notes_matching(view, wanted.path)
+    own = [*lookup.notes_at(view, wanted.path), *_moved_to(view, wanted.path)]
+    notes = dict.fromkeys([*own, *lookup.notes_below(view, wanted.path), *lookup.notes_about(view, wanted.path)])
+    return [note for note in notes if not wanted.symbol or _bears_on_symbol(view, note, wanted)]
+
+
+def _moved_to(view: View, path: str) -> list[Node]:
+    checkout = view.checkout
+    if not checkout or checkout.text(path) is None:
+        return []
+    moved = []
+    for gone in lookup.anchored_paths(view):
+        notes = [] if checkout.exists(gone) else lookup.notes_at(view, gone)
+        checks = check_anchors(view, notes[0].id) if notes else []
+        if any(check.anchor.path == gone and check.path == path for check in checks):
+            moved += notes
+    return moved
+
+
+def _bears_on_symbol(view: View, note: Node, wanted: Anchor) -> bool:
+    """Leaves out the notes that are only about other symbols of the file."""
+    parts = set(wanted.symbol.replace("::", ".").split("."))
+    symbols = [anchor.symbol for anchor in anchors_of(view.content(note.id)) if anchor.path == wanted.path]
+    return not symbols or any(
+        not symbol or parts <= set(symbol.split(".")) or parts >= set(symbol.split(".")) for symbol in symbols
+    )
+
+
+def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
+    content = view.content(note.id)
+    text = main_text(content)
+    files = [str(anchor) for anchor in anchors_of(content)]
+    line = f"- {view.label(note)}"
+    if text and text != note.name:
+        line += f": {clip(text, _LONGEST_TEXT)}"
+    why = content.text("why") or content.text("rationale")
+    if why not in ("", text):
+        line += f" Why: {clip(why)}"
+    if files != [str(wanted)]:
+        line += f" (on {first_few(files, 3)})"
+    stale = what_changed(view, note.id) or None
+    return line, Record(id=note.id, name=note.name, model=note.model, text=text, files=files, stale=stale)
