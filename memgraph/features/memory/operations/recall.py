@@ -32,10 +32,9 @@ def memory_recall(
     explain: bool = False,
     file: str | None = None,
 ) -> Result:
-    """A node by name, alias or id: its properties, origin story and links both ways. depth 2 adds their
-    links. as_of a date shows what was true then, or with clock=believed what was believed then.
-    Or give `file` for the notes on a path.
+    """A node by name or id with its story and links, or a file's notes. as_of shows what was true then.
 
+    depth 2 adds the links of its neighbours, and clock=believed shows what was believed at as_of.
     `->` is a link from the node above, `<-` a link to it. A node that this project lacks is looked for in
     the user's personal memory.
 
