@@ -13,7 +13,8 @@ def glob_matches(glob: str, path: str) -> bool:
 
 
 def _alternatives(glob: str) -> list[str]:
-    done, pending = [], [glob]
+    done: list[str] = []
+    pending = [glob]
     while pending and len(done) < _MOST_ALTERNATIVES:
         one = pending.pop()
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", one):
