@@ -89,11 +89,14 @@ class Regions:
                 self.all[number].members.append(node)
 
     def number_of(self, view: View, node: str) -> int | None:
-        """The node's region, or that of most of its neighbours."""
+        """The node's region, or that of most of the nearest nodes that have one, up to two links away."""
         if node in self._numbers:
             return self._numbers[node]
         near = neighbours(view, node, _ASKED_NEIGHBOURS)
         votes = Counter(self._numbers[other] for other in near if other in self._numbers)
+        if not votes and self.sample.partial:
+            further = (other for middle in near for other in neighbours(view, middle, _ASKED_NEIGHBOURS))
+            votes = Counter(self._numbers[other] for other in further if other in self._numbers)
         return min(votes, key=lambda number: (-votes[number], number), default=None)
 
 
