@@ -42,6 +42,7 @@ class Truth:
     def __init__(self):
         self.names = [HUB, *DECISIONS, *QUESTIONS, *PEOPLE, *COMPANIES, *TOOLS]
         self.holding = set()  # (source, relation, target), even if an end is forgotten
+        self.scheduled = set()  # yet to begin
         self.forgotten = set()
         self.disputed = set()  # two branches gave them different values
 
@@ -121,6 +122,8 @@ def write_history(store, seed):
             memory.call("memory_unlink", {"source_name": source, "relation": relation, "target_name": target})
         if holds:
             truth.holding.add((source, relation, target))
+        elif timing == "will begin":
+            truth.scheduled.add((source, relation, target))
 
     with Memory(store) as main:
         for model, names in (("Project", [HUB]), ("Person", PEOPLE), ("Company", COMPANIES), ("Technology", TOOLS)):

@@ -188,7 +188,8 @@ def test_check(world):
         if name not in truth.forgotten:
             assert any(re.search(rf"\b{name}\b", line) for line in lines) == (name in truth.in_conflict), checked.text
     unlinked = set(re.findall(r"^YELLOW Expansive\W+(\w+)", checked.text, re.MULTILINE))
-    ends = {end for source, _, target in truth.holding for end in (source, target)}
+    # The gates count a link that is yet to begin, so that a node can be written ahead of its time.
+    ends = {end for source, _, target in truth.holding | truth.scheduled for end in (source, target)}
     assert unlinked == set(truth.remembered) - ends, checked.text
 
 
@@ -215,10 +216,10 @@ def test_web_api(world):
     truth = world.truth
     for name in truth.remembered:
         assert shown_by(world.web("node", node=name)) == truth.shown(name)
-        links = [link for link in world.web("links", node=name)["links"] if link["state"] == "open"]
-        holding = {(link["source"]["name"], link["relation"], link["target"]["name"]) for link in links}
-        assert holding == {link for link in truth.holding if name in link}
-    assert "scheduled" in [link["state"] for link in world.web("links", node="Contoso")["links"]]
+        links = world.web("links", node=name)["links"]
+        for state, wanted in (("open", truth.holding), ("scheduled", truth.scheduled)):
+            found = {(e["source"]["name"], e["relation"], e["target"]["name"]) for e in links if e["state"] == state}
+            assert found == {link for link in wanted if name in link}
     home = world.web("home")
     assert names_of(home["questions"]) == truth.open_questions
     questions = world.web("nodes", kind="question")["nodes"]
