@@ -62,7 +62,7 @@ EXPECTED = {
     "empty": {"graph_skeleton": "0 nodes", "graph_score": "0/100", "graph_thermostat": "SEED (VOID)"},
     "one": {"graph_skeleton": "1 node, 0 links", "graph_analyze": "Unlinked nodes (1)", "graph_centrality": "No node"},
     "loop": {"graph_skeleton": "open: 1 question", "graph_analyze": "-> itself", "graph_context": "answers itself"},
-    "cycle": {"graph_analyze": "Cycles (1)", "graph_context": "3 superseded nodes left out"},
+    "cycle": {"graph_analyze": "Cycles (1)", "graph_context": "3 outdated nodes left out"},
     "hub": {
         "graph_skeleton": "2,000 links; Spoke",
         "graph_context": "2,000 neighbours",
