@@ -28,6 +28,7 @@ class DataGraph:
         """`given` stands in for what the catalog holds under these ids."""
         self._view = view
         self._with_facts = with_facts
+        self._relations = {relation.name for relation in view.schema.relations.values()}
         self._has_resource: dict[str, bool] = {}
         self._by_subject: dict[str, set[Triple]] = defaultdict(set)
         self._by_value: dict[str, set[Triple]] = defaultdict(set)
@@ -61,7 +62,7 @@ class DataGraph:
             self._load(id_of(value))
             for link in self._view.links(target=id_of(value), relation=relation):
                 self._load(link.id)
-        is_link = value[0] == "<" and relation in self._view.schema.relations
+        is_link = value[0] == "<" and relation in self._relations
         if not is_link and f" {predicate} {value}" not in self._searched:
             self._searches[predicate] += 1
             self._search(f" {predicate} {value if self._searches[predicate] <= _SEARCHES_PER_PROPERTY else ''}")

@@ -118,9 +118,13 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
 
 def _measure_node(view: View, subject: Subject) -> None:
     node = subject.resource
-    generic = [relation.name for relation in view.schema.relations.values() if relation.source.flag("generic")]
-    specific = node.has(Sys.ANCHOR) or queries.has_link(view, node.id, generic)
-    linked = specific or queries.has_link(view, node.id, [])
+    linked = specific = node.has(Sys.ANCHOR)
+    for name in queries.linking_relations(view, node.id):
+        linked = True
+        relation = view.schema.relation(name)
+        if not relation or not relation.source.flag("generic"):
+            specific = True
+            break
     if linked:
         subject.fact("onlyGenericLinks", not specific)
     if not any(map(node.has, _LINKED_BY_OTHER_RULES)):

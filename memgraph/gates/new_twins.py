@@ -63,6 +63,8 @@ def excuse_revived_twins(tx: Transaction) -> dict[str, list[Twin]]:
             freed.add(change.before.text("linkTarget"))
         elif change.latest.flag("invalidated") or not change.after:
             freed.update(link.target for link in tx.links(source=graph) if link.relation in _OVERRULING)
+    if not freed:
+        return {}
     freed.update(*(validity.predecessors(tx.catalog, node_id) for node_id in list(freed)))
     excused = {}
     for node in tx.get_all(freed):

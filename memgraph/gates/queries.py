@@ -1,6 +1,5 @@
 """What the gates ask the catalog. A link counts here from when it is written until it ends, even before it begins."""
 
-import json
 from collections.abc import Iterator
 
 from memgraph.graph.view import View
@@ -9,10 +8,9 @@ from memgraph.storage.resource import Resource
 
 NOT_ENDED = ("open", "scheduled")
 
-_LINKS_OF = f"""
+_LINKED_BY = f"""
 SELECT relation FROM links WHERE source = ?1 AND target != ?1 AND state IN {NOT_ENDED}
 UNION ALL SELECT relation FROM links WHERE target = ?1 AND source != ?1 AND state IN {NOT_ENDED}"""
-_HAS_LINK = f"SELECT 1 FROM ({_LINKS_OF}) WHERE relation NOT IN (SELECT value FROM json_each(?2)) LIMIT 1"
 # Walks against the links, because a new successor has nothing above it.
 _LEADS_TO = f"""
 WITH RECURSIVE above(id) AS (
@@ -22,9 +20,9 @@ SELECT 1 FROM above WHERE id = ?1"""
 _RESOURCES = "SELECT id, body FROM graphs WHERE body IS NOT NULL AND type != 'Commit'"
 
 
-def has_link(view: View, node_id: str, except_relations: list[str]) -> bool:
-    """To or from another node."""
-    return bool(view.catalog.scalar(_HAS_LINK, node_id, json.dumps(except_relations)))
+def linking_relations(view: View, node_id: str) -> Iterator[str]:
+    """Of each link to or from another node."""
+    return (relation for (relation,) in view.catalog.execute(_LINKED_BY, (node_id,)))
 
 
 def leads_to(view: View, start: str, relation: str, end: str) -> bool:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import pyoxigraph
 import rdflib
 from pyshacl import Shape, ShapesGraph
+from pyshacl.constraints import CONSTRAINT_PARAMETERS_MAP
 from pyshacl.pytypes import SHACLExecutor
 from rdflib.namespace import RDF, RDFS, SH
 from rdflib.plugins.sparql import prepareQuery
@@ -56,9 +57,9 @@ class Violation(NamedTuple):
 
 
 def project_shape_files(project: Path) -> list[Path]:
-    return sorted(
-        path for path in (project / "shapes").glob("*") if path.suffix.lower() == ".ttl" and path.name[0] != "."
-    )
+    folder = project / "shapes"
+    paths = folder.glob("*") if folder.exists() else ()
+    return sorted(path for path in paths if path.suffix.lower() == ".ttl" and path.name[0] != ".")
 
 
 def read_shapes(paths: Iterable[Path]) -> Iterator[pyoxigraph.Quad]:
@@ -156,6 +157,26 @@ class _Graph(rdflib.Graph):
         return super().query(_local_query(query_object), *arguments, **options)
 
 
+class _ShapesGraph(ShapesGraph):
+    """pyshacl looks a shape's constraints up anew on each run, which is most of the cost of a small one."""
+
+    def __init__(self, graph: rdflib.Graph) -> None:
+        super().__init__(graph, logger=_QUIET)
+        self._parameters: dict[Any, list[Any]] = {}
+        self._objects: dict[tuple[Any, Any], list[Any]] = {}
+
+    def objects(self, s: Any, p: Any) -> Iterator[Any]:
+        if (s, p) not in self._objects:
+            self._objects[s, p] = list(self.graph.objects(s, p))
+        return iter(self._objects[s, p])
+
+    def predicate_objects(self, s: Any) -> list[Any]:
+        if s not in self._parameters:
+            stated = self.graph.predicate_objects(s)
+            self._parameters[s] = [pair for pair in stated if pair[0] in CONSTRAINT_PARAMETERS_MAP]
+        return self._parameters[s]
+
+
 # By predicate and subject, the values.
 _Values = dict[str, dict[str, list[str]]]
 
@@ -173,9 +194,10 @@ class _Rule:
         self.classes = classes + own_classes
         path = graph.value(shape.node, SH.path)
         is_simple = isinstance(path, rdflib.URIRef) and _OF_VALUES_ALONE.issuperset(graph.predicates(shape.node))
-        self.only_property = term_of(path) if is_simple else None
+        is_worded = (shape.node, SH.message, None) in graph  # or the message would name the node
+        self.only_property = term_of(path) if is_simple and is_worded else None
         # Most writes give a shape the same few values, such as `true`. pyshacl is asked about these once.
-        self.accepted: set[tuple[str, ...]] = set()
+        self._verdicts: dict[tuple[str, ...], list[Violation]] = {}
 
     def targets(self, data: _Values) -> set[str]:
         found = set(self.nodes)
@@ -190,15 +212,21 @@ class _Rule:
             found |= _subjects_with(data, _TYPE, classes)
         return found
 
-    def deciding_values(self, data: _Values, node: str) -> tuple[str, ...] | None:
-        """The values that alone decide the verdict on the node, if there are such."""
-        return tuple(data.get(self.only_property, {}).get(node, ())) if self.only_property else None
+    def known_verdict(self, data: _Values, node: str) -> list[Violation] | None:
+        verdict = self._verdicts.get(self._values(data, node)) if self.only_property else None
+        if not verdict:
+            return verdict
+        return [old._replace(focus=node, finding=old.finding._replace(focus=id_of(node))) for old in verdict]
 
-    def accept(self, values: tuple[str, ...] | None) -> None:
-        if len(self.accepted) >= _MOST_REMEMBERED:
-            self.accepted.clear()
-        if values is not None and sum(map(len, values)) < _SHORT_TERM:
-            self.accepted.add(values)
+    def remember(self, data: _Values, node: str, violations: list[Violation]) -> None:
+        if len(self._verdicts) >= _MOST_REMEMBERED:
+            self._verdicts.clear()
+        values = self._values(data, node)
+        if self.only_property and sum(map(len, values)) < _SHORT_TERM:
+            self._verdicts[values] = [violation for violation in violations if violation.focus == node]
+
+    def _values(self, data: _Values, node: str) -> tuple[str, ...]:
+        return tuple(data.get(self.only_property or "", {}).get(node, ()))
 
 
 def _subjects_with(data: _Values, predicate: str, wanted: set[str]) -> set[str]:
@@ -211,10 +239,8 @@ class Shapes:
         if (None, SH.target, None) in self.graph:  # pyshacl would pass over it, and the rule would never apply
             raise ValueError("sh:target is not supported. Use sh:targetClass or sh:targetSubjectsOf.")
         with _NOT_THREAD_SAFE:
-            self._parsed = ShapesGraph(self.graph, logger=_QUIET)
-            rules = [
-                _Rule(shape, self.graph) for shape in sorted(self._parsed.shapes, key=lambda shape: str(shape.node))
-            ]
+            self._parsed = _ShapesGraph(self.graph)
+            rules = [_Rule(shape, self.graph) for shape in self._parsed.shapes]
         self.rules = [rule for rule in rules if rule.nodes or rule.classes or rule.objects_of or rule.subjects_of]
         self.named_terms = {value for _, _, value in triples} | {_TYPE, _SUBCLASS_OF}
 
@@ -228,22 +254,32 @@ class Shapes:
         data: _Values = defaultdict(lambda: defaultdict(list))
         for subject, predicate, value in triples:
             data[predicate][subject].append(value)
-        violations = []
+        violations: list[Violation] = []
         with _NOT_THREAD_SAFE:
-            graph = _Graph(triples)
+            undecided: dict[_Rule, list[str]] = defaultdict(list)
             for rule in self.rules:
                 targets = rule.targets(data)
                 if candidates and rule.name in candidates:
                     targets.intersection_update(candidates[rule.name])
-                nodes = sorted(node for node in targets if rule.deciding_values(data, node) not in rule.accepted)
+                for node in targets:
+                    verdict = rule.known_verdict(data, node)
+                    if verdict is None:
+                        undecided[rule].append(node)
+                    else:
+                        violations += verdict
+            read = {rule.only_property for rule in undecided}
+            graph = _Graph(triples if None in read else [triple for triple in triples if triple[1] in read])
+            for rule, nodes in undecided.items():
                 for start in range(0, len(nodes), _NODES_AT_ONCE):
                     before_each_step()
-                    step = nodes[start : start + _NODES_AT_ONCE]
-                    _, reports = rule.shape.validate(_EXECUTOR, graph, [_node(node) for node in step])
-                    violations += [self._violation(rule.shape.node, graph, report[2]) for report in reports]
-                    if not reports:
-                        for node in step:
-                            rule.accept(rule.deciding_values(data, node))
+                    violations += self._run(rule, nodes[start : start + _NODES_AT_ONCE], graph, data)
+        return sorted(violations, key=lambda violation: (violation.finding.shape, violation.focus, violation.finding))
+
+    def _run(self, rule: _Rule, nodes: list[str], graph: rdflib.Graph, data: _Values) -> list[Violation]:
+        _, reports = rule.shape.validate(_EXECUTOR, graph, [_node(node) for node in nodes])
+        violations = [self._violation(rule.shape.node, graph, report[2]) for report in reports]
+        for node in nodes:
+            rule.remember(data, node, violations)
         return violations
 
     def _violation(self, shape: Any, data: rdflib.Graph, triples: Iterable[tuple[Any, Any, Any]]) -> Violation:
