@@ -55,7 +55,7 @@ def exported(memory):
 def index_contents(memory):
     """Everything that the indexes say, apart from row numbers."""
     tables = (
-        "id, heads, counter, conflicted, body FROM graphs WHERE heads != '' OR body NOTNULL",
+        "id, heads, counter, gaps, conflicted, body FROM graphs WHERE heads != '' OR body NOTNULL",
         "id, name, model, trigger, agent, created, reasoning, forgotten FROM nodes",
         "id, search.name, body FROM search JOIN nodes ON number = search.rowid",
         "id, key FROM sketches LEFT JOIN nodes ON number = node",

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
+from memgraph.storage.changes import change_between, content_of
 from memgraph.storage.commit import Commit, Version
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.index import Index
@@ -49,6 +50,7 @@ def transact(
     *,
     agent: str,
     message: str | None,
+    person: str = "",
     dry_run: bool = False,
     clock: Callable[[], datetime] = wall_clock,
 ) -> Outcome[T]:
@@ -64,24 +66,29 @@ def transact(
         if dry_run:
             return Outcome(value, None, "", said, remarks)
         short = tx.short(tx.commit_id)
-        project.append(index, build_commit(tx, said))
+        project.append(index, build_commit(tx, said, person))
         return Outcome(value, tx.commit_id, short, said, remarks, tx.afterwards)
 
     return project.write(attempt, dry_run=dry_run)
 
 
-def build_commit(tx: Transaction, message: str) -> Commit:
-    tips = tx.catalog.column("SELECT id FROM tips")
-    commit = Commit.begin(tx.commit_id, message=message, agent=tx.agent, time=tx.now, parents=tips)
+def begin_commit(catalog: Catalog, commit_id: str, message: str, agent: str, person: str, time: datetime) -> Commit:
+    tips = catalog.column("SELECT id FROM tips")
+    return Commit.begin(commit_id, message=message, agent=agent, time=time, parents=tips, person=person)
+
+
+def build_commit(tx: Transaction, message: str, person: str = "") -> Commit:
+    commit = begin_commit(tx.catalog, tx.commit_id, message, tx.agent, person, tx.now)
     for name, values in tx.about.items():
         commit.resource.set_all(name, values)
     for graph, change in tx.changes.items():
-        heads, counter = tx.catalog.heads(graph)
+        tip = tx.catalog.tip(graph)
         triples = change.after.triples() if change.after else None
-        commit.add(
-            Version(graph, commit.id, counter + 1, heads, triples, change.latest.flag(Sys.RESERVED)),
-            change.notes,
-        )
+        version = Version(graph, commit.id, tip.counter + 1, tip.heads, triples, change.latest.flag(Sys.RESERVED))
+        if tip.heads:
+            before, after = (content_of(side) if side else None for side in (change.before, change.after))
+            version = version._replace(change=change_between(before, after), missed=tip.gaps or ())
+        commit.add(version, change.notes)
     declare_sets(commit)
     return commit
 

@@ -33,6 +33,14 @@ def explain(view: View, resource: Resource) -> list[str]:
 
 
 def _explain(view: View, entry: dict[str, Any]) -> str:
+    if entry["property"] == merge.EXISTENCE and entry["lost"] == [merge.NEVER_MADE]:
+        return "the commit that added it was reverted or is not on this branch, but a later one changed it; it is kept"
+    if entry["property"] == merge.ENDED and not entry["lost"]:
+        return "one branch ended it while another made it; it stays ended"
+    if entry["property"] == merge.ENDED and not entry["kept"]:
+        return "one branch ended it while another opened it again; it holds"
+    if entry["property"] == merge.FORGOTTEN and not entry["kept"]:
+        return "one branch forgot it while another brought it back; it is kept"
     if entry["property"] == merge.EXISTENCE:
         return "one branch removed it while another changed it; it is kept"
     if entry["property"] == merge.FORGOTTEN:
@@ -64,7 +72,10 @@ def settle_conflict(tx: Transaction, resource_id: str, entry: dict[str, Any], *,
     elif name == merge.EXISTENCE and not keep_current:
         tx.remove(resource_id)
         return
-    elif name == merge.FORGOTTEN and not keep_current:
+    elif name == merge.ENDED and not keep_current and not entry["lost"]:
+        for part in merge.CLOSURE:
+            resource.set(part, None)
+    elif name == merge.FORGOTTEN and not keep_current and not entry["lost"]:
         for part in ("invalidated", "invalidatedAt", "invalidationReason"):
             resource.set(part, None)
     elif not keep_current:

@@ -28,6 +28,7 @@ _BOOKKEEPING = frozenset(
         Sys.SINGLE_VALUED,
         Sys.SCHEDULED,
         Sys.FORMER_NAME,
+        Sys.TWIN_ORIGIN,
     }
 )
 
@@ -77,6 +78,12 @@ def describe(view: View, graph: str) -> str:
         return "the project"
     kind = view.catalog.scalar("SELECT type FROM graphs WHERE id = ?", graph) or "resource"
     return f"[{kind.rpartition(':')[2]} {view.short(graph)}]"
+
+
+def author_of(commit: Resource) -> str:
+    """The agent, and the person whom it worked for."""
+    agent, person = commit.text("agent"), commit.text(Sys.PERSON)
+    return f"{agent} ({person})" if person and person != agent else agent
 
 
 def written_by(view: View, commit_id: str) -> list[tuple[str, bool]]:

@@ -91,7 +91,7 @@ def find_or_make(tx: Transaction, model: str, name: str) -> Resource:
         node = tx.content(untyped[0].id)
         node.set("rdf:type", term(model))
     else:
-        node = new_node(tx, model, name, tx.unused_id(tx.project_uuid(), model, fold(name)))
+        node = new_node(tx, model, name, tx.unused_id(tx.id_seed(), model, fold(name)))
     if tx.schema.require_model(model).is_concept_type:
         node.set("label", node.text("name"))
     if model == "Decision":

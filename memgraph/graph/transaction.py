@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 from memgraph.graph.view import View
 from memgraph.storage import merge
-from memgraph.storage.git import ask_git
+from memgraph.storage.identity import first_uuid
 from memgraph.storage.ids import derived_id, random_id
 from memgraph.storage.index.index import Index
 from memgraph.storage.index.projection import LINK, drop_link, store_graph
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
-from memgraph.storage.stores import repository_root
 from memgraph.storage.terms import name_of
 from memgraph.storage.vocabulary import Sys
 
@@ -88,29 +87,27 @@ class Transaction(View):
     def unused_id(self, *parts: str) -> str:
         """Derived from the parts and a reuse counter, so that two branches adding the same thing agree."""
         candidates = (derived_id(*parts, reuse) for reuse in itertools.count())
-        taken = (
-            "SELECT 1 FROM graphs WHERE id = ?1 AND (heads != '' OR body IS NOT NULL) UNION ALL SELECT 1 FROM "
-            "erased WHERE graph = ?1"
+        taken = "SELECT 1 FROM graphs WHERE id = ? AND (heads != '' OR body IS NOT NULL)"
+        erasures = self.versions.erasures
+        return next(
+            candidate
+            for candidate in candidates
+            if not self.catalog.scalar(taken, candidate) and not erasures.is_gone(candidate)
         )
-        return next(candidate for candidate in candidates if not self.catalog.scalar(taken, candidate))
 
-    def project_uuid(self) -> str:
+    def project_uuid(self, id_seed: str | None = None) -> str:
         """Stages the project's identity if this is its first commit."""
         about = self.get(PROJECT_GRAPH) or Resource(PROJECT_GRAPH, Sys.PROJECT_CLASS)
         if not about.has(Sys.UUID):
-            about.set(Sys.UUID, self._first_uuid())
+            about.set(Sys.UUID, first_uuid(self.project.path))
+            about.set(Sys.ID_SEED, id_seed)
             self.put(about)
         return about.text(Sys.UUID)
 
-    def _first_uuid(self) -> str:
-        import uuid
-
-        # Clones that each begin the same project must agree on it, or the same person would get two ids.
-        folder = self.project.path.resolve()
-        root = repository_root(folder)
-        if root and (first_commits := ask_git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")):
-            return str(uuid.uuid5(uuid.NAMESPACE_URL, f"git:{first_commits}/{folder.relative_to(root).as_posix()}"))
-        return str(uuid.uuid4())
+    def id_seed(self) -> str:
+        """The project's part in derived ids."""
+        about = self.get(PROJECT_GRAPH)
+        return (about and (about.text(Sys.ID_SEED) or about.text(Sys.UUID))) or self.project_uuid()
 
     def summary(self) -> str:
         """A commit message for a write that came without one."""

@@ -41,3 +41,10 @@ class Settings(NamedTuple):
     notices: tuple[str, ...] = ()
     clock: Callable[[], datetime] = wall_clock
     progress: Progress | None = None
+    # Gives the name of the person whom the agent works for. Only writes call it, as it may start git.
+    find_person: Callable[[], str] = str
+
+    @property
+    def person(self) -> str:
+        """Empty on a shared server, whose callers are not its host."""
+        return "" if self.shared_server else self.find_person()

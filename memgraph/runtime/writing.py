@@ -61,6 +61,7 @@ def transact(session: Session, work: Callable[[Transaction], T], project: Projec
         judge,
         agent=session.without_secrets(session.agent),
         message=session.without_secrets(session.message),
+        person=session.settings.person,
         dry_run=session.dry_run,
         clock=session.settings.clock,
     )

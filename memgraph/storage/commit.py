@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from memgraph.storage import nquads
+from memgraph.storage.changes import Change, decode_change, encode_change
 from memgraph.storage.ids import ID_LENGTH
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, decode, encode, id_of, name_of, quote, ref, term
@@ -14,14 +15,19 @@ from memgraph.text.dates import timestamp
 from memgraph.text.decode import decode_unicode
 
 FORMAT_MAJOR = 1
-FORMAT = f"{FORMAT_MAJOR}.0"
+FORMAT = f"{FORMAT_MAJOR}.1"
 
 _SUBJECT = rf"^<{BASE}([0-9a-f]{{{ID_LENGTH}}})>"
 _CHECKSUM_LINE = re.compile(rf'{_SUBJECT} {term(Sys.CHECKSUM)} "([^"]*)" <{BASE}\1> \.\n', re.MULTILINE)
 _FORMAT_LINE = re.compile(rf'^<[^>]*> {term(Sys.FORMAT)} "(\d+)\.(\d+)"', re.MULTILINE)
+_WROTE = re.compile(rf"{term('wrote')}\s*(<[^>]*>)".encode())
 _COUNTER, _REPLACES, _REMOVED, _RESERVED = map(term, (Sys.COUNTER, Sys.REPLACES, Sys.REMOVED, Sys.RESERVED))
+_CHANGE, _MISSED, _ERASED = map(term, (Sys.CHANGE, Sys.MISSED, Sys.ERASED))
 
 _MECHANICS = {
+    _CHANGE,
+    _MISSED,
+    _ERASED,
     _COUNTER,
     _REPLACES,
     _REMOVED,
@@ -38,7 +44,11 @@ class UnusableFile(Exception):
 
 
 class Version(NamedTuple):
-    """One graph as one commit left it. `triples` is None for a tombstone."""
+    """One graph as one commit left it. `triples` is None for a tombstone.
+
+    `change` is what it did to the versions that it replaces, and `missed` the earlier ones that its writer lacked.
+    Both are None where the file does not say.
+    """
 
     graph: str
     commit: str
@@ -46,6 +56,9 @@ class Version(NamedTuple):
     replaces: tuple[str, ...]
     triples: list[str] | None
     reserved: bool = False
+    change: Change | None = None
+    missed: tuple[str, ...] | None = None
+    erased: bool = False
 
     @property
     def rank(self) -> tuple[int, str]:
@@ -65,22 +78,31 @@ class Commit:
         self.versions = versions
 
     @classmethod
-    def begin(cls, commit_id: str, *, message: str, agent: str, time: datetime, parents: Iterable[str]) -> "Commit":
+    def begin(
+        cls, commit_id: str, *, message: str, agent: str, time: datetime, parents: Iterable[str], person: str = ""
+    ) -> "Commit":
         resource = Resource(commit_id, "Commit")
         resource.set(Sys.FORMAT, FORMAT)
         resource.set("message", message)
         resource.set("agent", agent)
+        resource.set(Sys.PERSON, person or None)
         resource.set("time", time)
         resource.set_all("parent", map(ref, parents))
         return cls(resource, {})
 
     def add(self, version: Version, notes: Mapping[str, Any] | None = None) -> None:
         """`notes` say why the graph changed; they are kept on the version, not in the graph."""
+        if not version.replaces and not version.erased:
+            version = version._replace(missed=())  # as it will be read back
         self.versions[version.graph] = version
         self.resource.properties.setdefault(term("wrote"), []).append(ref(version.graph))
         facts = [(term(Sys.VERSION_OF), ref(version.graph)), (_COUNTER, encode(version.counter))]
         facts += [(_REPLACES, version_iri(earlier, version.graph)) for earlier in version.replaces]
-        facts += [(_REMOVED, encode(True))] * (version.triples is None) + [(_RESERVED, encode(True))] * version.reserved
+        facts += [(_MISSED, version_iri(earlier, version.graph)) for earlier in version.missed or ()]
+        if version.change is not None:
+            facts.append((_CHANGE, encode_change(version.change)))
+        flags = {_REMOVED: version.triples is None, _RESERVED: version.reserved, _ERASED: version.erased}
+        facts += [(flag, encode(True)) for flag, is_set in flags.items() if is_set]
         facts += [(term(name), encode(note)) for name, note in (notes or {}).items()]
         subject = version_iri(self.id, version.graph)
         self.resource.others += [f"{subject} {predicate} {value}" for predicate, value in facts]
@@ -91,6 +113,17 @@ class Commit:
         subjects = {version_iri(self.id, graph) for graph in dropped}
         self.resource.others = [t for t in self.resource.others if t.partition(" ")[0] not in subjects]
         self.resource.set_all("wrote", map(ref, self.versions))
+
+    def drop_notes(self) -> bool:
+        """Take out why each graph changed. False if it did not say."""
+        others = self.resource.others
+        self.resource.others = [triple for triple in others if name_of(triple.split(" ", 2)[1]).startswith("sys:")]
+        return self.resource.others != others
+
+    def drop_changes(self) -> None:
+        """For a file whose content was edited, and so may differ from what it says it changed."""
+        stated = (_CHANGE, _MISSED)
+        self.resource.others = [triple for triple in self.resource.others if triple.split(" ", 2)[1] not in stated]
 
     def notes(self, graph: str) -> dict[str, Any]:
         subject = version_iri(self.id, graph) + " "
@@ -154,6 +187,12 @@ def parse_commit(data: bytes) -> Commit:
     return commit
 
 
+def mentions_any(data: bytes, graphs: set[str]) -> bool:
+    """Whether a commit file may hold a version of one of these graphs. Much quicker than parsing it."""
+    written = _WROTE.findall(data.replace(b"\0", b""))  # also in a file saved as UTF-16
+    return any(id_of(iri.decode(errors="replace")) in graphs for iri in written)
+
+
 def _line_with(text: str, predicate: str, pattern: re.Pattern[str]) -> re.Match[str] | None:
     # Starting at the first mention is several times quicker than searching from the top.
     return pattern.search(text, text.rfind("\n", 0, max(text.find(term(predicate)), 0)) + 1)
@@ -176,6 +215,7 @@ def assemble(commit_id: str, graphs: Mapping[str, list[str]]) -> Commit:
         subject, predicate, value = triple.split(" ", 2)
         described.setdefault((subject, predicate), []).append(value)
     versions = {}
+    states_changes = resource.text(Sys.FORMAT) != "1.0"
     for iri in resource.terms("wrote"):
         graph = id_of(iri)
         subject = version_iri(commit_id, graph)
@@ -183,6 +223,14 @@ def assemble(commit_id: str, graphs: Mapping[str, list[str]]) -> Commit:
         triples = None if (subject, _REMOVED) in described else graphs.get(iri, [])
         if not isinstance(counter, int) or not 0 < counter < 2**62 or triples == []:
             raise UnusableFile("damaged", f"its version of {graph} is incomplete")
-        replaces = tuple(earlier[len(BASE) + 1 :][:ID_LENGTH] for earlier in described.get((subject, _REPLACES), ()))
-        versions[graph] = Version(graph, commit_id, counter, replaces, triples, (subject, _RESERVED) in described)
+        replaces = _commits_of(described.get((subject, _REPLACES)))
+        change = decode_change(described[subject, _CHANGE][0]) if (subject, _CHANGE) in described else None
+        is_stated = change is not None or (states_changes and not replaces)
+        missed = _commits_of(described.get((subject, _MISSED))) if is_stated else None
+        reserved, erased = (subject, _RESERVED) in described, triples is None and (subject, _ERASED) in described
+        versions[graph] = Version(graph, commit_id, counter, replaces, triples, reserved, change, missed, erased)
     return Commit(resource, versions)
+
+
+def _commits_of(version_iris: list[str] | None) -> tuple[str, ...]:
+    return tuple(iri[len(BASE) + 1 :][:ID_LENGTH] for iri in version_iris) if version_iris else ()

@@ -1,154 +1,352 @@
-"""Folds the versions of one graph into its current content. Reads committed facts only."""
+"""Folds the versions of one graph into its current content. docs/format.md gives the rules.
 
-from collections.abc import Callable, Iterable, Mapping
+Each version writes some properties. A write stands until a version that saw it writes the property again.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from memgraph.storage import changes, lineage
+from memgraph.storage.changes import (
+    CONFLICT,
+    ENDED,
+    EXISTENCE,
+    FORGOTTEN,
+    MADE_ANEW,
+    NOTHING,
+    OTHERS,
+    RIVAL_LINK,
+    Change,
+    Content,
+    Edit,
+    conflict,
+    fingerprint,
+    fingerprints,
+    origins_of,
+)
+from memgraph.storage.lineage import Lineage, Versions, heads_of
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import Term, decode, encode, name_of, ref, term
+from memgraph.storage.terms import decode, encode, name_of, quote, term
 from memgraph.storage.vocabulary import Sys
 
-Content = dict[tuple[str, str], frozenset[str]]
-_NONE: frozenset[str] = frozenset()
-
-CONFLICT = Sys.CONFLICT
-# Conflicts that are about a whole resource, not one of its properties.
-EXISTENCE, RIVAL_LINK, FORGOTTEN = "existence", "rival link", "invalidated"
+__all__ = ["CONFLICT", "ENDED", "EXISTENCE", "FORGOTTEN", "RIVAL_LINK", "Lineage", "conflict", "heads_of"]
 
 # These properties merge as one unit, and where both sides did the same, the earlier dates win.
 _CREATION = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
 _LINK_CREATION = ("linkValidFrom", "linkCreatedAt")
 _FORGETTING = ("invalidatedAt", "invalidated", "invalidationReason")
 CLOSURE = ("linkValidUntil", "linkInvalidatedAt", "invalidationKind", "linkClosingReason")
+_UNITS = {name: unit for unit in (_CREATION, _LINK_CREATION, _FORGETTING, CLOSURE) for name in unit}
 
+_KEPT, _REMOVED, NEVER_MADE = map(quote, ("kept", "removed", "never made"))
 
-class Lineage(NamedTuple):
-    counter: int
-    replaces: tuple[str, ...]
+Unit = tuple[str, ...]
 
 
 class Loaded(NamedTuple):
     triples: list[str] | None
     set_valued: Iterable[str]
+    change: Change | None  # None if the version does not state it
 
 
-def heads_of(lineage: Mapping[str, Lineage]) -> list[str]:
-    replaced = {earlier for version in lineage.values() for earlier in version.replaces}
-    # Only a forged cycle leaves no head.
-    return sorted(lineage.keys() - replaced) or sorted(lineage)[-1:]
+class _Step(NamedTuple):
+    commit: str
+    content: Content | None
+    change: Change
+    stated: bool = True
+    guessed: bool = False  # its parent is missing and it does not say what it changed
+
+    @property
+    def makes_anew(self) -> bool:
+        return self.change.get(EXISTENCE) == MADE_ANEW
+
+    def values(self, unit: Unit) -> tuple[frozenset[str], ...]:
+        return tuple((self.content or {}).get(name, NOTHING) for name in unit)
 
 
-def fold(graph: str, lineage: Mapping[str, Lineage], load: Callable[[str], Loaded]) -> Resource | None:
+def fold(graph: str, versions: Versions, load: Callable[[str], Loaded]) -> Resource | None:
     """The content of `graph`, given its versions by commit id. None if it is removed."""
-    content = _Merger(graph, lineage, load).merge(heads_of(lineage))
+    content = _History(graph, lineage.surviving(versions), load).fold()
     if content is None:
         return None
-    triples = sorted(f"{subject} {key} {value}" for (subject, key), values in content.items() for value in values)
-    resource = Resource.from_triples(graph, triples)
+    resource = changes.resource_of(graph, content)
     if resource.has("linkInvalidatedAt"):
         resource.others = []  # a closed link never keeps its direct triple
     return resource
 
 
-def conflict(subject: str, kept: Iterable[str], lost: Iterable[str]) -> Term:
-    return Term(encode({"property": subject, "kept": sorted(kept), "lost": sorted(lost)}))
-
-
 def conflicts_of(resource: Resource) -> list[dict[str, Any]]:
     """Each has the property's name and the kept and lost values as RDF terms."""
-    found = resource.values(CONFLICT)
-    return [entry for entry in found if isinstance(entry, dict) and {"property", "kept", "lost"} <= entry.keys()]
+    return changes.conflicts_in(resource.terms(CONFLICT))
 
 
-class _Merger:
-    def __init__(self, graph: str, lineage: Mapping[str, Lineage], load: Callable[[str], Loaded]) -> None:
-        self.subject, self.lineage, self.load = ref(graph), lineage, load
-        self.set_valued = {str(term(CONFLICT))}
-        self.merged: dict[frozenset[str], Content | None] = {}
+class _History:
+    """Loads each version of a graph once, and works out what it changed."""
 
-    def merge(self, versions: Iterable[str]) -> Content | None:
-        key = frozenset(versions)
-        if key not in self.merged:
-            self.merged[key] = {}  # ends the recursion if files name each other in a cycle
-            self.merged[key] = self._merge(sorted(key, key=lambda commit: (self.lineage[commit].counter, commit)))
-        return self.merged[key]
+    def __init__(self, graph: str, versions: Versions, load: Callable[[str], Loaded]) -> None:
+        self._graph, self._versions, self._load = graph, versions, load
+        self.sets = {CONFLICT, OTHERS, Sys.TWIN_ORIGIN}
+        self._loaded: dict[str, tuple[Content | None, Change | None]] = {}
+        self._steps: dict[str, _Step] = {}
 
-    def _merge(self, ranked: list[str]) -> Content | None:
-        if not ranked:
-            return {}
-        content = self._content(ranked[0])
-        for position, commit in enumerate(ranked[1:], 1):
-            common = self._ancestors(ranked[:position]) & self._ancestors([commit])
-            base = self.merge(heads_of({earlier: self.lineage[earlier] for earlier in common}))
-            content = self._three_way(base, content, self._content(commit))
-        return content
+    def fold(self, commits: Iterable[str] | None = None) -> Content | None:
+        versions = self._versions if commits is None else lineage.only(self._versions, commits)
+        checkpoint, later = lineage.split_at_checkpoint(versions)
+        base = self._read(checkpoint)[0] if checkpoint else None
+        if not later:
+            return base
+        steps = [self._step(commit) for commit in later]
+        if checkpoint:
+            stated = versions[checkpoint].missed is not None
+            steps.insert(0, _Step(checkpoint, base, changes.change_between(None, base), stated))
+        return _Replay(versions, steps, self.sets).content()
 
-    def _ancestors(self, commits: list[str]) -> set[str]:
-        found, pending = set(), list(commits)
-        while pending:
-            commit = pending.pop()
-            if commit in self.lineage and commit not in found:
-                found.add(commit)
-                pending += self.lineage[commit].replaces
-        return found
+    def _read(self, commit: str) -> tuple[Content | None, Change | None]:
+        if commit not in self._loaded:
+            triples, set_valued, change = self._load(commit)
+            content = None if triples is None else changes.content_of(Resource.from_triples(self._graph, triples))
+            self.sets.update(map(name_of, set_valued))
+            self.sets.update(name for name, values in (content or {}).items() if len(values) > 1)
+            self._loaded[commit] = content, change
+        return self._loaded[commit]
 
-    def _content(self, commit: str) -> Content | None:
-        triples, set_valued = self.load(commit)
-        self.set_valued.update(set_valued)
-        if triples is None:
+    def _step(self, commit: str) -> _Step:
+        if commit not in self._steps:
+            self._steps[commit] = self._work_out(commit)
+        return self._steps[commit]
+
+    def _work_out(self, commit: str) -> _Step:
+        versions, version = self._versions, self._versions[commit]
+        content, stated = self._read(commit)
+        if not version.replaces:
+            return _Step(commit, content, changes.change_between(None, content), version.missed is not None)
+        if stated is not None:
+            return _Step(commit, content, stated)
+        lower = {other for other in versions if versions[other].counter < version.counter}
+        if not lower.issuperset(version.replaces):
+            change = changes.change_between(self.fold(lower), content)
+            return _Step(commit, content, change, stated=False, guessed=True)
+        if len(version.replaces) == 1:
+            before = self._read(version.replaces[0])[0]
+        else:
+            before = self.fold(lower & lineage.ancestors(versions, version.replaces))
+        return _Step(commit, content, changes.change_between(before, content), stated=False)
+
+
+class _Replay:
+    """Decides which writes stand. `steps` come lowest first."""
+
+    def __init__(self, versions: Versions, steps: list[_Step], sets: set[str]) -> None:
+        self._versions, self._steps, self._sets = versions, steps, sets - _UNITS.keys()
+        self._written = [step for step in steps if step.content is not None]
+        self._beginnings = [step for step in self._written if step.makes_anew]
+        self._seen: dict[str, tuple[set[str], bool]] = {}
+        self._standing: dict[Unit, list[_Step]] = {}
+        self._conflicts: set[str] = set()
+
+    def content(self) -> Content | None:
+        if not self._written:
             return None
-        content: Content = {}
-        for triple in triples:
-            subject, predicate, value = triple.split(" ", 2)
-            content[subject, predicate] = content.get((subject, predicate), _NONE) | {value}
+        orphans = self._orphans()
+        # A change to something that nothing here made brings that thing along.
+        content = dict(orphans[0].content or {}) if orphans else {}
+        content.pop(CONFLICT, None)
+        for unit, writers in self._writers().items():
+            self._standing[unit] = self._still_standing(writers, unit)
+            content.update(zip(unit, self._resolve(unit, writers), strict=True))
+        for name in self._sets:
+            content[name] = self._members(name, content.get(name, NOTHING))
+        content = {name: values for name, values in content.items() if values}
+        if not self._exists(content, orphans):
+            return None
+        self._note_forgetting(content)
+        self._note_twins(content)
+        _mend_direct_triple(content)
+        if self._conflicts:
+            content[CONFLICT] = content.get(CONFLICT, NOTHING) | self._conflicts
         return content
 
-    def _three_way(self, base: Content | None, lower: Content | None, higher: Content | None) -> Content | None:
-        if lower in (base, higher):
-            return higher
-        if higher == base:
-            return lower
-        if lower is None or higher is None:
-            # Removed on one side and changed on the other: the change is kept, so no write is lost.
-            return self._with_conflicts(dict(lower or higher or {}), {conflict(EXISTENCE, ['"kept"'], ['"removed"'])})
-        merged: Content = {}
-        base, conflicts = base or {}, set()
-        keys = base.keys() | lower.keys() | higher.keys()
-        for names in (_CREATION, _LINK_CREATION, _FORGETTING, CLOSURE):
-            unit = [(str(self.subject), str(term(name))) for name in names]
-            keys -= {*unit}
-            was, low, high = ([side.get(key, _NONE) for key in unit] for side in (base, lower, higher))
-            if low in (was, high) or high == was:
-                chosen = low if high == was else high
-            elif not any(was) and (names is not CLOSURE or low[2] == high[2]):
-                chosen = min(
-                    high, low, key=lambda side: [sorted(map(str, map(decode, values))) for values in side]
-                )  # both sides did the same
-            else:
-                chosen = high
-                conflicts |= {
-                    conflict(n, kept, lost) for n, kept, lost in zip(names, high, low, strict=True) if kept != lost
+    def _orphans(self) -> list[_Step]:
+        made = {origin for step in self._beginnings for origin in origins_of(step.content or {})}
+        return [step for step in self._written if step.stated and made.isdisjoint(origins_of(step.content or {}))]
+
+    def _knowledge(self, step: _Step) -> tuple[set[str], bool]:
+        """The versions that its writer saw, and whether it also saw some that are now missing."""
+        if step.commit not in self._seen:
+            versions, version = self._versions, self._versions[step.commit]
+            seen = lineage.seen_by(versions, step.commit)
+            named = {earlier for commit in (step.commit, *seen) for earlier in versions[commit].replaces}
+            has_gap = step.stated and bool(named - versions.keys() - {*(version.missed or ())})
+            if has_gap and step.content:
+                origins = origins_of(step.content)
+                seen |= {
+                    first.commit
+                    for first in self._beginnings
+                    if not versions[first.commit].replaces and origins & origins_of(first.content or {})
                 }
-            merged.update(zip(unit, chosen, strict=True))
-        forgotten = (str(self.subject), str(term("invalidated")))
-        if forgotten not in base and (forgotten in lower) != (forgotten in higher):
-            working = higher if forgotten in lower else lower
-            if any(
-                working.get(key) not in (base.get(key), (lower if working is higher else higher).get(key))
-                for key in keys
-            ):
-                conflicts.add(conflict(FORGOTTEN, [encode(True)], []))
-        for key in keys:
-            old, lost, kept = (side.get(key, _NONE) for side in (base, lower, higher))
-            if key[1] in self.set_valued or key[0] != self.subject or max(len(old), len(lost), len(kept)) > 1:
-                merged[key] = (lost & kept) | ((lost | kept) - old)
-            else:
-                merged[key] = lost if kept == old else kept
-                if len({old, lost, kept}) == 3:
-                    conflicts.add(conflict(name_of(key[1]), kept, lost))
-        return self._with_conflicts({key: values for key, values in merged.items() if values}, conflicts)
+            self._seen[step.commit] = seen - {step.commit}, has_gap
+        return self._seen[step.commit]
 
-    def _with_conflicts(self, content: Content, conflicts: set[Term]) -> Content:
-        if conflicts:
-            key = (self.subject, term(CONFLICT))
-            content[key] = content.get(key, _NONE) | conflicts
-        return content
+    def _saw(self, later: _Step, earlier: _Step) -> bool:
+        return earlier.commit in self._knowledge(later)[0]
+
+    def _may_have_seen(self, later: _Step, earlier: _Step) -> bool:
+        """A missing version may connect the two."""
+        version = self._versions[later.commit]
+        is_lower = self._versions[earlier.commit].counter < version.counter
+        return is_lower and self._knowledge(later)[1] and earlier.commit not in (version.missed or ())
+
+    def _overrides(self, later: _Step, earlier: _Step, unit: Unit) -> bool:
+        """Across a missing version, a write overrides the very value that it says it replaced."""
+        if self._saw(later, earlier):
+            return True
+        return self._may_have_seen(later, earlier) and all(
+            later.change[name].lost == fingerprints(old - new) if name in later.change else old == new
+            for name, old, new in zip(unit, earlier.values(unit), later.values(unit), strict=True)
+        )
+
+    def _writers(self) -> dict[Unit, list[_Step]]:
+        writers = defaultdict(list)
+        for step in self._written:
+            names = step.change.keys() - self._sets - {EXISTENCE, RIVAL_LINK}
+            if step.makes_anew and "linkSource" in names:
+                names.add(ENDED)  # to make a link is to say that it has not ended
+            for unit in {_UNITS.get(name, (name,)) for name in names}:
+                writers[unit].append(step)
+        return writers
+
+    def _still_standing(self, writers: list[_Step], unit: Unit) -> list[_Step]:
+        return [
+            step
+            for position, step in enumerate(writers)
+            if not any(self._overrides(later, step, unit) for later in reversed(writers[position + 1 :]))
+            and not self._was_wiped(step)
+        ]
+
+    def _was_wiped(self, step: _Step) -> bool:
+        """The graph was removed and made anew since."""
+        return any(later is not step and self._saw(later, step) for later in self._beginnings[1:])
+
+    def _resolve(self, unit: Unit, writers: list[_Step]) -> tuple[frozenset[str], ...]:
+        if not (standing := self._standing[unit]):
+            return (NOTHING,) * len(unit)
+        winner, disputed = standing[0], []
+        for rival in standing[1:]:
+            common = [step for step in writers if self._saw(rival, step) and self._saw(winner, step)]
+            base = common[-1].values(unit) if common else (NOTHING,) * len(unit)
+            winner, loser = _decide(unit, base, winner, rival)
+            disputed += [loser] if loser else []
+        kept = winner.values(unit)
+        for loser in disputed:
+            self._note_dispute(unit, kept, loser.values(unit))
+        if winner.guessed and len(writers) == 1 and not winner.makes_anew:  # its own write, or its missing parent's?
+            self._note_dispute(unit, kept, (NOTHING,) * len(unit))
+        return kept
+
+    def _note_dispute(self, unit: Unit, kept: tuple[frozenset[str], ...], lost: tuple[frozenset[str], ...]) -> None:
+        differing = [
+            (name, ours, theirs) for name, ours, theirs in zip(unit, kept, lost, strict=True) if ours != theirs
+        ]
+        if unit in (CLOSURE, _FORGETTING) and not (any(kept) and any(lost)):
+            differing = [entry for entry in differing if entry[0] in (ENDED, FORGOTTEN)]
+        self._conflicts.update(conflict(*entry) for entry in differing)
+
+    def _members(self, name: str, brought: frozenset[str]) -> frozenset[str]:
+        """A value is in the set while some version that added it was seen by none that took it out."""
+        removers = defaultdict(list)
+        for step in self._written:
+            for lost in () if step.guessed else step.change.get(name, Edit()).lost:
+                removers[lost].append(step)
+        members = {value for value in brought if fingerprint(value) not in removers}
+        for step in self._written:
+            if name not in step.change or self._was_wiped(step):
+                continue
+            for value in step.values((name,))[0]:
+                mark = fingerprint(value)
+                if mark in step.change[name].gained and not any(
+                    self._saw(later, step) or self._may_have_seen(later, step) for later in removers.get(mark, ())
+                ):
+                    members.add(value)
+        return frozenset(members)
+
+    def _exists(self, content: Content, orphans: list[_Step]) -> bool:
+        """Removed on one side and changed on the other: the change is kept, so no write is lost."""
+        keepers = [step for step in self._written if EXISTENCE in step.change]
+        removals = [
+            step
+            for step in self._steps
+            if step.content is None
+            and not any(self._saw(keeper, step) or self._may_have_seen(keeper, step) for keeper in keepers)
+        ]
+        if removals:
+            if all(any(self._removes(removal, step, content) for removal in removals) for step in self._written):
+                return False
+            self._conflicts.add(conflict(EXISTENCE, [_KEPT], [_REMOVED]))
+        elif orphans and not any(EXISTENCE in step.change for step in orphans):
+            is_shown = "name" in content or "linkSource" in content
+            if is_shown and FORGOTTEN not in content and ENDED not in content:
+                self._conflicts.add(conflict(EXISTENCE, [_KEPT], [NEVER_MADE]))
+        return True
+
+    def _removes(self, removal: _Step, step: _Step, content: Content) -> bool:
+        if self._saw(removal, step):
+            return True
+        return self._may_have_seen(removal, step) and all(
+            fingerprints(content[name]) <= removal.change.get(name, Edit()).lost
+            for name in step.change.keys() & content.keys()
+        )
+
+    def _note_forgetting(self, content: Content) -> None:
+        """One side forgot the node, unaware that the other changed it."""
+        forgetters = [step for step in self._standing.get(_FORGETTING, ()) if FORGOTTEN in (step.content or {})]
+        if FORGOTTEN not in content or not forgetters:
+            return
+        writes = [(unit, step) for unit, steps in self._standing.items() if unit != _FORGETTING for step in steps]
+        writes += [((name,), step) for step in self._written for name in (step.change.keys() & self._sets) - {CONFLICT}]
+        for unit, step in writes:
+            if FORGOTTEN in (step.content or {}) or any(self._saw(forgetter, step) for forgetter in forgetters):
+                continue
+            if unit == _CREATION and not step.stated:
+                continue
+            if all(step.values(unit) != forgetter.values(unit) for forgetter in forgetters):
+                self._conflicts.add(conflict(FORGOTTEN, [encode(True)], []))
+
+    def _note_twins(self, content: Content) -> None:
+        """So that erasing either twin reaches the versions that hold what both said."""
+        twins = [step for step in self._beginnings if not self._was_wiped(step)]
+        if len(twins) > 1 and any(step.stated for step in twins):
+            others = {origin for step in twins for origin in origins_of(step.content or {})} - origins_of(content)
+            if others := others - {""}:
+                content[Sys.TWIN_ORIGIN] = content.get(Sys.TWIN_ORIGIN, NOTHING) | {*map(quote, others)}
+
+
+def _decide(unit: Unit, base: tuple[frozenset[str], ...], lower: _Step, higher: _Step) -> tuple[_Step, _Step | None]:
+    """Of two writes that did not see each other: the one that stands, and the other if that is a conflict."""
+    low, high = lower.values(unit), higher.values(unit)
+    if low == high:
+        return higher, None
+    if higher.guessed:
+        return (higher, lower) if any(high) else (lower, higher)
+    # In format 1.0, a side that came back to where it began has changed nothing.
+    if low == base and not lower.stated:
+        return higher, None
+    if high == base and not higher.stated:
+        return lower, None
+    if len(unit) > 1 and not any(base):
+        if not any(low) or not any(high):
+            return (higher, lower) if any(high) else (lower, higher)
+        if unit != CLOSURE or low[2] == high[2]:  # both sides did the same
+            return min(higher, lower, key=lambda step: _as_text(step.values(unit))), None
+    return higher, lower
+
+
+def _as_text(values: tuple[frozenset[str], ...]) -> list[list[str]]:
+    return [sorted(str(decode(value)) for value in terms) for terms in values]
+
+
+def _mend_direct_triple(content: Content) -> None:
+    """It follows from the link's closure, whichever side's that is."""
+    source, relation, target = (min(content.get(name, [""])) for name in ("linkSource", "linkRelation", "linkTarget"))
+    if source and target and relation and ENDED not in content and (name := str(decode(relation))).isalnum():
+        content.setdefault(OTHERS, frozenset({f"{source} {term(name)} {target}"}))

@@ -12,6 +12,7 @@ from memgraph.errors import StoreError
 from memgraph.limits import Limits
 from memgraph.storage import durable, locks
 from memgraph.storage.commit import Commit
+from memgraph.storage.erasure import is_tombstone
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.index import Index, is_busy, is_damage, is_unwritable
@@ -20,7 +21,6 @@ from memgraph.storage.index.publisher import Publisher
 from memgraph.storage.index.scan import FileStat, relative_path
 from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
 from memgraph.storage.index.versions import OutOfStep
-from memgraph.storage.vocabulary import Sys
 
 FILES_PER_FOLDER = 1_000
 _READ_PATIENCE_SECONDS = 1.0
@@ -132,8 +132,7 @@ class Project:
 
     def append(self, index: Index, commit: Commit) -> None:
         """Write the commit, from inside `write`. When this returns, it is on disk."""
-        erasure = commit.resource.has(Sys.ERASES)
-        folder = ERASURES_FOLDER if erasure else self._open_folder(index.catalog)
+        folder = ERASURES_FOLDER if is_tombstone(commit) else self._open_folder(index.catalog)
         path = self.write_commit_file(folder, commit)
         # From here on nothing may fail the call: an index that missed the file picks it up at the next.
         with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild):

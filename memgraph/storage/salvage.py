@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from memgraph.storage import nquads
 from memgraph.storage.commit import Commit, Version, assemble
+from memgraph.storage.erasure import TOMBSTONE_TERMS
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of, ref, term
@@ -23,9 +24,11 @@ def adopt_edit(data: bytes) -> Commit:
     """For a file that parses as a commit and fails only its checksum."""
     graphs = nquads.split_graphs(nquads.canonicalise(decode_unicode(data))) or {}
     marker = f" {term(Sys.CHECKSUM)} "
-    return assemble(
+    commit = assemble(
         next(id_of(graph) for graph, triples in graphs.items() if any(marker in t for t in triples)), graphs
     )
+    commit.drop_changes()
+    return commit
 
 
 def salvage(file_name: str, data: bytes, earlier: Earlier) -> Commit | None:
@@ -44,7 +47,7 @@ def salvage(file_name: str, data: bytes, earlier: Earlier) -> Commit | None:
     commit = Commit.begin(
         commit_id, message=message, agent=about.text("agent") or "unknown", time=time, parents=about.texts("parent")
     )
-    for name in (Sys.SET_VALUED, Sys.GROUP, Sys.SEALS, Sys.ERASES):
+    for name in (Sys.SET_VALUED, Sys.GROUP, Sys.SEALS, Sys.PERSON, *TOMBSTONE_TERMS):
         commit.resource.set_terms(term(name), about.terms(name))
     for iri, triples in graphs.items():
         found = Resource.from_triples(id_of(iri), triples)

@@ -49,10 +49,10 @@ def test_a_file_saved_another_way_is_the_same_commit(harbour, store, save):
 def test_a_newer_minor_opens_with_its_quads_and_a_newer_major_is_refused(harbour, store):
     ada, path = f"<urn:memgraph:{harbour.recall('Ada').id}>", commit_files(store)[0]
     text = path.read_bytes().decode()
-    path.write_bytes(resign(text.replace('"1.0"', '"1.7"') + f'{ada} <urn:future:thing> "kept"@en {ada} .\n').encode())
+    path.write_bytes(resign(text.replace('"1.1"', '"1.7"') + f'{ada} <urn:future:thing> "kept"@en {ada} .\n').encode())
     store_resource(rebuilt(harbour), "Person", "Ada", role="lead")
     assert '<urn:future:thing> "kept"@en' in commit_files(store)[-1].read_text(encoding="utf-8")
-    path.write_bytes(text.replace('"1.0"', '"2.0"').encode())
+    path.write_bytes(text.replace('"1.1"', '"2.0"').encode())
     with pytest.raises(StoreError, match="Upgrade memgraph-memory"):
         store_resource(rebuilt(harbour), "Person", "Bo")
 

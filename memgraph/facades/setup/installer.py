@@ -17,6 +17,7 @@ from memgraph.runtime.settings import Settings
 from memgraph.runtime.writing import transact
 from memgraph.storage import durable, stores
 from memgraph.storage.git import ask_git
+from memgraph.storage.identity import shared_name, shared_seed
 from memgraph.storage.ontology import data_folder
 from memgraph.storage.registry import register_store, unregister_store
 
@@ -123,9 +124,9 @@ class Installer:
                 f"{'Would create' if self.dry_run else 'Created'} project {name} in {self.shown(self.store)}"
             )
             if not self.dry_run:
-                # The first commit fixes the UUID, which every clone must share.
+                seed = shared_seed(folder)  # clones that each run init must give a name the same id
                 with Session(settings._replace(store=self.store, project=name)) as session:
-                    transact(session.for_call(message="Begin the project"), lambda tx: tx.project_uuid())
+                    transact(session.for_call(message="Begin the project"), lambda tx: tx.project_uuid(seed))
             earlier = stores.repository_project(self.root)
             if earlier and settings.personal_store and (settings.personal_store / earlier / "commits").is_dir():
                 self.notes.append(
@@ -143,7 +144,9 @@ class Installer:
         if known:
             return known[0] if len(known) == 1 else stores.DEFAULT_PROJECT
         try:
-            return stores.project_folder(self.store, re.sub(r"[^\w-]+", "-", self.root.name).strip("-")[:100]).name
+            return stores.project_folder(
+                self.store, re.sub(r"[^\w-]+", "-", shared_name(self.root)).strip("-")[:100]
+            ).name
         except MemgraphError:
             return stores.DEFAULT_PROJECT
 

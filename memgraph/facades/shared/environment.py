@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from memgraph.limits import Limits
 from memgraph.runtime.modes import FULL, GENERAL, parse_mode
 from memgraph.runtime.settings import Settings
 from memgraph.storage import stores
+from memgraph.storage.identity import git_user
 
 _OPTION_PREFIXES = ("MEMGRAPH_", "MEMORY_GRAPH_", "UG_", "CLAUDE_CONTEXT_DIR")
 _OFF = ("0", "false", "off", "no")
@@ -104,6 +106,7 @@ def read_settings(
         options={name: value for name in os.environ if name.startswith(_OPTION_PREFIXES) and (value := variable(name))},
         reasons=(store_reason, project_reason if name else "the default"),
         notices=tuple(notices),
+        find_person=cache(partial(git_user, folder)),
     )
 
 

@@ -1,178 +1,262 @@
 """The one exception to "nothing is deleted": taking a leaked secret out of every file."""
 
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memgraph.graph.committing import project_time
-from memgraph.graph.properties import SYSTEM_PROPERTIES
-from memgraph.graph.resolve import resolve
+from memgraph.errors import InvalidInput, NotFound
+from memgraph.features.maintenance import queries, remains
+from memgraph.features.maintenance.remains import Phrases
+from memgraph.graph.committing import begin_commit, project_time
+from memgraph.graph.history import describe
+from memgraph.graph.resolve import ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
+from memgraph.storage.erasure import (
+    ERASED_MESSAGE,
+    MASK,
+    Erasures,
+    lineages_of,
+    owners_of,
+    resource_in,
+    said_by,
+    telling_texts,
+)
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.index import Index
-from memgraph.storage.index.versions import ERASED_MESSAGE, depends_on, erase_versions
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import name_of, ref
+from memgraph.storage.terms import term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
 
 SET_ASIDE = "set-aside"
-_DISTINCTIVE_LENGTH = 25
-_TELLING_LENGTH = 8
 GIT_IS_YOURS = (
-    "Git history, backups and other clones still hold the text and are yours to clean (git filter-repo). "
+    "Git history, exports, backups and other clones still hold the text and are yours to clean (git filter-repo). "
     "Treat the secret as leaked and change it."
 )
+_SHOWN = 20
+
+
+class Target(NamedTuple):
+    """A node, a link, or a commit for its message."""
+
+    id: str
+    label: str
+    graphs: set[str]  # with a source's passages; empty for a commit
+    spans: set[tuple[str, int, int]]  # where a source's text holds it
+    unique: set[str]  # graphs whose ids are random, so that no branch has another lineage
 
 
 class Plan(NamedTuple):
-    graphs: set[str]  # the node, its links, and a source's text
-    texts: set[bytes]  # what the node ever said, as the files spell it
-    files: list[Path]
-    quoted_by: set[str]
-    messages: dict[Path, str]
+    erasures: Erasures
+    texts: set[str]  # the telling parts of what it ever said
+    names: set[str]
+    links: set[str]
+    files: dict[Path, str]  # those to rewrite, with the message of each that loses it
 
 
 def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
     project = session.project
-    node, label = session.read(lambda view: (found := resolve(view, reference, forgotten=True), view.mention(found)))
-    paths = _all_files(project)
-    plan = _plan(paths, node.id)
-    lines = [
-        f"{'Erased' if confirmed else 'Would erase'} {label}, every version of it, "
-        f"{count(len(plan.graphs) - 1, 'link')} "
-        f"and the commit messages of {count(len(plan.files), 'file')}:",
-        first_few(
-            [
-                f"  {path.relative_to(project.path)} {plan.messages[path] if not confirmed else ''}".rstrip()
-                for path in plan.files
-            ],
-            20,
-            "\n",
-        ),
-    ]
-    if quoting := session.read(
-        lambda view: [view.mention(other) for other in filter(None, map(view.node, plan.quoted_by))]
-    ):
-        lines.append(
-            "These repeat some of its text and are left alone; erase them too if need be: "
-            f"{first_few(quoting, 10, '; ')}"
-        )
-
-    if (project.path / "context").is_dir():
-        lines.append(f"The session logs in {project.path / 'context'} are left alone; search them too.")
-
-    def carry_out(index: Index) -> None:
-        known = set(paths)
-        late = _plan([*plan.files, *(path for path in _all_files(project) if path not in known)], node.id)
-        graphs, time = plan.graphs | late.graphs, project_time(index.catalog, session.settings.clock())
-        parents = index.catalog.column("SELECT id FROM tips")
-        tombstone = Commit.begin(
-            random_id(), message=f"Erase {node.id[:8]}", agent=session.agent, time=time, parents=parents
-        )
-        tombstone.resource.set_all(Sys.ERASES, map(ref, graphs))
-        # First, so that a crash leaves the text suppressed and `doctor --repair` can finish.
-        project.append(index, tombstone)
-        for path in late.files:
-            _scrub(project, path, graphs, plan.texts | late.texts)
-
+    target = session.read(lambda view: _find(view, reference))
+    paths = _commit_files(project)
+    plan = _plan(paths, target)
     if confirmed:
-        project.write(carry_out)
+        plan = project.write(lambda index: _carry_out(session, index, target, plan, paths))
         session.read(lambda view: None)  # builds a new index and deletes the old
+    left = _remaining(session, plan, rehearsal=not confirmed)
+    lines = [_heading(target, plan, confirmed)]
+    shown = (f"  {path.relative_to(project.path)} {'' if confirmed else said}" for path, said in plan.files.items())
+    lines.append(first_few([line.rstrip() for line in shown], _SHOWN, "\n"))
+    if left:
+        lines.append(
+            f"Its name or some of its text {'remains' if confirmed else 'would remain'} in {count(len(left), 'place')}."
+            " If need be, erase each node, link or commit by its id, and edit or delete each file:"
+        )
+        lines += [f"  {remnant.place}" for remnant in left]
+    elif confirmed:
+        lines.append("A search of the files that memgraph wrote finds none of its text.")
+    if confirmed:
         lines += [
             f"{folder} may still hold the text, as another program has it open. Stop this store's servers, then "
             "delete that folder if it is still there."
             for folder in project.cache.other_indexes()
         ]
-    text = "\n".join([*lines, GIT_IS_YOURS] if confirmed else lines)
+        lines.append(GIT_IS_YOURS)
     return Result(
-        text, id=node.id, erased=confirmed, files=list(map(str, plan.files)), quoted_by=sorted(plan.quoted_by)
+        "\n".join(lines),
+        id=target.id,
+        erased=confirmed,
+        files=list(map(str, plan.files)),
+        quoted_by=session.read(lambda view: sorted({r.id for r in left if r.id and view.node(r.id)})),
+        remaining=[remnant._asdict() for remnant in left],
     )
 
 
-def _all_files(project: Project) -> list[Path]:
-    found = [*project.commits.rglob("*.nq"), *(project.path / SET_ASIDE).glob("*.txt")]
-    return sorted(path for path in found if not path.is_symlink())
+def _heading(target: Target, plan: Plan, confirmed: bool) -> str:
+    parts = [target.label]
+    if target.graphs:
+        parts.append("every version of it")
+    if len(target.graphs) > 1:
+        parts.append(count(len(target.graphs) - 1, "passage"))
+    if target.spans:
+        parts.append("its part of the source's text")
+    if plan.links:
+        parts.append(count(len(plan.links), "link"))
+    if target.graphs:
+        parts.append(count(sum(map(bool, plan.files.values())), "commit message"))
+    return f"{'Erased' if confirmed else 'Would erase'} {', '.join(parts)}, in {count(len(plan.files), 'file')}:"
 
 
-def _mentioning(paths: Iterable[Path], needles: Iterable[bytes]) -> Iterator[tuple[Path, Commit | None]]:
-    wanted = set(needles)
-    short = re.compile(b"|".join(re.escape(needle[:200]) for needle in wanted))
-    for path in paths:
-        data = path.read_bytes()
-        if short.search(data.replace(b"\0", b"")):  # also in a file saved as UTF-16
-            try:
-                yield path, parse_commit(data)
-            except UnusableFile:
-                yield path, None
+def _find(view: View, reference: str) -> Target:
+    try:
+        node = resolve(view, reference, forgotten=True)
+    except (NotFound, InvalidInput):
+        found = ids_starting(view, reference.removesuffix(".nq").rpartition("-")[2])
+        if not found or any(map(view.node, found)):
+            raise
+        if any(map(view.link, found)):
+            link = resolve_link(view, reference).id
+            return Target(link, describe(view, link), {link}, set(), set())
+        commit = resolve_commit(view, reference)
+        return Target(commit, f"the message and notes of commit {view.short(commit)}", set(), set(), set())
+    resource = view.content(node.id)
+    children = view.get_all(link.target for link in view.links(source=node.id, relation="contains", state=None))
+    is_source = any(reading.text(Sys.OF_SOURCE) == node.id for reading in view.of_type(Sys.READING_CLASS))
+    passages = {child.id for child in children if is_source and child.has(Sys.OFFSET)}
+    unique = {node.id} if node.reasoning and not resource.flag(Sys.IMPORTED) else set()
+    return Target(node.id, view.mention(node), {node.id, *passages}, set(_spans(view, resource)), unique)
 
 
-def _plan(paths: list[Path], node: str) -> Plan:
-    graphs, texts = {node}, set[bytes]()
-    for _, commit in _mentioning(paths, [node.encode()]):
-        for graph, version in commit.versions.items() if commit else ():
-            resource = Resource.from_triples(graph, version.triples or ())
-            if graph == node:
-                texts.update(_texts(resource))
-            elif depends_on(version, {node}):
-                graphs.add(graph)
-    messages, quoted_by = {}, set()
-    for path, commit in _mentioning(paths, {*texts, *map(str.encode, graphs)}):
-        if not commit or graphs & commit.versions.keys() or _message_quotes(commit, texts):
-            messages[path] = clip(commit.resource.text("message"), 80) if commit else "(damaged)"
-        for graph, version in commit.versions.items() if commit else ():
-            if graph not in graphs and any(text in "\n".join(version.triples or ()).encode() for text in texts):
-                quoted_by.add(graph)
-    return Plan(graphs, texts, list(messages), quoted_by, messages)
+def _spans(view: View, passage: Resource) -> Iterator[tuple[str, int, int]]:
+    """The chunks of each source that has the passage's text at the passage's offset."""
+    start, text = passage.value(Sys.OFFSET), passage.text("content")
+    if not isinstance(start, int) or not text:
+        return
+    for chunk in view.of_type(Sys.SOURCE_CHUNK_CLASS):
+        begins, held = chunk.value(Sys.CHUNK_START), chunk.text(Sys.TEXT)
+        if isinstance(begins, int):
+            first, last = max(start - begins, 0), min(start + len(text) - begins, len(held))
+            expected = text[begins + first - start : begins + last - start]
+            # Another erasure may have masked a part.
+            if first < last and all(
+                ours in (theirs, MASK) for ours, theirs in zip(held[first:last], expected, strict=True)
+            ):
+                yield chunk.id, first, last
 
 
-def _texts(node: Resource) -> Iterator[bytes]:
-    """Only what others are unlikely to have said by chance: a short phrase of plain words is left out."""
-    for predicate, values in node.properties.items():
-        if name_of(predicate) == "name" or name_of(predicate) not in SYSTEM_PROPERTIES:
-            for text in (value[1:-1] for value in values if value[-1] == '"' and len(value) > _TELLING_LENGTH + 1):
-                if (
-                    len(text) >= _DISTINCTIVE_LENGTH
-                    or name_of(predicate) == "name"
-                    or not text.replace(" ", "").isalpha()
-                ):
-                    yield text.encode()
+def _commit_files(project: Project) -> list[Path]:
+    found = [*remains.files_below(project.commits), *remains.files_below(project.path / SET_ASIDE)]
+    return [path for path in found if path.suffix in (".nq", ".txt")]
 
 
-def _message_quotes(commit: Commit, texts: set[bytes]) -> bool:
-    return any(text in message.encode() for message in commit.resource.terms("message") for text in texts)
+def _holding(paths: Iterable[Path], phrases: Phrases) -> Iterator[tuple[Path, Commit | None]]:
+    for path, data in remains.search(paths, phrases).items():
+        try:
+            yield path, parse_commit(data)
+        except UnusableFile:
+            yield path, None
 
 
-def _scrub(project: Project, path: Path, graphs: set[str], texts: set[bytes]) -> None:
-    """The result depends only on the file and the erased graphs, so clones that each do this agree."""
-    data = path.read_bytes()
+def _plan(paths: list[Path], target: Target) -> Plan:
+    plan = Plan(Erasures(), set(), set(), set(), {})
+    erasures = plan.erasures
+    erasures.spans.update(target.spans)
+    for _, commit in _holding(paths, Phrases({target.id, *target.graphs})):
+        if commit:
+            _gather(plan, target, commit)
+    if not target.graphs:
+        erasures.messages.add(target.id)
+    quotes = Phrases(plan.texts if target.graphs else ())
+    wanted = {*erasures.named, *erasures.messages, *(graph for graph, _, _ in erasures.spans)}
+    for path, commit in _holding(paths, Phrases(wanted | plan.texts)):
+        if not commit:
+            plan.files[path] = "(damaged)"
+            continue
+        message = commit.resource.text("message")
+        changed = erasures.apply(commit)
+        if quotes.occur_in(commit.resource.text("message")):
+            erasures.messages.add(commit.id)
+            changed |= erasures.apply(commit)
+        if changed:
+            plan.files[path] = clip(message, 80) if commit.resource.text("message") != message else ""
+    return plan
+
+
+def _gather(plan: Plan, target: Target, commit: Commit) -> None:
+    if commit.id == target.id:
+        notes = [str(note) for graph in commit.versions for note in commit.notes(graph).values()]
+        plan.texts.update(telling_texts("\n".join([commit.resource.text("message"), *notes])))
+        plan.names.update({commit.resource.text("message")} - {ERASED_MESSAGE})
+    for graph, version in commit.versions.items():
+        if not version.triples or not (graph in target.graphs or owners_of(version) & target.graphs):
+            continue
+        for _, origin in lineages_of(version):
+            plan.erasures.add_lineage(graph, origin)
+        resource = resource_in(version)
+        if graph in target.graphs or resource.has(Sys.TEXT):
+            plan.texts.update(said_by(resource))
+        elif resource.has("linkSource"):
+            plan.links.add(graph)
+        if graph == target.id:
+            plan.names.update(resource.texts("name") or resource.texts("why"))
+
+
+def _carry_out(session: Session, index: Index, target: Target, preview: Plan, known: list[Path]) -> Plan:
+    project = session.project
+    arrived = sorted({*_commit_files(project)} - {*known})
+    plan = _plan([*preview.files, *arrived], target) if arrived else preview
+    time = project_time(index.catalog, session.settings.clock())
+    message = f"Erase {target.id[:8]}"
+    tombstone = begin_commit(index.catalog, random_id(), message, session.agent, session.settings.person, time)
+    plan.erasures.describe_in(tombstone, target.unique)
+    # First, so that a crash leaves the text suppressed and `doctor --repair` can finish.
+    project.append(index, tombstone)
+    for path in plan.files:
+        _scrub(project, path, plan.erasures, plan.texts)
+    return plan
+
+
+def _scrubbed(data: bytes, erasures: Erasures, texts: set[str]) -> bytes:
     try:
         commit = parse_commit(data)
     except UnusableFile:
-        doomed = (*texts, *map(str.encode, graphs), b"urn:memgraph:ns:message")
+        masked = (graph for graph, _, _ in erasures.spans)
+        doomed = Phrases({*texts, *erasures.named, *masked, term("message")})
         lines = data.replace(b"\0", b"").splitlines(keepends=True)
-        project.rewrite_file(path, b"".join(line for line in lines if not any(text in line for text in doomed)))
-        return
-    erase_versions(commit, graphs)
-    commit.resource.set("message", ERASED_MESSAGE)
-    project.rewrite_file(path, commit.serialise())
+        return b"".join(line for line in lines if not doomed.occur_in_file(line))
+    return commit.serialise() if erasures.apply(commit) else data
+
+
+def _scrub(project: Project, path: Path, erasures: Erasures, texts: set[str]) -> None:
+    project.rewrite_file(path, _scrubbed(path.read_bytes(), erasures, texts))
+
+
+def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains.Remnant]:
+    phrases = Phrases(plan.texts | plan.names)
+    found = remains.search(remains.written_files(session.settings), phrases)
+    for path in found.keys() & plan.files.keys() if rehearsal else ():
+        found[path] = _scrubbed(found[path], plan.erasures, plan.texts)
+        if not phrases.occur_in_file(found[path]):
+            del found[path]
+    return session.read(lambda view: remains.places(view, found, phrases))
 
 
 def files_with_erased_text(view: View) -> list[Path]:
     """Files that were merged in after the erasure. The index hides their text; the files still have it."""
-    erased = set(view.catalog.column("SELECT graph FROM erased"))
-    blanked = "SELECT path FROM graphs JOIN commits USING(id) WHERE type = 'Commit' AND instr(body, ?)"
-    paths = [view.project.commits / path for path in view.catalog.column(blanked, ERASED_MESSAGE)] if erased else []
-    return [
-        path
-        for path, commit in _mentioning(paths, map(str.encode, erased))
-        if commit and any(v.triples and (v.graph in erased or depends_on(v, erased)) for v in commit.versions.values())
-    ]
+    erasures = view.versions.erasures
+    if not erasures.tombstones:
+        return []
+    paths = [view.project.commits / path for path in queries.files_touched_by(view, erasures)]
+    found = []
+    for path in paths:
+        with suppress(OSError, UnusableFile):  # reported as damaged
+            if erasures.apply(parse_commit(path.read_bytes())):
+                found.append(path)
+    return found
 
 
 def finish_erasures(session: Session) -> int:
@@ -180,8 +264,9 @@ def finish_erasures(session: Session) -> int:
     project, paths = session.project, session.read(files_with_erased_text)
 
     def rewrite(index: Index) -> None:
+        erasures = index.catalog.erasures()
         for path in paths:
-            _scrub(project, path, set(index.catalog.column("SELECT graph FROM erased")), set())
+            _scrub(project, path, erasures, set())
 
     if paths:
         project.write(rewrite)

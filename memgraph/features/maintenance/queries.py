@@ -1,8 +1,10 @@
 """What `check` and `doctor` ask of the catalog."""
 
+import json
 from typing import NamedTuple
 
 from memgraph.graph.view import Node, View
+from memgraph.storage.erasure import Erasures
 
 
 class Totals(NamedTuple):
@@ -31,3 +33,14 @@ def absent_parents(view: View) -> list[tuple[str, str]]:
 
 def remembered_of_model(view: View, model: str) -> list[Node]:
     return view.nodes("WHERE model = ? AND forgotten = 0 ORDER BY name, id", model)
+
+
+def files_touched_by(view: View, erasures: Erasures) -> list[str]:
+    """The paths of the commits, and of their copies, of which the index may be hiding a part."""
+    return view.catalog.column(
+        "SELECT ltrim(folder || '/' || name, '/') FROM files WHERE commit_id IN ("
+        " SELECT commit_id FROM versions WHERE erased OR graph IN (SELECT value FROM json_each(?))"
+        " UNION SELECT value FROM json_each(?)) ORDER BY name",
+        json.dumps([graph for graph, _, _ in erasures.spans]),
+        json.dumps([*erasures.messages]),
+    )

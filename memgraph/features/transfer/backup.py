@@ -11,7 +11,7 @@ from memgraph.gates.shapes import project_shape_files
 from memgraph.graph.view import View
 from memgraph.storage import nquads
 from memgraph.storage.commit import UnusableFile, parse_commit, version_iri
-from memgraph.storage.index.versions import erase_versions
+from memgraph.storage.erasure import Erasures
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, id_of, ref
 from memgraph.storage.vocabulary import Sys
@@ -23,7 +23,6 @@ BACKUP = f"<{BASE}backup>"
 def history_nquads(view: View) -> Iterator[str]:
     """The manifest comes first and counts the commits, so that a copy that was cut short is noticed."""
     commits = queries.commit_files(view)
-    erased = queries.erased_graphs(view)
     manifest = Resource(id_of(BACKUP), Sys.BACKUP_CLASS)
     manifest.set(Sys.COMMITS, len(commits))
     for file in project_shape_files(view.project.path):
@@ -31,7 +30,7 @@ def history_nquads(view: View) -> Iterator[str]:
     yield "".join(nquads.quad_lines(BACKUP, manifest.triples()))
     for commit_id, path in commits.items():
         try:
-            data = without_erased((view.project.commits / path).read_bytes(), erased)
+            data = without_erased((view.project.commits / path).read_bytes(), view.versions.erasures)
         except (OSError, UnusableFile) as error:
             raise StoreError(
                 f"{view.project.commits / path} changed during the export ({error}), so the backup is incomplete. "
@@ -44,8 +43,7 @@ def history_nquads(view: View) -> Iterator[str]:
             yield "".join(nquads.quad_lines(name, triples))
 
 
-def without_erased(data: bytes, erased: set[str]) -> bytes:
+def without_erased(data: bytes, erasures: Erasures) -> bytes:
     """A file that was merged in after an erasure still holds the text. Raises UnusableFile."""
     commit = parse_commit(data)
-    leaking = {graph for graph in erased & commit.versions.keys() if commit.versions[graph].triples}
-    return commit.serialise() if erase_versions(commit, leaking) else data
+    return commit.serialise() if erasures.apply(commit) else data

@@ -24,7 +24,8 @@ def count_graphs(catalog: Catalog) -> int:
 
 
 def erased_graphs(view: View) -> set[str]:
-    return set(view.catalog.column("SELECT graph FROM erased"))
+    erasures = view.versions.erasures
+    return set(filter(erasures.is_gone, erasures.graphs | erasures.named))
 
 
 def conflicted_graphs(view: View) -> set[str]:
@@ -68,7 +69,7 @@ def as_if_sealed(catalog: Catalog, groups: Iterable[str]) -> Iterator[None]:
 def begin_with_erasures(catalog: Catalog, of: View) -> None:
     """Start filling a new catalog, in which what the project has erased stays erased."""
     catalog.execute("BEGIN")
-    catalog.executemany("INSERT INTO erased VALUES(?, ?)", of.catalog.rows("SELECT * FROM erased"))
+    catalog.set_erasures(of.versions.erasures)
 
 
 def enlarge_cache(catalog: Catalog) -> None:

@@ -8,8 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memgraph.storage.erasure import Erasures
 from memgraph.storage.index.inserting import Insertion, Rows, insert_rows
 from memgraph.storage.intervals import milliseconds
+from memgraph.storage.lineage import Tip
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, ref
 
@@ -29,13 +31,12 @@ CREATE INDEX commits_by_group ON commits(member_of) WHERE member_of IS NOT NULL;
 CREATE TABLE parents(child TEXT, parent TEXT, PRIMARY KEY(child, parent)) WITHOUT ROWID;
 CREATE INDEX parents_by_parent ON parents(parent);
 CREATE TABLE tips(id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE erased(graph TEXT PRIMARY KEY, commit_id TEXT) WITHOUT ROWID;
-CREATE TABLE versions(graph TEXT, commit_id TEXT, counter INT, replaces TEXT,
+CREATE TABLE versions(graph TEXT, commit_id TEXT, counter INT, replaces TEXT, missed TEXT, erased INT,
     PRIMARY KEY(graph, commit_id)) WITHOUT ROWID;
 
 -- A removed graph keeps its row, without a body, so that followers learn of the removal.
 CREATE TABLE graphs(sequence INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, heads TEXT, counter INT,
-    conflicted INT, body TEXT);
+    gaps TEXT, conflicted INT, body TEXT);
 CREATE INDEX graphs_by_type ON graphs(type, sequence);
 CREATE INDEX graphs_in_conflict ON graphs(id) WHERE conflicted;
 
@@ -76,6 +77,14 @@ CREATE TEMP VIEW holding_links AS SELECT * FROM links WHERE state = 'open';
 _SHORTHAND = [(f"<{PREFIXES[name]}", chr(code)) for code, name in enumerate(("mem", "sys", "xsd", "rdf"), 2)]
 _OWN_IRI = "\x01"
 _BUILDING_CACHE_KIB = 200_000  # ids are random, so a build keeps returning to every page of every table
+
+
+def join_ids(ids: Iterable[str] | None) -> str | None:
+    return None if ids is None else " ".join(ids)
+
+
+def split_ids(text: str | None) -> tuple[str, ...] | None:
+    return None if text is None else tuple(text.split())
 
 
 def pack(graph: str, triples: Sequence[str]) -> str:
@@ -208,6 +217,16 @@ class Catalog:
         """The commits whose versions of the graph nothing replaces, and their highest counter."""
         row = self.execute("SELECT heads, counter FROM graphs WHERE id = ?", (graph,)).fetchone()
         return (tuple(row[0].split()), row[1]) if row else ((), 0)
+
+    def tip(self, graph: str) -> Tip:
+        row = self.execute("SELECT heads, counter, gaps FROM graphs WHERE id = ?", (graph,)).fetchone()
+        return Tip(tuple(row[0].split()), row[1], split_ids(row[2])) if row else Tip()
+
+    def erasures(self) -> Erasures:
+        return Erasures.from_json(self.meta("erasures"))
+
+    def set_erasures(self, erasures: Erasures) -> None:
+        self.set_meta("erasures", erasures.as_json())
 
     def changed_since(self, sequence: int) -> sqlite3.Cursor:
         """Id and packed body of each graph that changed; the body is None for a removed one."""

@@ -1,16 +1,18 @@
 """Brings the catalog in line with the commit files, refolding only the graphs that changed."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from memgraph.storage import merge
-from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
-from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.commit import Commit, UnusableFile, Version, mentions_any, parse_commit
+from memgraph.storage.index.catalog import Catalog, join_ids
 from memgraph.storage.index.projection import LINK, GraphWriter, drop_link, project_link, store_graph
 from memgraph.storage.index.read_ahead import read_each
 from memgraph.storage.index.scan import UNREADABLE, Changes, FileStat, relative_path
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
+from memgraph.storage.lineage import tip_of
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
@@ -28,7 +30,7 @@ _MARK_IF_TIP = (
 
 
 class MustRebuild(Exception):
-    """An erasure arrived or left. Only a new index is sure to hold no trace of erased text."""
+    """What is erased has changed. Only a new index is sure to hold no trace of erased text."""
 
 
 class Indexer:
@@ -47,7 +49,7 @@ class Indexer:
     def apply(self, changes: Changes, progress: Progress | None = None) -> None:
         arrived = sorted(changes.arrived, key=lambda file: file.name)
         if self._from_scratch:
-            self._note_erasures([file for file in arrived if file.folder == ERASURES_FOLDER])
+            self._note_erasures(arrived)
         for folder, name in changes.vanished:
             self._forget_file(folder, name)
         self._read_files(arrived, "Reading commits", progress, known=not self._from_scratch)
@@ -90,10 +92,18 @@ class Indexer:
                 yield file, problem
 
     def _note_erasures(self, files: list[FileStat]) -> None:
-        for _, commit in self._parse_each(files):
+        erasures = self._reader.erasures
+        for _, commit in self._parse_each([file for file in files if file.folder == ERASURES_FOLDER]):
             if isinstance(commit, Commit):  # any other is reported when its turn comes
-                rows = [(graph, commit.id) for graph in commit.resource.texts(Sys.ERASES)]
-                self._catalog.executemany("INSERT OR IGNORE INTO erased VALUES(?, ?)", rows)
+                erasures.add(commit)
+        if erasures.named:
+            # Whether a link is covered depends on whether another lineage of its end is here.
+            paths = [f"{self._root}/{file.folder}/{file.name}" for file in files]
+            for content in read_each(paths):
+                if isinstance(content, bytes) and mentions_any(content, erasures.named):
+                    with suppress(UnusableFile):
+                        erasures.survivors |= erasures.survivors_in(parse_commit(content))
+        self._catalog.set_erasures(erasures)
 
     def _read_files(self, files: list[FileStat], label: str, progress: Progress | None, *, known: bool) -> None:
         total, done, reported = sum(file.size for file in files), 0, 0
@@ -124,8 +134,10 @@ class Indexer:
         elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
             self._record_file(file, "unsealed", group, commit.id)
         else:
-            erases = commit.resource.texts(Sys.ERASES) if file.folder == ERASURES_FOLDER else ()
-            if not all(catalog.scalar("SELECT 1 FROM erased WHERE graph = ?", graph) for graph in erases):
+            erasures = self._reader.erasures
+            if file.folder == ERASURES_FOLDER and commit.id not in erasures.tombstones:
+                raise MustRebuild
+            if erasures.named and not erasures.survivors_in(commit) <= erasures.survivors:
                 raise MustRebuild
             self._record_file(file, "held", "", commit.id)
             self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
@@ -157,8 +169,9 @@ class Indexer:
             self._add_version(version)
 
     def _add_version(self, version: Version) -> None:
-        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?)"].append(
-            (version.graph, version.commit, version.counter, " ".join(version.replaces))
+        place = version.counter, join_ids(version.replaces), join_ids(version.missed), int(version.erased)
+        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?, ?, ?)"].append(
+            (version.graph, version.commit, *place)
         )
         if version.graph not in self._unfolded and (resource := self._writer.store_if_next(version)):
             self._note_if_contested(resource)
@@ -178,6 +191,8 @@ class Indexer:
     def _forget_commit(self, commit_id: str) -> None:
         catalog = self._catalog
         [(wrote, seals)] = catalog.rows("SELECT wrote, seals FROM commits WHERE id = ?", commit_id)
+        if self._reader.erasures.survivors.intersection(wrote.split()):
+            raise MustRebuild
         parents = catalog.column("SELECT parent FROM parents WHERE child = ?", commit_id)
         for table, key in (("commits", "id"), ("tips", "id"), ("parents", "child")):
             catalog.execute(f"DELETE FROM {table} WHERE {key} = ?", (commit_id,))
@@ -198,10 +213,9 @@ class Indexer:
 
     def _refold(self, graph: str) -> Resource | None:
         catalog, lineage = self._catalog, self._reader.lineage(graph)
-        heads = merge.heads_of(lineage)
         resource = self._reader.fold(graph, lineage)
         self._contested.update(catalog.rows("SELECT source, relation FROM links WHERE id = ? AND single_valued", graph))
-        store_graph(catalog, graph, resource, (tuple(heads), max((lineage[head].counter for head in heads), default=0)))
+        store_graph(catalog, graph, resource, tip_of(lineage))
         self._note_if_contested(resource)
         if resource is None:
             drop_link(catalog, graph)

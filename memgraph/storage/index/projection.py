@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from memgraph.storage.anchors import anchor_rows
 from memgraph.storage.commit import Version
-from memgraph.storage.index.catalog import Catalog, pack, unpack
+from memgraph.storage.index.catalog import Catalog, join_ids, pack, split_ids, unpack
 from memgraph.storage.index.inserting import Rows
 from memgraph.storage.intervals import OVER, present_interval
+from memgraph.storage.lineage import Tip
 from memgraph.storage.merge import CONFLICT
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.resource import Resource
@@ -23,18 +24,18 @@ NAME, ALIAS, FORMER = 0, 1, 2
 
 _TEXT_PREFIXES = (f"<{PREFIXES['mem']}", f"<{PREFIXES['meta']}")
 _NOT_SEARCHED = frozenset(map(term, ("name", "label", "aliases", "capturedBy", "createdAt", "anchorCommit")))
-_STORE_GRAPH = "REPLACE INTO graphs(id, type, heads, counter, conflicted, body) VALUES(?, ?, ?, ?, ?, ?)"
+_STORE_GRAPH = "REPLACE INTO graphs(id, type, heads, counter, gaps, conflicted, body) VALUES(?, ?, ?, ?, ?, ?, ?)"
+_STORED = "SELECT body, heads, counter, gaps, type FROM graphs WHERE id = ?"
+_MOVE_TIP = "UPDATE graphs SET heads = ?, counter = ?, gaps = ? WHERE id = ?"
 _STORE_LINK = "REPLACE INTO link_rows VALUES(?, ?, ?, ?, ?, ?, ?, ?)"
 _INDEX_TEXT = "INSERT INTO search(rowid, name, body) VALUES(?, ?, ?)"
-
-# The commits whose versions of a graph nothing replaces, and their highest counter.
-Heads = tuple[tuple[str, ...], int]
 
 
 class _Stored(NamedTuple):
     body: str | None
     heads: str
     counter: int
+    gaps: str | None
     type: str
 
 
@@ -64,10 +65,10 @@ def searchable_texts(node: Resource) -> list[str]:
     return sorted(texts, key=main_text(node).__ne__)
 
 
-def store_graph(catalog: Catalog, graph: str, resource: Resource | None, heads: Heads | None = None) -> None:
-    """Make `resource` the graph's content. Without `heads` the change is staged, and they stay as they are."""
+def store_graph(catalog: Catalog, graph: str, resource: Resource | None, tip: Tip | None = None) -> None:
+    """Make `resource` the graph's content. Without `tip` the change is staged, and the tip stays as it is."""
     writer = GraphWriter(catalog)
-    writer.store(graph, resource, heads)
+    writer.store(graph, resource, tip)
     writer.flush()
 
 
@@ -102,16 +103,22 @@ class GraphWriter:
         self._waiting.clear()
         self._name_words.clear()
 
-    def store(self, graph: str, resource: Resource | None, heads: Heads | None = None) -> None:
-        self._replace(graph, self._stored(graph), resource, resource.triples() if resource else None, heads)
+    def store(self, graph: str, resource: Resource | None, tip: Tip | None = None) -> None:
+        self._replace(graph, self._stored(graph), resource, resource.triples() if resource else None, tip)
 
     def store_if_next(self, version: Version) -> Resource | None:
-        """Store a version that replaces just the graph's heads, and so needs no merge."""
+        """Store a version whose writer saw just the versions that are here, and that so needs no merge."""
         old = self._stored(version.graph)
         if not version.triples or (old.heads.split() if old else []) != sorted(version.replaces):
             return None
+        gaps = split_ids(old.gaps) if old else None
+        if gaps is not None and version.missed is None:
+            return None
+        if sorted(version.missed or ()) != list(gaps or ()):
+            return None
         resource = Resource.from_triples(version.graph, version.triples)
-        self._replace(version.graph, old, resource, sorted(version.triples), ((version.commit,), version.counter))
+        tip = Tip((version.commit,), version.counter, gaps)
+        self._replace(version.graph, old, resource, sorted(version.triples), tip)
         return resource
 
     def _stored(self, graph: str) -> _Stored | None:
@@ -119,22 +126,22 @@ class GraphWriter:
             self.flush()
         elif self._flushed is not None and graph not in self._flushed:
             return None
-        row = self._catalog.execute("SELECT body, heads, counter, type FROM graphs WHERE id = ?", (graph,)).fetchone()
+        row = self._catalog.execute(_STORED, (graph,)).fetchone()
         return _Stored(*row) if row else None
 
     def _replace(
-        self, graph: str, old: _Stored | None, resource: Resource | None, triples: list[str] | None, heads: Heads | None
+        self, graph: str, old: _Stored | None, resource: Resource | None, triples: list[str] | None, tip: Tip | None
     ) -> None:
         body = None if triples is None else pack(graph, triples)
-        old_body, head_text, counter, kind = old or (None, "", 0, "")
-        if heads:
-            head_text, counter = " ".join(heads[0]), heads[1]
+        old_body, heads, counter, gaps, kind = old or (None, "", 0, None, "")
+        if tip:
+            heads, counter, gaps = " ".join(tip.heads), tip.counter, join_ids(tip.gaps)
         if old and body == old_body:
-            self._catalog.execute("UPDATE graphs SET heads = ?, counter = ? WHERE id = ?", (head_text, counter, graph))
+            self._catalog.execute(_MOVE_TIP, (heads, counter, gaps, graph))
             return
         self._waiting.add(graph)
         kind, conflicted = (resource.type, resource.has(CONFLICT)) if resource else (kind, False)
-        self.rows[_STORE_GRAPH].append((graph, kind, head_text, counter, int(conflicted), body))
+        self.rows[_STORE_GRAPH].append((graph, kind, heads, counter, gaps, int(conflicted), body))
         number = self._unproject(unpack(graph, old_body)) if old_body else None
         if not resource:
             return

@@ -1,39 +1,23 @@
 """Reads earlier versions of graphs from the commit files that the catalog points to."""
 
+from functools import cached_property
 from pathlib import Path
 
-from memgraph.storage import merge
+from memgraph.storage import changes, merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
-from memgraph.storage.index.catalog import Catalog
+from memgraph.storage.erasure import Erasures
+from memgraph.storage.index.catalog import Catalog, split_ids
+from memgraph.storage.lineage import Lineage, Versions, only, seen_by
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
 _CACHED_COMMITS = 16
-ERASED_MESSAGE, RESERVED_MESSAGE = "[erased]", "[reserved]"
+RESERVED_MESSAGE = "[reserved]"
+_PLACE = "commit_id, counter, replaces, missed, erased"
 
 
 class OutOfStep(Exception):
     """The index and the files disagree. The project has been told; the call can simply be run again."""
-
-
-def depends_on(version: Version, nodes: set[str]) -> bool:
-    """Whether it is a link of one of these nodes, or a piece of its source text."""
-    resource = Resource.from_triples(version.graph, version.triples or ())
-    return any(resource.text(name) in nodes for name in ("linkSource", "linkTarget", Sys.OF_SOURCE))
-
-
-def erase_versions(commit: Commit, graphs: set[str]) -> bool:
-    """Turn the commit's versions of these graphs, and of their links, into tombstones and blank its message."""
-    if not graphs:
-        return False
-    doomed = [version for graph, version in commit.versions.items() if graph in graphs or depends_on(version, graphs)]
-    if not doomed:
-        return False
-    commit.drop(version.graph for version in doomed)
-    for version in doomed:
-        commit.add(version._replace(triples=None))
-    commit.resource.set("message", ERASED_MESSAGE)
-    return True
 
 
 def _ordinary_message(commit: Commit) -> str:
@@ -51,13 +35,14 @@ class VersionReader:
     def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
         self._catalog, self._root, self._reserved = catalog, root, reserved
         self._commits: dict[str, Commit] = {}
-        self._erased: set[str] | None = None
+
+    @cached_property
+    def erasures(self) -> Erasures:
+        return self._catalog.erasures()
 
     def visible(self, commit: Commit) -> Commit:
         """The commit as this index may show it: without erased text and, in ordinary modes, reserved graphs."""
-        if self._erased is None:
-            self._erased = set(self._catalog.column("SELECT graph FROM erased"))
-        erase_versions(commit, self._erased)
+        self.erasures.apply(commit)
         if not self._reserved and (hidden := [graph for graph, v in commit.versions.items() if v.reserved]):
             commit.drop(hidden)
             commit.resource.set("message", _ordinary_message(commit))
@@ -80,32 +65,54 @@ class VersionReader:
     def version(self, graph: str, commit_id: str) -> Version:
         return self.commit(commit_id).versions[graph]
 
-    def lineage(self, graph: str, until: str = "~") -> dict[str, merge.Lineage]:
+    def lineage(self, graph: str, until: str = "~") -> dict[str, Lineage]:
         """The graph's versions by commit id, oldest first, up to a timestamp."""
-        rows = self._catalog.rows(
-            "SELECT commit_id, counter, replaces FROM versions JOIN commits ON id = commit_id"
-            " WHERE graph = ? AND time <= ? ORDER BY counter, time, id",
-            graph,
-            until,
+        return self._places(
+            "JOIN commits ON id = commit_id WHERE graph = ? AND time <= ? ORDER BY counter, time, id", graph, until
         )
-        return {commit: merge.Lineage(counter, tuple(replaces.split())) for commit, counter, replaces in rows}
 
-    def fold(self, graph: str, lineage: dict[str, merge.Lineage]) -> Resource | None:
+    def newest(self, graph: str, most: int, skip: int = 0) -> dict[str, Lineage]:
+        """A page of the graph's versions, newest first."""
+        return self._places("WHERE graph = ? ORDER BY counter DESC, commit_id DESC LIMIT ? OFFSET ?", graph, most, skip)
+
+    def count(self, graph: str) -> int:
+        return int(self._catalog.scalar("SELECT count(*) FROM versions WHERE graph = ?", graph))
+
+    def _places(self, clauses: str, *arguments: object) -> dict[str, Lineage]:
+        rows = self._catalog.rows(f"SELECT {_PLACE} FROM versions {clauses}", *arguments)
+        return {
+            commit: Lineage(counter, tuple(replaces.split()), split_ids(missed), bool(erased))
+            for commit, counter, replaces, missed, erased in rows
+        }
+
+    def fold(self, graph: str, lineage: Versions) -> Resource | None:
         def load(commit_id: str) -> merge.Loaded:
             commit = self.commit(commit_id)
-            return merge.Loaded(commit.versions[graph].triples, commit.resource.terms(Sys.SET_VALUED))
+            version = commit.versions[graph]
+            return merge.Loaded(version.triples, commit.resource.terms(Sys.SET_VALUED), version.change)
 
         return merge.fold(graph, lineage, load) if lineage else None
 
     def before(self, graph: str, commit_id: str) -> Resource | None:
         """The graph as the commit's author saw it."""
+        version = self.version(graph, commit_id)
+        if not version.replaces:
+            return None
+        parent = version.replaces[0]
+        place = self._places("WHERE graph = ? AND commit_id = ?", graph, parent).get(parent)
+        if place and len(version.replaces) == 1 and (place.missed or ()) == (version.missed or ()):
+            return self.after(graph, parent)
         lineage = self.lineage(graph)
-        pending, earlier = list(lineage[commit_id].replaces), {}
-        while pending:
-            if (commit := pending.pop()) in lineage and commit not in earlier:
-                earlier[commit] = lineage[commit]
-                pending += lineage[commit].replaces
-        return self.fold(graph, earlier)
+        if version.change is None or lineage.keys() >= {*version.replaces}:
+            return self.fold(graph, only(lineage, seen_by(lineage, commit_id)))
+        # Its parent is missing, so what it changed is taken from the versions that are here.
+        lower = self.fold(graph, {commit: v for commit, v in lineage.items() if v.counter < version.counter})
+        after = self.after(graph, commit_id)
+        if not (lower and after):
+            return lower
+        untouched = {name: values for name, values in changes.content_of(after).items() if name not in version.change}
+        earlier = {name: values for name, values in changes.content_of(lower).items() if name in version.change}
+        return changes.resource_of(graph, untouched | earlier)
 
     def after(self, graph: str, commit_id: str) -> Resource | None:
         triples = self.version(graph, commit_id).triples

@@ -6,13 +6,14 @@ from typing import Any
 
 from memgraph.errors import NotFound
 from memgraph.features.memory import queries
-from memgraph.graph.history import commits_unknown_to, describe, differences, is_structural, written_by
+from memgraph.graph.history import author_of, commits_unknown_to, describe, differences, is_structural, written_by
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL, GENERAL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import parse_period, timestamp
 from memgraph.text.wording import clip, count, first_few, minute
 
@@ -47,8 +48,9 @@ def _heading(view: View, commit_id: str, most: int = 300) -> tuple[str, dict[str
         "time": timestamp(time),
         "agent": commit.text("agent"),
         "message": commit.text("message"),
+        "person": commit.text(Sys.PERSON) or None,
     }
-    return f"{view.short(commit_id)} {minute(time)} {data['agent']}: {clip(data['message'], most)}", data
+    return f"{view.short(commit_id)} {minute(time)} {author_of(commit)}: {clip(data['message'], most)}", data
 
 
 @operation(Kind.READ, aliases={"entity": "node", "agent_name": "agent"}, example={"node": "Harbour", "limit": 10})
@@ -109,10 +111,9 @@ def graph_updates(view: View, *, since: str, limit: Positive = 200) -> Result:
     latest = next(iter(_commits(view, limit=1)), None)
     header = f"{count(len(found[:limit]), 'commit')}{' (there are more; raise limit)' if len(found) > limit else ''}."
     lines = [header + (f" Next time, pass since={view.short(latest)}." if latest else "")]
-    lines += [
-        f"{'+' if u['created'] else '~'}{describe(view, graph)} by {u['agent']}: {clip(u['message'], 100)}"
-        for graph, u in updates.items()
-    ]
+    for graph, update in updates.items():
+        sign, author = "+" if update["created"] else "~", author_of(view.content(update["commit"]))
+        lines.append(f"{sign}{describe(view, graph)} by {author}: {clip(update['message'], 100)}")
     return Result("\n".join(lines), updates=list(updates.values()), latest=latest)
 
 

@@ -15,12 +15,14 @@ from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.earlier import Imported, earlier_imports
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.queries import nodes_named
+from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.indexer import Progress
 from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip
 
@@ -83,6 +85,8 @@ class Plan:
         # Nodes and links of the project that an item turned out to be.
         self.joined: dict[str, Resource] = {}
         self._earlier, self._former_commits = earlier_imports(view, kind)
+        about = view.get(PROJECT_GRAPH)
+        self._id_seed = (about and about.text(Sys.ID_SEED)) or uuid
         self._erased = queries.erased_graphs(view)
         self._claimed = {item.graph for item in self._earlier.values()}
 
@@ -129,7 +133,7 @@ class Plan:
     def own_id(self, key: str) -> str:
         """For what memgraph would give a random id. Derived, so that imports on two branches agree."""
         earlier = self._earlier.get(derived_id(key))
-        return earlier.graph if earlier else derived_id(self.uuid, self.kind, key)
+        return earlier.graph if earlier else derived_id(self._id_seed, self.kind, key)
 
     def preferred_id(self, key: str, preferred: str) -> str:
         """An id that follows from a name, unless another item of that name has it."""
@@ -144,7 +148,7 @@ class Plan:
             return earlier.graph
         nodes = [] if forgotten else nodes_named(self.view, name, model)
         nodes.sort(key=lambda node: (not self.view.is_current(node), node.name != name, node.id))
-        return self._claim([node.id for node in nodes], self.uuid, model, fold(name))
+        return self._claim([node.id for node in nodes], self._id_seed, model, fold(name))
 
     def link_id(self, key: str, source: str, relation: str, target: str, *, closed: bool = False) -> str:
         """The id that memory_link would use."""

@@ -85,10 +85,14 @@ def _checked(path: Path, what: str, data: bytes) -> CommitFile:
 
 def missing_from(view: View, backup: Backup) -> Backup:
     held = queries.commit_files(view)
-    erased = queries.erased_graphs(view)
     commits = [commit for commit in backup.commits if commit.id not in held]
+    erasures = view.catalog.erasures()
+    if erasures.tombstones:
+        for commit in commits:
+            erasures.survivors |= erasures.survivors_in(parse_commit(commit.data))
+        commits = [commit._replace(data=without_erased(commit.data, erasures)) for commit in commits]
     return Backup(
-        [commit._replace(data=without_erased(commit.data, erased)) for commit in commits] if erased else commits,
+        commits,
         {name: text for name, text in backup.shapes.items() if not (view.project.path / "shapes" / name).exists()},
     )
 
