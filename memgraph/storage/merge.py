@@ -207,7 +207,7 @@ class _Replay:
         )
 
     def _writers(self) -> dict[Unit, list[_Step]]:
-        writers = defaultdict(list)
+        writers: dict[Unit, list[_Step]] = defaultdict(list)
         for step in self._written:
             names = step.change.keys() - self._sets - {EXISTENCE, RIVAL_LINK}
             if step.makes_anew and "linkSource" in names:

@@ -50,7 +50,7 @@ def _heading(view: View, commit_id: str, most: int = 300) -> tuple[str, dict[str
         "message": commit.text("message"),
         "person": commit.text(Sys.PERSON) or None,
     }
-    return f"{view.short(commit_id)} {minute(time)} {author_of(commit)}: {clip(data['message'], most)}", data
+    return f"{view.short(commit_id)} {minute(time)} {author_of(commit)}: {clip(commit.text('message'), most)}", data
 
 
 @operation(Kind.READ, aliases={"entity": "node", "agent_name": "agent"}, example={"node": "Harbour", "limit": 10})
