@@ -39,9 +39,10 @@ _TOUCHING = """
 SELECT id AS link, relation, state, target AS other, 1 AS outgoing FROM links WHERE source = ?1
 UNION ALL SELECT id, relation, state, source, 0 FROM links WHERE target = ?1 AND source != ?1"""
 _WITH_OTHER_END = f"FROM ({_TOUCHING}) CROSS JOIN nodes ON nodes.id = other"
+# Only inside a CASE does SQLite stop at the first part of a condition that decides it.
 _IN_RECALL_ORDER = (
-    f"SELECT link, other {_WITH_OTHER_END} ORDER BY {CURRENT} DESC, outgoing DESC, relation, name, link"
-    " LIMIT ?2 OFFSET ?3"
+    f"SELECT link, other {_WITH_OTHER_END}"
+    f" ORDER BY CASE WHEN {CURRENT} THEN 0 ELSE 1 END, outgoing DESC, relation, name, link LIMIT ?2 OFFSET ?3"
 )
 _TALLY = (
     f"SELECT relation, count(*) {_WITH_OTHER_END} WHERE state IN ('open', 'scheduled') AND NOT forgotten"
@@ -85,8 +86,10 @@ def load_excerpt(view: View, start: str, links: Iterable[Touching]) -> tuple[Sto
     resources = {resource.id: resource for resource in view.get_all(link_ids | node_ids)}
     for resource in resources.values():
         subject = ref(resource.id)
-        for predicate in _PREDICATES.intersection(resource.properties):
-            lines += [f"{subject} {predicate} {value} .\n" for value in resource.properties[predicate]]
+        for predicate, values in resource.properties.items():
+            if predicate in _PREDICATES:
+                for value in values:
+                    lines.append(f"{subject} {predicate} {value} .\n")
     store = Store()
     store.load("".join(lines), RdfFormat.N_TRIPLES, lenient=True)
     return store, resources

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from pyoxigraph import QuerySolutions
+from pyoxigraph import NamedNode, QuerySolutions
 
 from memgraph.graph.recall.excerpt import Touching, links_by_relation, links_touching, load_excerpt
 from memgraph.graph.recall.sparql import recall_query
@@ -17,7 +17,8 @@ from memgraph.text.dates import timestamp
 
 # Only so many neighbours are followed to their own.
 MOST_FOLLOWED = 200
-_FIRST_SLICE, _SLICE_GROWTH = 200, 4
+_FIRST_SLICE = 200
+_SLICE_GROWTH = 4
 
 
 class AsOf(NamedTuple):
@@ -39,6 +40,10 @@ class Neighbour(NamedTuple):
     @property
     def relation(self) -> str:
         return self.link.text("linkRelation")
+
+
+def _id(iri: NamedNode) -> str:
+    return id_of(f"<{iri.value}>")
 
 
 class Traversal:
@@ -98,18 +103,18 @@ class Traversal:
         rows = store.query(self.sparql(start, depth))
         assert isinstance(rows, QuerySolutions)
         found: dict[str | None, list[Neighbour]] = defaultdict(list)
-        for row in rows:
-            if row["link"] is None or not (node := view.node(id_of(str(row["node"])))):
+        for node_iri, _name, via, direction, _relation, link, link_holds, current in rows:
+            if link is None or not (node := view.node(_id(node_iri))):
                 continue
             neighbour = Neighbour(
-                link=resources[id_of(str(row["link"]))],
-                outgoing=row["direction"].value == "out",
+                link=resources[_id(link)],
+                outgoing=direction.value == "out",
                 node=node,
                 content=self._version_then(node.id) or resources[node.id],
-                holds=row["holds"].value == "true",
-                current=row["current"].value == "true",
+                holds=link_holds.value == "true",
+                current=current.value == "true",
             )
-            found[id_of(str(row["via"])) if row["via"] else None].append(neighbour)
+            found[None if via is None else _id(via)].append(neighbour)
         return found
 
     def _believed(self, node_id: str, moment: datetime, depth: int) -> list[Neighbour]:
