@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.corpus import WORK, item, seeded_store
 from benchmarks.measuring import Samples, call, connect, environment
@@ -59,7 +60,7 @@ def hub_store() -> Path:
     return store
 
 
-async def served(checkouts: list[Path], store: Path, questions: dict[str, list[dict[str, object]]]) -> None:
+async def served(checkouts: list[Path], store: Path, questions: dict[str, list[dict[str, Any]]]) -> None:
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(connect([*program(path, store), "mcp"])) for path in checkouts]
         for what, asked in questions.items():

@@ -1,14 +1,11 @@
 """What the analysis tools ask the catalog. Lists of nodes are newest first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from memgraph.graph.census import AMONG, listed
 from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.graph.validity import CURRENT, SUPERSEDED, UNLINKED, open_matter, pointed_at
 from memgraph.graph.view import Link, Node, View
-from memgraph.storage.index.catalog import pack
-from memgraph.storage.resource import Resource
-from memgraph.storage.terms import term
 
 # Ids are hashes, so the lowest ids are a uniform sample.
 _SAMPLE = "(SELECT id FROM nodes WHERE NOT forgotten ORDER BY id LIMIT ?1)"
@@ -63,17 +60,6 @@ def linked_to_themselves(view: View) -> list[str]:
         "SELECT DISTINCT source FROM holding_links CROSS JOIN nodes ON nodes.id = source"
         " WHERE source = target AND NOT forgotten ORDER BY source"
     )
-
-
-def nodes_with(view: View, *names: str) -> Iterator[Resource]:
-    """Remembered nodes that may have one of these properties."""
-    mentions = " OR ".join("instr(body, ?)" for _ in names)
-    ids = view.catalog.column(
-        f"SELECT id FROM nodes CROSS JOIN graphs USING(id) WHERE NOT forgotten AND ({mentions})"
-        " ORDER BY +created DESC, id",
-        *(pack("", [term(name)]) for name in names),
-    )
-    return map(view.content, ids)
 
 
 def current_from(view: View, point: str, most: int) -> list[str]:

@@ -6,10 +6,9 @@ from memgraph.storage.terms import id_of
 
 _NEWEST = """
 SELECT ?node WHERE {
-  GRAPH ?node { ?node mem:name [] }
+  ?node mem:name []
   OPTIONAL { ?node mem:createdAt ?created }
-  FILTER NOT EXISTS { ?node mem:invalidated true }
-  FILTER NOT EXISTS { ?node a mem:CrossLink }
+  MINUS { ?node mem:invalidated true }
 }
 ORDER BY DESC(?created) ?node"""
 

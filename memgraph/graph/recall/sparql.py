@@ -35,54 +35,56 @@ FILTER NOT EXISTS { ?node mem:invalidated true }
 $link_counts
 $holds""")
 
-# Oxigraph keeps the order of OPTIONALs. Plain joins it reorders, and would begin by reading every link.
+# Each branch is whole, so that Oxigraph walks from the start. Given shared patterns, it begins by reading every link.
 _SECOND_HOP = Template("""\
-{ { ?first mem:linkSource $start ; mem:linkTarget ?via } UNION { ?first mem:linkTarget $start ; mem:linkSource ?via }
-  FILTER(?via != $start) FILTER EXISTS { ?via mem:name [] } FILTER NOT EXISTS { ?via mem:invalidated true }
+{ ?first mem:linkSource $start ; mem:linkTarget ?via . ?link mem:linkSource ?via ; mem:linkTarget ?node ;
+    mem:linkRelation ?relation . ?node mem:name ?name BIND("out" AS ?direction) } UNION
+{ ?first mem:linkTarget $start ; mem:linkSource ?via . ?link mem:linkSource ?via ; mem:linkTarget ?node ;
+    mem:linkRelation ?relation . ?node mem:name ?name BIND("out" AS ?direction) } UNION
+{ ?first mem:linkSource $start ; mem:linkTarget ?via . ?link mem:linkTarget ?via ; mem:linkSource ?node ;
+    mem:linkRelation ?relation . ?node mem:name ?name BIND("in" AS ?direction) } UNION
+{ ?first mem:linkTarget $start ; mem:linkSource ?via . ?link mem:linkTarget ?via ; mem:linkSource ?node ;
+    mem:linkRelation ?relation . ?node mem:name ?name BIND("in" AS ?direction) }
+FILTER(?via != $start && ?node != $start && (?node != ?via || ?direction = "out"))
+FILTER EXISTS { ?via mem:name [] } FILTER NOT EXISTS { ?via mem:invalidated true }
+FILTER NOT EXISTS { ?node mem:invalidated true }
 $first_counts
-  OPTIONAL {
-    { ?link mem:linkSource ?via ; mem:linkTarget ?node BIND("out" AS ?direction) } UNION
-    { ?link mem:linkTarget ?via ; mem:linkSource ?node FILTER(?node != ?via) BIND("in" AS ?direction) } }
-  FILTER(?node != $start) }
-OPTIONAL { ?link mem:linkRelation ?relation } OPTIONAL { ?node mem:name ?name }
-FILTER BOUND(?name) FILTER NOT EXISTS { ?node mem:invalidated true }
 $link_counts
 $holds""")
 
 _HAS_NOT_ENDED = Template("""\
 # $link has not ended. An end that had passed when it was written counts as passed.
-OPTIONAL { $link mem:linkValidUntil ${link}Until } OPTIONAL { $link mem:linkInvalidatedAt ${link}Closed }
-FILTER IF(BOUND(${link}Until),
-  ${link}Until $after $moment && COALESCE(${link}Until > ${link}Closed, true), !BOUND(${link}Closed))""")
+FILTER NOT EXISTS { $link mem:linkValidUntil ?until FILTER(?until $before $moment) }
+FILTER NOT EXISTS { $link mem:linkInvalidatedAt ?closed
+  FILTER NOT EXISTS { $link mem:linkValidUntil ?until FILTER(?until > ?closed) } }""")
 
 _HAS_BEGUN = """\
 # A link that starts later is shown, but does not hold yet.
-OPTIONAL { ?link mem:linkValidFrom ?from } OPTIONAL { ?link mem:linkCreatedAt ?recorded }
-BIND(COALESCE(?from <= $moment || ?from <= ?recorded, !BOUND(?from)) AS ?holds)"""
+BIND(NOT EXISTS { ?link mem:linkValidFrom ?from FILTER(?from > $moment)
+  FILTER NOT EXISTS { ?link mem:linkCreatedAt ?recorded FILTER(?from <= ?recorded) } } AS ?holds)"""
 
 _HELD_THEN = Template("""\
 # $link held then. One that was closed without an end never held.
-OPTIONAL { $link mem:linkValidFrom ${link}From } OPTIONAL { $link mem:linkValidUntil ${link}Until }
-OPTIONAL { $link mem:linkInvalidatedAt ${link}Closed }
-FILTER COALESCE(${link}From <= $moment, true)
-FILTER COALESCE(${link}Until $after $moment, !BOUND(${link}Closed))""")
+FILTER NOT EXISTS { $link mem:linkValidFrom ?from FILTER(?from > $moment) }
+FILTER NOT EXISTS { $link mem:linkValidUntil ?until FILTER(?until $before $moment) }
+FILTER NOT EXISTS { $link mem:linkInvalidatedAt [] FILTER NOT EXISTS { $link mem:linkValidUntil [] } }""")
 
 
 def recall_query(node_id: str, depth: int, now: datetime, as_of: datetime | None = None) -> str:
     """One row for the node, and one for each link that recall shows. A second hop's row has `?via`."""
     moment = as_of or now
     # An end given as a date is stored as that day's last millisecond, which it covers.
-    query = _assembled(depth, bool(as_of), ">=" if is_end_of_day(moment) else ">")
+    query = _assembled(depth, bool(as_of), "<" if is_end_of_day(moment) else "<=")
     return query.replace("$moment", f'"{timestamp(moment)}"^^xsd:dateTime').replace("$start", ref(node_id))
 
 
 @cache
-def _assembled(depth: int, in_the_past: bool, after: str) -> str:
+def _assembled(depth: int, in_the_past: bool, before: str) -> str:
     """All but $start and $moment."""
     counts = _HELD_THEN if in_the_past else _HAS_NOT_ENDED
     parts = {
-        "link_counts": counts.safe_substitute(link="?link", after=after),
-        "first_counts": indent(counts.safe_substitute(link="?first", after=after), "  "),
+        "link_counts": counts.safe_substitute(link="?link", before=before),
+        "first_counts": counts.safe_substitute(link="?first", before=before),
         "holds": "BIND(true AS ?holds)" if in_the_past else _HAS_BEGUN,
     }
     first_hop, second_hop = (indent(hop.safe_substitute(parts), "    ") for hop in (_FIRST_HOP, _SECOND_HOP))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.features.analysis.queries import nodes_with
 from memgraph.graph.properties import own_properties, property_key, property_name, show_value
+from memgraph.graph.queries import nodes_with
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL
