@@ -63,6 +63,7 @@ class Recall:
             model=resource.type,
             trigger=node.trigger or None,
             status=status or "current",
+            doubts=[str(doubt) for doubt in render.doubts(self._view, node)],
             **facts,
             links=links,
         )
