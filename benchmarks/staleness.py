@@ -130,7 +130,9 @@ def main() -> None:
     changed = {function for function, fate in fates.items() if fate != "same"}
     others = set(chosen) - changed
     renamed = sum(moved.get(path, path) != path for path, _ in chosen)
-    print(f"{start[:8]}..{end[:8]}: {dict(Counter(fates.values()))}; {renamed} in renamed files; {seconds:.1f} s to check")
+    print(
+        f"{start[:8]}..{end[:8]}: {dict(Counter(fates.values()))}; {renamed} in renamed files; {seconds:.1f} s to check"
+    )
     report("memgraph", set(stale), changed, others)
     report("file changed", {function for function in chosen if function[0] in moved}, changed, others)
     for function in sorted(changed ^ stale.keys()):

@@ -20,11 +20,11 @@ _SLASH_COMMENTS = """
 _PROSE = ".md .mdx .mdc .rst .adoc".split()
 
 _STRING = r"""(?P<string>"(?:[^"\\\n]|\\.){0,2000}+"|(?<![&<])'(?:[^'\\\n]|\\.){0,2000}+')"""
-_PIECES = r"(?P<blank>\n[ \t]*(?=\n))|(?P<newline>\n)|\\\n|(?P<word>\w+)|(?P<mark>[^\s\\'\"`])"
-_IN_STRING = re.compile(r"\w+|[^\s\\'\"`]")
+_PIECES = r"(?P<blank>\n[ \t]*(?=\n))|(?P<newline>\n)|\\\n|(?P<word>\w+)|(?P<mark>=>|[^\s\\'\"`])"
+_IN_STRING = re.compile(r"\w+|=>|[^\s\\'\"`]")
 _CLOSES = {")": "(", "]": "[", "}": "{"}
 # A line break after the first or before the second continues the line.
-_CONTINUED, _CONTINUING = frozenset("=+&|."), frozenset(".+&|?")
+_CONTINUED, _CONTINUING = frozenset(["=>", *"=+&|.:<?"]), frozenset(["=>", *".+&|?:>{"])
 _NEVER = 1 << 30
 _LONGEST_LINE = 150  # tokens
 
@@ -124,7 +124,9 @@ def _pattern(suffix: str) -> str:
         return rf"(?<!\S)#.*|{_STRING}|{_PIECES}"
     if suffix in _SLASH_COMMENTS:
         return rf"(?<!:)//.*|(?<![\w*/])/\*[\s\S]{{0,20000}}?\*/|{_STRING}|{_PIECES}"
-    return _PIECES if suffix in _PROSE else rf"{_STRING}|{_PIECES}"
+    if suffix in _PROSE:  # formatters change bullets and rules
+        return rf"(?m:^[ \t]*[-+>] )|\*|--+(?!\w)|{_PIECES}"
+    return rf"{_STRING}|{_PIECES}"
 
 
 class _Tokeniser:
@@ -175,6 +177,7 @@ class _Tokeniser:
                 self._add(match)
             if piece in "([{":
                 self._brackets.append(piece)
+            if piece in "([{:":
                 self._may_end()
 
     def _close(self, opening: str) -> None:

@@ -1,10 +1,10 @@
 """Which lines of a file a note speaks of: those that hold the identifiers and values that it names."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from memgraph.text.code_lines import Line
-from memgraph.text.tokens import STOP_WORDS
+from memgraph.text.tokens import STOP_WORDS, content_words
 
 _MOST_LINES, _MOST_FOR_ONE_NAME = 12, 4
 _QUOTED = r"`([^`\n]{1,200})`|\"([^\"\n]{1,80})\"|(?<!\w)'([^'\n]{1,80})'(?!\w)"
@@ -19,17 +19,19 @@ Name = tuple[str, ...]  # as tokens
 def named_lines(note: str, lines: list[Line], symbol: str = "") -> list[Line]:
     """In the file's order. `symbol` counts as named."""
     words = {word for word in re.findall(r"[^\W\d]\w+", note.lower()) if word not in STOP_WORDS}
+    stems = content_words(words)
     holding = _Holders(lines)
     identifiers = {name: holding.all_of(name) for name in _identifiers(note, symbol)}
-    for number, line in enumerate(lines):  # a plain word counts where the file defines it
-        if (defined := defined_name(line)).lower() in words:
-            identifiers.setdefault((defined,), set()).add(number)
+    defined = [defined_name(line) for line in lines]
+    definitions = Counter(defined)
+    for number, name in enumerate(defined):
+        if name.lower() in words and definitions[name] == 1:  # a plain word, unless it is a common variable
+            identifiers.setdefault((name,), set()).add(number)
     values = [holding.all_of(value) for value in _numbers(note)]
 
     def relevance(number: int) -> int:
-        line = lines[number]
         held = sum(number in holders for holders in (*identifiers.values(), *values))
-        return 2 * held + 2 * ((defined_name(line),) in identifiers) + len(words & _word_parts(line))
+        return 2 * held + 2 * ((defined[number],) in identifiers) + len(stems & _stems(lines[number]))
 
     def best(numbers: set[int], most: int) -> list[int]:
         return sorted(numbers, key=lambda number: (-relevance(number), number))[:most]
@@ -37,8 +39,9 @@ def named_lines(note: str, lines: list[Line], symbol: str = "") -> list[Line]:
     chosen = {number for holders in identifiers.values() for number in best(holders, _MOST_FOR_ONE_NAME)}
     for holders in values:
         if holders.isdisjoint(chosen):  # the same number may stand elsewhere by chance
-            related = {number for number in holders if words & _word_parts(lines[number])}
-            chosen.update(best(related, 1) or (holders if len(holders) == 1 else ()))
+            related = {number for number in holders if stems & _stems(lines[number])}
+            is_rare = len(holders) <= (1 if chosen else _MOST_FOR_ONE_NAME)
+            chosen.update(best(related, 1) or (holders if is_rare else ()))
     return [lines[number] for number in sorted(best(chosen, _MOST_LINES))]
 
 
@@ -55,7 +58,7 @@ def defined_name(line: Line) -> str:
 
 
 def as_tokens(text: str) -> Name:
-    return tuple(re.findall(r"\w+|[^\s\\'\"`,;()]", text))
+    return tuple(re.findall(r"\w+|=>|[^\s\\'\"`,;()]", text))
 
 
 def _identifiers(note: str, symbol: str) -> set[Name]:
@@ -72,9 +75,9 @@ def _numbers(note: str) -> set[Name]:
     return {as_tokens(re.sub("[,_]", "", number)) for number in re.findall(_NUMBER, note)}
 
 
-def _word_parts(line: Line) -> set[str]:
+def _stems(line: Line) -> set[str]:
     """MAX_BATCH and maxBatch both have the parts max and batch."""
-    return {part.lower() for token in line.tokens for part in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", token)}
+    return content_words(map(str.lower, re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", " ".join(line.tokens))))
 
 
 class _Holders:

@@ -183,7 +183,8 @@ def _string_content(node: "Node") -> str:
     for part in node.children:
         if part.type in ("interpolation", "template_substitution"):
             content = content.replace(_text(part), re.sub(r"\s|,\s*(?=[)\]}])", "", _text(part)))
-    prefix = "".join(sorted({*quoted[1].lower()} & {"b", "r"}))
+    interpolates = any(part.type == "interpolation" for part in node.children)
+    prefix = "".join(sorted({*quoted[1].lower()} & {*("bfr" if interpolates else "br")}))
     return (f"{prefix}:" if prefix else "") + re.sub(r"\\?['\"]", "'", content)
 
 

@@ -78,8 +78,8 @@ class Checkout:
         return _as_text(text.encode()) if text is not None and len(text) <= _LARGEST_FILE else None
 
     def is_ignored(self, path: str) -> bool:
-        """Such a file may hold secrets, so none of it is stored or shown."""
-        return bool(self.ask_git("ls-files", "--others", "--ignored", "--exclude-standard", "--", path))
+        """Such a file may hold secrets, so none of it is stored or shown. Other clones lack it."""
+        return bool(self.ask_git("--no-literal-pathspecs", "check-ignore", "--", f"./{path}"))
 
     @cached_property
     def files(self) -> list[str]:

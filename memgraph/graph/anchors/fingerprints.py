@@ -48,7 +48,7 @@ class Fingerprint(msgspec.Struct, omit_defaults=True):
     body: Body | None = None
     lines: Annotated[list[NamedLine], msgspec.Meta(max_length=50)] = []
     likeness: Likeness | None = None
-    absent: bool = False  # it had gone already, and the note was written or confirmed knowing that
+    unchecked: bool = False  # git ignores the file, or the note was confirmed when its code had gone
 
 
 def fingerprints_of(node: Resource) -> list[Fingerprint]:
@@ -117,7 +117,7 @@ def _quote(line: Line) -> str:
 
 def changes_since(fingerprint: Fingerprint, anchor: Anchor, text: str) -> list[str]:
     """In words. Empty if what the note is about is as it was."""
-    if fingerprint.absent or fingerprint.file == digest(text):
+    if fingerprint.unchecked or fingerprint.file == digest(text):
         return []
     if fingerprint.body and has_grammar(anchor.path):
         return _changes_of_body(fingerprint.body, anchor, text)

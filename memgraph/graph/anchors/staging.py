@@ -75,11 +75,11 @@ def refresh_fingerprint(checkout: Checkout | None, node: Resource, anchor: Ancho
     """Record that the node is true of the code as it stands, even if what it is anchored to has gone."""
     if not checkout or anchor.is_glob:
         return
-    fingerprint: Fingerprint | None = Fingerprint(str(anchor)) if checkout.exists(anchor.path) else None
-    text = checkout.text(anchor.path)
-    if text is not None and not checkout.is_ignored(anchor.path):
-        fingerprint = take_fingerprint(anchor, text, what_it_says(node))
-    set_fingerprint(node, anchor, fingerprint or Fingerprint(str(anchor), absent=True))
+    fingerprint = None
+    if checkout.exists(anchor.path) and not checkout.is_ignored(anchor.path):
+        text = checkout.text(anchor.path)
+        fingerprint = Fingerprint(str(anchor)) if text is None else take_fingerprint(anchor, text, what_it_says(node))
+    set_fingerprint(node, anchor, fingerprint or Fingerprint(str(anchor), unchecked=True))
 
 
 def set_fingerprint(node: Resource, anchor: Anchor, fingerprint: Fingerprint | None) -> None:

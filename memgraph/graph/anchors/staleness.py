@@ -77,7 +77,7 @@ def anchor_commit(node: Resource, anchor: Anchor) -> str:
 
 def _check(checkout: Checkout, anchor: Anchor, fingerprint: Fingerprint) -> Check:
     path = anchor.path
-    if fingerprint.absent:
+    if fingerprint.unchecked:
         return Check(anchor, path)
     if not checkout.exists(path):
         moved = new_place(checkout, path, fingerprint.likeness)

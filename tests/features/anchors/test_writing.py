@@ -227,14 +227,19 @@ def test_nothing_outside_the_repository_is_read(work):
 
 
 def test_secrets_are_not_copied_into_the_store(work):
-    work.write(".gitignore", ".env\n")
+    work.write(".gitignore", ".env\nprivate/\n")
+    work.write("private/deep/hosts.ini", "DB_HOST=internalhostname\n")
     work.write(".env", "DB_HOST=internalhostname\n")
     work.write("settings.py", 'API_KEY = "q8Zr71mmXk20aaPw"\n')
-    work.note("DB_HOST and API_KEY differ in staging", ".env", "settings.py", "settings.py#API_KEY")
+    work.note(
+        "DB_HOST and API_KEY differ in staging", ".env", "private/deep/hosts.ini", "settings.py", "settings.py#API_KEY"
+    )
     stored = "".join(file.read_text() for file in work.root.glob(".memgraph/*/commits/*/*.nq"))
     assert "API_KEY = " in stored
     assert "internalhostname" not in stored
     assert "q8Zr71" not in stored
+    (work.root / ".env").unlink()  # as in any other clone
+    assert work.changes() == []
 
 
 def test_plain_anchors_in_a_store_outside_the_repository(work, tmp_path, monkeypatch):
