@@ -1,11 +1,11 @@
 """How often the dead-end guard fires: python -m benchmarks.dead_end_guard [--embeddings] [--verbose]"""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.labelled import options
 from memgraph import Memory
 
 SETS = Path(__file__).with_name("dead_end_sets")
@@ -26,13 +26,17 @@ def read_cases(name: str) -> Cases:
     return Cases([row[1:] for row in rows if row[0] == "failed"], [row[1] for row in rows if row[0] == "unrelated"])
 
 
-def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing:
+def record_failures(memory: Memory, cases: Cases) -> None:
     records = [
         {"title": title, "impacts": [{"target": f"NEW {scope}", "dead_end": statement}]}
         for title, statement, scope, _ in cases.attempts
     ]
     memory.batch([{"tool": "state_record", "params": record} for record in records], "What failed")
     memory.call("state_reconcile")
+
+
+def measure(memory: Memory, cases: Cases, *, embeddings: bool = False) -> Firing:
+    record_failures(memory, cases)
     if embeddings and not (result := memory.call("graph_backfill_embeddings"))["available"]:
         raise SystemExit(str(result))
 
@@ -53,11 +57,12 @@ def main() -> None:
     parser.add_argument("--embeddings", action="store_true", help="needs the embeddings extra and its model")
     parser.add_argument("--verbose", action="store_true", help="list the mistakes on the tuning sets")
     arguments = parser.parse_args()
-    options = {name: os.environ[name] for name in ["MEMGRAPH_EMBEDDING_MODEL"] if name in os.environ}
-    options["MEMGRAPH_EMBEDDINGS"] = "on" if arguments.embeddings else "off"
     for name in sorted(path.stem for path in SETS.glob("*.txt")):
         cases = read_cases(name)
-        with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), options=options) as memory:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Memory(Path(folder), options=options(arguments.embeddings)) as memory,
+        ):
             firing = measure(memory, cases, embeddings=arguments.embeddings)
         print(
             f"{name}: fired on {len(cases.attempts) - len(firing.missed)} of {len(cases.attempts)} retries and "

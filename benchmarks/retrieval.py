@@ -1,143 +1,166 @@
-"""How often search finds the right node. Run: python -m benchmarks.retrieval [--locomo FOLDER]
+"""How often search finds the right note, beside plain BM25, cosine and their fusion; and how often the hook is right.
 
-LoCoMo is by Maharana et al. (ACL 2024), whose annotators labelled the evidence. It is not part of this repository.
+python -m benchmarks.retrieval [--sets FOLDER] [--locomo FOLDER] [--without RULE]... [--ablate]
+
+Each figure is over all queries, then in brackets over the odd-numbered ones, on which benchmarks.fit fits nothing.
 """
 
-import json
-import os
-import re
-import statistics
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import heapq
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import mean
 
 import click
 
-from memgraph import Memory
+from benchmarks.labelled import DATA, Loader, Question, json_sets, load_conversation, load_engineering, loaded, opened
+from memgraph.graph.view import View
+from memgraph.runtime import runner
+from memgraph.runtime.embeddings import vector_index_of
+from memgraph.runtime.session import Session
+from memgraph.search.ranking import RULES, rank
+from memgraph.storage.index.projection import main_text
+from memgraph.text.tokens import STOP_WORDS, words
 
-ENGINEERING = Path(__file__).parent / "data" / "engineering.txt"
-LOCOMO = Path(__file__).parents[2] / "shared" / "data" / "locomo"
-
-
-class Question(NamedTuple):
-    text: str
-    # The names of the nodes that answer it.
-    evidence: frozenset[str]
-
-
-class Score(NamedTuple):
-    recalls: list[float]
-    # Hits that were superseded, and how many of them came before their successor or without it.
-    superseded: int
-    outranking: int
+# From a query to the ids of the first ten notes.
+Search = Callable[[str], list[str]]
+# From the relevant ids and those found to a score, or None if the query does not count.
+Metric = Callable[[frozenset[str], list[str]], float | None]
 
 
-Loader = Callable[[Memory], list[Question]]
+def hit(relevant: frozenset[str], found: list[str], at: int) -> float | None:
+    return float(not relevant.isdisjoint(found[:at])) if relevant else None
 
 
-def _resource(model: str, name: str, description: str) -> dict[str, Any]:
-    properties = {"name": name, "description": description}
-    return {"tool": "memory_store_resource", "params": {"model": model, "properties": properties, "force": True}}
+def recall(relevant: frozenset[str], found: list[str], at: int) -> float | None:
+    return len(relevant.intersection(found[:at])) / len(relevant) if relevant else None
 
 
-def _link(source: str, relation: str, target: str) -> dict[str, Any]:
-    return {"tool": "graph_connect", "params": {"from": source, "to": target, "type": relation, "why": "In the source"}}
+HITS: dict[str, Metric] = {"hit@1": partial(hit, at=1), "hit@10": partial(hit, at=10)}
+HOOK: dict[str, Metric] = {
+    "right": partial(hit, at=2),
+    "wrong": lambda relevant, given: float(bool(given) and relevant.isdisjoint(given)) if relevant else None,
+    "noise": lambda relevant, given: None if relevant else float(bool(given)),
+}
 
 
-def load_conversation(memory: Memory, path: Path) -> list[Question]:
-    """Each session is a parent node, and its turns are chained by `next`. Names hold nothing to search for."""
-    data = json.loads(path.read_bytes())
-    turns: set[str] = set()
-    for session in (key for key in data if re.fullmatch(r"session_\d+", key)):
-        date, previous = data[f"{session}_date_time"], None
-        operations = [_resource("Concept", session, date)]
-        for turn in data[session]:
-            name, text = turn["dia_id"], f"{turn['speaker']} ({date}): {turn['text']} {turn.get('blip_caption', '')}"
-            operations += [_resource("Insight", name, text.strip()), _link(session, "contains", name)]
-            operations += [_link(previous, "next", name)] if previous else []
-            turns.add(previous := name)
-        memory.batch(operations, f"Load {session}")
-    questions = [
-        Question(asked["question"], frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))) & turns)
-        for asked in data["qa"]
-        if asked["category"] <= 4
-    ]
-    return [question for question in questions if question.evidence]
+def baselines(session: Session, view: View) -> dict[str, Search]:
+    """SQLite's own BM25 with its Porter stemmer; with a model, the cosine, and that plus 0.15 × BM25 over the best."""
+    nodes = view.get_all(view.catalog.column("SELECT id FROM nodes"))
+    table = sqlite3.connect(":memory:")
+    table.execute("CREATE VIRTUAL TABLE notes USING fts5(id UNINDEXED, title, text, tokenize = porter)")
+    table.executemany("INSERT INTO notes VALUES(?, ?, ?)", [(n.id, n.text("name"), main_text(n)) for n in nodes])
+
+    def bm25(text: str) -> dict[str, float]:
+        query = " OR ".join(f'"{word}"' for word in words(text) if word not in STOP_WORDS) or '""'
+        return dict(table.execute("SELECT id, -bm25(notes) FROM notes WHERE notes MATCH ?", (query,)))
+
+    def first_ten(scores: dict[str, float]) -> list[str]:
+        return heapq.nlargest(10, scores, key=scores.__getitem__)
+
+    if not (vectors := vector_index_of(session, view)):
+        return {"plain BM25": lambda text: first_ten(bm25(text))}
+
+    def fusion(text: str, weight: float) -> list[str]:
+        by_words, query = bm25(text) if weight else {}, vectors.embed_query(text)
+        best = max(by_words.values(), default=1.0)
+        likely = {*vectors.nearest(query, 50), *heapq.nlargest(50, by_words, key=by_words.__getitem__)}
+        cosines = vectors.cosines(query, likely)
+        return first_ten({node: cosine + weight * by_words.get(node, 0.0) / best for node, cosine in cosines.items()})
+
+    return {"cosine": partial(fusion, weight=0.0), "plain fusion": partial(fusion, weight=0.15)}
 
 
-def load_engineering(memory: Memory) -> list[Question]:
-    questions, operations, project, title = [], [], "", ""
-    for line in ENGINEERING.read_text(encoding="utf-8").splitlines():
-        if line.startswith("# "):
-            project, description = line[2:].split(" | ")
-            memory.batch([_resource("Project", project, description)], f"Start {project}")
-        elif line.startswith("? "):
-            questions.append(Question(line[2:], frozenset([title])))
-        elif line and not line.startswith(";"):
-            above, (kind, title, text) = title, line.split(" | ")
-            relation, _, trigger = kind.rpartition("> ")
-            params = {"title": title, "trigger": trigger, "understanding": text, "why": "Noted by the team"}
-            operations += [{"tool": "graph_add_concept", "params": params}, _link(title, "affects", project)]
-            operations += [_link(title, relation, above)] if relation else []
-    memory.batch(operations, "Load the engineering notes")
-    return questions
+def ranking(session: Session, view: View, without: Collection[str] = ()) -> Search:
+    vectors = vector_index_of(session, view)
+    return lambda text: [found.node.id for found in rank(view, text, 10, vectors=vectors, without=without)]
 
 
-def score(memory: Memory, questions: list[Question], limit: int) -> Score:
-    pairs = memory.query("SELECT ?old ?new { ?a mem:supersedes ?b ; mem:name ?new . ?b mem:name ?old }")
-    assert isinstance(pairs, list)
-    successors = {pair["old"]: pair["new"] for pair in pairs}
-    recalls, superseded, outranking = [], 0, 0
-    for question in questions:
-        names = [hit["name"] for hit in memory.search(question.text, limit)]
-        recalls.append(len(question.evidence.intersection(names)) / len(question.evidence))
-        old = [(place, name) for place, name in enumerate(names) if name in successors]
-        superseded += len(old)
-        outranking += sum(successors[name] not in names[:place] for place, name in old)
-    return Score(recalls, superseded, outranking)
+def hook(session: Session) -> Search:
+    return lambda text: [given["id"] for given in runner.call(session, "memory_prime", {"prompt": text})["memories"]]
 
 
-@contextmanager
-def _with_model(store: Path) -> Iterator[Memory]:
-    model = {name: os.environ[name] for name in ["MEMGRAPH_EMBEDDING_MODEL"] if name in os.environ}
-    with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "on", **model}) as memory:
-        if not (result := memory.call("graph_backfill_embeddings"))["available"]:
-            raise click.ClickException(f"{result} Or pass --no-model.")
-        yield memory
+def scores(questions: Sequence[Question], search: Search, metrics: dict[str, Metric]) -> dict[str, list[float | None]]:
+    found = [search(question.text) for question in questions]
+    return {
+        name: [metric(question.relevant, ids) for question, ids in zip(questions, found, strict=True)]
+        for name, metric in metrics.items()
+    }
 
 
-def measure(title: str, loaders: list[Loader], limit: int, with_model: bool) -> None:
-    scores: dict[str, list[Score]] = {}
-    for load in loaders:
-        with tempfile.TemporaryDirectory() as store:
-            with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "off"}) as memory:
-                questions = load(memory)
-                scores.setdefault("no model", []).append(score(memory, questions, limit))
-            if with_model:
-                with _with_model(Path(store)) as memory:
-                    scores.setdefault("embeddings", []).append(score(memory, questions, limit))
-    for ranking, parts in scores.items():
-        recalls = [recall for part in parts for recall in part.recalls]
-        line = f"{title}, {ranking}: recall@{limit} {statistics.mean(recalls):.3f} over {len(recalls)} questions"
-        if len(parts) > 1:
-            line += f" (each: {', '.join(f'{statistics.mean(part.recalls):.3f}' for part in parts)})"
-        if superseded := sum(part.superseded for part in parts):
-            line += f"; {sum(part.outranking for part in parts)} of {superseded} superseded hits outrank a successor"
-        click.echo(line)
+def average(values: Sequence[float | None]) -> float:
+    return mean([value for value in values if value is not None] or [float("nan")])
+
+
+class Run:
+    def __init__(self, models: Sequence[bool], left_out: Sequence[tuple[str, ...]], with_baselines: bool) -> None:
+        self._models, self._left_out, self._with_baselines = models, left_out, with_baselines
+
+    def report(self, title: str, loaders: list[Loader], metrics: dict[str, Metric]) -> None:
+        rows: dict[str, dict[str, list[float | None]]] = defaultdict(lambda: defaultdict(list))
+        for load in loaders:
+            with loaded(load) as (store, questions):
+                for with_model in self._models:
+                    with opened(store, with_model) as session:
+                        for row, measured in self._measure(session, questions, metrics, with_model).items():
+                            for name, values in measured.items():
+                                rows[row][name] += values
+        for row, measured in rows.items():
+            figures = [f"{name} {average(all_):.3f} ({average(all_[1::2]):.3f})" for name, all_ in measured.items()]
+            click.echo(f"{title:12} {row:42} {'  '.join(figures)}")
+
+    def _measure(
+        self, session: Session, questions: list[Question], metrics: dict[str, Metric], with_model: bool
+    ) -> dict[str, dict[str, list[float | None]]]:
+        how = "with embeddings" if with_model else "by keyword"
+
+        def search(view: View) -> dict[str, dict[str, list[float | None]]]:
+            searches = baselines(session, view) if self._with_baselines else {}
+            for without in self._left_out:
+                name = f"memgraph {how}" + (f", no {', '.join(without)}" if without else "")
+                searches[name] = ranking(session, view, without)
+            return {name: scores(questions, one, metrics) for name, one in searches.items()}
+
+        rows = session.read(search)
+        if not all(question.relevant for question in questions):
+            rows[f"hook {how}"] = scores(questions, hook(session), HOOK)
+        return rows
 
 
 @click.command(help=__doc__)
-@click.option("--locomo", type=Path, default=LOCOMO, help="A folder with one JSON file for each conversation.")
+@click.option("--sets", type=Path, default=DATA / "retrieval", help="A folder of sets; see benchmarks/labelled.py.")
+@click.option("--locomo", type=Path, default=DATA / "locomo", help="A folder with a JSON file for each conversation.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only the sets whose name starts so.")
 @click.option("--model/--no-model", "with_model", default=True, help="Also measure with embeddings.")
-def main(locomo: Path, with_model: bool) -> None:
-    measure("Engineering notes (model-labelled)", [load_engineering], 5, with_model)
+@click.option("--baselines/--no-baselines", "with_baselines", default=True)
+@click.option("--without", multiple=True, type=click.Choice(list(RULES)), help="Also measure without this rule.")
+@click.option("--ablate", is_flag=True, help="Also measure without each rule in turn.")
+def main(
+    sets: Path,
+    locomo: Path,
+    only: tuple[str, ...],
+    with_model: bool,
+    with_baselines: bool,
+    without: tuple[str, ...],
+    ablate: bool,
+) -> None:
+    left_out = [(), *((rule,) for rule in (RULES if ablate else without))]
+    run = Run([False, True] if with_model else [False], left_out, with_baselines)
+    everything: dict[str, tuple[list[Loader], dict[str, Metric]]]
+    everything = {name: ([load], HITS) for name, load in json_sets(sets).items()}
+    if not everything:
+        click.echo(f"No sets are in {sets}. Name their folder with --sets.")
+    everything["engineering"] = [load_engineering], {"recall@5": partial(recall, at=5)}
     if files := sorted(locomo.glob("*.json")):
-        measure("LoCoMo", [partial(load_conversation, path=path) for path in files], 10, with_model)
+        conversations: list[Loader] = [partial(load_conversation, path=path) for path in files]
+        everything["locomo"] = conversations, {"recall@10": partial(recall, at=10)}
     else:
-        click.echo(f"LoCoMo skipped: no conversations in {locomo}. Name their folder with --locomo.")
+        click.echo(f"No conversations are in {locomo}. Name their folder with --locomo.")
+    for name, (loaders, metrics) in everything.items():
+        if name.startswith(only or ""):
+            run.report(name, loaders, metrics)
 
 
 if __name__ == "__main__":

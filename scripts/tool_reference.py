@@ -32,14 +32,14 @@ def tools_page() -> str:
         "Each operation is a library call, a `memgraph call` target and an MCP tool, in the [modes](modes.md) that"
     ]
     lines += ["allow it. One that a mode does not list is run through `graph_batch`. All take `project`; reads take"]
-    lines += ["`page`; writes take the other three.", "", _row("Parameter", "Meaning"), "|---|---|"]
+    lines += ["`page`; writes take the other three.", "", _row("Parameter", "VectorIndex"), "|---|---|"]
     lines += [_row(f"`{name}`", parameter.description) for name, parameter in COMMON.items()]
     for name, operation in all_operations().items():
         use = "Only inside `graph_batch`." if operation.nested_only else f"Listed in: {_modes(operation.listed_in)}."
         lines += ["", f"## {name}", "", " ".join([operation.summary, *operation.details.split("\n")]).strip(), ""]
         lines += [f"{'Writes' if operation.writes else 'Reads'}. Modes: {_modes(operation.modes)}. {use}", ""]
         if operation.parameters:
-            lines += [_row("Parameter", "Type", "Meaning"), "|---|---|---|"]
+            lines += [_row("Parameter", "Type", "VectorIndex"), "|---|---|---|"]
             lines += [_row(f"`{p.name}`", type_in_words(p), p.description) for p in operation.parameters.values()]
             lines += [""]
         lines += ["```json", example_call(operation), "```"]

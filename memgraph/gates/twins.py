@@ -9,7 +9,8 @@ from typing import NamedTuple
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
-from memgraph.text.tokens import content_words, fold, sketch, words
+from memgraph.text.sketch import sketch
+from memgraph.text.tokens import content_words, fold, words
 
 # Gives other nodes of like meaning, each with a similarity on this module's scale.
 Paraphrases = Callable[[View, Resource], Iterable[tuple[str, float]]]

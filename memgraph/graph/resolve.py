@@ -6,6 +6,7 @@ from collections.abc import Callable
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.graph.view import NODE_COLUMNS, Link, Node, View
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.terms import quoted
 from memgraph.text.tokens import STOP_WORDS, fold, fold_key, words
 from memgraph.text.wording import clip, first_few, nearest
 
@@ -125,9 +126,7 @@ def spelling_fixes(view: View, word: str) -> list[str]:
 
 def similarly_named(view: View, reference: str, most: int = 3) -> list[Node]:
     given = [word for word in words(reference[:300]) if word not in STOP_WORDS][:8]
-    groups = [
-        "(" + " OR ".join([f'"{word}"*', *(f'"{fix}"' for fix in spelling_fixes(view, word))]) + ")" for word in given
-    ]
+    groups = ["(" + " OR ".join([f"{quoted(word)}*", *map(quoted, spelling_fixes(view, word))]) + ")" for word in given]
     by_name: dict[str, Node] = {}
     for query in filter(None, [" AND ".join(groups), *groups]):
         within = "WHERE number IN (SELECT rowid FROM search WHERE search MATCH ? LIMIT ?)"

@@ -1,6 +1,6 @@
 """The session's embedding model: when it is loaded, and how vectors catch up without holding up a call.
 
-`meaning_of` is the way in for other operations. Nothing heavy is imported until a model is loaded.
+`vector_index_of` is the way in for other operations. Nothing heavy is imported until a model is loaded.
 """
 
 import atexit
@@ -21,6 +21,7 @@ from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
+from memgraph.search.queries import highest_number
 from memgraph.storage import locks
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
@@ -29,7 +30,7 @@ from memgraph.text.wording import clip
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
-    from memgraph.search.embeddings.index import Meaning
+    from memgraph.search.embeddings.index import VectorIndex
     from memgraph.search.embeddings.model import Model
     from memgraph.search.embeddings.vectors import Vectors
 
@@ -42,6 +43,7 @@ _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _SWITCH = dict.fromkeys(("0", "false", "off", "no"), False) | dict.fromkeys(("1", "true", "on", "yes"), True)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _STEP = 32
+_MOST_LOADED_IN_A_HURRY = 20_000
 # Background work waits for a pause in the calls, but a caller that never pauses must not starve it.
 _QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
 # All that one write may wait for the model, whatever the model does. A sentence takes about a fiftieth of it.
@@ -55,7 +57,7 @@ def embeddings_of(session: Session) -> "Embeddings":
     return session.pool.service("embeddings", lambda: Embeddings(session.settings))
 
 
-def meaning_of(session: Session, view: View) -> "Meaning | None":
+def vector_index_of(session: Session, view: View) -> "VectorIndex | None":
     """None if there is no model to be had at once: fall back to words. A transaction never waits for one."""
     embeddings = embeddings_of(session)
     if embeddings.unavailable:
@@ -66,14 +68,27 @@ def meaning_of(session: Session, view: View) -> "Meaning | None":
         embeddings.prepare(view.project, lambda work: work(view.index))
     if (vectors := embeddings.held(view.project, view.index)) is None:
         return None
-    from memgraph.search.embeddings.index import Meaning
+    from memgraph.search.embeddings.index import VectorIndex
     from memgraph.search.embeddings.vectors import count_waiting
 
     tolerated = max(len(vectors) // 10, _STEP)
-    return Meaning(view, vectors, count_waiting(view.catalog, vectors.followed, tolerated + 1) <= tolerated)
+    return VectorIndex(view, vectors, count_waiting(view.catalog, vectors.followed, tolerated + 1) <= tolerated)
 
 
-def prepare_meaning(session: Session, project: Project) -> None:
+def vectors_for(session: Session, view: View, query: str) -> "VectorIndex | None":
+    """What ranking and the decision to speak take. None until nearly every node has a vector: it would favour those."""
+    vectors = vector_index_of(session, view)
+    if not vectors or not vectors.complete:
+        return None
+    try:
+        vectors.embed_query(query[:4_000])  # the model remembers it
+    except Exception as error:  # whatever the model does, words still answer
+        embeddings_of(session).fail(error)
+        return None
+    return vectors
+
+
+def prepare_vectors(session: Session, project: Project) -> None:
     """Call before `Session.read`, so that a write in this process need not wait while the model loads."""
     embeddings = embeddings_of(session)
     if not embeddings.unavailable and (embeddings.model or has_vectors(project)) and not is_writing(session, project):
@@ -108,6 +123,8 @@ class Embeddings:
         self.in_background = self.is_server or self.is_library
         self.model: Model | None = None
         self.failure = ""
+        # A hook has time for a few nodes' vectors, but not for all of a large project's.
+        self.in_a_hurry = False
         self.said: set[str] = set()
         self._off = not _SWITCH.get(choice, True)
         self._may_download = self.is_server or _SWITCH.get(choice, False)
@@ -165,7 +182,7 @@ class Embeddings:
             "set MEMGRAPH_EMBEDDING_MODEL to a model's folder; graph_backfill_embeddings tries again."
         )
 
-    def embed_for(self, tx: Transaction, texts: Sequence[str]) -> bool:
+    def embed_for(self, tx: Transaction, texts: Sequence[str], *, as_queries: bool = False) -> bool:
         """Whether the model, which remembers them, got through the texts in the time that the write has left."""
         from concurrent.futures import CancelledError, ThreadPoolExecutor
 
@@ -173,7 +190,8 @@ class Embeddings:
             if not self.model or self._closed.is_set() or (waited := self._waited.get(tx, 0.0)) >= _WRITE_SECONDS:
                 return False
             self._for_writes = self._for_writes or ThreadPoolExecutor(1, "memgraph-embed-write")
-            runs = [self._for_writes.submit(self.model.embed, text) for text in texts]
+            embed = self.model.embed_query if as_queries else self.model.embed
+            runs = [self._for_writes.submit(embed, text) for text in texts]
         began = time.monotonic() - waited
         try:
             for run in runs:
@@ -204,12 +222,13 @@ class Embeddings:
 
     def vectors(self, project: Project, read: Read) -> "Vectors":
         """Call once the model is loaded. A rebuilt index starts again, so nothing erased stays in memory."""
-        from memgraph.search.embeddings.vectors import Vectors
+        from memgraph.search.embeddings.vectors import Vectors, VectorsOnDisk
 
         def attach(index: Index) -> Vectors:
             assert self.model
             if (vectors := self.held(project, index)) is None:
-                vectors = Vectors(self.model, index.folder)
+                is_too_large = self.in_a_hurry and highest_number(index.catalog) > _MOST_LOADED_IN_A_HURRY
+                vectors = (VectorsOnDisk if is_too_large else Vectors)(self.model, index.folder)
                 self._vectors[project.path] = index.folder or index, vectors
             return vectors
 
@@ -305,6 +324,15 @@ class Embeddings:
             left = min(self._last_use + _QUIET_SECONDS, self._last_work + _PATIENCE_SECONDS) - time.monotonic()
             if self._closed.wait(max(left, 0)) or left <= 0:
                 return not self._closed.is_set()
+
+    def catch_up_now(self, project: Project) -> None:
+        """Embed all that waits, if the model is on disk and no other process is at it."""
+        if project.exists and project.indexed and (turn := locks.acquire(project.cache.path / "embed.lock")):
+            try:
+                while self.load(download=False) and self.step(project, project.read) is not None:
+                    pass
+            finally:
+                turn.release()
 
     def _catch_up(self, project: Project) -> None:
         # Of several servers on one store, one does the work and the others read its file.

@@ -1,17 +1,18 @@
-"""What the search tools share: filters, several projects, and saying once that meaning is missing."""
+"""What the search tools share: filters, several projects, and saying once that there is no model."""
 
-import json
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, MemgraphError
+from memgraph.graph import render
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.view import Node, View
-from memgraph.runtime.embeddings import BACKFILL, NO_EXTRA, OFF, embeddings_of, meaning_of, prepare_meaning
+from memgraph.runtime.embeddings import BACKFILL, NO_EXTRA, OFF, embeddings_of, prepare_vectors, vectors_for
 from memgraph.runtime.reach import project_label, select_projects
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
-from memgraph.search.keyword import Filter
-from memgraph.search.ranking import Hit, rank, snippet
+from memgraph.search.filters import Filter
+from memgraph.search.ranking import Hit, rank
+from memgraph.search.snippets import snippet
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import parse_period, timestamp
@@ -35,23 +36,17 @@ class Wanted(NamedTuple):
         if self.model:
             kind_filter(view, self.model)
             known = view.schema.model(self.model)
-            only = only.also("model = ?", known.name) if known else only.also("trigger = ?", fold_key(self.model))
+            only = only.of_model(known.name) if known else only.with_trigger(fold_key(self.model))
         if self.trigger:
-            only = only.also("trigger = ?", known_trigger(view, self.trigger))
+            only = only.with_trigger(known_trigger(view, self.trigger))
         if self.agent:
-            only = only.also("agent IN (SELECT value FROM json_each(?))", _spellings(view, self.agent))
+            only = only.by_agent(view, self.agent)
         start = parse_period(self.since, view.now, "since").start if self.since else None
         end = parse_period(self.until, view.now, "until").end if self.until else None
         if start and end and start > end:
             raise InvalidInput(f"since ({self.since}) is later than until ({self.until}). Swap them.")
-        only = only.also("created >= ?", timestamp(start)) if start else only
-        return only.also("created <= ? AND created != ''", timestamp(end)) if end else only
-
-
-def _spellings(view: View, agent: str) -> str:
-    return json.dumps(
-        [name for name in view.catalog.column("SELECT DISTINCT agent FROM nodes") if fold(name) == fold(agent)]
-    )
+        only = only.created_since(timestamp(start)) if start else only
+        return only.created_until(timestamp(end)) if end else only
 
 
 def known_trigger(view: View, trigger: str) -> str:
@@ -61,15 +56,9 @@ def known_trigger(view: View, trigger: str) -> str:
 
 
 def hybrid_rank(session: Session, view: View, text: str, limit: int, only: Filter) -> tuple[list[Hit], bool]:
-    """The hits, and whether meaning had a part. Until nearly every node has a vector, it would favour those."""
-    if (meaning := meaning_of(session, view)) and meaning.complete:
-        try:
-            meaning.embed([text])  # the model remembers it
-        except Exception as error:  # whatever the model does, words still answer
-            embeddings_of(session).fail(error)
-        else:
-            return rank(view, text, limit, only, meaning), True
-    return rank(view, text, limit, only), False
+    """The hits, and whether a model was at hand."""
+    vectors = vectors_for(session, view, text)
+    return rank(view, text, limit, only, vectors), vectors is not None
 
 
 def search(
@@ -91,13 +80,15 @@ def search(
             return _with_regions(view, found, view.project is session.project) if with_regions else found, used
 
         try:
-            prepare_meaning(session, project)
+            prepare_vectors(session, project)
             found, used = session.read(look, project)
         except MemgraphError as error:  # a model may be one project's own, and another's store may be unusable
-            refusals += [error] * (project is not personal)
+            if project is not personal:
+                refusals.append(error)
             continue
         entries += [(prefix + line, hit) for line, hit in found]
-        hybrid += [used] * (project is not personal)
+        if project is not personal:
+            hybrid.append(used)
     if refusals and len(refusals) == len(chosen):
         raise refusals[0]
     entries = sorted(entries, key=lambda entry: -entry[1]["score"])[:limit]
@@ -141,6 +132,7 @@ def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
         model=node.model,
         trigger=node.trigger or None,
         status=status or "current",
+        doubts=[str(doubt) for doubt in render.doubts(view, node)],
         snippet=excerpt,
         project=view.project.name,
         **claim,

@@ -4,30 +4,33 @@ from collections.abc import Iterable
 
 from memgraph.graph import render
 from memgraph.graph.view import Node, View
-from memgraph.runtime.embeddings import meaning_of
+from memgraph.runtime.embeddings import vector_index_of
 from memgraph.runtime.result import Record
 from memgraph.runtime.session import Session
-from memgraph.search.similarity import Likeness, main_body, sharing_words, text_of, texts_of
+from memgraph.search.similarity import Similarities, main_body, sharing_words, text_of, texts_of
 from memgraph.text.wording import clip
 
 EMPTY = "The graph is empty. Begin with graph_batch or memory_store_resource."
 
 
-def likeness_of(session: Session, view: View, ids: Iterable[str], *, embeddings: bool = True) -> Likeness:
+def similarities_of(session: Session, view: View, ids: Iterable[str], *, embeddings: bool = True) -> Similarities:
     """By the vectors that are stored already, if there is a model."""
-    texts, meaning = texts_of(view, ids), meaning_of(session, view) if embeddings else None
-    return Likeness(texts, meaning.vectors(texts) if meaning else None)
+    texts = texts_of(view, ids)
+    index = vector_index_of(session, view) if embeddings else None
+    return Similarities(texts, index.vectors(texts), index.scale) if index else Similarities(texts)
 
 
-def likeness_of_texts(session: Session, view: View, texts: dict[str, str]) -> Likeness:
-    meaning = meaning_of(session, view)
-    return Likeness(texts, dict(zip(texts, meaning.embed(list(texts.values())), strict=True)) if meaning else None)
+def similarities_of_texts(session: Session, view: View, texts: dict[str, str]) -> Similarities:
+    if not (index := vector_index_of(session, view)):
+        return Similarities(texts)
+    return Similarities(texts, dict(zip(texts, index.embed(list(texts.values())), strict=True)), index.scale)
 
 
 def nearest_to(session: Session, view: View, node_id: str, most: int) -> list[str]:
     """Candidates for being like the node."""
-    by_words, meaning = sharing_words(view, text_of(view.content(node_id)), most), meaning_of(session, view)
-    return [*by_words, *(meaning.neighbours(node_id, most) if meaning else ())]
+    by_words = sharing_words(view, text_of(view.content(node_id)), most)
+    index = vector_index_of(session, view)
+    return [*by_words, *(index.neighbours(node_id, most) if index else ())]
 
 
 def body_of(view: View, node_id: str) -> str:

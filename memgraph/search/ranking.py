@@ -1,38 +1,37 @@
-"""The one ranking behind every way to search: words, meaning if there is a model, and links."""
+"""The one ranking behind every way to search: a fusion of BM25 and cosine, then links, then succession."""
 
-import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from memgraph.graph.view import NODE_COLUMNS, Node, View
-from memgraph.search.keyword import EVERYTHING, Filter, Matches, query_words, stem
-from memgraph.search.propagation import Surroundings
-from memgraph.storage.index.projection import main_text, searchable_texts
-from memgraph.text.wording import clip
+from memgraph.graph.view import Node, View
+from memgraph.search import propagation, queries
+from memgraph.search.candidates import Candidate, Candidates
+from memgraph.search.filters import EVERYTHING, Filter
+from memgraph.search.keyword import TextIndex
 
 if TYPE_CHECKING:
-    from memgraph.search.embeddings.index import Meaning
+    from memgraph.search.embeddings.index import VectorIndex
 
-_SNIPPET_LENGTH = 160
-_FEWEST_LENDERS, _MOST_LENDERS = 10, 60
-_NEAREST = 60
-_MEANING_WEIGHT = 0.3
-# Words yield to meaning where no node has many of them: they are then likely to match by chance.
-_YIELDING, _DOUBT_POWER = 20, 8
-# Below this cosine, texts have nothing in common.
-_UNRELATED = 0.2
-# Even gibberish comes this near to some node, so it takes more if no word matches either.
-_CHANCE = 0.3
-# A word that more of the nodes hold says little about the query's meaning.
-_EVERYDAY_WORD = 0.25
-_COVERAGE_POWER = 0.5
-# Words are trusted in full once one node holds this share of them, or this many.
-_ENOUGH_SHARE, _ENOUGH_WORDS, _HELD_POWER = 0.6, 3, 3
-_SIBLING_SHARE = 0.2
-# BM25 gives a common word next to no weight. Yet a node about the query's subject beats one that only mentions it.
-_PROMINENT, _OPENING = 1.25, 1.3
-_LENGTH_POWER = 0.15
-_SUPERSEDED = 0.6
+# What ranking adds to the plain fusion. benchmarks.retrieval can leave out each.
+RULES = {
+    "guesses": "An unknown word stands for a name's word that it starts or misspells.",
+    "trust": "BM25 counts for less where no node has many of the query's words.",
+    "subjects": "A node that opens with a subject of the query beats one that mentions it.",
+    "sequences": "A match passes part of its score along `next`.",
+    "siblings": "The steps of a sequence share in the best match of the same whole.",
+    "links": "The best matches pass a little of their score to their neighbours.",
+    "names": "A node that the whole query names comes first.",
+    "succession": "A successor takes the place of what it superseded.",
+}
+
+_FEWEST_ORIGINS, _MOST_ORIGINS = 10, 60
+# An ordinary link passes on so little that only the very best matches are worth following.
+_LINK_ORIGINS = 4
+_SIBLING_SHARE, _SUBJECT_FACTOR, _SUPERSEDED = 0.3, 1.5, 0.6
+# Below the first cosine, texts have nothing in common. Even gibberish comes as near as the second to some node.
+_UNRELATED, _CHANCE = 0.2, 0.3
+_BACKGROUND_RANK = 60
 _LONGEST_SUCCESSION = 2_000
 
 
@@ -40,118 +39,90 @@ class Hit(NamedTuple):
     node: Node
     # Comparable between projects, for one query.
     score: float
-    # The match that brought this node in, if it has neither the words nor the meaning itself.
+    # The match that brought this node in, if it does not match by itself.
     via: Node | None = None
-    # The cosine to the query, if the node is among the nearest.
+    # The cosine to the query, where a model took part.
     similarity: float | None = None
 
 
-def rank(view: View, text: str, limit: int, only: Filter = EVERYTHING, meaning: "Meaning | None" = None) -> list[Hit]:
+def rank(
+    view: View,
+    text: str,
+    limit: int,
+    only: Filter = EVERYTHING,
+    vectors: "VectorIndex | None" = None,
+    without: Collection[str] = (),
+) -> list[Hit]:
     """Best first. A superseded node comes after its successor, which is added if the query missed it."""
-    lenders = min(max(3 * limit, _FEWEST_LENDERS), _MOST_LENDERS)
-    matches = Matches(view, text, max(lenders, limit), only)
-    by_words = matches.best()
-    cosines = _nearest(view, text, matches, meaning, max(_NEAREST, limit), only) if meaning else {}
-    scores, lent_by = _score(view, matches, by_words, cosines, lenders, only)
-    top = max(scores.values(), default=1.0)
-    for number in matches.named(limit):
-        scores[number] = scores.get(number, 0.0) + top
-        lent_by.pop(number, None)
+    origins = min(max(3 * limit, _FEWEST_ORIGINS), _MOST_ORIGINS)
+    candidates = Candidates(TextIndex(view, only, limit), text, max(origins, limit), vectors, without)
+    matching = _matching(candidates.found)
+    scores, via = _propagate(candidates, matching, origins, without)
+    if "names" not in without:
+        top = max(scores.values(), default=1.0)
+        for number in queries.called(view, text[:4_000], limit, only):
+            scores[number] = scores.get(number, 0.0) + top + 0.01
+            via.pop(number, None)
     best = sorted(scores, key=scores.__getitem__, reverse=True)[: 2 * limit]
-    nodes = _nodes(view, [*best, *(lent_by[number] for number in best if number in lent_by)])
-    hits = [Hit(nodes[n], scores[n], nodes.get(lent_by.get(n, 0)), cosines.get(n)) for n in best if n in nodes]
-    return _successors_first(view, hits, limit, only)
+    nodes = queries.nodes_numbered(view, [*best, *(via[number] for number in best if number in via)])
+    cosines = {number: candidate.cosine for number, candidate in matching.items()}
+    hits = [Hit(nodes[n], scores[n], nodes.get(via.get(n, 0)), cosines.get(n)) for n in best]
+    return hits[:limit] if "succession" in without else _successors_first(view, hits, limit, only)
 
 
-def _nodes(view: View, numbers: list[int]) -> dict[int, Node]:
-    rows = view.catalog.rows(
-        f"SELECT number, {NODE_COLUMNS} FROM nodes WHERE number IN (SELECT value FROM json_each(?))",
-        json.dumps(numbers),
-    )
-    return {number: Node(*row) for number, *row in rows}
-
-
-def _nearest(view: View, text: str, matches: Matches, meaning: "Meaning", most: int, only: Filter) -> dict[int, float]:
-    if not matches.words:
+def _matching(found: dict[int, Candidate]) -> dict[int, Candidate]:
+    if not any(one.keywords.words or one.score >= _CHANCE for one in found.values()):
         return {}
-    everyday = {term.word for term in matches.terms if term.frequency > _EVERYDAY_WORD and len(term.holders) > 20}
-    telling = " ".join(word for word in matches.words if word not in everyday)
-    found = meaning.nearest([text, telling] if everyday and telling else text, most, only)
-    if not matches.terms and max(found.values(), default=0.0) < _CHANCE:
-        return {}
-    numbers = "SELECT number, id FROM nodes WHERE id IN (SELECT value FROM json_each(?))"
-    return {number: found[node] for number, node in view.catalog.rows(numbers, json.dumps(list(found)))}
+    return {number: one for number, one in found.items() if one.keywords.words or one.score > _UNRELATED}
 
 
-def _meaning_scores(cosines: dict[int, float]) -> dict[int, float]:
-    """From 0, for the last of the nearest nodes, to the weight of meaning for a clear best."""
-    floor = max(min(cosines.values()) if len(cosines) >= _NEAREST else 0.0, _UNRELATED)
-    span = max(max(cosines.values(), default=0.0) - floor, 0.15)
-    return {number: _MEANING_WEIGHT * (cosine - floor) / span for number, cosine in cosines.items() if cosine > floor}
-
-
-def _word_scale(matches: Matches, by_words: dict[int, float]) -> float:
-    """Makes the best score 1, or less if no node has much of the query: one word in four is often chance."""
-    if not (best := max(by_words.values(), default=0.0)):
-        return 0.0
-    held = max(sum(map(bool, matches.strengths[number])) for number in by_words)
-    trust = min(max(held / len(matches.words) / _ENOUGH_SHARE, held / _ENOUGH_WORDS), 1.0)
-    coverage = min(best / matches.attainable, 1.0)
-    return float(coverage**_COVERAGE_POWER * trust**_HELD_POWER / best)
-
-
-def _score(
-    view: View, matches: Matches, by_words: dict[int, float], cosines: dict[int, float], lenders: int, only: Filter
+def _propagate(
+    candidates: Candidates, matching: dict[int, Candidate], origins: int, without: Collection[str]
 ) -> tuple[dict[int, float], dict[int, int]]:
-    """Each candidate's score, and for those that match only through a link, the node at its other end."""
-    by_meaning = _meaning_scores(cosines)
-    matches.read(by_meaning)
-    strengths, nothing = matches.strengths, [0.0] * len(matches.terms)
-    scale = _word_scale(matches, by_words)
-    if by_meaning:
-        scale /= 1 + _YIELDING * (1 - scale * max(by_words.values(), default=0.0)) ** _DOUBT_POWER
-    prominent = set().union(*(term.prominent for term in matches.terms if term.is_subject))
+    """Each node's score, and for those that match only through a link, the node at its other end."""
+    view, only, best_first = candidates.index.view, candidates.index.only, list(matching)
+    steps = [] if "sequences" in without else list(propagation.along_sequences(view, best_first[:origins], only))
+    links = [] if "links" in without else list(propagation.along_links(view, best_first[:_LINK_ORIGINS], only))
+    measured = matching | candidates.measure({edge.neighbour for edge in steps + links} - matching.keys())
 
-    alone = {n: scale * sum(strengths.get(n, ())) + by_meaning.get(n, 0.0) for n in by_words | by_meaning}
-    direct = sorted(alone, key=alone.__getitem__, reverse=True)
-    around = Surroundings(view, direct[:lenders], only)
-    matches.read(around.loans)
+    # Any two texts have some cosine. Only what a node has above that background is passed on.
+    background = 0.0
+    if candidates.vectors and matching:
+        lowest = matching[best_first[:_BACKGROUND_RANK][-1]].score
+        background = lowest if len(matching) >= _BACKGROUND_RANK else min(lowest, _UNRELATED)
+    own = {number: max(one.score - background, 0.0) for number, one in measured.items()}
+    gains: dict[int, float] = defaultdict(float)
+    for edge in links:  # only its best link counts, or well-linked nodes would always win
+        gains[edge.neighbour] = max(gains[edge.neighbour], edge.share * own[edge.origin])
+    for edge in steps:
+        gains[edge.neighbour] += edge.share * own[edge.origin]
+    if steps and "siblings" not in without:
+        for number, best in _best_siblings(view, steps, own).items():
+            gains[number] += _SIBLING_SHARE * best
 
-    own = dict(alone)
-    for number, loans in around.loans.items():
-        held = strengths.get(number, nothing)
-        for lender, share, _ in loans:
-            held = list(map(max, held, [share.words * strength for strength in strengths.get(lender, nothing)]))
-        own[number] = scale * sum(held) + by_meaning.get(number, 0.0)
-    best_child: dict[str, float] = {}
-    for number, parent in around.parents.items():
-        best_child[parent] = max(best_child.get(parent, 0.0), own[number])
+    scores = {}
+    for number, one in measured.items():
+        is_about_subject = one.document.body.partition(" ")[0] in candidates.subjects
+        excess = (own[number] + gains[number]) * (_SUBJECT_FACTOR if is_about_subject else 1.0)
+        scores[number] = excess + (background if excess else min(one.score, background))
+    weakest_first = sorted(steps + links, key=lambda edge: edge.share * own[edge.origin])
+    indirect = measured.keys() - _matching(measured).keys()
+    return scores, {edge.neighbour: edge.origin for edge in weakest_first if edge.neighbour in indirect}
 
-    scores, lent_by = {}, {}
-    for number, score in own.items():
-        score += _SIBLING_SHARE * best_child.get(around.parents.get(number, ""), score)
-        if loans := around.loans.get(number, []):
-            # Of its ordinary links only the best counts, or well-linked nodes would always win.
-            score += sum(share.score * own[lender] for lender, share, in_sequence in loans if in_sequence)
-            score += max((share.score * own[lender] for lender, share, chained in loans if not chained), default=0.0)
-            if number not in strengths and number not in by_meaning:
-                lent_by[number] = max(loans, key=lambda loan: loan.share.score * own[loan.lender]).lender
-        score *= (_PROMINENT if number in prominent else 1.0) * (_OPENING if number in matches.opening else 1.0)
-        scores[number] = score * min(max(matches.lengths.get(number, 1.0), 0.3), 2.0) ** _LENGTH_POWER
-    return scores, lent_by
+
+def _best_siblings(view: View, steps: list[propagation.Edge], own: dict[int, float]) -> dict[int, float]:
+    """For each step of a sequence, the best score among the steps of the same whole."""
+    parents = propagation.parents(view, {number for edge in steps for number in (edge.origin, edge.neighbour)})
+    best: dict[str, float] = defaultdict(float)
+    for number, parent in parents.items():
+        best[parent] = max(best[parent], own[number])
+    return {number: best[parent] for number, parent in parents.items()}
 
 
 def _successors_first(view: View, hits: list[Hit], limit: int, only: Filter) -> list[Hit]:
     """A superseded node hands its score to the current one, and ranks lower itself."""
     successors: dict[str, list[Node]] = {}
-    replaced = set(
-        view.catalog.column(
-            "SELECT value FROM json_each(?) WHERE EXISTS("
-            "SELECT 1 FROM holding_links WHERE target = value AND relation = 'supersedes')",
-            json.dumps([hit.node.id for hit in hits]),
-        )
-    )
-    if not replaced:
+    if not queries.superseded_among(view, [hit.node.id for hit in hits]):
         return hits[:limit]
 
     def later(node: Node) -> list[Node]:
@@ -180,23 +151,6 @@ def _successors_first(view: View, hits: list[Hit], limit: int, only: Filter) -> 
     # The sort is stable, and a lineage is already in order.
     ordered = sorted(ranked.values(), key=lambda hit: -hit.score)
     if only.sql:
-        ordered = [hit for hit in ordered if view.nodes(f"WHERE id = ? {only.sql}", hit.node.id, *only.arguments)]
+        allowed = set(queries.passing(view, ranked, only))
+        ordered = [hit for hit in ordered if hit.node.id in allowed]
     return ordered[:limit]
-
-
-def snippet(view: View, node: Node, text: str) -> str:
-    """The part of the node's text where a word of the query first appears."""
-    resource = view.content(node.id)
-    stems = [stem(word) for word in query_words(text)]
-
-    def passages() -> Iterator[str]:
-        yield main_text(resource)
-        yield from (other for other in searchable_texts(resource) if other != node.trigger)
-
-    for passage in passages():
-        lowered = passage.lower()
-        if places := [place for start in stems if (place := lowered.find(start)) >= 0]:
-            start = lowered.rfind(" ", 0, min(places) - 30) + 1 if min(places) > _SNIPPET_LENGTH - 40 else 0
-            start = start if min(places) - start < _SNIPPET_LENGTH - 20 else min(places) - 30
-            return ("…" if start else "") + clip(passage[start:], _SNIPPET_LENGTH)
-    return clip(next(filter(None, passages()), ""), _SNIPPET_LENGTH)

@@ -1,198 +1,160 @@
-"""Whether a memory is clearly what a prompt is about. Unlike search, it usually answers with nothing."""
+"""Whether to speak: how likely a memory is what a prompt is about, or a dead end what a proposal repeats.
 
-import itertools
-import math
+A logistic model turns the measurements of a candidate into that probability, which is comparable between
+projects. Unlike search, it usually leads to silence. `python -m benchmarks.fit` writes its weights.
+"""
+
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.graph.view import Node, View
-from memgraph.search.vocabulary import PARTICULAR, SMALL_WORDS, idea, particularity, synonyms
-from memgraph.storage.index.projection import searchable_texts
-from memgraph.storage.resource import Resource
-from memgraph.text.tokens import words
+from memgraph.search import decision, queries
+from memgraph.search.candidates import Candidate, Candidates, Measurer
+from memgraph.search.filters import EVERYTHING, Filter
+from memgraph.search.keyword import Document, TextIndex
+from memgraph.text.terms import index_terms, query_words
 
-ENOUGH = 1.0
-_RIVAL_SHARE = 0.8
-_MOST_TERMS, _PASSAGE_TERMS, _BODY_WORDS = 48, 24, 150
-_POSTINGS, _SHORTLIST, _FREQUENT_TERMS = 200, 12, 6
-_PROPER_NAME, _IN_BODY, _TOGETHER = 0.8, 0.65, 0.4
-# What a shared word is worth wherever it stands, and the evidence that makes a score of 1.
-_ANYWHERE, _CLEAR = 0.35, 1.15
-# The more nodes, the likelier that one shares a word or two by chance.
-_FEW_NODES, _CROWD_POWER, _MOST_CROWDED = 40, 0.12, 1.3
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.index import VectorIndex
 
-# How people talk to an assistant, whatever about.
-_CHATTER = SMALL_WORDS | frozenset(
-    "above across against along among below between during per within without actually again ahead "
-    "already always another anyone anything anyway aren around away back because better both "
-    "bit cannot continue cool couldn d decide decided didn doesn doing don done down each either else enough even ever "
-    "every everything explain fine get getting give go going gone good got great guess happen hello help here hey hi "
-    "idea instead isn just keep kind know let lets like little ll look looking looks lot m made make makes making many "
-    "may maybe mean might mind more most much must need needed needs never nice no not nothing now off oh ok okay once "
-    "one only other out over own please pretty quick quite rather re really remember remind right said same say see "
-    "seem seems shall shouldn show since someone something sorry sounds still stuff such sure t take tell thank thanks "
-    "thing things think thinking through too tried try trying under until up use used uses using ve very via want "
-    "wanted wasn way well went whether won wonder wouldn yeah yes yet".split()
-)
-_IDENTIFIER = re.compile(r"\b(?:[A-Z]?[a-z]{1,20}[A-Z]|[A-Za-z]{2,20}\d|\d{4})\w*")
-_PROPER = re.compile(rf"(?<=[\w,] )[A-Z]\w{{2,}}|{_IDENTIFIER.pattern}")
+_WANTED = 20
+JUDGED = 3
+_PASSAGE_WORDS, _MOST_SENTENCES = 24, 4
+_TOPICAL, _WORTH_LISTING = 0.55, 0.02
+_TIE, _TIE_BY_SIZE = 0.01, 0.04
+_NO_GUESSES = ("guesses", "subjects")
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 
 
 class Match(NamedTuple):
-    score: float
+    score: float  # a probability
     node: Node
     terms: list[str]  # the prompt's words that it shares
+    clear: bool  # whether it is worth saying unasked
 
 
-class _Passage(NamedTuple):
-    stems: set[str]
-    pairs: set[frozenset[str]]
+def has_topic(prompt: str) -> bool:
+    """False for "ok, thanks" and the like, which is not worth loading a model for."""
+    ends = f"{prompt[:2_000]} {prompt[-2_000:]}"
+    return any(decision.rarity(word.term) >= _TOPICAL for word in query_words(ends))
 
 
-def terms_of(text: str) -> list[str]:
-    return [word for word in words(text) if word not in _CHATTER and len(word) > 1]
+def passages(text: str) -> list[str]:
+    """A long text is also judged by the sentences at its ends, where the request stands beside what was pasted."""
+    text = text if len(text) <= 4_000 else f"{text[:2_000]}\n{text[-1_999:]}"
+    length = len(query_words(text))
+    if length <= _PASSAGE_WORDS:
+        return [text] if length else []
+    parts = _SENTENCE_END.split(re.sub("([。？！])", "\\1\n", text))
+    sentences = [part for part in parts if len(query_words(part)) > 1]
+    from_both_ends = dict.fromkeys(chain(*zip(reversed(sentences), sentences, strict=True)))
+    return list(dict.fromkeys([text, *list(from_both_ends)[:_MOST_SENTENCES]]))
 
 
-def _pairs(stems: list[str]) -> set[frozenset[str]]:
-    return {frozenset(pair) for pair in itertools.pairwise(stems) if pair[0] != pair[1]}
+def search_passages(index: TextIndex, prompt: str, vectors: "VectorIndex | None") -> list[Candidates]:
+    return [Candidates(index, passage, _WANTED, vectors, _NO_GUESSES) for passage in passages(prompt)]
 
 
-def _proper_names(text: str) -> list[str]:
-    """Stems of what is spelled like a product, a place or an identifier, and so is seldom shared by chance."""
-    return [idea(term) for name in _PROPER.findall(text) for term in terms_of(name)]
+def measure_best(found: Candidates) -> list[tuple[Node, Candidate, decision.Features]]:
+    """The few best candidates, with all that the decision goes by."""
+    numbers = list(found.found)[:JUDGED]
+    nodes = queries.nodes_numbered(found.index.view, numbers)
+    scores = [candidate.score for candidate in found.found.values()]
+    measured = []
+    for place, number in enumerate(numbers):
+        node, candidate = nodes[number], found.found[number]
+        others = scores[:place] + scores[place + 1 :]
+        measured.append((node, candidate, _features(found, candidate, node.name, others)))
+    return measured
 
 
-def _proper_names_of_title(title: str) -> list[str]:
-    parts = [part for part in title.split() if terms_of(part)]
-    if all(part[0].isupper() for part in parts):  # a full name, or a heading that capitalises every word
-        return [*map(idea, terms_of(title))] if len(parts) <= 2 else []
-    return _proper_names(title)
+def _features(found: Candidates, candidate: Candidate, title: str, others: list[float]) -> decision.Features:
+    title_cosine = found.vectors.cosine_to_text(found.embedding, title) if found.vectors else None
+    return decision.features(found.query, candidate, title_cosine, others)
 
 
-def _openings(term: str) -> set[str]:
-    return {word[:3] for word in (term, idea(term), *synonyms(term))}
+def relevant(view: View, prompt: str, vectors: "VectorIndex | None" = None, only: Filter = EVERYTHING) -> list[Match]:
+    """The likeliest few nodes, clear or not, likeliest first. The cost is bounded however large the project."""
+    searches = search_passages(TextIndex(view, only), prompt, vectors)
+    return likeliest_first([match for found in searches for match in _judge(found)])
 
 
-class Prompt:
-    """Its passages are judged apart, so that a long prompt neither drowns a match nor gathers one by chance."""
-
-    def __init__(self, text: str) -> None:
-        # The request is at one end of whatever was pasted.
-        text = text if len(text) <= 4_000 else f"{text[:2_000]}\n{text[-2_000:]}"
-        sentences = [terms for part in re.split(r"(?<=[.?!])\s+|[\n。？！]", text) if (terms := terms_of(part))]
-        terms = list(itertools.chain(*sentences))
-        runs = [terms] if len(terms) <= _PASSAGE_TERMS else []
-        runs += [one[at : at + _PASSAGE_TERMS] for one in sentences for at in range(0, len(one), _PASSAGE_TERMS)]
-        stemmed = ([*map(idea, run)] for run in dict.fromkeys(map(tuple, runs)))
-        self.passages = [_Passage({*stems}, _pairs(stems)) for stems in stemmed]
-        from_both_ends = itertools.chain(*zip(terms, reversed(terms), strict=True))
-        self.spelling = dict(itertools.islice({idea(term): term for term in from_both_ends}.items(), _MOST_TERMS))
-        self.weights = {key: particularity(key) for key in map(idea, terms)}
-        self._openings = {opening for term in terms for opening in _openings(term)}
-        self._has_capitals, self._capitalised = not text.islower(), {*_proper_names(text)}
-        # With more words, more are shared by chance.
-        self._length_cost = max(1.0, len(self.weights) / _PASSAGE_TERMS) ** 0.15
-
-    def score(self, names: Sequence[str], body: str) -> tuple[float, list[str]]:
-        """About 1 where it becomes clear that the text bears on the prompt; and the shared words."""
-        titles = [stems for name in names if (stems := [*map(idea, terms_of(name))])]
-        body = body[: _BODY_WORDS * 12]
-        # Stemming is the main cost, and only a word that begins like one of the prompt's can match.
-        text = [idea(word) if word[:3] in self._openings else word for word in terms_of(body)[:_BODY_WORDS]]
-        if self.weights.keys().isdisjoint(itertools.chain(text, *titles)):
-            return 0.0, []
-        in_body = _IN_BODY * min(1.0, 40 / max(len(text), 1)) ** 0.3
-        strength = dict.fromkeys(text, in_body) | dict.fromkeys(itertools.chain(*titles), 1.0)
-        proper = {*_proper_names(body), *itertools.chain(*map(_proper_names_of_title, names))}
-        for key in proper & strength.keys() & self.weights.keys():
-            identifiers = map(idea, terms_of(" ".join(_IDENTIFIER.findall(" ".join([*names, body])))))
-            # "lambda" in a sentence that has capitals is not Lambda.
-            plain = self._has_capitals and key not in self._capitalised and key not in identifiers
-            strength[key] += _PROPER_NAME * (0.3 if plain or particularity(key) < PARTICULAR else 1.0)
-        pairs = {
-            frozenset(pair) for run in (text, *titles) for pair in itertools.pairwise(run) if pair[0] in self.weights
-        }
-        scored = (self._passage_score(passage, titles, strength, pairs) for passage in self.passages)
-        score, shared = max(scored, default=(0.0, []))
-        return score / self._length_cost, [self.spelling.get(key, key) for key in shared]
-
-    def _passage_score(
-        self, passage: _Passage, titles: list[list[str]], strength: Mapping[str, float], pairs: set[frozenset[str]]
-    ) -> tuple[float, list[str]]:
-        weights, asked = self.weights, passage.stems
-        if not (shared := sorted(asked & strength.keys())):
-            return 0.0, []
-        evidence = sum(weights[key] * strength[key] for key in shared)
-        evidence += _TOGETHER * sum(max(weights[key] for key in pair) for pair in passage.pairs & pairs)
-        # Two particular words are seldom both shared by chance.
-        evidence += _TOGETHER * (sum(weights[key] >= 0.7 for key in shared) > 1)
-        named = max((sum(weights[key] for key in {*title}) for title in titles if asked >= {*title}), default=0.0)
-        in_common = sum(weights[key] for key in shared)
-        covered = in_common / sum(weights[key] for key in asked)
-        if named >= 0.75:  # it is called by its whole name, or an alias
-            evidence += 0.7
-        elif len(shared) == 1 and covered >= 0.7:  # asked about in a word
-            evidence *= 1.5
-        return (evidence * (0.45 + 0.55 * covered**0.5) + _ANYWHERE * in_common) / _CLEAR, shared
+def _judge(found: Candidates) -> Iterator[Match]:
+    """The model judges the best. Another is clear if it all but ties with that, or answers other words as well."""
+    model = decision.model("prompt", bool(found.vectors))
+    measured = measure_best(found)
+    if not measured:
+        return
+    _, best, best_features = measured[0]
+    most = model.probability(best_features)
+    for node, candidate, features in measured:
+        probability = min(model.probability(features), most)
+        ties = most >= model.threshold and ties_with(found, candidate, best)
+        adds = probability >= model.threshold and candidate.keywords.words.keys().isdisjoint(best.keywords.words)
+        if candidate.keywords.words or probability >= _WORTH_LISTING:
+            yield Match(probability, node, shared_words(candidate), ties or (adds and bool(candidate.keywords.words)))
 
 
-def ranked_matches(view: View, prompt: Prompt) -> list[Match]:
-    """Best first, clear or not. The cost is bounded however large the store."""
-    total = view.catalog.scalar("SELECT max(number) FROM nodes") or 0
-    sample = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
-    votes: Counter[int] = Counter()
-    frequent = []
-    # Words hold only letters, digits and marks, so none is FTS5 syntax.
-    for key, word in prompt.spelling.items():
-        if not (found := view.catalog.column(sample, _any([word, *synonyms(word)]), _POSTINGS)):
-            continue
-        # The newest rows that have the word tell its share of all.
-        share = len(found) / (total - found[-1] + 1 if len(found) == _POSTINGS else total + 30)
-        prompt.weights[key] = particularity(key) * _rarity(share, share * total)
-        if len(found) == _POSTINGS:
-            frequent.append(word)
-        else:
-            votes.update(dict.fromkeys(found, round(prompt.weights[key] * 100)))
-    if rare := [word for word in prompt.spelling.values() if word not in frequent]:
-        votes.update(dict.fromkeys(view.catalog.column(sample, f"name: ({_any(rare)})", _POSTINGS), 50))
-    numbers = [number for number, _ in votes.most_common(_SHORTLIST)]
-    frequent = sorted(frequent, key=lambda word: -prompt.weights[idea(word)])[:_FREQUENT_TERMS]
-    if frequent and rare:
-        numbers += view.catalog.column(sample, f"name: (({_any(rare)}) AND ({_any(frequent)}))", _SHORTLIST // 2)
-    for pair in itertools.islice(itertools.combinations(frequent, 2), 3):
-        numbers += view.catalog.column(sample, 'name: ("{}" AND "{}")'.format(*pair), 4)
-    matches, crowding = [], min(max(total / _FEW_NODES, 1.0) ** _CROWD_POWER, _MOST_CROWDED)
-    for number in dict.fromkeys(numbers):
-        for node in view.nodes("WHERE number = ? AND NOT forgotten", number):
-            content = view.content(node.id)
-            labels = _labels(content)
-            body = "\n".join(text for text in searchable_texts(content) if text not in labels)
-            score, shared = prompt.score([node.name, *content.texts("aliases")], body)
-            matches.append(Match(round(score / crowding, 2), node, shared))
-    return sorted(matches, key=lambda match: (match.score, match.node.created), reverse=True)
+def ties_with(found: Candidates, candidate: Candidate, best: Candidate) -> bool:
+    """The larger the project, the less often the first of two near scores is the right one."""
+    return best.score - candidate.score < _TIE + _TIE_BY_SIZE * decision.size_of(found.index)
 
 
-def _labels(node: Resource) -> tuple[str, str]:
-    """Searchable, but no part of what the node says."""
-    return node.text("sourceContext"), node.text("trigger")
+def likeliest_first(matches: list[Match]) -> list[Match]:
+    """Each node once, the clear ones first."""
+    best: dict[str, Match] = {}
+    for match in sorted(matches, key=lambda match: (match.clear, match.score), reverse=True):
+        best.setdefault(match.node.id, match)
+    return list(best.values())
 
 
-def _any(terms: list[str]) -> str:
-    return " OR ".join(f'"{term}"' for term in terms)
+def shared_words(candidate: Candidate) -> list[str]:
+    return sorted(word.spelling for word, held in candidate.keywords.words.items() if held >= 0.5)
 
 
-def _rarity(share: float, nodes: float) -> float:
-    """1 for a word of a few nodes; less for one of a large share of them, or of very many."""
-    by_share = 1 - 0.25 * math.log(max(share, 0.06) / 0.06)
-    by_number = 1 - 0.1 * math.log(max(nodes, 10) / 10)
-    return max(0.2, min(by_share, by_number))
+def bearing_on(view: View, prompt: str, nodes: Sequence[Node], vectors: "VectorIndex | None" = None) -> list[Match]:
+    """Those of the nodes that bear on the prompt, likeliest first.
+
+    For nodes that something else suggests already, such as an open file: one need not be the best to count.
+    """
+    numbers = queries.numbers_of(view, [node.id for node in nodes])
+    by_number = {numbers[node.id]: node for node in nodes}
+    matches = []
+    for found in search_passages(TextIndex(view), prompt, vectors) if nodes else ():
+        model = decision.model("prompt", bool(found.vectors))
+        measured = sorted(found.measure(by_number).items(), key=lambda entry: -entry[1].score)
+        for number, candidate in measured[: 2 * JUDGED]:
+            node = by_number[number]
+            probability = model.probability(_features(found, candidate, node.name, _beaten(found, candidate)))
+            if probability >= model.threshold / 2:
+                matches.append(Match(probability, node, shared_words(candidate), True))
+    return likeliest_first(matches)
 
 
-def clear_winners(scores: list[float], most: int) -> int:
-    """How many of these, best first, stand out. Among a crowd of barely adequate equals, none does."""
-    if not scores or scores[0] < ENOUGH:
-        return 0
-    rivals = [score for score in scores if score >= max(ENOUGH, scores[0] * _RIVAL_SHARE)]
-    return 0 if len(rivals) > 3 * most and scores[0] < 1.5 * ENOUGH else min(len(rivals), most)
+def bears_on(view: View, prompt: str, node: Node, vectors: "VectorIndex | None" = None) -> bool:
+    return bool(bearing_on(view, prompt, [node], vectors))
+
+
+def _beaten(found: Candidates, candidate: Candidate) -> list[float]:
+    """Its rivals' scores, were it the best. Where it beats none, it ties with all."""
+    scores = [other.score for other in found.found.values() if other.document != candidate.document]
+    return [min(score, candidate.score) for score in scores]
+
+
+def relevant_texts(view: View, prompt: str, texts: Sequence[str]) -> dict[str, tuple[float, list[str]]]:
+    """Of texts that are no nodes, those that the prompt is clearly about, by their words: probability and terms."""
+    model = decision.model("prompt", False)
+    documents = {text: Document(*index_terms("", text)) for text in texts}
+    clear: dict[str, tuple[float, list[str]]] = {}
+    index = TextIndex(view)
+    for passage in passages(prompt):
+        found = Measurer.among(index, passage, documents.values(), None)
+        measured = {text: found.measure_document(document, None) for text, document in documents.items()}
+        for text, candidate in measured.items():
+            others = sorted((other.score for other in measured.values() if other is not candidate), reverse=True)
+            probability = model.probability(decision.features(found.query, candidate, None, others))
+            if probability >= max(model.threshold, clear.get(text, (0.0,))[0]):
+                clear[text] = probability, shared_words(candidate)
+    return clear

@@ -1,34 +1,22 @@
 """How alike two nodes or texts are, from 0 to 1: by their vectors if they have them, and otherwise by their words."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
 
 from memgraph.graph.view import View
+from memgraph.search.candidates import best_matches
+from memgraph.search.keyword import TextIndex
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
-from memgraph.text.tokens import STOP_WORDS, singular, words
+from memgraph.text.tokens import STOP_WORDS, stem, words
 
 _READ_CHARS = 2_000
-_ENDING = re.compile(r"(?<=[a-z]{3})(ing|ed|ie|e|y)$")
-_EMPTY_WORDS = STOP_WORDS | frozenset(
-    "not no nor each every only just more most other such too very out up down over under again once both same "
-    "may might must shall one between through because without within per via t".split()
-)
 # A word that more nodes share than this suggests no pair by itself.
 _TELLING = 40
-_QUERY_WORDS, _COMMON = 12, 200
-
-
-@lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
-    """Equal for `use`, `uses`, `used` and `using`, and for most words like them."""
-    word = singular(word)
-    return "us" if word in ("use", "used", "using") else _ENDING.sub("", word)
 
 
 def main_body(node: Resource) -> str:
@@ -42,14 +30,20 @@ def text_of(node: Resource) -> str:
 
 def telling_words(text: str) -> dict[str, str]:
     """Each stem, with a spelling of it that the text uses."""
-    return {stem(word): word for word in words(text) if word not in _EMPTY_WORDS and not word.isdigit()}
+    return {stem(word): word for word in words(text) if word not in STOP_WORDS and not word.isdigit()}
 
 
-class Likeness:
+class Similarities:
     """Compares the given texts. A word weighs more the fewer of them hold it (cosine of TF-IDF with binary counts)."""
 
-    def __init__(self, texts: Mapping[str, str], vectors: Mapping[str, Any] | None = None) -> None:
-        """`vectors` are NumPy arrays of length 1. They are used if over half of the texts have one."""
+    def __init__(
+        self,
+        texts: Mapping[str, str],
+        vectors: Mapping[str, Any] | None = None,
+        scale: Callable[[float], float] = float,
+    ) -> None:
+        """`vectors` are NumPy arrays of length 1, used if over half of the texts have one. `scale` calibrates them."""
+        self._scale = scale
         self.words = {key: telling_words(text) for key, text in texts.items()}
         self.frequency = Counter(word for found in self.words.values() for word in found)
         self.vectors = dict(vectors) if vectors and len(vectors) * 2 > len(texts) else {}
@@ -62,7 +56,7 @@ class Likeness:
 
     def between(self, one: str, other: str) -> float:
         if one in self.vectors and other in self.vectors:
-            return min(max(float(self.vectors[one] @ self.vectors[other]), 0.0), 1.0)
+            return min(max(self._scale(float(self.vectors[one] @ self.vectors[other])), 0.0), 1.0)
         return self.by_words(one, other)
 
     def by_words(self, one: str, other: str, ignoring: Collection[str] = ()) -> float:
@@ -113,7 +107,7 @@ class Likeness:
         matrix = numpy.stack([self.vectors[key] for key in keys])
         for row, cosines in enumerate(matrix @ matrix.T):
             for column in numpy.argsort(-cosines, kind="stable")[:_TELLING]:
-                if column != row and cosines[column] >= floor:
+                if column != row and self._scale(cosines[column]) >= floor:
                     yield keys[min(row, column)], keys[max(row, column)]
 
 
@@ -121,21 +115,12 @@ def texts_of(view: View, ids: Iterable[str]) -> dict[str, str]:
     return {node: text_of(view.content(node)) for node in ids}
 
 
-def holding_word(view: View, word: str, most: int) -> list[str]:
-    """Newest first. `word` comes from `words`, so nothing in it is FTS5 syntax."""
-    return view.catalog.column(
-        "SELECT id FROM search CROSS JOIN nodes ON number = search.rowid WHERE search MATCH ?"
-        " ORDER BY search.rowid DESC LIMIT ?",
-        f'"{word}"',
-        most,
-    )
-
-
 def sharing_words(view: View, text: str, most: int) -> list[str]:
-    """Nodes that share the text's rarest words, those with most first."""
-    holders = [holding_word(view, word, _COMMON) for word in list(telling_words(text).values())[:100]]
-    scores: dict[str, float] = {}
-    for found in sorted((found for found in holders if len(found) > 1), key=len)[:_QUERY_WORDS] + holders[:3]:
-        for node in found:
-            scores[node] = scores.get(node, 0.0) + 1 / math.sqrt(len(found))
-    return sorted(scores, key=lambda node: (-scores[node], node))[:most]
+    """The ids of the nodes that are most like the text by BM25."""
+    return [node.id for node in best_matches(view, text, most)]
+
+
+def known_words(view: View, text: str, most: int) -> list[bool]:
+    """For each of the text's first words, whether some node holds it."""
+    index = TextIndex(view)
+    return [bool(index.postings(term).holders) for term in list(telling_words(text))[:most]]

@@ -1,26 +1,24 @@
-"""How names and text are folded for comparison and cut into words."""
+"""How names and text are folded for comparison, cut into words and stemmed."""
 
 import re
 import unicodedata
-import zlib
-from bisect import bisect
 from collections.abc import Iterable
+from functools import lru_cache
 
-STOP_WORDS = frozenset(
-    "a about after all also am an and any are as at be been before being but by can could did do does for from "
-    "had has have he her hers him his how i if in into is it its me my of on or our ours s she should so some "
-    "than that the their them then there these they this those to us was we were what when where which while "
-    "who whom why will with would you your".split()
-)
+from memgraph.text.language import BASE_FORMS
+from memgraph.text.language import STOP_WORDS as STOP_WORDS
 
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Slow to compile.
-_UNSPACED = (
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-    "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
-)
-_ASCII_WORDS_ONLY = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
-_SYMBOL_SUFFIX = re.compile(r"(?<=[a-z])(\+\+|#)(?![a-z0-9])")
-_RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
+# Scripts written without spaces. These patterns are slow to compile, so only text that is not ASCII uses them.
+_SYLLABIC = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"  # kana, Han, Hangul
+_ALPHABETIC = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+_UNSPACED = f"([{_SYLLABIC}]+)|[{_ALPHABETIC}]+"
+# Marks that people leave out when they type Latin, Greek, Cyrillic, Hebrew, Arabic or Devanagari.
+_OPTIONAL_MARKS = "[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u093c]"
+# Letters that Unicode does not take apart.
+_PLAIN_LETTERS = str.maketrans("łøđðħıŧɨىةیک", "loddhitiيهيك") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
+_ASCII_WORDS_ONLY = bytes(code if chr(code).isalnum() or chr(code) == "_" else ord(" ") for code in range(256))
+_SYMBOL_SUFFIX = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z0-9])")
+_PART_BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
 
 
 def fold(text: str) -> str:
@@ -35,61 +33,68 @@ def fold_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", fold(name))
 
 
-def words(text: str) -> list[str]:
-    """Lower-case words in any script. Unspaced scripts give overlapping pairs; C++ and F# stay distinct."""
-    text = text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+def tokens(text: str) -> list[str]:
+    """Words and identifiers as they are written, in any script. C++ and F# stay distinct.
+
+    Scripts without spaces give overlapping pairs or triples of characters.
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
     if "+" in text or "#" in text:
         text = _SYMBOL_SUFFIX.sub(lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if text.isascii():
         return text.encode().translate(_ASCII_WORDS_ONLY).decode().split()
-    text = re.sub(_UNSPACED, _pairs, text)
+    text = re.sub(_UNSPACED, _overlapping, text)
     return text.translate({ord(character): _separate(character) for character in set(text)}).split()
+
+
+def words(text: str) -> list[str]:
+    """The tokens in lower case, cut at underscores too."""
+    return " ".join(tokens(text)).casefold().replace("_", " ").split()
+
+
+def identifier_parts(token: str) -> list[str]:
+    """`computeInvoice_total2` gives compute, invoice, total and 2."""
+    return [part.casefold() for part in _PART_BOUNDARY.split(token) if part]
 
 
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(re.match(_UNSPACED, word))
 
 
-def _pairs(run: re.Match[str]) -> str:
-    # The last character stands alone, so a prefix query finds any single character.
-    return " " + " ".join(run[0][start : start + 2] for start in range(len(run[0]))) + " "
+def _overlapping(run: re.Match[str]) -> str:
+    # The last characters stand alone, so a prefix query finds any single character.
+    size = 2 if run[1] else 3
+    return " " + " ".join(run[0][start : start + size] for start in range(len(run[0]))) + " "
 
 
 def _separate(character: str) -> str:
     category = unicodedata.category(character)
     if category == "So":
         return f" {character} "
-    return character if category[0] in "LNM" and character != "\ufe0f" else " "
+    return character if (category[0] in "LNM" or character == "_") and character != "\ufe0f" else " "
 
 
-def singular(word: str) -> str:
-    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word
+def unaccented(word: str) -> str:
+    """A lower-case word as it is typed without its marks."""
+    if word.isascii():
+        return word
+    bare = re.sub(_OPTIONAL_MARKS, "", unicodedata.normalize("NFD", word))
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS) or word
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    """Equal for the forms of a lower-case English word, and for any word with and without its marks."""
+    from Stemmer import Stemmer
+
+    word = unaccented(word)
+    if not (word.isascii() and word.isalpha()):
+        return word
+    # A stemmer may not be shared between threads, and one without a cache costs next to nothing to make.
+    return str(Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word)))
 
 
 def content_words(all_words: Iterable[str]) -> set[str]:
-    return {singular(word) if word[-1] == "s" else word for word in set(all_words) - STOP_WORDS}
-
-
-def sketch(model: str, name: str, text: str) -> set[int]:
-    """Keys that a node probably shares with any near copy of itself, so twins are found without a scan.
-
-    The word hashes lie on a ring, and each text key sums the three that follow one of a few fixed points.
-    """
-    spelled = [word for word in words(name) if word not in ("a", "an", "the")]
-    name_words = list(map(singular, spelled))
-    numbers = " ".join(word for word in name_words if not word.isalpha())
-    ends = (f"{' '.join(end)}#{numbers}" for end in (name_words[:2], name_words[-2:]))
-    keys = list(_hashes(["".join(spelled), " ".join(sorted(name_words)) + "=", *ends]))
-    hashes = set(_hashes(content_words(words(text))))
-    if hashes:
-        keys.append(sum(hashes))
-    if ring := sorted(hashes.union(_hashes(name_words))):
-        starts = [bisect(ring, point) for point in _RING_POINTS]
-        ring *= 2
-        keys += [sum(ring[start : start + min(3, len(ring) // 2)]) for start in starts]
-    of_model = zlib.crc32(model.encode())
-    return {(key ^ of_model) & 0xFFFFFFFF for key in keys}
-
-
-def _hashes(texts: Iterable[str]) -> Iterable[int]:
-    return map(zlib.crc32, map(str.encode, texts))
+    """The stems of all but the stop words."""
+    return set(map(stem, set(all_words) - STOP_WORDS))

@@ -1,32 +1,30 @@
 import re
 import shlex
-import statistics
+from functools import partial
 
 import pytest
 from support import ROOT, cli
 
-
-@pytest.fixture
-def retrieval(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT)
-    from benchmarks import retrieval
-
-    return retrieval
+from benchmarks import labelled, retrieval
 
 
-def test_recall_on_a_locomo_conversation(memory, retrieval):
-    if not (path := retrieval.LOCOMO / "30.json").exists():
+def test_recall_on_a_locomo_conversation(store):
+    if not (path := labelled.DATA / "locomo" / "30.json").exists():
         pytest.skip("LoCoMo is not in ../shared/data/locomo")
-    questions = retrieval.load_conversation(memory, path)
-    assert statistics.mean(retrieval.score(memory, questions, 10).recalls) >= 0.78
+    questions = labelled.load_conversation(store, path)
+    with labelled.opened(store, False) as session:
+        metrics = {"recall": partial(retrieval.recall, at=10)}
+        scores = session.read(lambda view: retrieval.scores(questions, retrieval.ranking(session, view), metrics))
+    assert retrieval.average(scores["recall"]) >= 0.78
 
 
-def test_no_superseded_note_outranks_its_successor(memory, retrieval):
-    retrieval.load_engineering(memory)
-    old = memory.query("SELECT ?name { ?new mem:supersedes/mem:name ?name }")
-    score = retrieval.score(memory, [retrieval.Question(row["name"], frozenset([row["name"]])) for row in old], 5)
-    assert (score.outranking, set(score.recalls)) == (0, {1.0})
-    assert score.superseded >= len(old) >= 10
+def test_no_superseded_note_outranks_its_successor(memory, store):
+    labelled.load_engineering(store)
+    pairs = memory.query("SELECT ?old ?new { ?a mem:supersedes ?b ; mem:name ?new . ?b mem:name ?old }")
+    assert len(pairs) >= 10
+    for pair in pairs:
+        names = [hit.name for hit in memory.search(pair["old"])]
+        assert names.index(pair["new"]) < names.index(pair["old"])
 
 
 def test_the_examples_in_the_manual_run(harbour, store):

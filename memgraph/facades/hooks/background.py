@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memgraph.facades.shared.environment import read_settings, user_folder
 from memgraph.facades.shared.hook_files import HookFiles
+from memgraph.runtime.embeddings import embeddings_of
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
 from memgraph.storage import locks
@@ -33,6 +34,10 @@ def is_quick_to_index(project: Project) -> bool:
 
 def start_indexing(project: Project) -> None:
     _start("index", project.path, project.path)
+
+
+def start_embedding(project: Project) -> None:
+    _start("embed", project.path, Path.cwd())
 
 
 def start_distill(settings: Settings) -> None:
@@ -66,6 +71,8 @@ def _run(job: str, project: Path, folder: Path) -> None:
 
                 if result := distill_changes(session):
                     record |= {"created": len(result["created"]), "residue": len(result["residue"])}
+            elif job == "embed":
+                embeddings_of(session).catch_up_now(session.project)
             elif not _is_being_indexed(session.project):
                 session.read(lambda view: None)
     except Exception as error:

@@ -96,9 +96,9 @@ def _give_protocol(event: Event) -> None:
 
 
 def _count_prompt(event: Event) -> None:
-    from memgraph.search.relevance import terms_of
+    from memgraph.search.relevance import has_topic
 
-    if terms_of(event.prompt[:2_000]):
+    if has_topic(event.prompt):
         event.state["prompts"] = _count(event, "prompts") + 1
     _begin_watching(event)
     # A turn that was interrupted had no Stop; its digging is not this turn's.

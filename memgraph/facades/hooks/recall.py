@@ -12,7 +12,7 @@ from memgraph.errors import MemgraphError
 from memgraph.facades.hooks.event import Event
 from memgraph.facades.hooks.frame import MOST_CHARACTERS, frame
 from memgraph.facades.hooks.sources import PERSONAL, Sources
-from memgraph.features.briefing.operations.priming import MOST_INJECTED, memory_prime, preferences
+from memgraph.features.briefing.operations.priming import MOST_INJECTED, preferences
 from memgraph.text.wording import clip
 
 PROTOCOL = (
@@ -78,7 +78,7 @@ def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
     prompt = prompt if len(prompt) <= 4_000 else f"{prompt[:2_000]}\n{prompt[-1_999:]}"
     answers = {
         sources.name: sources.project(prompt=prompt),
-        PERSONAL: sources.personal(lambda view: memory_prime(view, prompt=prompt)),
+        PERSONAL: sources.personal(lambda view: sources.prime(view, prompt=prompt)),
     }
     candidates = [
         Candidate(entry["id"], entry["score"], source, entry["line"], entry["terms"], entry in answer["memories"])
@@ -89,11 +89,11 @@ def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
     candidates.sort(key=lambda candidate: (not candidate.clear, -candidate.score))
     if (clear := sum(candidate.clear for candidate in candidates)) < MOST_INJECTED and not event.remote:
         with suppress(MemgraphError):
-            candidates[clear:clear] = _notes(event, prompt)
+            candidates[clear:clear] = _notes(event, sources, prompt)
     return [found._replace(clear=found.clear and place < MOST_INJECTED) for place, found in enumerate(candidates)]
 
 
-def _notes(event: Event, text: str) -> list[Candidate]:
+def _notes(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
     """Clearly relevant notes in pending context files. Entries are left to distill, which knows what was forgotten."""
     from memgraph.features.distill.folder import context_folder, decode
 
@@ -102,24 +102,27 @@ def _notes(event: Event, text: str) -> list[Candidate]:
     if not (paths := [path for path in context_folder(event.settings).files() if path.name != own]):
         return []
     from memgraph.features.distill.grammar import MODELS, parse
-    from memgraph.search.relevance import ENOUGH, Prompt
+    from memgraph.search.relevance import relevant_texts
     from memgraph.text.redaction import redact
 
-    prompt, notes, room = Prompt(text), [], _LOG_BYTES
+    origins: dict[str, str] = {}
+    room = _LOG_BYTES
     for path in reversed(paths[-_LOGS_READ:]):
         with suppress(OSError, UnicodeError):
             if (size := path.stat().st_size) > room:
                 continue
-            file, room = parse(decode(path.read_bytes())), room - size
+            room -= size
+            file = parse(decode(path.read_bytes()))
             for entry in () if file.distilled else file.entries:
                 said = "; ".join([entry.text, *(f"{field.key}: {field.value}" for field in entry.fields)])
-                score, terms = prompt.score([], said) if entry.kind.lower() not in MODELS else (0.0, [])
-                if score >= ENOUGH and not _names_a_node(said):
-                    source, line = f"context file {path.name}, line {entry.line}", clip(redact(said, []), 400)
-                    notes.append(
-                        Candidate(f"{zlib.crc32(said.encode()):08x}", round(score, 2), source, line, terms, True)
-                    )
-    return sorted({note.id: note for note in notes}.values(), key=lambda note: -note.score)
+                if entry.kind.lower() not in MODELS and not _names_a_node(said):
+                    origins.setdefault(said, f"context file {path.name}, line {entry.line}")
+    found = sources.weighed_by_project(lambda view: relevant_texts(view, prompt, list(origins))) if origins else None
+    notes = [
+        Candidate(f"{zlib.crc32(said.encode()):08x}", score, origins[said], clip(redact(said, []), 400), terms, True)
+        for said, (score, terms) in (found or {}).items()
+    ]
+    return sorted(notes, key=lambda note: -note.score)
 
 
 def _names_a_node(text: str) -> bool:
@@ -133,9 +136,9 @@ def framed(chosen: list[Candidate]) -> list[str]:
 
 
 def _inject(event: Event) -> None:
-    from memgraph.search.relevance import terms_of
+    from memgraph.search.relevance import has_topic
 
-    if not terms_of(event.prompt[:2_000] + " " + event.prompt[-2_000:]):
+    if not has_topic(event.prompt):
         return
     shown = earlier if isinstance(earlier := event.state.get("shown"), list) else []
     candidates = weigh(event, Sources(event), event.prompt)

@@ -8,6 +8,7 @@ from memgraph.facades.hooks import background
 from memgraph.facades.hooks.event import Event
 from memgraph.features.briefing.operations.priming import memory_prime
 from memgraph.graph.view import View
+from memgraph.runtime.embeddings import embeddings_of, vector_index_of
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
@@ -31,12 +32,27 @@ class Sources:
 
     def project(self, **arguments: Any) -> Result | None:
         if not (remote := self._event.remote):
-            return self._read(self.session.project, self.name, lambda view: memory_prime(view, **arguments))
+            return self._read(self.session.project, self.name, lambda view: self.prime(view, **arguments))
         try:
             return remote.call(memory_prime.__name__, arguments, seconds=30 if self._patient else 2)
         except MemgraphError as error:
             self._failed(self.name, error)
             return None
+
+    def prime(self, view: View, **arguments: Any) -> Result:
+        """For a prompt, with the embedding model if it is on disk. A hook never downloads it."""
+        embeddings = embeddings_of(self.session)
+        embeddings.in_a_hurry = True
+        if "prompt" in arguments and embeddings.load(download=False):
+            vectors = vector_index_of(self.session, view)
+            if vectors and not vectors.complete:
+                background.start_embedding(view.project)
+        return memory_prime(view, self.session, **arguments)
+
+    def weighed_by_project(self, work: Callable[[View], T]) -> T | None:
+        """For work that only asks how common words are, which a project with no memory yet can answer too."""
+        project = self.session.project
+        return self._read(project, self.name, work) if project.exists else self.session.read(work, project)
 
     def personal(self, work: Callable[[View], T]) -> T | None:
         project = self.session.personal

@@ -14,7 +14,7 @@ from memgraph.text.tokens import fold
 from memgraph.text.wording import clip
 
 if TYPE_CHECKING:
-    from memgraph.search.embeddings.index import Meaning
+    from memgraph.search.embeddings.index import VectorIndex
 
 # A hit below this share of the best score is taken for chance.
 _RELEVANT = 0.15
@@ -36,11 +36,11 @@ class Entry(NamedTuple):
 
 
 def gather(
-    view: View, task: str, hits: list[Hit], focus: list[Node], agent: str, meaning: "Meaning | None" = None
+    view: View, task: str, hits: list[Hit], focus: list[Node], agent: str, vectors: "VectorIndex | None" = None
 ) -> dict[str, list[Entry]]:
     """Each section's entries, most relevant first. No node appears twice."""
     nodes = _relevant(view, hits, focus)
-    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, meaning)]
+    dead_ends = [Entry(end.id, end.name, end.line) for end in resembling_dead_ends(view, task, 3, vectors)]
     sections: dict[str, list[Entry]] = {"decisions": [], "open": [], "outdated": [], "related": []}
     for node in nodes:
         if any(node.id == end.id for end in dead_ends):

@@ -7,6 +7,7 @@ from memgraph.graph.census import AMONG, listed
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.validity import CURRENT
 from memgraph.graph.view import Link, Node, View
+from memgraph.text.terms import quoted
 
 # Where a node falls in the order of creation: its time, and its number among those of one time.
 Place = tuple[str, int]
@@ -83,8 +84,8 @@ def completions(view: View, typed: list[str], most: int) -> list[str]:
     endings = view.catalog.column(
         f"SELECT word FROM name_words WHERE word >= ?1 AND word < ?1 || {_LAST_CHARACTER} LIMIT 12", typed[-1]
     )
-    last = " OR ".join(f'"{word}"' for word in endings or typed[-1:])
-    query = " AND ".join([*(f'"{word}"' for word in typed[:-1]), f"({last})"])
+    last = " OR ".join(map(quoted, endings or typed[-1:]))
+    query = " AND ".join([*map(quoted, typed[:-1]), f"({last})"])
     within = "WHERE number IN (SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?)"
     return [node.id for node in view.nodes(within, f"name: ({query})", most)]
 

@@ -8,6 +8,7 @@ from memgraph.graph.validity import CURRENT
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.resource import Resource
+from memgraph.text.terms import quoted
 from memgraph.text.tokens import fold
 
 _IS_VISIBLE = "EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"
@@ -97,10 +98,10 @@ def current_nodes_matching(view: View, stored_form: re.Pattern[str]) -> list[Res
 
 
 def things_named_with(view: View, words: list[str], most: int) -> list[Node]:
-    """People, companies, projects and technologies with these words in a row in their name."""
+    """People, companies, projects and technologies with these words in their name."""
     return view.nodes(
         f"WHERE number IN (SELECT rowid FROM search WHERE search MATCH ?) AND +model IN {_CALLED_FOR_SHORT}"
         " AND NOT forgotten LIMIT ?",
-        f'name: "{" ".join(words)}"',
+        f"name: ({' AND '.join(map(quoted, words))})",
         most,
     )

@@ -4,7 +4,7 @@ from memgraph.features.state.dead_ends import newest_dead_ends, resembling_dead_
 from memgraph.features.state.model import RECORD
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
-from memgraph.runtime.embeddings import embeddings_of, meaning_of
+from memgraph.runtime.embeddings import embeddings_of, vector_index_of
 from memgraph.runtime.session import Session
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
@@ -21,11 +21,14 @@ def review(tx: Transaction, session: Session) -> list[Remark]:
     proposals = [c.after for c in tx.changes.values() if c.after and not c.before and _proposes(c.after)]
     if not proposals or not newest_dead_ends(tx, 1):
         return []
-    remarks, meaning = [], meaning_of(session, tx)
+    from memgraph.features.state.retries import wordings
+
+    remarks, vectors = [], vector_index_of(session, tx)
     for position, node in enumerate(proposals[:_MOST_PROPOSALS]):
         text = "\n".join([node.text("name"), node.text("summary"), main_text(node)])
-        embedded = meaning and position < _MOST_EMBEDDED and embeddings_of(session).embed_for(tx, [text])
-        found = resembling_dead_ends(tx, text, _SHOWN + 8, meaning if embedded else None)
+        may_embed = vectors and position < _MOST_EMBEDDED
+        embedded = may_embed and embeddings_of(session).embed_for(tx, wordings(text), as_queries=True)
+        found = resembling_dead_ends(tx, text, _SHOWN + 8, vectors if embedded else None)
         # The write that reports a failure is no retry of it.
         earlier = [known for known in found if not any(map(tx.is_new, (known.id, *known.evidence)))]
         # Nor is the one that replaces what failed: its author is acting on that knowledge.

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memgraph.features.state.model import DEAD_END, NegativeKnowledge, gist
 from memgraph.graph import render
 from memgraph.graph.view import Node, View
+from memgraph.search import queries
 from memgraph.storage.index.projection import main_text
 from memgraph.text.wording import clip, first_few
 
 if TYPE_CHECKING:
-    from memgraph.search.embeddings.index import Meaning
+    from memgraph.search.embeddings.index import VectorIndex
+    from memgraph.search.relevance import Match
 
-_REFUTABLE = "('prediction', 'hypothesis', 'decision')"
-_REFUTED = "SELECT target FROM holding_links WHERE relation = 'invalidates'"
 _COMPARED_IN_FULL = 200
 _SHORTLIST = 40
 
@@ -29,13 +29,8 @@ class DeadEnd(NamedTuple):
 
 
 def newest_dead_ends(view: View, most: int) -> list[Node]:
-    declared = view.nodes("WHERE model = ? AND forgotten = 0 ORDER BY created DESC LIMIT ?", DEAD_END, most)
-    refuted = view.nodes(
-        f"WHERE id IN ({_REFUTED} LIMIT ?) AND +trigger IN {_REFUTABLE} AND NOT forgotten", _COMPARED_IN_FULL * 5
-    )
-    refuted.sort(key=lambda node: (node.created, node.id), reverse=True)
-    standing = [node for node in refuted[:most] if view.pointing_at(node.id, "invalidates")]
-    return sorted(declared + standing, key=lambda node: (node.created, node.id), reverse=True)[:most]
+    found = queries.newest_of_model(view, DEAD_END, most) + queries.newest_refuted(view, most)
+    return sorted(found, key=lambda node: (node.created, node.id), reverse=True)[:most]
 
 
 def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
@@ -55,22 +50,27 @@ def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
     )
 
 
-def resembling_dead_ends(view: View, text: str, limit: int = 3, meaning: "Meaning | None" = None) -> list[DeadEnd]:
+def dead_ends_to_compare(view: View, text: str, vectors: "VectorIndex | None" = None) -> list[Node]:
+    """All of them, or if they are many, the newest and those most like the text."""
+    newest = newest_dead_ends(view, _COMPARED_IN_FULL + 1)
+    if len(newest) <= _COMPARED_IN_FULL:
+        return newest
+    from memgraph.search.candidates import best_matches
+
+    alike = best_matches(view, text, _SHORTLIST, queries.refuted_or_of_model(DEAD_END), vectors)
+    return list(dict.fromkeys(newest[:_SHORTLIST] + alike))
+
+
+def repeated_dead_ends(view: View, text: str, vectors: "VectorIndex | None" = None) -> list["Match"]:
     """The dead ends that `text` seems about to repeat, likeliest first. Usually there are none."""
-    candidates = newest_dead_ends(view, _COMPARED_IN_FULL + 1)
-    if not candidates:
+    if not (compared := dead_ends_to_compare(view, text, vectors)):
         return []
-    from memgraph.features.state.retries import resemblances
+    from memgraph.features.state.retries import retried
 
-    if len(candidates) > _COMPARED_IN_FULL:
-        candidates = list(dict.fromkeys(candidates[:_SHORTLIST] + _sharing_words(view, text)))
-    alike = resemblances(view, text, candidates, meaning)
-    return [describe_dead_end(view, node, score) for score, node in alike[:limit]]
+    return retried(view, text, compared, vectors)
 
 
-def _sharing_words(view: View, text: str) -> list[Node]:
-    from memgraph.search.keyword import Filter, keyword_scores
-
-    refuted = f"trigger IN {_REFUTABLE} AND EXISTS({_REFUTED} AND target = nodes.id)"
-    only = Filter().also(f"(model = ? OR ({refuted}))", DEAD_END)
-    return [node for node in map(view.node, keyword_scores(view, text, _SHORTLIST, only)) if node]
+def resembling_dead_ends(view: View, text: str, limit: int = 3, vectors: "VectorIndex | None" = None) -> list[DeadEnd]:
+    """`repeated_dead_ends`, described."""
+    matches = repeated_dead_ends(view, text, vectors)[:limit]
+    return [describe_dead_end(view, match.node, match.score) for match in matches]

@@ -14,7 +14,7 @@ from memgraph.features.analysis.structure import pivots_for
 from memgraph.graph.regions import communities
 from memgraph.graph.sample import Sample
 from memgraph.graph.view import View
-from memgraph.search.similarity import Likeness
+from memgraph.search.similarity import Similarities
 
 SAMPLE_SIZE = 1_500
 _STEPS, _DECAY, _SPREADING, _FAN_OUT = 4, 0.7, 20, 60
@@ -66,7 +66,7 @@ def information_gain(one: Activation, other: Activation) -> float:
 
 
 class Bisociation:
-    def __init__(self, view: View, sample: Sample, likeness: Likeness, seed: int = 0) -> None:
+    def __init__(self, view: View, sample: Sample, likeness: Similarities, seed: int = 0) -> None:
         self.view, self.sample, self.likeness, self.seed = view, sample, likeness, seed
         self.graph = sample.undirected()
         self.near = {node: sorted(self.graph[node]) for node in self.graph}

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memgraph.search.embeddings.calibration import Calibration, calibrate
 from memgraph.text.decode import decode_unicode
+from memgraph.text.tokens import words
 
 Vector = NDArray[np.float32]
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
+_CONFIG, _POOLING, _PROMPTS = "config.json", "1_Pooling/config.json", "config_sentence_transformers.json"
+# The checksum of the default model, which sets the scale of cosines and so needs no calibration.
+_DEFAULT_WEIGHTS = "df4d1c08"
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 2_000
 
@@ -23,13 +29,50 @@ _MOST_CHARACTERS = 2_000
 class ModelFiles(NamedTuple):
     weights: Path
     tokenizer: Path
+    # The hub's name or the folder's.
+    name: str
+
+    def setting(self, file: str) -> dict[str, Any]:
+        """One of the files in which sentence-transformers describes a model. Many models lack them."""
+        path = self.tokenizer.parent / file
+        return dict(json.loads(decode_unicode(path.read_bytes()))) if path.is_file() else {}
+
+
+class Usage(NamedTuple):
+    """How a model was trained to be used."""
+
+    pooling: str = "mean"  # or "cls" or "lasttoken"
+    query_prefix: str = ""
+    text_prefix: str = ""
+
+
+# For well-known models whose files do not say, by a word of the name.
+_FAMILIES = {
+    "e5": Usage("mean", "query: ", "passage: "),
+    "bge": Usage("cls"),
+    "nomic": Usage("mean", "search_query: ", "search_document: "),
+    "arctic": Usage("cls", "Represent this sentence for searching relevant passages: "),
+}
+
+
+def usage_of(files: ModelFiles) -> Usage:
+    named = words(f"{files.name} {files.setting(_CONFIG).get('_name_or_path', '')}")
+    usage = next((_FAMILIES[word] for word in named if word in _FAMILIES), Usage())
+    modes = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "lasttoken"}
+    pooling = files.setting(_POOLING)
+    prompts = files.setting(_PROMPTS).get("prompts") or {}
+    return Usage(
+        pooling.get("pooling_mode") or next((mode for key, mode in modes.items() if pooling.get(key)), usage.pooling),
+        prompts.get("query") or usage.query_prefix,
+        prompts.get("document") or prompts.get("passage") or usage.text_prefix,
+    )
 
 
 def in_folder(folder: Path) -> ModelFiles:
     weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
     if not weights or not (folder / _TOKENIZER).is_file():
         raise FileNotFoundError(f"it needs {_TOKENIZER} and model.onnx or onnx/model.onnx")
-    return ModelFiles(weights, folder / _TOKENIZER)
+    return ModelFiles(weights, folder / _TOKENIZER, folder.name)
 
 
 def in_hub_cache(name: str) -> ModelFiles | None:
@@ -40,7 +83,7 @@ def in_hub_cache(name: str) -> ModelFiles | None:
         return Path(path) if isinstance(path := try_to_load_from_cache(name, file), str) else None
 
     weights, tokenizer = next(filter(None, map(cached, _WEIGHTS)), None), cached(_TOKENIZER)
-    return ModelFiles(weights, tokenizer) if weights and tokenizer else None
+    return ModelFiles(weights, tokenizer, name) if weights and tokenizer else None
 
 
 def download(name: str) -> ModelFiles:
@@ -48,23 +91,25 @@ def download(name: str) -> ModelFiles:
     from huggingface_hub.errors import EntryNotFoundError
 
     tokenizer = Path(hf_hub_download(name, _TOKENIZER))
+    for file in (_CONFIG, _POOLING, _PROMPTS):
+        with suppress(EntryNotFoundError):
+            hf_hub_download(name, file)
     for file in _WEIGHTS:
-        try:
-            return ModelFiles(Path(hf_hub_download(name, file)), tokenizer)
-        except EntryNotFoundError:
-            continue
+        with suppress(EntryNotFoundError):
+            return ModelFiles(Path(hf_hub_download(name, file)), tokenizer, name)
     raise FileNotFoundError("no ONNX weights could be fetched")
 
 
 class Model:
-    """Safe to share between threads. `tag` differs for any other weights or tokenizer."""
+    """Safe to share between threads. `tag` differs for any other weights, tokenizer or usage."""
 
     def __init__(self, files: ModelFiles) -> None:
         import onnxruntime
 
-        weights, tokenizer = files.weights.read_bytes(), decode_unicode(files.tokenizer.read_bytes())
-        self._tokenizer = _tokenizer(tokenizer)
-        self.tag = f"{zlib.crc32(weights):08x}{zlib.crc32(json.dumps(json.loads(tokenizer)).encode()):08x}"
+        weights, description = files.weights.read_bytes(), files.tokenizer.read_bytes()
+        self.usage = usage_of(files)
+        self._tokenizer = _tokenizer(decode_unicode(description))
+        self.tag = f"{zlib.crc32(weights):08x}{zlib.crc32(description + ' '.join(self.usage).encode()):08x}"
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # catching up must leave the other cores to the user
         options.log_severity_level = 4
@@ -74,16 +119,24 @@ class Model:
         # The Unique gate embeds a new node, and catching up meets the same text again.
         self._remembered: Callable[[str], Vector] = lru_cache(512)(self._embed)
         self.dimensions = len(self.embed("a first text"))
+        self.calibration = Calibration() if self.tag.startswith(_DEFAULT_WEIGHTS) else calibrate(self.embed)
 
     def embed(self, text: str) -> Vector:
         """Of length 1. Texts go one by one: in a quantised model, a text's vector depends on its batch."""
-        return self._remembered(text[:_MOST_CHARACTERS])
+        return self._remembered(self.usage.text_prefix + text[:_MOST_CHARACTERS])
+
+    def embed_query(self, text: str) -> Vector:
+        if self.usage.query_prefix == self.usage.text_prefix:
+            return self.embed(text)
+        return self._remembered(self.usage.query_prefix + text[:_MOST_CHARACTERS])
 
     def _embed(self, text: str) -> Vector:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
-        return unit(output.mean(axis=0) if output.ndim == 2 else output)
+        if output.ndim == 1:  # the model has pooled by itself
+            return unit(output)
+        return unit({"cls": output[0], "lasttoken": output[-1]}.get(self.usage.pooling, output.mean(axis=0)))
 
 
 def unit(vectors: NDArray[Any]) -> Vector:

@@ -1,5 +1,6 @@
 """One model's vectors for one index: a file beside the catalog, and a matrix in memory that follows it."""
 
+import json
 import sqlite3
 import threading
 import zlib
@@ -111,9 +112,11 @@ class Vectors:
                     self.followed = changes.until
         return sum(vector is not None for _, _, vector in made)
 
-    def get(self, node_id: str) -> Vector | None:
+    def get(self, node_ids: Iterable[str]) -> dict[str, Vector]:
+        """Of those that have one."""
         with self._mutex:
-            return self._matrix[self._rows[node_id]].copy() if node_id in self._digests else None
+            known = [node for node in node_ids if node in self._digests]
+            return dict(zip(known, self._matrix[[self._rows[node] for node in known]], strict=True))
 
     def nearest(self, query: Vector, most: int, among: Iterable[str] | None = None) -> dict[str, float]:
         """Cosines of the nearest nodes, in no order."""
@@ -172,6 +175,26 @@ class Vectors:
             grown[: len(self._matrix)] = self._matrix
             self._matrix = grown
         self._matrix[[self._rows[graph] for graph, _, _ in entries]] = vectors
+
+
+class VectorsOnDisk(Vectors):
+    """For a process that asks once, of a project too large to load. Reads what is asked for, and finds no nearest."""
+
+    def __len__(self) -> int:
+        return self._stamp
+
+    def _load(self, file: sqlite3.Connection) -> None:
+        self.followed = _followed(file)
+        self._stamp = file.execute("SELECT coalesce(max(stamp), 0) FROM vectors").fetchone()[0]
+
+    def get(self, node_ids: Iterable[str]) -> dict[str, Vector]:
+        wanted = list(node_ids)
+        sql = "SELECT id, digest, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
+        self._use_file(lambda file: self._take(file.execute(sql, (json.dumps(wanted),)).fetchall()))
+        return super().get(wanted)
+
+    def nearest(self, query: Vector, most: int, among: Iterable[str] | None = None) -> dict[str, float]:
+        return {}
 
 
 def _dots(matrix: Vector, query: Vector) -> Vector:

@@ -50,8 +50,8 @@ CREATE TABLE names(folded TEXT, node TEXT, kind INT, PRIMARY KEY(folded, node)) 
 CREATE TABLE name_words(word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE sketches(key INT, node INT, PRIMARY KEY(key, node)) WITHOUT ROWID;
 CREATE TABLE attributes(name TEXT, value TEXT, graph TEXT, PRIMARY KEY(name, value, graph)) WITHOUT ROWID;
-CREATE VIRTUAL TABLE search USING fts5(name, body,
-    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'");
+-- Holds the terms of text.terms, so a query must use those too.
+CREATE VIRTUAL TABLE search USING fts5(name, body, tokenize = "ascii tokenchars '_'");
 
 -- Read through LINK_VIEWS. `starts` and `ends` are the link's present_interval.
 -- closure: NULL, outranked (lost a merge to a rival single-valued link) or removed.

@@ -16,7 +16,9 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, lexical, term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import timestamp
-from memgraph.text.tokens import fold, sketch, words
+from memgraph.text.sketch import sketch
+from memgraph.text.terms import index_terms
+from memgraph.text.tokens import fold, words
 
 LINK = "CrossLink"
 # What the `names` table holds, most binding first.
@@ -170,9 +172,9 @@ class GraphWriter:
         rows["INSERT OR IGNORE INTO names VALUES(?, ?, ?)"] += _names(node)
         if forgotten:
             return
-        name_words = words(" ".join([name, *node.texts("aliases")]))
-        self._name_words.update(filter(str.isalpha, name_words))
-        rows[_INDEX_TEXT].append((number, " ".join(name_words), " ".join(words(" ".join(searchable_texts(node))))))
+        names = " ".join([name, *node.texts("aliases")])
+        self._name_words.update(filter(str.isalpha, words(names)))
+        rows[_INDEX_TEXT].append((number, *index_terms(names, " ".join(searchable_texts(node)))))
         keys = sketch(model, name, main_text(node))
         rows["INSERT OR IGNORE INTO sketches VALUES(?, ?)"] += [(key, number) for key in keys]
 

@@ -15,7 +15,6 @@ def command(context: click.Context, prompt: tuple[str, ...], project: str | None
     from memgraph.facades.hooks.event import Event
     from memgraph.facades.hooks.recall import framed, weigh
     from memgraph.facades.hooks.sources import Sources
-    from memgraph.search.relevance import ENOUGH
 
     options = context.find_root().params
     event = Event("UserPromptSubmit", options.get("store"), project or options.get("project"))
@@ -35,9 +34,9 @@ def command(context: click.Context, prompt: tuple[str, ...], project: str | None
             )
         )
     lines = framed(chosen) or ["Nothing would be injected."]
-    lines += [f"Candidates (* is injected; it takes {ENOUGH:g}, and a score near the best):"] * bool(candidates[:show])
+    if candidates[:show]:
+        lines.append("Candidates, each with the probability that it is relevant (* is injected):")
     for one in candidates[:show]:
-        lines.append(
-            f"{'*' if one.clear else ' '} {one.score:.2f} {clip(one.line, 80)} ({', '.join(one.terms) or 'a retry'})"
-        )
+        shared = ", ".join(one.terms) or "by embedding"
+        lines.append(f"{'*' if one.clear else ' '} {one.score:.2f} {clip(one.line, 80)} ({shared})")
     return say("\n".join(lines))

@@ -7,7 +7,7 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
-from memgraph.runtime.similarity import EMPTY, brief, likeness_of, text_of_lines
+from memgraph.runtime.similarity import EMPTY, brief, similarities_of, text_of_lines
 from memgraph.text.wording import count
 
 _COMPARED_LINKS, _NEUTRAL = 50, 0.5
@@ -47,7 +47,7 @@ def graph_score(view: View, session: Session, *, detailed: bool = False) -> Resu
     if not health.census.nodes:
         return Result(f"Score 0/100. {EMPTY}", score=0, metrics={}, counts=_counts(health), issues=[], sampled=False)
     compared = health.links[:_COMPARED_LINKS]
-    likeness = likeness_of(session, view, sorted({end for link in compared for end in (link.source, link.target)}))
+    likeness = similarities_of(session, view, sorted({end for link in compared for end in (link.source, link.target)}))
     cosines = [likeness.between(link.source, link.target) for link in compared if likeness.vectors]
     metrics = health.metrics(sum(cosines) / len(cosines) if cosines else _NEUTRAL)
     score = round(sum(WEIGHTS[name] * value for name, value in metrics.items()))

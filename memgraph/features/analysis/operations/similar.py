@@ -14,7 +14,7 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
-from memgraph.runtime.similarity import brief, likeness_of, nearest_to, node_at, record, text_of_lines
+from memgraph.runtime.similarity import brief, nearest_to, node_at, record, similarities_of, text_of_lines
 from memgraph.text.wording import count
 
 _CANDIDATES, _FOLLOWED = 200, 200
@@ -38,7 +38,7 @@ def graph_similar(view: View, session: Session, *, node: str, limit: Positive = 
     met = Counter(other for near in own[:_FOLLOWED] for other in neighbours(view, near, _FOLLOWED))
     by_links = sorted(met, key=lambda other: (-met[other], other))[:_CANDIDATES]
     candidates = sorted({*by_links, *nearest_to(session, view, given.id, _CANDIDATES)} - {given.id})
-    likeness, found = likeness_of(session, view, [given.id, *candidates]), []
+    likeness, found = similarities_of(session, view, [given.id, *candidates]), []
     for other in candidates:
         theirs = set(neighbours(view, other))
         shared, alike = len(theirs.intersection(own)), round(likeness.between(given.id, other), 4)
@@ -72,7 +72,7 @@ def graph_semantic_gaps(view: View, session: Session, *, limit: Positive = 20, u
     if partial := len(ids) > _GAP_SAMPLE:
         lowest = queries.current_from(view, "", _GAP_SAMPLE)
         ids = list(dict.fromkeys([*ids[: _GAP_SAMPLE // 2], *lowest]))[:_GAP_SAMPLE]
-    likeness = likeness_of(session, view, ids, embeddings=use_embeddings)
+    likeness = similarities_of(session, view, ids, embeddings=use_embeddings)
     alike = likeness.alike_pairs(_GAP_FLOOR[likeness.method])
     gaps = [
         Record(similarity=score, nodes=[record(view, one), record(view, other)], words=likeness.shared(one, other)[:5])

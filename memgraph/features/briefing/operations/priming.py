@@ -1,30 +1,41 @@
 """What the hooks tell a session unasked. They call it here or on a server, so it imports little."""
 
-from memgraph.features.state.model import SEALED, WorkRecord, gist
+from typing import TYPE_CHECKING
+
+from memgraph.features.state.model import DEAD_END, SEALED, WorkRecord, gist
 from memgraph.graph.view import Node, View
+from memgraph.runtime.embeddings import vectors_for
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
+from memgraph.runtime.session import Session
+from memgraph.search import queries
+from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.storage.index.projection import main_text, searchable_texts
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
 
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.index import VectorIndex
+
 MOST_INJECTED = 2
 _CANDIDATES_SHOWN, _PREFERENCES, _LINKS, _SUCCESSIONS = 8, 10, 4, 20
-# A prompt is less often a proposal than a write is, so it must resemble a dead end more.
+# A prompt is less often a proposal than a write is, so it must be this likely to repeat a dead end.
 _UNASKED = 0.8
 
 
 @operation(Kind.READ, modes=EVERY_MODE, listed=False, example={"prompt": "Why do the workers poll the queue?"})
-def memory_prime(view: View, *, prompt: str | None = None, budget: int = 1_000) -> Result:
+def memory_prime(view: View, session: Session, *, prompt: str | None = None, budget: int = 1_000) -> Result:
     """What the hooks inject: the brief and the preferences, or for a prompt at most two clearly relevant memories.
 
     Args:
         prompt: What the user asked. Leave it out for the start of a session.
         budget: The most tokens that the brief may take.
     """
-    return _brief(view, budget) if prompt is None else _relevant(view, prompt)
+    if prompt is None:
+        return _brief(view, budget)
+    return relevant_memories(view, prompt, vectors_for(session, view, prompt))
 
 
 def _brief(view: View, budget: int) -> Result:
@@ -39,48 +50,65 @@ def _brief(view: View, budget: int) -> Result:
 
 def preferences(view: View) -> list[str]:
     """A heading and the newest, or nothing."""
-    newest = view.nodes("WHERE model = 'Preference' AND forgotten = 0 ORDER BY created DESC LIMIT ?", _PREFERENCES * 5)
-    current = [node for node in newest if not view.status(node)]
+    current = queries.newest_of_model(view, "Preference", _PREFERENCES + 1)
     lines = [f"- {clip(_line(view, node, links=False), 220)}" for node in current[:_PREFERENCES]]
-    more = ["(more: memory_search with model Preference)"] * (len(current) > _PREFERENCES)
+    more = ["(more: memory_search with model Preference)"] if len(current) > _PREFERENCES else []
     return ["Preferences:", *lines, *more] if lines else []
 
 
-def _relevant(view: View, text: str) -> Result:
-    from memgraph.features.state.dead_ends import describe_dead_end, resembling_dead_ends
-    from memgraph.search.relevance import ENOUGH, Match, Prompt, clear_winners, ranked_matches
+def relevant_memories(
+    view: View, prompt: str, vectors: "VectorIndex | None" = None, only: Filter = EVERYTHING
+) -> Result:
+    """`candidates`, likeliest first, and as `memories` those that are clear. A score is a probability.
 
-    prompt = Prompt(text)
-    matches = ranked_matches(view, prompt)[: _CANDIDATES_SHOWN * 2] if prompt.weights else []
-    # A proposal may repeat a dead end in other words, such as those of its evidence.
-    for retried in resembling_dead_ends(view, text[:4_000], MOST_INJECTED) if len(prompt.weights) > 1 else ():
-        if node := view.node(retried.id):
-            matches.append(Match(round(retried.score * _UNASKED, 2), node, []))
+    Get `vectors` from `vectors_for`. `only` narrows the memories, but not the dead ends that the prompt repeats.
+    """
+    from memgraph.features.state.dead_ends import repeated_dead_ends
+    from memgraph.search.relevance import likeliest_first, relevant
+
+    retried = [match._replace(clear=match.score >= _UNASKED) for match in repeated_dead_ends(view, prompt, vectors)]
     candidates: dict[str, Record] = {}
-    failed: set[str] = set()
-    for match in sorted(matches, key=lambda match: -match.score):
+    clear: list[Record] = []
+    warnings: list[Record] = []
+    for match in likeliest_first(relevant(view, prompt, vectors, only) + retried)[:_CANDIDATES_SHOWN]:
         node = _current(view, match.node)
-        if node.id not in candidates and len(candidates) < _CANDIDATES_SHOWN:
-            if node.model == "DeadEnd" or view.pointing_at(node.id, "invalidates"):
-                failed.add(node.id)
-                line = f"Dead end: {describe_dead_end(view, node).line}"
-            else:
-                line = _line(view, node) + (
-                    f" (It superseded {view.mention(match.node)}.)" if node != match.node else ""
-                )
-            if line != view.label(node):  # a bare name tells the model nothing that the prompt did not
-                candidates[node.id] = Record(
-                    id=node.id, name=node.name, score=match.score, terms=match.terms, line=line
-                )
-    ranked = list(candidates.values())
-    clear = ranked[: clear_winners([entry["score"] for entry in ranked], MOST_INJECTED)]
-    if clear and clear[0]["terms"] and not any(entry["id"] in failed for entry in clear):
-        # An attempt must not be recalled without the dead end that the same words lead to.
-        warnings = [entry for entry in ranked if entry["id"] in failed and entry["score"] >= ENOUGH]
-        if warning := next((entry for entry in warnings if {*entry["terms"]} >= {*clear[0]["terms"]}), None):
-            clear = [*clear[: MOST_INJECTED - 1], warning]
-    said = "\n".join(entry["line"] for entry in clear)
-    return Result(said or "Nothing is clearly relevant.", memories=clear, candidates=ranked)
+        line = memory_line(view, node)
+        if node != match.node:
+            line += f" (It superseded {view.mention(match.node)}.)"
+        # A bare name tells the model nothing that the prompt did not.
+        if node.id in candidates or line == view.label(node):
+            continue
+        entry = candidates[node.id] = Record(
+            id=node.id, name=node.name, score=match.score, terms=match.terms, line=line
+        )
+        if match.clear:
+            clear.append(entry)
+        if _has_failed(view, node):
+            warnings.append(entry)
+    memories = _with_warning(clear[:MOST_INJECTED], warnings)
+    said = "\n".join(entry["line"] for entry in memories)
+    return Result(said or "Nothing is clearly relevant.", memories=memories, candidates=list(candidates.values()))
+
+
+def _with_warning(memories: list[Record], warnings: list[Record]) -> list[Record]:
+    """An attempt must not be recalled without the dead end that the same words lead to."""
+    if not memories or not memories[0]["terms"] or any(entry in warnings for entry in memories):
+        return memories
+    for warning in warnings:
+        if set(warning["terms"]) >= set(memories[0]["terms"]):
+            return [*memories[: MOST_INJECTED - 1], warning]
+    return memories
+
+
+def _has_failed(view: View, node: Node) -> bool:
+    return node.model == DEAD_END or bool(view.pointing_at(node.id, "invalidates"))
+
+
+def memory_line(view: View, node: Node) -> str:
+    """A memory as it is injected."""
+    from memgraph.features.state.dead_ends import describe_dead_end
+
+    return f"Dead end: {describe_dead_end(view, node).line}" if _has_failed(view, node) else _line(view, node)
 
 
 def _current(view: View, node: Node) -> Node:
@@ -123,10 +151,8 @@ def _as_record(content: Resource) -> str:
 
 def _links_in_words(view: View, node: Node) -> list[str]:
     lines = []
-    for end, other_end in (("source", "target"), ("target", "source")):
-        sql = f"SELECT relation, {other_end} FROM holding_links WHERE {end} = ? LIMIT ?"
-        for relation, other_id in view.catalog.rows(sql, node.id, _LINKS * 3):
-            if (other := view.node(other_id)) and not view.status(other):
-                name = clip(other.name, 80)
-                lines.append(f"{relation} {name}" if end == "source" else f"{name} {relation} it")
+    for outgoing in (True, False):
+        for relation, other in queries.neighbours(view, node.id, _LINKS, outgoing=outgoing):
+            name = clip(other.name, 80)
+            lines.append(f"{relation} {name}" if outgoing else f"{name} {relation} it")
     return lines[:_LINKS]

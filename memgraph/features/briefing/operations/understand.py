@@ -9,15 +9,15 @@ from memgraph.features.briefing.task_context import Entry, gather
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import View
 from memgraph.runtime import modes
-from memgraph.runtime.embeddings import meaning_of, prepare_meaning
+from memgraph.runtime.embeddings import prepare_vectors, vector_index_of
 from memgraph.runtime.guidance import pointer
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.searching import hybrid_rank, keyword_only_notice
 from memgraph.runtime.session import Session
-from memgraph.search.keyword import EVERYTHING
+from memgraph.search.filters import EVERYTHING
 from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens, section_lines
-from memgraph.text.tokens import singular, words
+from memgraph.text.tokens import stem, words
 from memgraph.text.wording import clip
 
 Workflow = Literal["auto", "general", "reading", "research", "coding", "collaborative_coding", "writing"]
@@ -82,16 +82,16 @@ def graph_understand(
 
     def look(view: View) -> tuple[dict[str, list[Entry]], bool]:
         hits, hybrid = hybrid_rank(session, view, task, _HITS, EVERYTHING)
-        meaning = meaning_of(session, view) if hybrid else None
+        vectors = vector_index_of(session, view) if hybrid else None
         starts = [resolve(view, node) for node in (focus or ())[:_MOST_FOCUS]]
-        return gather(view, task, hits, starts, session.agent, meaning), hybrid
+        return gather(view, task, hits, starts, session.agent, vectors), hybrid
 
     def look_at_personal(view: View) -> list[Entry]:
         hits = [hit for hit in hybrid_rank(session, view, task, _PERSONAL_HITS, EVERYTHING)[0] if not hit.via]
         found = gather(view, task, hits, [], session.agent)
         return [*found["decisions"], *found["related"]][:3]
 
-    prepare_meaning(session, session.project)
+    prepare_vectors(session, session.project)
     sections, hybrid = session.read(look)
     sections["personal"] = session.read(look_at_personal, session.personal) if session.personal else []
     title = f"For {clip(task, min(100, max_tokens // 2))!r} ({chosen}):"
@@ -123,8 +123,8 @@ def _footer(left_out: int) -> str:
 def _infer_workflow(task: str, mode: str) -> str:
     if mode in _WORKFLOWS and mode != modes.GENERAL:
         return mode
-    given = {singular(word) for word in words(task[:4_000])}
-    cues = {name: len(given.intersection(emphasis.cues.split())) for name, emphasis in _WORKFLOWS.items()}
+    given = set(map(stem, words(task[:4_000])))
+    cues = {name: len(given.intersection(map(stem, emphasis.cues.split()))) for name, emphasis in _WORKFLOWS.items()}
     return max(cues, key=cues.__getitem__) if any(cues.values()) else "general"
 
 

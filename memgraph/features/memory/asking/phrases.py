@@ -10,8 +10,7 @@ from memgraph.features.memory import queries
 from memgraph.graph.queries import nodes_called
 from memgraph.graph.schema import RESERVED_TRIGGER, Definition
 from memgraph.graph.view import Node, View
-from memgraph.search.similarity import stem
-from memgraph.text.tokens import fold, words
+from memgraph.text.tokens import fold, stem, words
 
 MOST_WORDS = 40
 _MOST_READINGS, _LONGEST_NAME = 64, 24

@@ -12,6 +12,7 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
+from memgraph.search.queries import count_remembered
 from memgraph.text.wording import count
 
 # Clients give up on a call after about a minute.
@@ -62,7 +63,7 @@ def _stats(session: Session) -> Result:
     model = embeddings.load(download=False) if has_vectors(project) else embeddings.model
 
     def look(view: View) -> tuple[int, int]:
-        nodes = view.catalog.scalar("SELECT count(*) FROM nodes WHERE NOT forgotten")
+        nodes = count_remembered(view)
         if not model:
             return nodes, nodes
         from memgraph.search.embeddings.vectors import count_waiting
@@ -78,7 +79,7 @@ def _stats(session: Session) -> Result:
         if pending:
             embeddings.catch_up_later(project)
             in_background = embeddings.is_server or (embeddings.in_background and model)
-            text += " The rest follow in the background." * bool(in_background)
+            text += " The rest follow in the background." if in_background else ""
             text += " graph_backfill_embeddings makes them now."
     return Result(
         text,

@@ -1,7 +1,6 @@
 """Finding nodes by their words, their meaning or their trigger."""
 
 from memgraph.graph.properties import property_name
-from memgraph.graph.validity import CLOSED_BY, pointed_at
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import EVERY_MODE
@@ -9,6 +8,7 @@ from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.searching import Wanted, describe_hit, keyword_only_notice, known_trigger, search
 from memgraph.runtime.session import Session
+from memgraph.search.queries import newest_with_trigger
 from memgraph.storage.index.projection import main_text
 from memgraph.text.wording import clip, count
 
@@ -101,15 +101,8 @@ def graph_find_by_trigger(
         limit: How many at most.
     """
     trigger = known_trigger(view, trigger)
-    closing = CLOSED_BY.get(trigger, ()) if unresolvedOnly else ()
-    outdated = f"(forgotten OR {pointed_at('supersedes')})"
-    where = (
-        "WHERE trigger = ? AND trigger != ''"
-        + ("" if includeArchived else f" AND NOT {outdated}")
-        + (f" AND NOT {pointed_at(*closing)}" if closing else "")
-    )
-    order = f"ORDER BY {outdated + ', ' if includeArchived else ''}created DESC"
-    nodes = view.nodes(f"{where} {order} LIMIT ?", trigger, -1 if missingMetadata else limit + 1)
+    most = None if missingMetadata else limit + 1
+    nodes = newest_with_trigger(view, trigger, most, unresolved=unresolvedOnly, outdated=includeArchived)
     if missingMetadata:
         nodes = [node for node in nodes if not view.content(node.id).has(property_name(missingMetadata))]
     hits = [describe_hit(view, node, clip(main_text(view.content(node.id)))) for node in nodes[:limit]]

@@ -16,7 +16,7 @@ from memgraph.runtime.arguments import TextOrJson
 from memgraph.runtime.modes import FULL, RESEARCH
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
-from memgraph.search.keyword import keyword_scores
+from memgraph.search.candidates import best_matches
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.vocabulary import Sys
@@ -131,8 +131,8 @@ def _novelty(view: View, asked: str, result: str, cited: set[str], least: Any) -
     if not 0 <= floor <= 1:
         raise InvalidInput("spec.min_novelty must be a number from 0 to 1.")
     own, texts = content_words(words(result)), [("the task's input", asked)]
-    for node in map(view.node, keyword_scores(view, result, _COMPARED)):
-        if node and node.id not in cited:
+    for node in best_matches(view, result, _COMPARED):
+        if node.id not in cited:
             resource = view.content(node.id)
             texts += [(view.label(node), text) for text in (node.name, main_text(resource) or resource.text("content"))]
     overlaps = [

@@ -11,7 +11,7 @@ from memgraph.runtime.modes import FULL, GENERAL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
-from memgraph.runtime.similarity import brief, likeness_of, record, text_of_lines
+from memgraph.runtime.similarity import brief, record, similarities_of, text_of_lines
 
 if TYPE_CHECKING:
     from memgraph.features.synthesis.bisociation import Bridge
@@ -45,7 +45,7 @@ def graph_bisociate(
     starts = focus if focus or seed is None else draw_nodes(view, roll(seed)[1], _RANDOM_STARTS)
     sample, found = draw_sample(view, SAMPLE_SIZE, around=starts), []
     if sample.links:
-        search = Bisociation(view, sample, likeness_of(session, view, sample.ids), seed or 0)
+        search = Bisociation(view, sample, similarities_of(session, view, sample.ids), seed or 0)
         found = [_describe(view, sample, bridge) for bridge in search.bridges([*map(sample.ids.index, focus)])[:limit]]
     found.sort(key=lambda entry: any(node.status != "current" for node in entry[1].nodes))
     verdict = (

@@ -15,8 +15,8 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
-from memgraph.runtime.similarity import EMPTY, body_of, brief, likeness_of, node_at, record, text_of_lines
-from memgraph.search.similarity import Likeness, telling_words, text_of
+from memgraph.runtime.similarity import EMPTY, body_of, brief, node_at, record, similarities_of, text_of_lines
+from memgraph.search.similarity import Similarities, telling_words, text_of
 from memgraph.text.wording import clip, count
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -197,7 +197,7 @@ def graph_discover_grounded(
     pool = draw_nodes(view, dice, wanted + (choice if cold else wanted * choice), cold=cold)
     if len(pool) < 2:
         return Result("There is nothing to compare: it takes two nodes.", seed=seed, nodes=[], pairs=[], links=[])
-    likeness = likeness_of(session, view, sorted({*pool, *draw_nodes(view, dice, _BACKGROUND)}))
+    likeness = similarities_of(session, view, sorted({*pool, *draw_nodes(view, dice, _BACKGROUND)}))
     near = {node: {node, *neighbours(view, node)} for node in pool}
 
     def closeness(node: str) -> float:
@@ -229,7 +229,7 @@ def graph_discover_grounded(
     )
 
 
-def _grounds(view: View, likeness: Likeness, near: dict[str, set[str]], one: str, other: str) -> Record:
+def _grounds(view: View, likeness: Similarities, near: dict[str, set[str]], one: str, other: str) -> Record:
     words = likeness.shared(one, other, max(2, len(likeness.words) // 10))[:5]
     common = sorted(near[one] & near[other] - {one, other})[:2]
     steps = len(shortest_route(view, one, other, _SEARCHED).nodes) - 1

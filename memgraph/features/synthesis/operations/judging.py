@@ -15,9 +15,9 @@ from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
-from memgraph.runtime.similarity import likeness_of_texts, text_of_lines
+from memgraph.runtime.similarity import similarities_of_texts, text_of_lines
 from memgraph.runtime.staging import stage_node
-from memgraph.search.similarity import Likeness, holding_word, telling_words, texts_of
+from memgraph.search.similarity import Similarities, known_words, texts_of
 from memgraph.text.wording import clip, first_few
 
 Coherence = Annotated[float, msgspec.Meta(ge=0, le=10)]
@@ -69,7 +69,7 @@ def graph_evaluate_variations(
     scores = coherence_scores or [_USUAL_COHERENCE] * len(variations)
     if len(scores) != len(variations):
         raise InvalidInput(f"There are {len(variations)} variations but {len(scores)} coherence_scores. Give one each.")
-    likeness = likeness_of_texts(
+    likeness = similarities_of_texts(
         session, view, {"context": context} | {str(n): text for n, text in enumerate(variations)}
     )
     ranked = [
@@ -130,8 +130,8 @@ def graph_serendipity(
     sources = _distinct(tx, source_elements, "source_elements")
     # By words, because a write never waits for a model.
     text = f"{name}. {synthesis}"
-    likeness = Likeness(texts_of(tx, [source.id for source in sources]) | {"": text})
-    known = [bool(holding_word(tx, word, 1)) for word in list(telling_words(text).values())[:_WORDS_CHECKED]]
+    likeness = Similarities(texts_of(tx, [source.id for source in sources]) | {"": text})
+    known = known_words(tx, text, _WORDS_CHECKED)
     closeness = sum(likeness.between("", source.id) for source in sources) / len(sources)
     judged = novelty(round(1 - closeness, 4), sum(known) / max(len(known), 1))
     node = new_reasoning_node(tx, name, "serendipity", synthesis, why or None)

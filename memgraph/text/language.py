@@ -1,0 +1,50 @@
+"""The little that is known of any language: its function words, and the irregular forms of English."""
+
+from collections.abc import Sequence
+
+STOP_WORDS = frozenset(
+    "a about after all also am an and any are as at be been before being but by can could did do does for from "
+    "had has have he her hers him his how i if in into is it its me my of on or our ours s she should so some "
+    "than that the their them then there these they this those to us was we were what when where which while "
+    "who whom why will with would you your".split()
+)
+# Those of other languages, except what is also a word in English.
+OTHER_STOP_WORDS = frozenset(
+    """
+    aber als auch auf aus bei bitte das dass dem der diese ein eine einem einen einer für haben ich ist kann mit nach
+    nicht noch oder sich sind und uns vom von warum wenn werden wie wir wird wurde zu zum zur über al cómo como cuando
+    de el en es esta este esto está hacer las lo los más nos para pero por porque que qué se sin sobre su sus un una
+    uno au aux avec ce ces cette dans des du elle est et il je la le les ne nous ont ou pas peut pourquoi qui sont sur
+    une vous été être ao da em foi na nas não pelo são uma che del della di gli nel perché più sono aan dat een het
+    niet ook te voor wij wordt zijn без был бы во все да для до же за из или как мы на не но он от по почему при так
+    то что это die den wer wo wann welche welcher welches um sie er gibt wurden quién cuál dónde fue quel quelle quels
+    qual quando är och att det som på ikke og jest nie się bir bu için ile yang untuk dengan tidak ini itu și în că
+    """.split()
+)
+_ONLY_ENGLISH = STOP_WORDS - frozenset(
+    "a also am an as at by do for had he her i in is me of on s so to was we will".split()
+)
+
+_IRREGULAR = """
+    become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt
+    fight/fought find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen give/gave/given go/went/gone
+    grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held keep/kept know/knew/known learn/learnt lose/lost
+    make/made mean/meant meet/met pay/paid ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent
+    shoot/shot shrink/shrank/shrunk sing/sang/sung sleep/slept speak/spoke/spoken spend/spent steal/stole/stolen
+    stick/stuck swim/swam take/took/taken teach/taught tell/told think/thought throw/threw/thrown
+    understand/understood wake/woke/woken wear/wore/worn write/wrote/written rewrite/rewrote/rewritten child/children
+    person/people index/indices analysis/analyses hypothesis/hypotheses
+"""
+BASE_FORMS = {form: forms[0] for forms in (entry.split("/") for entry in _IRREGULAR.split()) for form in forms[1:]}
+
+
+def is_english(words: Sequence[str]) -> bool | None:
+    """None where nothing tells, as in a few keywords or a line of code."""
+    english = sum(map(_ONLY_ENGLISH.__contains__, words))
+    other = sum(map(OTHER_STOP_WORDS.__contains__, words))
+    if not "".join(words).isascii():
+        other += sum(not word.isascii() and word[0].isalpha() for word in words)
+    if other > english and other * 10 >= len(words):
+        return False
+    return True if english else None

@@ -1,0 +1,91 @@
+"""The terms under which a text is indexed, and by which a query looks for it.
+
+A word is indexed by its stem, and also by its pieces: the parts of an identifier, the start of a hash, or, outside
+English, its runs of four characters, which stand in for a stemmer of that language.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from memgraph.text.language import OTHER_STOP_WORDS, STOP_WORDS, is_english
+from memgraph.text.tokens import identifier_parts, is_unspaced, stem, tokens, unaccented
+
+# The term that every text in another language than English has. It also sets n-grams apart from words.
+NOT_ENGLISH = "§"
+_GRAM, _LONGEST_WORD, _SHORT_HASH = 4, 40, 7
+_HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
+_LAST_LATIN_LETTER = "\u024f"
+
+
+class Word(NamedTuple):
+    spelling: str
+    term: str
+    parts: tuple[str, ...]
+    grams: tuple[str, ...]
+
+
+def analyse(token: str, with_grams: bool = False) -> Word:
+    spelling = token.casefold()
+    whole = spelling.replace("_", "") or spelling
+    if _HASH.fullmatch(whole) and (len(whole) > 2 * _SHORT_HASH or not whole.isdigit()):
+        return Word(spelling, whole, (whole[:_SHORT_HASH],) if len(whole) > _SHORT_HASH else (), ())
+    parts = identifier_parts(token)
+    if len(parts) > 1:
+        return Word(spelling, stem(whole), tuple(stem(part) for part in parts if part not in STOP_WORDS), ())
+    return Word(spelling, stem(whole), (), _grams(whole, with_grams))
+
+
+def _grams(word: str, also_of_latin: bool) -> tuple[str, ...]:
+    bare = unaccented(word)
+    is_latin = bare[0] <= _LAST_LATIN_LETTER
+    if (is_latin and not also_of_latin) or not bare[0].isalpha() or is_unspaced(word) or len(word) > _LONGEST_WORD:
+        return ()
+    padded = f"_{bare}_"
+    grams = [padded[start : start + _GRAM] for start in range(max(len(padded) - _GRAM, 0) + 1)]
+    if is_latin and bare != word:  # in Vietnamese, only the marks tell many words apart
+        grams.append(word)
+    return tuple(NOT_ENGLISH + gram for gram in grams)
+
+
+@lru_cache(maxsize=100_000)
+def _terms(token: str, with_grams: bool = False) -> str:
+    word = analyse(token, with_grams)
+    return " ".join([word.term, *word.parts, *word.grams])
+
+
+def terms_of(text: str) -> str:
+    """Its stems and the parts of its identifiers, with spaces between them."""
+    return " ".join(map(_terms, tokens(text)))
+
+
+def written_in_english(text: str) -> bool | None:
+    """Judged by its opening. None where nothing tells."""
+    return is_english(tokens(text[:600].lower()))
+
+
+def index_terms(name: str, body: str) -> tuple[str, str]:
+    """The terms of each, with spaces between them."""
+    if written_in_english(f"{name} {body[:600]}") is not False:
+        return terms_of(name), terms_of(body)
+    of_name, of_body = (" ".join(_terms(token, True) for token in tokens(text)) for text in (name, body))
+    return of_name, f"{of_body} {NOT_ENGLISH}"
+
+
+def query_words(text: str, with_grams: bool = False) -> list[Word]:
+    """Each word once, in order, without stop words."""
+    stop_words = STOP_WORDS | OTHER_STOP_WORDS if written_in_english(text) is False else STOP_WORDS
+    found: dict[str, Word] = {}
+    previous = ""
+    for token in tokens(text):
+        ends_a_run = is_unspaced(token) and token == previous[1:]
+        previous = token
+        if token.casefold() not in stop_words and not ends_a_run:
+            word = analyse(token, with_grams)
+            found.setdefault(word.term, word)
+    return list(found.values())
+
+
+def quoted(word: str) -> str:
+    """A word as the full-text index holds it. Words have only letters, digits and marks, so none is FTS5 syntax."""
+    return f'"{stem(word)}"'
