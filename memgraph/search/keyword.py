@@ -15,6 +15,7 @@ from memgraph.graph.resolve import spelling_fixes
 from memgraph.graph.view import View
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.queries import highest_number
+from memgraph.text.language import OTHER_SPELLING
 from memgraph.text.terms import NOT_ENGLISH, Word, analyse, query_words, written_in_english
 from memgraph.text.tokens import is_unspaced, stem, tokens
 
@@ -131,7 +132,9 @@ class TextIndex:
         return sum(document.length for document in sample) / len(sample) if sample else _USUAL_LENGTH
 
     def guesses(self, word: Word) -> list[str]:
-        """Terms that a word which no node holds may be the start or a misspelling of."""
+        """Terms that a word which no node holds may be the short form, the start or a misspelling of."""
+        if word.spelling in OTHER_SPELLING:
+            return [stem(OTHER_SPELLING[word.spelling])]
         if len(word.spelling) < 3:
             return []
         if any(map(str.isdigit, word.term)):

@@ -1,4 +1,4 @@
-"""The little that is known of any language: its function words, and the irregular forms of English."""
+"""The little that is known of any language: its function words, and the irregular and short forms of English."""
 
 from collections.abc import Sequence
 
@@ -37,6 +37,15 @@ _IRREGULAR = """
     person/people index/indices analysis/analyses hypothesis/hypotheses
 """
 BASE_FORMS = {form: forms[0] for forms in (entry.split("/") for entry in _IRREGULAR.split()) for form in forms[1:]}
+
+_ABBREVIATIONS = """
+    a11y/accessibility auth/authentication cert/certificate config/configuration db/database deps/dependencies
+    dir/directory docs/documentation env/environment i18n/internationalization js/javascript k8s/kubernetes
+    mongo/mongodb postgres/postgresql prod/production repo/repository ts/typescript
+"""
+# Each way round.
+OTHER_SPELLING = dict(entry.split("/") for entry in _ABBREVIATIONS.split())
+OTHER_SPELLING |= {full: short for short, full in OTHER_SPELLING.items()}
 
 
 def is_english(words: Sequence[str]) -> bool | None:

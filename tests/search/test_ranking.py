@@ -64,7 +64,7 @@ def test_the_whole_name_comes_first(memory):
 
 
 def test_an_old_node_is_found_by_words_too_common_to_list(memory, monkeypatch):
-    monkeypatch.setattr(keyword, "_LISTED_PER_WORD", 10)
+    monkeypatch.setattr(keyword, "_LISTED_PER_TERM", 10)
     notes(memory, {"Both": "is red blue", "With rare": "is red okapi", "Rare alone": "is okapi grey"})
     notes(memory, {f"Note {n}": ("is red grey", "is blue grey")[n % 2] for n in range(40)})
     assert names(memory, "blue red")[0] == "Both"
@@ -72,7 +72,7 @@ def test_an_old_node_is_found_by_words_too_common_to_list(memory, monkeypatch):
 
 
 def test_filters_apply_before_ranking(memory, monkeypatch):
-    monkeypatch.setattr(keyword, "_LISTED_PER_WORD", 10)
+    monkeypatch.setattr(keyword, "_LISTED_PER_TERM", 10)
     store_resource(memory, "Project", "Harbour")
     weak = concept("Weak", "tension", "A long text that mentions the cache only in passing")
     memory.batch([weak, connect("Weak", "Harbour", "affects")], "Early", "Ada")
@@ -235,7 +235,7 @@ def test_a_hub_with_2000_links(tmp_path, monkeypatch):
         assert len(names(memory, "spoke", 5_000)) >= 2_000
 
 
-def test_irregular_forms_and_synonyms_match(memory):
+def test_irregular_forms_and_abbreviations_match(memory):
     store_resource(memory, "Concept", "Outage", description="The worker froze while it wrote to the database")
     for query in ("freezing", "written", "db"):
         assert [hit.name for hit in memory.search(query)] == ["Outage"]
