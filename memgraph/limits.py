@@ -9,6 +9,7 @@ class Limits(NamedTuple):
     max_operations: int = 1_000
     max_field_bytes: int = 1_000_000
     max_source_bytes: int = 20_000_000
+    max_import_bytes: int = 250_000_000
     max_nesting: int = 32
     max_query_bytes: int = 65_536
     max_query_seconds: float = 5.0

@@ -28,9 +28,13 @@ from memgraph.errors import StoreError
 from memgraph.gates.findings import RED, YELLOW, Finding
 from memgraph.gates.footprint import Triple
 from memgraph.storage import ontology
+from memgraph.storage.files import read_limited
+from memgraph.storage.nquads import parse_rdf
+from memgraph.storage.stores import refuse_links_out
 from memgraph.storage.terms import PREFIXES, from_oxigraph, id_of, lexical, name_of, quote
 from memgraph.text.decode import decode_unicode
 
+_MOST_BYTES = 5_000_000
 _NOT_THREAD_SAFE = threading.Lock()
 _EXECUTOR = SHACLExecutor()
 _QUIET = logging.Logger("pyshacl", logging.CRITICAL)
@@ -59,14 +63,16 @@ class Violation(NamedTuple):
 def project_shape_files(project: Path) -> list[Path]:
     folder = project / "shapes"
     paths = folder.glob("*") if folder.exists() else ()
-    return sorted(path for path in paths if path.suffix.lower() == ".ttl" and path.name[0] != ".")
+    files = sorted(path for path in paths if path.suffix.lower() == ".ttl" and path.name[0] != ".")
+    refuse_links_out(folder, *files)
+    return files
 
 
 def read_shapes(paths: Iterable[Path]) -> Iterator[pyoxigraph.Quad]:
     for path in paths:
         try:
-            yield from pyoxigraph.parse(
-                decode_unicode(path.read_bytes()),
+            yield from parse_rdf(
+                decode_unicode(read_limited(path, _MOST_BYTES)),
                 pyoxigraph.RdfFormat.TURTLE,
                 base_iri="urn:memgraph:shapes:",
                 rename_blank_nodes=True,

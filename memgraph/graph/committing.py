@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
+from memgraph.storage.cancellation import stop_if_cancelled
 from memgraph.storage.changes import change_between, content_of
 from memgraph.storage.commit import Commit, Version
 from memgraph.storage.index.catalog import Catalog
@@ -66,6 +67,7 @@ def transact(
         if dry_run:
             return Outcome(value, None, "", said, remarks)
         short = tx.short(tx.commit_id)
+        stop_if_cancelled()
         project.append(index, build_commit(tx, said, person))
         return Outcome(value, tx.commit_id, short, said, remarks, tx.afterwards)
 

@@ -1,10 +1,12 @@
 """What the calls of one session share, and what is closed with it: open projects and services."""
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from memgraph.errors import StoreError
 from memgraph.runtime.modes import SYNTHETIC_READER
 from memgraph.runtime.settings import Settings
 from memgraph.storage.project import Project
@@ -21,9 +23,18 @@ class Pool:
         self._services: dict[str, Any] = {}
         self._notices = list(settings.notices)
         self._mutex = threading.RLock()
+        self._was_in_place = os.path.isdir(settings.store.parent)
+        # The projects of which a write has said where they are.
+        self.announced: set[Path] = set()
 
     def project(self, folder: Path) -> Project:
         settings = self._settings
+        if self._was_in_place and folder.parent == settings.store and not os.path.isdir(settings.store.parent):
+            raise StoreError(
+                f"{settings.store.parent} has been moved or removed since memgraph started, so its memory is out of "
+                "reach. Nothing was stored. Start memgraph again where that folder is now.",
+                code="moved",
+            )
         with self._mutex:
             if folder not in self._projects:
                 reserved = settings.mode == SYNTHETIC_READER

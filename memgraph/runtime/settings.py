@@ -41,6 +41,8 @@ class Settings(NamedTuple):
     notices: tuple[str, ...] = ()
     clock: Callable[[], datetime] = wall_clock
     progress: Progress | None = None
+    # True if nobody named the store, and it was chosen by the working folder.
+    store_is_implied: bool = False
     # Gives the name of the person whom the agent works for. Only writes call it, as it may start git.
     find_person: Callable[[], str] = str
 

@@ -14,6 +14,7 @@ from memgraph.graph.committing import Outcome
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.checkouts import find_checkout
+from memgraph.runtime.destination import unexpected_destination
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
@@ -83,6 +84,8 @@ def write(session: Session, work: Callable[[Transaction], Result], project: Proj
     remarks += outcome.remarks
     if is_new and outcome.commit:
         remarks.append(Remark("new_project", f"This created the project {target.name}."))
+    if outcome.commit:
+        remarks = _destination(session, target) + remarks
 
     result = outcome.value
     result.update(
@@ -92,6 +95,15 @@ def write(session: Session, work: Callable[[Transaction], Result], project: Proj
     )
     result.text = _reply(result.text, _verdict(session, outcome), remarks)
     return result
+
+
+def _destination(session: Session, target: Project) -> list[Remark]:
+    """Said once in a session, and only of a project that the caller did not choose."""
+    if target is not session.active_project or target.path in session.pool.announced:
+        return []
+    session.pool.announced.add(target.path)
+    place = unexpected_destination(session.settings, target.name)
+    return [Remark("destination", place)] if place else []
 
 
 def _verdict(session: Session, outcome: Outcome[Result]) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from memgraph.errors import StoreError
 from memgraph.limits import Limits
+from memgraph.storage.cancellation import stop_if_cancelled
 from memgraph.storage.durable import refuse_links
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "Bas
         except Timeout:
             if time.monotonic() >= deadline:
                 return None
+            stop_if_cancelled()
             time.sleep(poll_seconds * (0.5 + os.urandom(1)[0] / 256))
         else:
             return lock

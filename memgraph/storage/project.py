@@ -214,6 +214,7 @@ class Project:
         if index and (self._is_current(index.folder) if index.folder else not on_disk):
             return index
         self._detach()
+        durable.refuse_links(self.path, self.commits)
         if on_disk:
             self._index = Index.open(self.cache, *arguments) or Index.build(self.cache, *arguments)
             self._memory_only = False

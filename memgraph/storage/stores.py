@@ -6,8 +6,11 @@ import unicodedata
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, StoreError
+from memgraph.storage.files import read_toml
+from memgraph.storage.git import ask_git
 
 STORE_FOLDER = ".memgraph"
 DEFAULT_PROJECT = "default"
@@ -38,19 +41,52 @@ def list_projects(store: Path) -> list[str]:
 
 
 def nearest_store(start: Path) -> Path | None:
-    return next((f / STORE_FOLDER for f in (start, *start.parents) if os.path.isdir(f / STORE_FOLDER)), None)
+    for folder in (start, *start.parents):
+        store = folder / STORE_FOLDER
+        if os.path.islink(store):
+            _refuse_committed_link(store)
+        if os.path.isdir(store):
+            return store
+    return None
+
+
+def _refuse_committed_link(store: Path) -> None:
+    """A link that the user made is their choice. One that came with a clone is a stranger's."""
+    root = repository_root(store.parent)
+    if root and not stays_in_repository(store) and ask_git(store.parent, "ls-files", "--", store.name) != "":
+        raise StoreError(
+            f"{store} is a committed link that leads out of the repository, to {os.path.realpath(store)}, so it is not "
+            "followed. Remove it, or name that folder with --store if you trust it.",
+            code="symlink",
+        )
+
+
+def stays_in_repository(link: Path) -> bool:
+    """Whether it leads to something in the working tree of the repository that holds it."""
+    root = repository_root(link.parent)
+    if not root:
+        return False
+    target, top = Path(os.path.realpath(link)), Path(os.path.realpath(root))
+    return target.is_relative_to(top) and ".git" not in map(str.casefold, target.relative_to(top).parts)
+
+
+def refuse_links_out(*paths: Path) -> None:
+    """For what a store only reads. A link may lead to a file of the same type elsewhere in the repository."""
+    for path in filter(os.path.islink, paths):
+        if not stays_in_repository(path) or Path(os.path.realpath(path)).suffix != path.suffix:
+            raise StoreError(
+                f"{path} is a link that leads out of the store, so it is not followed. Put a copy in its place.",
+                code="symlink",
+            )
 
 
 def configured_project(store: Path) -> str | None:
     path = store / "config.toml"
     if not os.path.isfile(path):
         return None
-    import tomllib
-
-    from memgraph.text.decode import decode_unicode
-
+    refuse_links_out(path)
     try:
-        name = tomllib.loads(decode_unicode(path.read_bytes())).get("default_project")
+        name = read_toml(path).get("default_project")
     except (OSError, ValueError) as error:
         raise StoreError(
             f'Cannot read {path}: {error}. It should look like: default_project = "name"', code="config"
@@ -62,19 +98,30 @@ def repository_root(start: Path) -> Path | None:
     return next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
 
 
+class GitFolders(NamedTuple):
+    """They differ in a linked worktree, whose own folder is `worktrees/NAME` in the common one."""
+
+    own: Path
+    common: Path
+
+
+def git_folders(root: Path) -> GitFolders:
+    own = common = root / ".git"
+    try:
+        if own.is_file():
+            own = common = root / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+            if (own / "commondir").is_file():
+                common = own / os.fsdecode((own / "commondir").read_bytes()).strip()
+    except OSError:
+        own = common = root / ".git"
+    return GitFolders(own.resolve(), common.resolve())
+
+
 def repository_project(start: Path) -> str | None:
     """One project name for a repository, its subfolders and its worktrees; another for a namesake."""
     if not (root := repository_root(start)):
         return None
-    git_folder = root / ".git"
-    try:
-        if git_folder.is_file():
-            git_folder = root / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
-            if (git_folder / "commondir").is_file():
-                git_folder /= os.fsdecode((git_folder / "commondir").read_bytes()).strip()
-    except OSError:
-        git_folder = root / ".git"
-    git_folder = git_folder.resolve()
+    git_folder = git_folders(root).common
     name = git_folder.parent.name if git_folder.name == ".git" else git_folder.stem
     readable = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "repository"
     return f"{readable}-{zlib.crc32(os.fsencode(os.path.normcase(git_folder))):08x}"

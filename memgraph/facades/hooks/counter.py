@@ -90,7 +90,7 @@ def _give_protocol(event: Event) -> None:
         text += f" {len(waiting) + 2} earlier logs are pending; memory_distill lists what needs you."
     event.parts.append(text)
     _begin_watching(event)
-    if folder.in_store and (folder.path.parent / "commits").is_dir():
+    if folder.project and (folder.project / "commits").is_dir():
         with suppress(OSError):
             folder.prepare()
 

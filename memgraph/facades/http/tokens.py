@@ -3,13 +3,12 @@
 import hashlib
 import logging
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memgraph.errors import InvalidInput
+from memgraph.storage.files import read_toml
 from memgraph.storage.stores import project_folder
-from memgraph.text.decode import decode_unicode
 
 _KINDS = {"token": str, "sha256": str, "read_only": bool, "project": str}
 _SHAPE = (
@@ -70,7 +69,7 @@ def _contents(file: Path) -> bytes | None:
 
 def read_grants(file: Path) -> dict[str, Grant]:
     try:
-        tables = tomllib.loads(decode_unicode(file.read_bytes()))
+        tables = read_toml(file)
     except OSError as error:
         raise InvalidInput(f"Cannot read {file}: {error.strerror}. Check the path.", code="token") from error
     except ValueError as error:

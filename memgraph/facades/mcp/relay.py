@@ -1,7 +1,7 @@
 """MCP on standard input and output, answered by a remote server. It serves clients that cannot speak HTTP."""
 
 import json
-from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import anyio
@@ -12,6 +12,7 @@ from mcp.shared.inbound import encode_header_value
 
 from memgraph import __version__
 from memgraph.errors import MemgraphError, StoreError
+from memgraph.facades.mcp.progress import run_reporting
 from memgraph.facades.mcp.server import INSTRUCTIONS, run_on_stdio, tool_server
 from memgraph.facades.shared.remote import Remote
 from memgraph.runtime.registry import all_operations
@@ -28,10 +29,12 @@ async def relay_stdio(remote: Remote, settings: Settings) -> None:
 def _build_relay(remote: Remote, settings: Settings) -> Server[Any]:
     write_turn = anyio.Lock()  # writes sent without waiting are applied in the order sent
 
-    async def forward(context: ServerRequestContext[Any], method: str, params: dict[str, Any]) -> dict[str, Any]:
+    async def forward(
+        context: ServerRequestContext[Any], method: str, params: dict[str, Any], turn: anyio.Lock | None = None
+    ) -> dict[str, Any]:
         client = context.session.client_params
         agent = settings.agent if settings.agent_is_fixed or not client else client.client_info.name
-        return await anyio.to_thread.run_sync(_request, remote, method, params, agent)
+        return await run_reporting(context, partial(_request, remote, method, params, agent), turn)
 
     async def list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         try:
@@ -43,9 +46,11 @@ def _build_relay(remote: Remote, settings: Settings) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         operation = all_operations().get(params.name)
+        turn = write_turn if operation and operation.writes else None
         try:
-            async with write_turn if operation and operation.writes else nullcontext():
-                reply = await forward(context, "tools/call", {"name": params.name, "arguments": params.arguments or {}})
+            reply = await forward(
+                context, "tools/call", {"name": params.name, "arguments": params.arguments or {}}, turn
+            )
         except MemgraphError as error:
             return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], is_error=True)
         return types.CallToolResult(content=reply["content"], is_error=reply.get("isError", False))

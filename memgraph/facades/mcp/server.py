@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack, nullcontext, redirect_stdout
+from contextlib import AsyncExitStack, redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
@@ -15,11 +15,13 @@ from mcp.server.stdio import stdio_server
 
 from memgraph import __version__
 from memgraph.errors import MemgraphError
+from memgraph.facades.mcp.progress import run_reporting
 from memgraph.runtime import runner
 from memgraph.runtime.arguments import input_schema
 from memgraph.runtime.registry import all_operations
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
+from memgraph.storage.cancellation import cancellable
 
 INSTRUCTIONS = (
     "memgraph is memory that outlives this conversation and is shared with other agents. Begin with state_orient. "
@@ -67,11 +69,17 @@ def build_server(session: Session, session_for: Callable[[Any], Session] | None 
         if not session_for and _is_quick(session, params):
             text, failed = work()
         else:
-            async with write_turn if operation and operation.writes else nullcontext():
-                text, failed = await anyio.to_thread.run_sync(work)
+            turn = write_turn if operation and operation.writes else None
+            text, failed = await run_reporting(context, partial(_unless_cancelled, work), turn)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return tool_server(list_tools, call_tool, INSTRUCTIONS)
+
+
+def _unless_cancelled(work: Callable[[], tuple[str, bool]]) -> tuple[str, bool]:
+    """A client that cancels a write takes it that nothing was stored."""
+    with cancellable(anyio.from_thread.check_cancelled):
+        return work()
 
 
 def _is_quick(session: Session, params: types.CallToolRequestParams) -> bool:

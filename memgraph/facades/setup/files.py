@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,10 +12,14 @@ from typing import Any, NamedTuple
 
 from memgraph.facades.setup.json_text import rewritten
 from memgraph.storage import durable
+from memgraph.storage.files import read_limited
 from memgraph.storage.ids import derived_id, random_id
 from memgraph.text.decode import decode, encode_like, unicode_encoding_of
+from memgraph.text.nesting import json_depth, toml_depth
 
 Document = MutableMapping[str, Any]
+_MOST_BYTES = 100_000_000  # some clients keep their history in their settings
+_DEEPEST = 100
 _COPY_MARK = re.compile(r"\n*<!-- Copied by memgraph \((\w+)\)[^\n]*-->\s*")
 
 
@@ -38,7 +43,7 @@ class TextFile(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "TextFile":
         try:
-            data = path.read_bytes()
+            data = read_limited(path, _MOST_BYTES)
         except FileNotFoundError:
             return cls(path, None)
         except OSError as error:
@@ -80,15 +85,17 @@ class TextFile(NamedTuple):
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
-    if repeated := next((key for key in keys if keys.count(key) > 1), None):
-        raise ValueError(f"the key {repeated!r} occurs twice")
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"the key {key!r} occurs twice")
     return dict(pairs)
 
 
 def parse_document(path: Path, text: str | None) -> Document:
     """JSON or TOML, by the file's name."""
     text = (text or "").rstrip("\x1a")
+    if (toml_depth if path.suffix == ".toml" else json_depth)(text) > _DEEPEST:
+        raise Unusable(f"it nests deeper than the limit of {_DEEPEST}")
     try:
         if path.suffix == ".toml":
             import tomlkit

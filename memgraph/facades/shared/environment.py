@@ -72,10 +72,8 @@ def read_settings(
     """`server` adds the variables of the servers that memgraph replaces, and makes `general` the default mode."""
     folder, personal = folder or working_folder(), user_folder() / "store"
     former_store, notices = _former_servers_store() if server else (None, [])
-    store_path, store_reason = _choose_store(store, former_store, folder) or (
-        personal,
-        "the per-user store, as no .memgraph folder is at or above the working folder",
-    )
+    named_store = _named_store(store, former_store)
+    store_path, store_reason = named_store or _implied_store(folder, personal)
     if os.path.isfile(store_path):
         raise InvalidInput(f"The store {store_path} ({store_reason}) is a file. Name a folder.")
     choices = (
@@ -107,6 +105,7 @@ def read_settings(
         reasons=(store_reason, project_reason if name else "the default"),
         notices=tuple(notices),
         find_person=cache(partial(git_user, folder)),
+        store_is_implied=not named_store,
     )
 
 
@@ -116,15 +115,18 @@ def _default_agent(server: bool) -> str:
     return variable("USER") or variable("USERNAME") or "terminal"
 
 
-def _choose_store(option: str | None, former: tuple[Path, str] | None, folder: Path) -> tuple[Path, str] | None:
+def _named_store(option: str | None, former: tuple[Path, str] | None) -> tuple[Path, str] | None:
     if option:
         return as_path(option), "--store"
     if named := variable("MEMGRAPH_STORE"):
         return as_path(named), "MEMGRAPH_STORE"
-    if former:
-        return former
-    nearest = stores.nearest_store(folder)
-    return (nearest, "the nearest .memgraph folder") if nearest else None
+    return former
+
+
+def _implied_store(folder: Path, personal: Path) -> tuple[Path, str]:
+    if nearest := stores.nearest_store(folder):
+        return nearest, "the nearest .memgraph folder"
+    return personal, "the per-user store, as no .memgraph folder is at or above the working folder"
 
 
 def _former_servers_store() -> tuple[tuple[Path, str] | None, list[str]]:

@@ -1,9 +1,9 @@
 """What terminal commands share: opening a session, printing, exit codes."""
 
 import errno
+import io
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,13 +13,15 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from memgraph.errors import InvalidInput, MemgraphError
-from memgraph.facades.shared.environment import as_path, read_settings, variable
+from memgraph.facades.shared.environment import as_path, read_limits, read_settings, variable
 from memgraph.runtime import runner
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
+from memgraph.storage.files import read_limited, read_stream
 from memgraph.text.dates import timestamp
 from memgraph.text.decode import decode_unicode
+from memgraph.text.escaping import for_terminal
 
 if TYPE_CHECKING:
     from memgraph.facades.shared.remote import Remote
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
 FINDINGS, REFUSED = 1, 2
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the data as JSON.")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Subcommands(click.Group):
@@ -98,7 +99,7 @@ def say(text: str, *, error: bool = False) -> None:
     """Stored text must not drive the terminal. Through a pipe it stays exactly as it is."""
     stream = sys.stderr if error else sys.stdout
     if stream.isatty():
-        text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
+        text = for_terminal(text)
     with _until_reader_leaves(stream):
         stream.write(text + "\n")
 
@@ -118,6 +119,12 @@ def _until_reader_leaves(stream: IO[Any]) -> Iterator[None]:
 
 @contextmanager
 def byte_output() -> Iterator[IO[bytes]]:
+    """Exact through a pipe. In a terminal it is text like any other."""
+    if sys.stdout.isatty():
+        collected = io.BytesIO()
+        yield collected
+        say(collected.getvalue().decode(errors="replace").removesuffix("\n").removesuffix("\r"))
+        return
     with _until_reader_leaves(sys.stdout):
         yield sys.stdout.buffer
 
@@ -172,8 +179,10 @@ def read_text(argument: str) -> str:
     if argument != "-" and not argument.startswith("@"):
         return argument
     source = "standard input" if argument == "-" else argument[1:]
+    limit = read_limits().max_import_bytes, "max_import_bytes"
     try:
-        return decode_unicode(sys.stdin.buffer.read() if argument == "-" else as_path(source).read_bytes())
+        data = read_stream(sys.stdin.buffer, *limit) if argument == "-" else read_limited(as_path(source), *limit)
+        return decode_unicode(data)
     except OSError as error:
         raise InvalidInput(f"Cannot read {source}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:

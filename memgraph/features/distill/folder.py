@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
-from memgraph.storage.stores import DEFAULT_PROJECT, list_projects, project_folder, repository_root
+from memgraph.storage.git import ask_git
+from memgraph.storage.stores import DEFAULT_PROJECT, git_folders, list_projects, project_folder, repository_root
 from memgraph.text import decode as encodings
 
 _PENDING = re.compile(r"""(?im)^([ \t]*distilled[ \t]*:[ \t]*)["']?(?:false|no)["']?""")
+_WORKTREES = "worktrees"
 _OFF = ("0", "false", "off", "no")
 
 
@@ -20,20 +22,39 @@ class ContextFolder(NamedTuple):
     # In a folder that several projects share: the NAME of the NAME__*.md files to take, or to leave.
     only: frozenset[str] = frozenset()
     others: frozenset[str] = frozenset()
-    in_store: bool = False
+    # The project folder that it lies in. Nothing between the two may be a link.
+    project: Path | None = None
+    # More folders of the same kind, whose files are read but to which none is added.
+    also: tuple["ContextFolder", ...] = ()
 
     def files(self, *, ours: bool = True) -> list[Path]:
-        """Oldest first, as their names hold the time."""
-        if self.in_store:
-            durable.refuse_links(self.path.parent, self.path)
+        """Oldest first, as their names hold the time. Of namesakes, one waits until the other is archived."""
+        paths = {name: folder.path / name for folder in (*self.also, self) for name in folder._names()}
+        names = sorted(paths, key=lambda name: (name.rpartition("__")[2], name))
+        return [paths[name] for name in names if self._is_ours(name) == ours]
+
+    def committed(self) -> set[Path]:
+        """The files in a store that git tracks. They came with the repository, not from this user's sessions."""
+        tracked: set[Path] = set()
+        for folder in (self, *self.also):
+            if folder.project and folder._names():
+                listing = ask_git(folder.path, "ls-files", "-z") or ""
+                tracked.update(folder.path / name for name in listing.split("\0") if name)
+        return tracked
+
+    def _names(self) -> list[str]:
+        self._refuse_links()
         try:
             with os.scandir(self.path) as listing:
-                names = [entry.name for entry in listing if entry.is_file(follow_symlinks=not self.in_store)]
+                names = [entry.name for entry in listing if entry.is_file(follow_symlinks=not self.project)]
         except OSError:
             return []
-        names.sort(key=lambda name: (name.rpartition("__")[2], name))
-        markdown = (name for name in names if name.lower().endswith((".md", ".markdown")) and name[0] != ".")
-        return [self.path / name for name in markdown if self._is_ours(name) == ours]
+        return [name for name in names if name.lower().endswith((".md", ".markdown")) and name[0] != "."]
+
+    def _refuse_links(self) -> None:
+        if self.project:
+            way = (self.path, *self.path.parents)
+            durable.refuse_links(*way[: way.index(self.project) + 1])
 
     def _is_ours(self, name: str) -> bool:
         owner = name.rpartition("__")[0].casefold()
@@ -42,17 +63,16 @@ class ContextFolder(NamedTuple):
     def prepare(self) -> None:
         """The folder of a store that is in a repository stays out of git."""
         ignore = self.path / ".gitignore"
-        if self.in_store:
-            durable.refuse_links(self.path.parent, self.path, ignore)
+        self._refuse_links()
         self.path.mkdir(parents=True, exist_ok=True)
-        if self.in_store and not ignore.exists():
+        if self.project and not os.path.lexists(ignore):
             ignore.write_text("*\n")
 
 
 def context_folder(settings: Settings, project: str | None = None) -> ContextFolder:
     project = project or settings.project
     if not (shared := settings.options.get("CLAUDE_CONTEXT_DIR")):
-        return ContextFolder(project_folder(settings.store, project) / "context", in_store=True)
+        return _in_store(project_folder(settings.store, project))
     path = Path(os.path.abspath(os.path.expanduser(shared)))
     if project == DEFAULT_PROJECT:
         return ContextFolder(path, others=frozenset(map(str.casefold, list_projects(settings.store))) - {project})
@@ -60,6 +80,40 @@ def context_folder(settings: Settings, project: str | None = None) -> ContextFol
     if settings.working_folder and project == settings.project:
         names.add((repository_root(settings.working_folder) or settings.working_folder).name)
     return ContextFolder(path, only=frozenset(map(str.casefold, names)))
+
+
+def _in_store(project: Path) -> ContextFolder:
+    """Git deletes a worktree's ignored files with it, so a linked worktree keeps its own outside.
+
+    They are its business while it lasts, since they are about its branch. Afterwards the main checkout takes them.
+    """
+    here = ContextFolder(project / "context", project=project)
+    root = repository_root(project.parent)
+    if not root:
+        return here
+    git = git_folders(root)
+    inside = project.relative_to(root)
+    in_git_folder = git.common / "memgraph" / inside
+    if git.own == git.common:
+        shelters = [folder for home in (project, in_git_folder) for folder in _shelters(home)]
+        left = (folder for folder in shelters if not (git.common / _WORKTREES / folder.path.name).exists())
+        return here._replace(also=tuple(left))
+
+    # Clients guard git's own folder against agents, so it serves only where there is no main checkout with a store.
+    homes = [in_git_folder]
+    in_main = git.common.parent / inside
+    if git.common.name == ".git" and in_main.parent.is_dir() and not in_main.parent.is_symlink():
+        homes.insert(0, in_main)
+    first, *rest = (_shelter(home, git.own.name) for home in homes)
+    return first._replace(also=(here, *rest))
+
+
+def _shelter(project: Path, worktree: str) -> ContextFolder:
+    return ContextFolder(project / "context" / _WORKTREES / worktree, project=project)
+
+
+def _shelters(project: Path) -> list[ContextFolder]:
+    return [_shelter(project, path.name) for path in sorted(project.glob(f"context/{_WORKTREES}/*"))]
 
 
 def distills_by_itself(settings: Settings) -> bool:

@@ -14,12 +14,18 @@ from memgraph.storage.index import catalog
 # Raise this when the same files would give other index content.
 _INDEX_VERSION = 6
 _UNUSED_SECONDS = 14 * 86_400
+_BIRTH_FILE = "built-here"
 
 
 @cache
 def _fingerprint() -> str:
     layout = f"{_INDEX_VERSION}{catalog.SCHEMA}".encode()
     return f"{zlib.crc32(layout + b''.join(path.read_bytes() for path in ontology.schema_files())):08x}"
+
+
+def _birth(index: Path) -> str:
+    """When its marker came to be on this disk, which neither git nor an archive can set."""
+    return str((index / _BIRTH_FILE).lstat().st_ctime_ns // 1_000_000)
 
 
 class CacheFolder:
@@ -42,12 +48,15 @@ class CacheFolder:
             ignore.write_text("*\n")
 
     def current(self) -> str | None:
+        """The published index, if it was built here. One that came with a clone or an archive could say anything."""
         try:
+            if self._pointer.is_symlink():  # to a pipe or a terminal, reading it would never end
+                return None
             with open(self._pointer, "rb", buffering=0) as pointer:
-                name = pointer.read(64).decode("ascii", "replace")
+                name, _, birth = pointer.read(96).decode("ascii", "replace").partition(" ")
+            return name if re.fullmatch(r"index-\w+-\w+", name) and birth == _birth(self.path / name) else None
         except OSError:
             return None
-        return name if re.fullmatch(r"index-\w+-\w+", name) else None
 
     def new_index(self) -> Path:
         folder = self.path / f"index-{self._kind}-{random_id()[:8]}"
@@ -55,7 +64,8 @@ class CacheFolder:
         return folder
 
     def point_to(self, folder: Path) -> None:
-        durable.write_file(self._pointer, folder.name.encode(), folder)
+        (folder / _BIRTH_FILE).touch()
+        durable.write_file(self._pointer, f"{folder.name} {_birth(folder)}".encode(), folder)
 
     def discard(self, name: str) -> None:
         if self.current() == name:

@@ -32,6 +32,7 @@ def command() -> None:
     gc.disable()
     import anyio
 
+    from memgraph.facades.mcp.progress import note_progress
     from memgraph.facades.mcp.server import serve_stdio
 
     gc.freeze()
@@ -41,7 +42,7 @@ def command() -> None:
 
         anyio.run(relay_stdio, remote, settings)
         return
-    with _distilling(settings), Session(settings) as session:
+    with _distilling(settings), Session(settings._replace(progress=note_progress)) as session:
         anyio.run(serve_stdio, session)
 
 

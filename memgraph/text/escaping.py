@@ -1,0 +1,50 @@
+"""Stored text stays text in a terminal, a spreadsheet and Markdown."""
+
+import re
+
+# Control characters, and those that turn the reading direction round.
+_DRIVES_A_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
+_FENCE = re.compile(r"(`{3,})[\w+#-]*")
+_CODE_SPAN = re.compile(r"(?<!\S)`[^`|]+`(?!`)")
+_ACTIVE = re.compile(r"[\\`<\[]|&(?=#?\w+;)")
+
+
+def for_terminal(text: str) -> str:
+    return _DRIVES_A_TERMINAL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def for_spreadsheet(cell: str) -> str:
+    """What would be run as a formula gets an apostrophe in front. A number stays a number."""
+    cell = for_terminal(cell)
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def for_markdown(text: str) -> str:
+    """Paragraphs, lists, emphasis and code stay. HTML, images, links and headings are shown as they were typed."""
+    lines = []
+    fence = ""
+    for line in for_terminal(text).split("\n"):
+        if fence:
+            # Renderers differ on which lines close a block, so only a plain fence may look like one.
+            closes = line.rstrip(" ") == fence
+            lines.append(line if closes or not line.lstrip().startswith(fence) else f"\\{line}")
+            fence = "" if closes else fence
+        elif opening := _FENCE.fullmatch(line.rstrip(" ")):
+            fence = opening[1]
+            lines.append(line)
+        else:
+            lines.append(_prose_line(line))
+    return "\n".join([*lines, fence] if fence else lines)
+
+
+def _prose_line(line: str) -> str:
+    pieces = []
+    copied = 0
+    for span in _CODE_SPAN.finditer(line):
+        pieces += [_ACTIVE.sub(r"\\\g<0>", line[copied : span.start()]), span[0]]
+        copied = span.end()
+    line = "".join([*pieces, _ACTIVE.sub(r"\\\g<0>", line[copied:])])
+    # A heading, the underline of one, or the other kind of fence; also inside a list or a quotation.
+    return re.sub(r"^((?:[\s>]|[-+*] (?!\s*$)|\d+[.)] )*+)(#|~~~|[=-]+\s*$)", r"\1\\\2", line)
