@@ -97,6 +97,7 @@ def stock(memory, shapes):
     return {
         (focus, *(report.value(result, part) for part in (SH.sourceShape, SH.sourceConstraintComponent, SH.value)))
         for result, focus in report.subject_objects(SH.focusNode)
+        if (None, SH.result, result) in report  # and not a detail of one
     }
 
 
