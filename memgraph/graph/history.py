@@ -23,6 +23,8 @@ _BOOKKEEPING = frozenset(
         "linkRelation",
         "invalidatedAt",
         "linkInvalidatedAt",
+        Sys.ANCHORED_TO,
+        Sys.FINGERPRINT,
         Sys.REASONING,
         Sys.FOUNDS_GRAPH,
         Sys.SINGLE_VALUED,
@@ -64,8 +66,8 @@ def show_term(value: str) -> str:
 
 
 def is_structural(resource: Resource) -> bool:
-    """A mirror link or a receipt: bookkeeping, which nobody wrote on purpose."""
-    return resource.has(Sys.MIRROR) or resource.has(Sys.DECLARED_BY)
+    """A mirror link, a receipt or a file: bookkeeping, which nobody wrote on purpose."""
+    return resource.has(Sys.MIRROR) or resource.has(Sys.DECLARED_BY) or resource.type == Sys.FILE_CLASS
 
 
 def describe(view: View, graph: str) -> str:
@@ -77,6 +79,8 @@ def describe(view: View, graph: str) -> str:
     if graph == PROJECT_GRAPH:
         return "the project"
     kind = view.catalog.scalar("SELECT type FROM graphs WHERE id = ?", graph) or "resource"
+    if kind == Sys.FILE_CLASS and (file := view.get(graph)):
+        return f"file {file.text(Sys.PATH)}"
     return f"[{kind.rpartition(':')[2]} {view.short(graph)}]"
 
 

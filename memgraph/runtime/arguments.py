@@ -39,7 +39,7 @@ def _spellings(operation: Operation) -> dict[str, Parameter]:
     if operation.kind is Kind.BATCH:  # a batch of reads has pages like any read
         accepted["page"] = COMMON["page"]
     if operation.kind in (Kind.WRITE, Kind.PREPARED_WRITE):
-        accepted.setdefault(_FILES.name, _FILES)
+        accepted.setdefault("file", accepted.setdefault(_FILES.name, _FILES))
     loose = {key: accepted[name] for key, name in spellings(accepted).items()}
     accepted |= {alias: accepted[name] for alias, name in operation.aliases.items()}
     return loose | {fold_key(name): parameter for name, parameter in accepted.items()} | accepted

@@ -24,10 +24,10 @@ def checkout_root(settings: Settings, project: Path) -> Path | None:
             return working
         is_chosen = store == settings.store and project.name == settings.project
         is_another_repositorys = re.search(r"-[0-9a-f]{8}$", project.name)
-        return (working or folder) if is_chosen and not is_another_repositorys else None
+        return working if is_chosen and not is_another_repositorys else None
     home = repository_root(store)
     if home and working and home != working and repository_project(home) == repository_project(working):
         return working  # a worktree is checked against its own files
     if home or store.name == STORE_FOLDER:
         return home or store.parent
-    return (working or folder) if store == settings.store else None
+    return working if store == settings.store else None

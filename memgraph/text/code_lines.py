@@ -7,6 +7,7 @@ begin and end, so a line is still found after a formatter has joined it to its n
 import hashlib
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -65,6 +66,13 @@ class CodeLines:
     @cached_property
     def lines(self) -> list[Line]:
         return list(self._split())
+
+    def still_has(self, wanted: str, length: int, times: int, *, whole: bool) -> bool:
+        return self._digests[wanted] >= times or self.occurrences(wanted, length, whole=whole) >= times
+
+    @cached_property
+    def _digests(self) -> Counter[str]:
+        return Counter(line.digest for line in self.lines)
 
     def occurrences(self, wanted: str, length: int, *, whole: bool) -> int:
         """How often `length` tokens with this digest stand as a line, or as one item of a line."""

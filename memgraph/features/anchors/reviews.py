@@ -54,22 +54,23 @@ def _follow_edit(tx: Transaction, change: Change) -> list[Remark]:
     before = change.before or Resource(node.id)
     if node.flag("invalidated"):
         return []
-    remarks = []
     # Fingerprints that came with the change, as after a revert or a confirmation, belong to it.
-    brought = {one.anchor for one in fingerprints_of(node) if one not in fingerprints_of(before)}
-    if tx.checkout and is_rewritten(tx, node.id):
-        fingerprinted = {one.anchor for one in fingerprints_of(node)} - brought
-        for anchor in anchors_of(node):
-            is_dated_path = anchor in anchor_paths_of(node) and str(anchor) not in brought
-            if (str(anchor) in fingerprinted or is_dated_path) and tx.checkout.exists(anchor.path):
-                staging.refresh_fingerprint(tx.checkout, node, anchor)
-    commit_changed = before.text("anchorCommit") != node.text("anchorCommit")
-    for anchor in anchor_paths_of(node):
-        if tx.checkout and str(anchor) not in brought and (commit_changed or anchor not in anchor_paths_of(before)):
+    earlier = fingerprints_of(before)
+    brought = {one.anchor for one in fingerprints_of(node) if one not in earlier}
+    fingerprinted = {one.anchor for one in earlier}
+    paths = anchor_paths_of(node)
+    known_paths = anchor_paths_of(before) if before.text("anchorCommit") == node.text("anchorCommit") else []
+    remarks = []
+    for anchor in anchors_of(node):
+        if not tx.checkout or str(anchor) in brought:
+            continue
+        if anchor in paths and anchor not in known_paths:
             staging.fingerprint_anchor_path(tx.checkout, node, anchor)
             try:
                 staging.resolve_anchors(tx.checkout, str(anchor))
-            except (InvalidInput, NotFound) as error:  # this property has always been free text
+            except (InvalidInput, NotFound) as error:  # this property has always taken any text
                 remarks.append(Remark("anchor_path", error.message, "anchorPath", node.id))
+        elif is_rewritten(tx, node.id) and (anchor in paths or str(anchor) in fingerprinted):
+            staging.confirm_anchor(tx.checkout, node, anchor)
     staging.put_anchored(tx, node)
     return remarks

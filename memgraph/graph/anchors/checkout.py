@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ class Checkout:
     def __init__(self, root: Path, working_folder: Path | None = None) -> None:
         self._given_root = root
         self._working_folder = working_folder
+        self.new_places: dict[object, str | None] = {}  # what renames.py has found
         self._texts: dict[str, str | None] = {}
         self._answers: dict[tuple[str, ...], str | None] = {}
 
@@ -111,4 +113,4 @@ def is_revision(text: str) -> bool:
 
 def _as_text(data: bytes) -> str | None:
     text = decode_unicode(data, "replace")
-    return None if "\0" in text else text.strip()
+    return None if "\0" in text else unicodedata.normalize("NFC", text.strip())

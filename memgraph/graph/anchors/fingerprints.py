@@ -81,7 +81,7 @@ def take_fingerprint(anchor: Anchor, text: str, note: str) -> Fingerprint | None
     if anchor.symbol and not symbol:
         return None
     for line in dict.fromkeys(named_lines(note, code.lines, symbol)):
-        times = code.occurrences(line.digest, len(line.tokens), whole=line.whole)
+        times = max(code.occurrences(line.digest, len(line.tokens), whole=line.whole), 1)
         name = defined_name(line) or max(line.tokens, key=len)
         name = name if name in _quote(line) else ""
         fingerprint.lines.append(NamedLine(line.digest, len(line.tokens), _quote(line), name, times, line.whole))
@@ -126,7 +126,7 @@ def changes_since(fingerprint: Fingerprint, anchor: Anchor, text: str) -> list[s
     return [
         _what_became_of(old, [line for line in code.lines if line.digest not in known])
         for old in fingerprint.lines
-        if code.occurrences(old.digest, old.tokens, whole=old.whole) < old.times
+        if not code.still_has(old.digest, old.tokens, old.times, whole=old.whole)
     ]
 
 
@@ -141,8 +141,9 @@ def _what_became_of(old: NamedLine, others: list[Line]) -> str:
 
 def _changes_of_body(body: Body, anchor: Anchor, text: str) -> list[str]:
     found = find_definitions(text, anchor.path, anchor.symbol)
+    symbol = clip(anchor.symbol, _SHOWN)
     if not found:
-        return [f"{anchor.symbol} is gone"]
+        return [f"{symbol} is gone"]
     source = "\n".join(one.text for one in found)
     if body.verbatim == digest(source) or {*body.digests} <= {digest(one.normal_form()) for one in found}:
         return []
@@ -158,17 +159,18 @@ def _changes_of_body(body: Body, anchor: Anchor, text: str) -> list[str]:
         if removed and added:
             replaced.append(_is_now(removed[0], difflib.get_close_matches(removed[0], added, 1, 0)[0]))
         elif added:
-            others.append(f"{anchor.symbol} now has {clip(added[0], _SHOWN)}")
+            others.append(f"{symbol} now has {clip(added[0], _SHOWN)}")
         elif removed:
-            others.append(f"{anchor.symbol} no longer has {clip(removed[0], _SHOWN)}")
-    return replaced + others or [f"{anchor.symbol} has changed"]
+            others.append(f"{symbol} no longer has {clip(removed[0], _SHOWN)}")
+    return replaced + others or [f"{symbol} has changed"]
 
 
 def _is_now(old: str, new: str) -> str:
     if old == new:  # the difference is in a secret, or beyond the quote
         return f"{clip(old, _SHOWN)} has changed"
-    shared = next((place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), None)
-    shared = min(len(old), len(new)) if shared is None else shared
+    shared = 0
+    while old[shared : shared + 1] == new[shared : shared + 1]:
+        shared += 1
     if shared > _SHOWN - 20:
         start = shared - _SHOWN // 2
         old, new = f"…{old[start:]}", f"…{new[start:]}"

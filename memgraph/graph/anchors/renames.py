@@ -31,7 +31,12 @@ def likeness_of(text: str) -> Likeness:
 
 def new_place(checkout: Checkout, path: str, likeness: Likeness | None) -> str | None:
     """The file that is most like the one that was at `path`. Without a likeness, git is asked how it last looked."""
-    likeness = likeness or _last_likeness(checkout, path)
+    if (path, likeness) not in checkout.new_places:
+        checkout.new_places[path, likeness] = _search(checkout, path, likeness or _last_likeness(checkout, path))
+    return checkout.new_places[path, likeness]
+
+
+def _search(checkout: Checkout, path: str, likeness: Likeness | None) -> str | None:
     if not likeness:
         return None
     name = posixpath.basename(path)

@@ -100,14 +100,13 @@ def fingerprint_anchor_path(checkout: Checkout, node: Resource, anchor: Anchor) 
     set_fingerprint(node, anchor, fingerprint if fingerprint and (fingerprint.body or fingerprint.lines) else None)
 
 
-def confirm_anchors(checkout: Checkout, node: Resource) -> None:
-    """Make every anchor fresh, and move it if its file was renamed."""
-    for anchor in anchors_of(node):
-        moved = Anchor(check_anchor(checkout, node, anchor).path, anchor.symbol)
-        if moved != anchor:
-            remove_anchor(node, anchor)
-            node.add(Sys.ANCHOR, str(moved))
-        refresh_fingerprint(checkout, node, moved)
+def confirm_anchor(checkout: Checkout, node: Resource, anchor: Anchor) -> None:
+    """Make it fresh, and move it if its file was renamed."""
+    moved = Anchor(check_anchor(checkout, node, anchor).path, anchor.symbol)
+    if moved != anchor:
+        remove_anchor(node, anchor)
+        node.add(Sys.ANCHOR, str(moved))
+    refresh_fingerprint(checkout, node, moved)
 
 
 def remove_anchor(node: Resource, anchor: Anchor) -> None:

@@ -8,6 +8,7 @@ from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.maintenance.checking import check_project
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import add_plain_anchors
+from memgraph.graph.anchors.staleness import stale_at
 from memgraph.graph.nodes import new_node
 from memgraph.runtime.writing import transact
 from memgraph.storage.anchors import Anchor
@@ -143,7 +144,7 @@ def test_an_anchor_meets_the_expansive_gate(work):
 
 
 def test_a_record_and_a_question_take_files_and_a_link_does_not(work):
-    work.memory.batch([step("graph_question", question="Why is the width forty?", files="src/jobs.py")])
+    work.memory.batch([step("graph_question", question="Why is the width forty?", file="src/jobs.py")])
     record = {"title": "Tried threads", "body": "Flushed from threads", "none": "Nothing kept"}
     work.memory.call("state_record", record | {"files": ["src/jobs.py#flush"]})
     assert len(about(work, "src/jobs.py")) == 2
@@ -286,3 +287,30 @@ def test_the_prompt_hook_marks_a_stale_note(work, hook):
     raise_the_limit(work)
     prompt = "What is the gateway batch limit, MAX_BATCH?"
     assert CHANGE in hook("UserPromptSubmit", store=work.root / ".memgraph", prompt=prompt)
+
+
+def test_which_notes_an_edit_made_stale(work):
+    work.write("other.py", "SIZE = 1")
+    work.note(LIMIT, "src/jobs.py", "other.py")
+    work.note("Flushing drops rows", "src/jobs.py#flush")
+    raise_the_limit(work)
+    read = work.memory._session.read
+    [(note, check)] = read(lambda view: stale_at(view, "src/jobs.py"))
+    assert (note.name, check.changes) == (LIMIT, (CHANGE,))
+    assert read(lambda view: stale_at(view, "other.py")) == []
+
+
+def test_anchors_survive_an_export_and_an_import(work):
+    work.note(LIMIT, "src/jobs.py")
+    cli("export", "-o", work.root.parent / "memory.nq", cwd=work.root)
+    cli("--project", "copy", "import", work.root.parent / "memory.nq", cwd=work.root)
+    raise_the_limit(work)
+    assert CHANGE in cli("--project", "copy", "stale", cwd=work.root, code=1).stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_saving_a_file_in_another_encoding_changes_nothing(work, encoding):
+    work.note(LIMIT, "src/jobs.py", "src/jobs.py#Queue")
+    file = work.root / "src/jobs.py"
+    file.write_text(file.read_text().replace("    ", "\t").replace("\n", "  \n"), encoding, newline="\r\n")
+    assert work.changes() == []

@@ -62,7 +62,7 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
     Args:
         node: The note.
     """
-    from memgraph.graph.anchors.staging import confirm_anchors, put_anchored
+    from memgraph.graph.anchors.staging import confirm_anchor, put_anchored
     from memgraph.graph.anchors.staleness import check_anchors
 
     found = resolve(tx, node)
@@ -75,7 +75,8 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
     checks = check_anchors(tx, found.id)
     changes = [str(check) for check in checks if check.changes]
     if changes or any(check.path != check.anchor.path for check in checks) or not resource.has(Sys.FINGERPRINT):
-        confirm_anchors(tx.checkout, resource)
+        for check in checks:
+            confirm_anchor(tx.checkout, resource, check.anchor)
         put_anchored(tx, resource)
         tx.message = tx.message or f"Confirm {found.name}"
     anchors = anchors_of(resource)
