@@ -1,6 +1,6 @@
 """What an agent should know before it starts on a task."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated
 
 import msgspec
 
@@ -15,12 +15,10 @@ from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.searching import hybrid_rank, keyword_only_notice
 from memgraph.runtime.session import Session
+from memgraph.runtime.workflows import Workflow, chosen_workflow
 from memgraph.search.filters import EVERYTHING
 from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens, section_lines
-from memgraph.text.tokens import stem, words
 from memgraph.text.wording import clip
-
-Workflow = Literal["auto", "general", "reading", "research", "coding", "collaborative_coding", "writing"]
 
 _HITS, _PERSONAL_HITS = 30, 8
 _MOST_FOCUS = 20
@@ -33,22 +31,13 @@ _HEADINGS = {
     "personal": "From personal memory",
     "commits": "Recent commits by other agents",
 }
-
-
-class Emphasis(NamedTuple):
-    # Sections that come first, and take two lines for each one of the others.
-    leading: tuple[str, ...]
-    # Words of a task that suggest this workflow.
-    cues: str = ""
-
-
-_WORKFLOWS = {
-    "collaborative_coding": Emphasis(("commits", "decisions"), "handoff handover teammate coordinate takeover"),
-    "coding": Emphasis(("decisions", "dead_ends"), "implement fix bug refactor debug code test deploy migrate build"),
-    "research": Emphasis(("open", "dead_ends"), "research investigate hypothesis experiment evidence compare why"),
-    "reading": Emphasis(("related", "open"), "read reading chapter book paper article source"),
-    "writing": Emphasis(("related", "decisions"), "write draft essay manuscript outline prose"),
-    "general": Emphasis(()),
+# By workflow, the sections that come first and take two lines for each one of the others.
+_LEADING = {
+    "collaborative_coding": ("commits", "decisions"),
+    "coding": ("decisions", "dead_ends"),
+    "research": ("open", "dead_ends"),
+    "reading": ("related", "open"),
+    "writing": ("related", "decisions"),
 }
 
 
@@ -78,7 +67,7 @@ def graph_understand(
     """
     if not task.strip():
         raise InvalidInput("task is blank. Say what you are about to do, in a sentence.")
-    chosen = _infer_workflow(task, session.settings.mode) if workflow == "auto" else workflow
+    chosen = chosen_workflow(workflow, task, session.settings.mode)
 
     def look(view: View) -> tuple[dict[str, list[Entry]], bool]:
         hits, hybrid = hybrid_rank(session, view, task, _HITS, EVERYTHING)
@@ -97,7 +86,7 @@ def graph_understand(
     title = f"For {clip(task, min(100, max_tokens // 2))!r} ({chosen}):"
     if not any(entries for name, entries in sections.items() if name != "commits"):
         title += " nothing stored bears on it yet."
-    ordered = _in_order(sections, _WORKFLOWS[chosen].leading)
+    ordered = _in_order(sections, _LEADING.get(chosen, ()))
     shown = fit(ordered, max_tokens - line_tokens(title) - line_tokens(_footer(999)))
     left_out = sum(map(len, sections.values())) - sum(map(len, shown.values()))
     lines = [title, *section_lines(ordered, shown)]
@@ -118,14 +107,6 @@ def graph_understand(
 
 def _footer(left_out: int) -> str:
     return f"({left_out} more; raise max_tokens)"
-
-
-def _infer_workflow(task: str, mode: str) -> str:
-    if mode in _WORKFLOWS and mode != modes.GENERAL:
-        return mode
-    given = set(map(stem, words(task[:4_000])))
-    cues = {name: len(given.intersection(map(stem, emphasis.cues.split()))) for name, emphasis in _WORKFLOWS.items()}
-    return max(cues, key=cues.__getitem__) if any(cues.values()) else "general"
 
 
 def _in_order(entries: dict[str, list[Entry]], leading: tuple[str, ...]) -> dict[str, Section]:

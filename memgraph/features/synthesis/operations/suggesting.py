@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Hashable
-from typing import Literal
 
 from memgraph.features.analysis.random_draws import roll
 from memgraph.features.synthesis.moves import CREATIVE, Situation
@@ -14,9 +13,7 @@ from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.similarity import text_of_lines
-from memgraph.search.similarity import telling_words
-
-Workflow = Literal["auto", "general", "reading", "research", "coding", "collaborative_coding", "writing"]
+from memgraph.runtime.workflows import Workflow, chosen_workflow
 
 _LEANINGS: dict[str, dict[str, float]] = {
     "reading": {"preserve": 2, "answer": 1.5, "connect": 1.5, "make": 0.3},
@@ -24,13 +21,6 @@ _LEANINGS: dict[str, dict[str, float]] = {
     "coding": {"make": 3, "test": 2, "revise": 1.5, "perturb": 0.3, "force": 0.3},
     "collaborative_coding": {"make": 3, "test": 2, "reenter": 2, "preserve": 2, "perturb": 0.3, "force": 0.3},
     "writing": {"make": 2, "resolve": 1.5, "perturb": 2, "force": 2, "recover": 1.5},
-}
-_CUES = {
-    "collaborative_coding": "handoff teammate delegate lock merge",
-    "coding": "code bug fix implement refactor function test deploy compile api",
-    "research": "research investigate hypothesis experiment evidence compare survey",
-    "writing": "write draft essay story scene manuscript prose",
-    "reading": "read book paper passage source chapter",
 }
 # What a kind's weight is multiplied by if it was suggested one, two or three calls ago.
 _FATIGUE = (0.25, 0.5, 0.75)
@@ -75,15 +65,15 @@ def graph_suggest_next(
     """
     seed, dice = roll(seed)
     focus = [resolve(view, node).id for node in focusNodeIds or ()]
-    chosen_workflow = _infer(session.settings.mode, task) if workflow == "auto" else workflow
+    chosen = chosen_workflow(workflow, task, session.settings.mode)
     moves = [move for move in Situation(view, task, focus, dice).moves() if creativity or move.kind not in CREATIVE]
-    request = (seed, task, chosen_workflow, *focus, creativity, limit)
+    request = (seed, task, chosen, *focus, creativity, limit)
     recent = session.pool.service("suggested moves", _Recent)
     with recent.mutex:
         rolls = recent.rolls.setdefault((view.project.path, session.agent), deque(maxlen=len(_FATIGUE) + 1))
         if rolls and rolls[0][0] == request:
             rolls.popleft()  # the same call again is a replay, not a later roll
-        weights = {move.kind: move.pressure * _LEANINGS.get(chosen_workflow, {}).get(move.kind, 1) for move in moves}
+        weights = {move.kind: move.pressure * _LEANINGS.get(chosen, {}).get(move.kind, 1) for move in moves}
         tired: set[str] = set()
         for (_, kinds), factor in zip(rolls, _FATIGUE, strict=False):
             weights |= {kind: weights[kind] * factor for kind in kinds & weights.keys()}
@@ -104,15 +94,5 @@ def graph_suggest_next(
         for move in drawn
     ]
     lines = [f"- {entry.kind} (weight {entry.weight:.2f}): {entry.route} Why: {entry.reason}." for entry in suggestions]
-    header = f"Possible moves ({chosen_workflow}, seed {seed}). Take, combine or skip them:"
-    return Result(
-        text_of_lines(header, *lines), seed=seed, workflow=chosen_workflow, suggestions=suggestions, weights=shares
-    )
-
-
-def _infer(mode: str, task: str) -> str:
-    if mode in _LEANINGS:
-        return mode
-    said = telling_words(task).keys()
-    matches = {workflow: len(said & telling_words(cues).keys()) for workflow, cues in _CUES.items()}
-    return max(matches, key=matches.__getitem__) if any(matches.values()) else "general"
+    header = f"Possible moves ({chosen}, seed {seed}). Take, combine or skip them:"
+    return Result(text_of_lines(header, *lines), seed=seed, workflow=chosen, suggestions=suggestions, weights=shares)
