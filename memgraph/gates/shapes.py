@@ -239,6 +239,15 @@ def _subjects_with(data: _Values, predicate: str, wanted: set[str]) -> set[str]:
     return {subject for subject, values in data.get(predicate, {}).items() if not wanted.isdisjoint(values)}
 
 
+def _result(node: Any, triples: list[tuple[Any, Any, Any]]) -> dict[Any, Any]:
+    """The properties of one result. Of its details, which sh:node gives, only a message is kept."""
+    result = {key: value[1] if isinstance(value, tuple) else value for about, key, value in triples if about == node}
+    details = sorted(str(value) for about, key, value in triples if about != node and key == SH.resultMessage)
+    if details and "See details" in result.get(SH.resultMessage, ""):
+        result[SH.resultMessage] = f"A value does not conform: {details[0]}"
+    return result
+
+
 class Shapes:
     def __init__(self, triples: Collection[Triple]) -> None:
         self.graph = _Graph(triples)
@@ -283,13 +292,12 @@ class Shapes:
 
     def _run(self, rule: _Rule, nodes: list[str], graph: rdflib.Graph, data: _Values) -> list[Violation]:
         _, reports = rule.shape.validate(_EXECUTOR, graph, [_node(node) for node in nodes])
-        violations = [self._violation(rule.shape.node, graph, report[2]) for report in reports]
+        violations = [self._violation(rule.shape.node, graph, _result(node, triples)) for _, node, triples in reports]
         for node in nodes:
             rule.remember(data, node, violations)
         return violations
 
-    def _violation(self, shape: Any, data: rdflib.Graph, triples: Iterable[tuple[Any, Any, Any]]) -> Violation:
-        result = {key: value[1] if isinstance(value, tuple) else value for _, key, value in triples}
+    def _violation(self, shape: Any, data: rdflib.Graph, result: dict[Any, Any]) -> Violation:
         focus, component = result[SH.focusNode], result[SH.sourceConstraintComponent]
         values = 0
         if component == SH.MaxCountConstraintComponent:

@@ -210,3 +210,11 @@ def test_a_shape_that_runs_on_is_stopped_and_the_lock_is_freed(store):
         with pytest.raises(StoreError, match=r"own\.ttl.*limit of 1 \(MEMGRAPH_MAX_SHAPE_SECONDS\)"):
             store_resource(memory, "Person", "Wolfeschlegelsteinhausenbergerdorff of the North-West")
         assert store_resource(memory, "Person", "Bo").commit
+
+
+def test_a_nested_shape_blames_the_node_that_it_was_reached_from(harbour, store):
+    inner = '[ sh:property [ sh:path mem:code ; sh:minCount 1 ; sh:message "It needs a code." ] ]'
+    write_shapes(store, f"[] sh:targetClass mem:Person ; sh:property [ sh:path mem:uses ; sh:node {inner} ] .")
+    store_resource(harbour, "Person", "Bo")
+    with pytest.raises(Refused, match="'Bo': A value does not conform: It needs a code"):
+        link(harbour, "Bo", "uses", "Redis")
