@@ -8,7 +8,7 @@ from memgraph.graph.view import View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
-from memgraph.storage.anchors import Anchor, anchors_of
+from memgraph.storage.anchors import WHOLE_REPOSITORY, Anchor, anchors_of
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
 
@@ -115,4 +115,5 @@ def memory_stale(view: View) -> Result:
 
 
 def _listed(anchors: list[Anchor]) -> str:
-    return first_few([str(anchor) for anchor in anchors], 6) or "nothing"
+    names = ["the repository" if anchor.path == WHOLE_REPOSITORY else str(anchor) for anchor in anchors]
+    return first_few(names, 6) or "nothing"

@@ -84,7 +84,7 @@ def _page(view: View, node: Node, links: dict[str, list[str]]) -> str:
     about = {"id": node.id, "name": node.name, "model": node.model, "trigger": node.trigger}
     about |= {"status": render.standing(view, node).state, "created": node.created, "agent": node.agent}
     lists = {name: properties.pop(name) for name in ("aliases", "tags") if name in properties}
-    lists["files"] = content.texts(Sys.ANCHOR)
+    about |= {"files": ", ".join(content.texts(Sys.ANCHOR))}
     front = yaml.safe_dump({k: v for k, v in (about | lists).items() if v}, allow_unicode=True, sort_keys=False)
     blocks = [f"---\n{front}---", f"# {_inline(node.name)}"]
     if marks := render.marks(view, node):
