@@ -2,10 +2,27 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from memgraph.graph.anchors.checkout import Checkout
 from memgraph.runtime.settings import Settings
-from memgraph.storage.stores import STORE_FOLDER, repository_project, repository_root
+from memgraph.storage.stores import STORE_FOLDER, project_for_folder, repository_project, repository_root
+
+
+class LocalHome(NamedTuple):
+    project: str  # in the per-user store
+    root: Path
+
+
+def local_home(settings: Settings) -> LocalHome | None:
+    """What the `local` scope is about: the working folder's repository, or else the folder that has the store."""
+    folder = settings.working_folder
+    root = repository_root(folder) if folder else None
+    if not root and settings.store.name == STORE_FOLDER:
+        root = repository_root(settings.store) or settings.store.parent
+    if not root:
+        return None
+    return LocalHome(repository_project(root) or project_for_folder(root.resolve(), root.name), root)
 
 
 def find_checkout(settings: Settings, project: Path) -> Checkout | None:
@@ -20,8 +37,9 @@ def checkout_root(settings: Settings, project: Path) -> Path | None:
     store, folder = project.parent, settings.working_folder
     working = repository_root(folder) if folder else None
     if store == settings.personal_store:  # which may lie in a repository of dotfiles
-        if working and project.name == repository_project(working):
-            return working
+        local = local_home(settings)
+        if local and project.name == local.project:
+            return local.root
         is_chosen = store == settings.store and project.name == settings.project
         is_another_repositorys = re.search(r"-[0-9a-f]{8}$", project.name)
         return working if is_chosen and not is_another_repositorys else None

@@ -1,7 +1,7 @@
 """Which projects a call can reach, in its own store and in the user's others, and what they are called.
 
 A project of the session's store goes by its name. One of another store is PLACE/NAME, where PLACE is the
-repository's folder, or `user` for the per-user store.
+repository's folder, or `user` for the per-user store. The scopes go by their names too, unless a project has that name.
 """
 
 import os
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memgraph.errors import InvalidInput, NotFound
+from memgraph.runtime.scopes import SCOPE_NAMES, find_scope
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
 from memgraph.storage.registry import registered_stores
@@ -74,6 +75,9 @@ def _find(session: Session, name: str, known: dict[str, Path]) -> Path:
     found = [label for label in known if fold(label) == wanted]
     if not found and wanted == fold(session.project.name):
         return session.project.path  # it need not exist yet
+    scope = find_scope(session, wanted) if not found and wanted in SCOPE_NAMES else None
+    if scope:
+        return scope.project.path
     found = found or [label for label in known if wanted in map(fold, label.split("/"))]
     if len(found) == 1:
         return known[found[0]]

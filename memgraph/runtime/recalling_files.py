@@ -6,6 +6,8 @@ from memgraph.graph.anchors.staging import nearest_path
 from memgraph.graph.anchors.staleness import check_anchors, what_changed
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Record, Result
+from memgraph.runtime.scopes import read_scopes
+from memgraph.runtime.session import Session
 from memgraph.storage.anchors import Anchor, anchors_of
 from memgraph.storage.index.projection import main_text
 from memgraph.text.wording import clip, count, first_few
@@ -13,19 +15,29 @@ from memgraph.text.wording import clip, count, first_few
 _LONGEST_TEXT = 600
 
 
-def recall_file(view: View, given: str) -> Result:
-    wanted = as_anchor(view, given)
-    notes = notes_on(view, wanted)
+def recall_file(session: Session, given: str) -> Result:
+    wanted = session.read(lambda view: as_anchor(view, given))
+
+    def describe(view: View) -> list[tuple[str, Record]]:
+        return [describe_note(view, note, wanted) for note in notes_on(view, wanted)]
+
+    lines, notes = [], []
+    for scope, entries in read_scopes(session, describe):
+        lines += [f"- {scope.mark}{line.removeprefix('- ')}" for line, _ in entries]
+        notes += [Record(note, scope=scope.name) for _, note in entries]
+    if not notes:
+        session.read(lambda view: _require_file(view, wanted))
+    heading = f"{count(len(notes), 'note')} on {wanted}:" if notes else f"Nothing is known about {wanted}."
+    return Result("\n".join([heading, *lines]), file=str(wanted), notes=notes)
+
+
+def _require_file(view: View, wanted: Anchor) -> None:
     checkout = view.checkout
-    if not notes and checkout and not wanted.is_glob and not checkout.exists(wanted.path):
+    if checkout and not wanted.is_glob and not checkout.exists(wanted.path):
         advice = nearest_path(checkout, wanted.path)
         raise NotFound(
             f"There is no {clip(wanted.path)!r} in the repository, nor a note on it.{advice}", code="no_file"
         )
-    entries = [describe_note(view, note, wanted) for note in notes]
-    heading = f"{count(len(notes), 'note')} on {wanted}:" if notes else f"Nothing is known about {wanted}."
-    lines = [heading, *(line for line, _ in entries)]
-    return Result("\n".join(lines), file=str(wanted), notes=[record for _, record in entries])
 
 
 def as_anchor(view: View, given: str) -> Anchor:

@@ -14,6 +14,7 @@ from memgraph.graph.view import View
 from memgraph.runtime.anchoring import with_anchors
 from memgraph.runtime.modes import ALL_BUT_LEAN
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, locate
 from memgraph.runtime.session import Session
 from memgraph.text.tokens import fold_key
 from memgraph.text.wording import clip, did_you_mean
@@ -26,6 +27,9 @@ SourceText = Annotated[str, "source"]
 
 # What an operation returns that does slow work first, outside the write lock: the rest of it.
 Staging = Callable[[Transaction], Result]
+
+# From a call's arguments, the scope that it belongs in. None leaves it in the call's project.
+Home = Callable[[Session, Mapping[str, Any]], Scope | None]
 
 Function = TypeVar("Function", bound=Callable[..., Result | Staging])
 _LEFT_OUT = {
@@ -62,6 +66,13 @@ class Kind(Enum):
     BATCH = auto()  # gets the Session, and reads or writes as its operations do
 
 
+def _home_of_node(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
+    """An operation on one `node` runs in the scope that holds it."""
+    node = arguments.get("node")
+    located = locate(session, node) if isinstance(node, str) else None
+    return located.scope if located else None
+
+
 class Operation:
     """A declared function. Its keyword-only parameters are the caller's."""
 
@@ -74,6 +85,7 @@ class Operation:
         listed: bool | Iterable[str],
         nested_only: bool,
         aliases: Mapping[str, str],
+        home: Home | None = None,
     ) -> None:
         self.function = function
         self.name = function.__name__
@@ -82,6 +94,7 @@ class Operation:
         self.modes = frozenset(modes)
         self.nested_only = nested_only
         self.aliases = aliases
+        self.home = home or _home_of_node
         if nested_only or not listed:
             self.listed_in: frozenset[str] = frozenset()
         else:
@@ -147,6 +160,7 @@ def operation(
     listed: bool | Iterable[str] = True,
     nested_only: bool = False,
     aliases: Mapping[str, str] | None = None,
+    home: Home | None = None,
 ) -> Callable[[Function], Function]:
     """Declare an operation.
 
@@ -156,10 +170,12 @@ def operation(
         It is then found through memory_help and run through graph_batch.
     nested_only: refuse it outside graph_batch.
     aliases: other accepted names for its parameters.
+    home: chooses the scope of a READ or a WRITE. By default, that which holds its `node`.
     """
 
     def register(function: Function) -> Function:
-        _registered[function.__name__] = Operation(function, kind, example, modes, listed, nested_only, aliases or {})
+        declared = Operation(function, kind, example, modes, listed, nested_only, aliases or {}, home)
+        _registered[function.__name__] = declared
         return function
 
     return register

@@ -9,8 +9,9 @@ from memgraph.runtime.modes import MODES
 from memgraph.runtime.output import Output
 from memgraph.runtime.registry import Kind, Operation, find_operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, own_scope
 from memgraph.runtime.session import Session
-from memgraph.runtime.writing import write
+from memgraph.runtime.writing import write_in
 
 
 def allowed_operation(session: Session, name: str) -> Operation:
@@ -92,8 +93,15 @@ def _run(scope: Session, operation: Operation, arguments: dict[str, Any]) -> Res
         scope.rights.require_writable()
     match operation.kind:
         case Kind.READ:
-            return scope.read(lambda view: operation(scope, view, arguments))
+            home = _home(scope, operation, arguments)
+            return scope.read(lambda view: operation(scope, view, arguments), home.project)
         case Kind.WRITE | Kind.PREPARED_WRITE:
-            return write(scope, operation.prepare(scope, arguments))
+            return write_in(scope, operation.prepare(scope, arguments), _home(scope, operation, arguments))
         case _:
             return operation(scope, None, arguments)
+
+
+def _home(session: Session, operation: Operation, arguments: dict[str, Any]) -> Scope:
+    if not session.settings.personal_store:
+        return own_scope(session)
+    return operation.home(session, arguments) or own_scope(session)

@@ -9,6 +9,7 @@ from memgraph.graph.view import Node, View
 from memgraph.runtime.embeddings import BACKFILL, NO_EXTRA, OFF, embeddings_of, prepare_vectors, vectors_for
 from memgraph.runtime.reach import project_label, select_projects
 from memgraph.runtime.result import Record, Result
+from memgraph.runtime.scopes import scopes_to_read
 from memgraph.runtime.session import Session
 from memgraph.search.filters import Filter
 from memgraph.search.ranking import Hit, rank
@@ -64,15 +65,16 @@ def hybrid_rank(session: Session, view: View, text: str, limit: int, only: Filte
 def search(
     session: Session, text: str, limit: int, wanted: Wanted, projects: list[str] | None, *, with_regions: bool = False
 ) -> Result:
-    """Without `projects`, this call's project and the user's personal memory."""
+    """Without `projects`, the three scopes."""
     chosen = select_projects(session, projects)
-    personal = None if projects else session.personal
+    scopes = {} if projects else {scope.project: scope for scope in scopes_to_read(session)}
     entries: list[tuple[str, Record]] = []
     refusals: list[MemgraphError] = []
     hybrid: list[bool] = []
-    for project in [*chosen, *filter(None, [personal])]:
+    for project in scopes or chosen:
+        scope = scopes.get(project)
         label = project_label(session, project) if projects else project.name
-        prefix = "(personal) " if project is personal else f"({label}) " if projects else ""
+        prefix = scope.mark if scope else f"({label}) "
 
         def look(view: View, label: str = label) -> tuple[list[tuple[str, Record]], bool]:
             hits, used = hybrid_rank(session, view, text, limit, wanted.as_filter(view))
@@ -83,11 +85,13 @@ def search(
             prepare_vectors(session, project)
             found, used = session.read(look, project)
         except MemgraphError as error:  # a model may be one project's own, and another's store may be unusable
-            if project is not personal:
+            if project in chosen:
                 refusals.append(error)
             continue
-        entries += [(prefix + line, hit) for line, hit in found]
-        if project is not personal:
+        for line, hit in found:
+            hit["scope"] = scope.name if scope else None
+            entries.append((prefix + line, hit))
+        if project in chosen:
             hybrid.append(used)
     if refusals and len(refusals) == len(chosen):
         raise refusals[0]

@@ -16,6 +16,7 @@ from memgraph.graph.transaction import Transaction
 from memgraph.runtime.checkouts import find_checkout
 from memgraph.runtime.destination import unexpected_destination
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
 from memgraph.text.wording import first_few
@@ -71,7 +72,7 @@ def transact(session: Session, work: Callable[[Transaction], T], project: Projec
 def write(session: Session, work: Callable[[Transaction], Result], project: Project | None = None) -> Result:
     """Commit what `work` stages, and add the commit and the remarks to its result."""
     target = project or session.project
-    is_new = target is not session.active_project and not target.exists
+    is_new = target is session.project and target is not session.active_project and not target.exists
     outcome = transact(session, work, target)
     remarks = []
     if session.redacted:
@@ -95,6 +96,19 @@ def write(session: Session, work: Callable[[Transaction], Result], project: Proj
     )
     result.text = _reply(result.text, _verdict(session, outcome), remarks)
     return result
+
+
+def write_in(session: Session, work: Callable[[Transaction], Result], scope: Scope) -> Result:
+    """Like `write`. The reply names a scope that is not the call's own."""
+
+    def marked(tx: Transaction) -> Result:
+        result = work(tx)
+        if scope.mark and "scope" not in result:
+            result["scope"] = scope.name
+            result.text = scope.mark + result.text
+        return result
+
+    return write(session, marked, scope.project)
 
 
 def _destination(session: Session, target: Project) -> list[Remark]:

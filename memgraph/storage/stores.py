@@ -123,5 +123,10 @@ def repository_project(start: Path) -> str | None:
         return None
     git_folder = git_folders(root).common
     name = git_folder.parent.name if git_folder.name == ".git" else git_folder.stem
+    return project_for_folder(git_folder, name)
+
+
+def project_for_folder(folder: Path, name: str) -> str:
+    """A project name that is like `name`, and that differs from folder to folder."""
     readable = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "repository"
-    return f"{readable}-{zlib.crc32(os.fsencode(os.path.normcase(git_folder))):08x}"
+    return f"{readable}-{zlib.crc32(os.fsencode(os.path.normcase(folder))):08x}"

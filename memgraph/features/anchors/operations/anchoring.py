@@ -8,6 +8,8 @@ from memgraph.graph.view import View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
+from memgraph.runtime.scopes import read_scopes
+from memgraph.runtime.session import Session
 from memgraph.storage.anchors import WHOLE_REPOSITORY, Anchor, anchors_of
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
@@ -89,29 +91,40 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
     )
 
 
-@operation(Kind.READ, modes=EVERY_MODE, listed=False, example={})
-def memory_stale(view: View) -> Result:
+@operation(Kind.READ_PROJECTS, modes=EVERY_MODE, listed=False, example={})
+def memory_stale(session: Session) -> Result:
     """The current notes whose code has changed or gone, with what changed."""
+    lines, stale, checked = [], [], 0
+    for scope, (anchored, found) in read_scopes(session, _stale_notes):
+        if found is None and not scope.mark:
+            raise InvalidInput(_NO_CHECKOUT, code="no_checkout")
+        if found is not None:
+            checked += anchored
+            lines += [scope.mark + line for line, _ in found]
+            stale += [Record(note, scope=scope.name) for _, note in found]
+    notes = count(checked, "anchored note")
+    if stale:
+        lines.append(f"{len(stale):,} of {notes}. Confirm what still holds; replace or forget the rest.")
+    else:
+        lines.append(f"Checked {notes}: none is out of date.")
+    return Result("\n".join(lines), stale=stale, checked=checked)
+
+
+def _stale_notes(view: View) -> tuple[int, list[tuple[str, Record]] | None]:
+    """How many notes are anchored, and the stale ones: None if there is no working tree to tell by."""
     from memgraph.graph.anchors.staleness import stale_anchors
 
     notes = anchored_notes(view)
     if notes and not view.checkout:
-        raise InvalidInput(_NO_CHECKOUT, code="no_checkout")
-    lines, stale = [], []
+        return len(notes), None
+    stale = []
     for note in notes:
         if checks := stale_anchors(view, note.id):
-            lines.append(view.label(note))
             first = checks[0]
             changes = [change for check in checks for change in check.changes]
-            stale.append(
-                Record(id=note.id, name=note.name, path=first.path, symbol=first.anchor.symbol or None, changes=changes)
-            )
-    checked = count(len(notes), "anchored note")
-    if stale:
-        lines.append(f"{len(stale):,} of {checked}. Confirm what still holds; replace or forget the rest.")
-    else:
-        lines.append(f"Checked {checked}: none is out of date.")
-    return Result("\n".join(lines), stale=stale, checked=len(notes))
+            about = Record(id=note.id, name=note.name, path=first.path, symbol=first.anchor.symbol or None)
+            stale.append((view.label(note), Record(about, changes=changes)))
+    return len(notes), stale
 
 
 def _listed(anchors: list[Anchor]) -> str:

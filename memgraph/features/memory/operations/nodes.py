@@ -1,5 +1,6 @@
 """Operations on one existing node."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from memgraph.errors import NotFound
@@ -12,6 +13,7 @@ from memgraph.graph.view import View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, locate
 from memgraph.runtime.session import Session
 from memgraph.runtime.staging import describe_references, stage_node
 from memgraph.text.wording import clip
@@ -57,7 +59,18 @@ def graph_archive(tx: Transaction, *, node: str, reason: str | None = None) -> R
     return Result(f"Forgot {tx.mention(found)}.", id=found.id, name=found.name)
 
 
-@operation(Kind.WRITE, modes=EVERY_MODE, example={"model": "Technology", "name": "Redis", "reason": "No longer used"})
+def _home_of_named(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
+    located = locate(session, arguments["name"], arguments.get("model"))
+    return located.scope if located else None
+
+
+@operation(
+    Kind.WRITE,
+    modes=EVERY_MODE,
+    aliases={"node": "name", "id": "name", "why": "reason"},
+    home=_home_of_named,
+    example={"model": "Technology", "name": "Redis", "reason": "No longer used"},
+)
 def memory_forget(tx: Transaction, *, name: str, reason: str, model: str | None = None) -> Result:
     """Hide a node from recall and search. Its history stays and its name becomes free.
 

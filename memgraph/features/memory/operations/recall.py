@@ -2,15 +2,16 @@
 
 from typing import Literal
 
-from memgraph.errors import InvalidInput, NotFound
+from memgraph.errors import InvalidInput
 from memgraph.graph.queries import nodes_called
 from memgraph.graph.recall.traversal import AsOf, Traversal
-from memgraph.graph.resolve import find_node, resolve
+from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Node, View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.recalling import Recall
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, locate, own_scope
 from memgraph.runtime.session import Session
 from memgraph.text.dates import parse_period
 
@@ -36,7 +37,7 @@ def memory_recall(
 
     depth 2 adds the links of its neighbours, and clock=believed shows what was believed at as_of.
     `->` is a link from the node above, `<-` a link to it. A node that this project lacks is looked for in
-    the user's personal memory.
+    the user's local and personal memory.
 
     Args:
         name: The node.
@@ -52,7 +53,7 @@ def memory_recall(
             raise InvalidInput("file gives today's notes on a path. Leave out name, as_of and explain.")
         from memgraph.runtime.recalling_files import recall_file
 
-        return session.read(lambda view: recall_file(view, file))
+        return recall_file(session, file)
     if not name:
         raise InvalidInput("name is missing. Give a node's name, alias or id, or a file.", code="missing_argument")
     if explain and as_of and clock == "believed":
@@ -66,22 +67,25 @@ def memory_recall(
             return Result(sparql, id=node.id, name=node.name, sparql=sparql)
         return Recall(view, session, moment).of(node, depth)
 
-    try:
-        return session.read(look)
-    except NotFound:
-        personal = session.personal
-        if not personal or not session.read(
-            lambda view: (not model or view.schema.model(model)) and find_node(view, name, model), personal
-        ):
-            raise
-    result = session.read(look, personal)
-    heading = (
-        "# From your personal memory: query it with --projects user/default"
-        if explain
-        else "From your personal memory:"
-    )
-    result.text = f"{heading}\n{result.text}"
+    scope = _scope_of(session, name, model, as_of)
+    result = session.read(look, scope.project)
+    result["scope"] = scope.name
+    if scope.mark and explain:
+        result.text = f"# From your {scope.name} memory: query it with --projects {scope.name}\n{result.text}"
+    elif scope.mark:
+        result.text = f"From your {scope.name} memory:\n{result.text}"
     return result
+
+
+def _scope_of(session: Session, name: str, model: str | None, as_of: str | None) -> Scope:
+    """A question about the past may mean a node of the call's own project that is outdated by now."""
+    own = own_scope(session)
+    located = locate(session, name, model)
+    if not located or located.scope == own:
+        return own
+    if as_of and session.read(lambda view: nodes_called(view, name)):
+        return own
+    return located.scope
 
 
 def _meant(view: View, name: str, model: str | None, as_of: AsOf | None) -> Node:

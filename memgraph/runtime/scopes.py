@@ -1,0 +1,111 @@
+"""The three scopes, which reads consult as one.
+
+`team` is the store in use, `local` the per-user store's project for this repository, and `personal` its default
+project. The library and a shared server have no per-user store, so `team` is all that they see.
+"""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeVar
+
+from memgraph.errors import InvalidInput, StoreError
+from memgraph.graph.resolve import find_node
+from memgraph.graph.view import Node, View
+from memgraph.runtime.checkouts import local_home
+from memgraph.runtime.session import Session
+from memgraph.storage.project import Project
+from memgraph.storage.stores import DEFAULT_PROJECT
+
+T = TypeVar("T")
+ScopeName = Literal["team", "local", "personal"]
+SCOPE_NAMES: tuple[ScopeName, ...] = ("team", "local", "personal")
+
+
+class Scope(NamedTuple):
+    name: ScopeName
+    project: Project  # which need not exist yet
+    # What goes before a line about one of its nodes: "(local) ", "(personal) ", or nothing for the call's own project.
+    mark: str = ""
+
+
+class Located(NamedTuple):
+    scope: Scope
+    node: Node
+
+
+def own_scope(session: Session) -> Scope:
+    """That of the call's project. Without a `.memgraph` folder it is `local`, or outside git `personal`."""
+    project = session.project
+    if project.path.parent != session.settings.personal_store:
+        return Scope("team", project)
+    return Scope("personal" if project.name == DEFAULT_PROJECT else "local", project)
+
+
+def find_scope(session: Session, name: ScopeName) -> Scope | None:
+    """None if there can be no such scope here."""
+    own, store = own_scope(session), session.settings.personal_store
+    if name == own.name:
+        return own
+    if name == "team" or not store or session.rights.only_project:
+        return None
+    if name == "personal":
+        return Scope(name, session.open(store / DEFAULT_PROJECT), "(personal) ")
+    home = local_home(session.settings)
+    return Scope(name, session.open(store / home.project), "(local) ") if home else None
+
+
+def require_scope(session: Session, name: ScopeName) -> Scope:
+    if scope := find_scope(session, name):
+        return scope
+    if not session.settings.personal_store or session.rights.only_project:
+        reason = "the library and a shared server see only the store that they were given. Leave scope out."
+    elif name == "team":
+        reason = "no .memgraph folder is in use. `memgraph init` makes one; until then, leave scope out."
+    else:
+        reason = "this folder is in no repository. Use personal."
+    raise InvalidInput(f"There is no {name} scope here: {reason}", code="scope")
+
+
+def private_scope(session: Session) -> Scope:
+    """Where a write goes that is this user's alone. If there is no such place, the call's own project."""
+    own = own_scope(session)
+    if own.name != "team":
+        return own
+    return find_scope(session, "local") or find_scope(session, "personal") or own
+
+
+def scopes_to_read(session: Session) -> list[Scope]:
+    """The call's own project, then the other scopes that exist."""
+    own = own_scope(session)
+    others = (find_scope(session, name) for name in SCOPE_NAMES if name != own.name)
+    return [own, *(scope for scope in others if scope and scope.project.exists)]
+
+
+def read_scopes(session: Session, work: Callable[[View], T]) -> list[tuple[Scope, T]]:
+    """Reads each scope. If a private one cannot be read, the reply says so and the others still answer."""
+    own, *others = scopes_to_read(session)
+    answers = [(own, session.read(work, own.project))]
+    for scope in others:
+        try:
+            answers.append((scope, session.read(work, scope.project)))
+        except StoreError as error:
+            session.say_once(f"Skipped your {scope.name} memory: {error}")
+    return answers
+
+
+def locate(session: Session, reference: str, model: str | None = None) -> Located | None:
+    """The first scope with a current node of that name or id, or else the first with an outdated one."""
+
+    def look(view: View) -> tuple[Node | None, bool]:
+        try:
+            node = find_node(view, reference, model)
+        except InvalidInput as error:
+            if error.code != "unknown_model":  # a model may be one scope's own
+                raise
+            node = None
+        return node, bool(node and view.is_current(node))
+
+    node, is_current = session.read(look)
+    if node and is_current:
+        return Located(own_scope(session), node)
+    found = [(not current, Located(scope, node)) for scope, (node, current) in read_scopes(session, look) if node]
+    return min(found, key=lambda entry: entry[0])[1] if found else None

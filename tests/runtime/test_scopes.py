@@ -1,0 +1,93 @@
+"""The team's, the local and the personal memory are read as one, and kept apart on disk."""
+
+import pytest
+from support import git
+
+from memgraph import InvalidInput, Memory, NotFound
+from memgraph.facades.shared.environment import read_settings
+from memgraph.runtime import runner
+from memgraph.runtime.scopes import SCOPE_NAMES, require_scope, scopes_to_read
+from memgraph.runtime.session import Session
+
+NOTES = {"team": "Kiln firing order", "local": "Kiln zebra shortcut", "personal": "Kiln quokka habit"}
+
+
+def call(folder, tool, **arguments):
+    with Session(read_settings(folder=folder)) as session:
+        return runner.call(session, tool, arguments)
+
+
+def fill(folder):
+    for name, title in NOTES.items():
+        with Session(read_settings(folder=folder)) as session:
+            project = require_scope(session, name).project.path
+        arguments = {"model": "Pattern", "properties": {"name": title, "description": "HEAT is 900"}}
+        with Session(read_settings(folder=folder)._replace(store=project.parent, project=project.name)) as session:
+            runner.call(session, "memory_store_resource", arguments | {"files": ["src/kiln.py"] * (name != "personal")})
+
+
+@pytest.fixture
+def shop(repository):
+    (repository / "src").mkdir()
+    (repository / "src/kiln.py").write_text("HEAT = 900\n")
+    (repository / ".memgraph").mkdir()
+    fill(repository)
+    git(repository, "add", ".")
+    git(repository, "commit", "-q", "-m", "Begin")
+    return repository
+
+
+def test_search_and_recall_consult_all_three_and_mark_the_private_ones(shop):
+    found = call(shop / "src", "memory_search", text="kiln")
+    assert {hit["scope"]: hit["name"] for hit in found["hits"]} == NOTES
+    assert "(local) Kiln zebra" in found.text and "(personal) Kiln quokka" in found.text and "(team)" not in found.text
+    assert [call(shop, "memory_recall", name=title)["scope"] for title in NOTES.values()] == list(NOTES)
+    assert "- (local) Kiln zebra" in call(shop / "src", "memory_recall", file="kiln.py").text
+
+
+def test_a_query_reaches_the_scopes_by_name(shop):
+    sparql = "SELECT ?name { [] a mem:Pattern ; mem:name ?name }"
+    for projects in (["local"], ["team", "personal"], list(SCOPE_NAMES)):
+        rows = call(shop, "memory_query", sparql=sparql, projects=projects)["rows"]
+        assert {row["name"] for row in rows} == {NOTES[name] for name in projects}
+
+
+def test_a_private_note_is_confirmed_and_forgotten_where_it_is(shop):
+    (shop / "src/kiln.py").write_text("HEAT = 950\n")
+    assert [note["scope"] for note in call(shop, "memory_stale")["stale"]] == ["team", "local"]
+    assert call(shop, "memory_confirm", node=NOTES["local"]).text.startswith("(local) Confirmed")
+    assert [note["scope"] for note in call(shop, "memory_stale")["stale"]] == ["team"]
+    assert call(shop, "memory_forget", name=NOTES["personal"], reason="Outgrown")["scope"] == "personal"
+    with pytest.raises(NotFound):
+        call(shop, "memory_recall", name=NOTES["personal"])
+    assert git(shop, "status", "--porcelain").split() == ["M", "src/kiln.py"]
+
+
+def test_worktrees_share_the_local_scope(shop, tmp_path):
+    git(shop, "worktree", "add", "-q", str(tmp_path / "feature"))
+    assert call(tmp_path / "feature/src", "memory_recall", name=NOTES["local"])["scope"] == "local"
+
+
+def test_a_folder_without_git_has_a_local_scope_too(tmp_path):
+    folder = tmp_path / "plain"
+    (folder / ".memgraph").mkdir(parents=True)
+    (folder / "src").mkdir()
+    (folder / "src/kiln.py").write_text("HEAT = 900\n")
+    fill(folder)
+    assert [note["scope"] for note in call(folder / "src", "memory_recall", file="kiln.py")["notes"]] == [
+        "team",
+        "local",
+    ]
+
+
+def test_without_a_store_there_is_no_team(repository):
+    with Session(read_settings(folder=repository)) as session:
+        assert [scope.name for scope in scopes_to_read(session)] == ["local"]
+        with pytest.raises(InvalidInput, match="memgraph init"):
+            require_scope(session, "team")
+
+
+def test_the_library_sees_only_its_store(shop, monkeypatch):
+    monkeypatch.chdir(shop)
+    with Memory(shop / ".memgraph") as memory:
+        assert [hit["name"] for hit in memory.call("memory_search", {"text": "kiln"})["hits"]] == [NOTES["team"]]
