@@ -10,24 +10,26 @@ from memgraph.graph.view import View
 from memgraph.storage import merge
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of, ref, term
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
+
+_CONFLICTED = f"""
+WITH RECURSIVE own(id) AS (
+    SELECT ?1 UNION SELECT graph FROM own CROSS JOIN attributes ON name = '{Sys.HEIR}' AND value = own.id)
+SELECT id FROM graphs LEFT JOIN links USING(id)
+WHERE conflicted AND (?1 IS NULL OR id IN own OR ?1 IN (source, target)) ORDER BY id"""
 
 
 def conflicted(view: View, node_id: str | None = None) -> list[Resource]:
-    """Resources with an unsettled conflict: all, or one node and its links."""
-    return [
-        view.content(graph)
-        for graph in view.catalog.column(
-            "SELECT id FROM graphs LEFT JOIN links USING(id) WHERE conflicted AND (?1 IS NULL OR ?1 IN (id, "
-            "source, target)) ORDER BY id",
-            node_id,
-        )
-    ]
+    """Resources with an unsettled conflict: all, or one node, its links and the passages that it took over from."""
+    return [view.content(graph) for graph in view.catalog.column(_CONFLICTED, node_id)]
 
 
 def explain(view: View, resource: Resource) -> list[str]:
     link = view.link(resource.id)
     about = f"{view.in_words(link)}: " if link else ""
+    if resource.has(Sys.HEIR) and resource.flag("invalidated"):
+        about = f"the passage {resource.text('name')!r}, whose own text is {clip(resource.text('content'), 300)!r}: "
     remedy = f"memory_settle_conflict {view.short(resource.id)}"
     return [f"{about}{_explain(view, entry)} (settle with {remedy})" for entry in merge.conflicts_of(resource)]
 
@@ -45,6 +47,10 @@ def _explain(view: View, entry: dict[str, Any]) -> str:
         return "one branch removed it while another changed it; it is kept"
     if entry["property"] == merge.FORGOTTEN:
         return "one branch forgot it while another changed it; it stays forgotten"
+    if entry["property"] == Sys.SPLIT_INTO:
+        return "two branches split it differently, and the pieces of both are kept; forget those that repeat"
+    if entry["property"] == Sys.HEIR:
+        return "two branches merged, split or forgot it differently, so its text may stand twice or against a wish"
     if entry["property"] == merge.RIVAL_LINK:
         winner = view.link(id_of(entry["kept"][0]))
         return f"set on another branch, and outranked by {view.in_words(winner) if winner else 'a rival link'}"

@@ -31,6 +31,8 @@ _BOOKKEEPING = frozenset(
         Sys.SCHEDULED,
         Sys.FORMER_NAME,
         Sys.TWIN_ORIGIN,
+        Sys.HEIR,
+        Sys.SPLIT_INTO,
     }
 )
 
@@ -67,7 +69,7 @@ def show_term(value: str) -> str:
 
 def is_structural(resource: Resource) -> bool:
     """A mirror link, a receipt or a file: bookkeeping, which nobody wrote on purpose."""
-    return resource.has(Sys.MIRROR) or resource.has(Sys.DECLARED_BY) or resource.type == Sys.FILE_CLASS
+    return any(map(resource.has, (Sys.MIRROR, Sys.DECLARED_BY, Sys.EXTENDS))) or resource.type == Sys.FILE_CLASS
 
 
 def describe(view: View, graph: str) -> str:

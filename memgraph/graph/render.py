@@ -18,9 +18,11 @@ SELECT EXISTS(SELECT 1 FROM graphs WHERE conflicted),
     EXISTS(SELECT 1 FROM link_rows WHERE source = ?1 AND relation = 'supersedes')
     OR EXISTS(SELECT 1 FROM link_rows WHERE target = ?1 AND relation = 'supersedes'),
     EXISTS(SELECT 1 FROM attributes WHERE name = '{ANCHORED}' AND value = ?1)"""
-_IN_MERGE_CONFLICT = (
-    "SELECT 1 FROM graphs LEFT JOIN link_rows USING(id) WHERE conflicted AND ?1 IN (graphs.id, source) LIMIT 1"
-)
+# Also through the passages that it took over from.
+_IN_MERGE_CONFLICT = f"""
+WITH RECURSIVE own(id) AS (
+    SELECT ?1 UNION SELECT graph FROM own CROSS JOIN attributes ON name = '{Sys.HEIR}' AND value = own.id)
+SELECT 1 FROM graphs LEFT JOIN link_rows USING(id) WHERE conflicted AND (graphs.id IN own OR source = ?1) LIMIT 1"""
 
 
 class Standing(NamedTuple):

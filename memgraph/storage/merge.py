@@ -161,7 +161,7 @@ class _Replay:
         if not self._exists(content, orphans):
             return None
         self._note_forgetting(content)
-        self._note_twins(content)
+        self._note_twins(content, orphans)
         _mend_direct_triple(content)
         if self._conflicts:
             content[CONFLICT] = content.get(CONFLICT, NOTHING) | self._conflicts
@@ -201,6 +201,8 @@ class _Replay:
         """Across a missing version, a write overrides the very value that it says it replaced."""
         if self._saw(later, earlier):
             return True
+        if not any(earlier.values(unit)):  # one absence cannot be told from another
+            return False
         return self._may_have_seen(later, earlier) and all(
             later.change[name].lost == fingerprints(old - new) if name in later.change else old == new
             for name, old, new in zip(unit, earlier.values(unit), later.values(unit), strict=True)
@@ -312,9 +314,9 @@ class _Replay:
             if all(step.values(unit) != forgetter.values(unit) for forgetter in forgetters):
                 self._conflicts.add(conflict(FORGOTTEN, [encode(True)], []))
 
-    def _note_twins(self, content: Content) -> None:
+    def _note_twins(self, content: Content, orphans: list[_Step]) -> None:
         """So that erasing either twin reaches the versions that hold what both said."""
-        twins = [step for step in self._beginnings if not self._was_wiped(step)]
+        twins = [step for step in (*self._beginnings, *orphans) if not self._was_wiped(step)]
         if len(twins) > 1 and any(step.stated for step in twins):
             others = {origin for step in twins for origin in origins_of(step.content or {})} - origins_of(content)
             if others := others - {""}:

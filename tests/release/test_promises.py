@@ -1,14 +1,24 @@
-"""What was released keeps working. Neither fixture is ever regenerated to make a test pass."""
+"""What was released keeps working. No fixture is ever regenerated to make a test pass."""
 
+import io
+import json
+import os
 import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
+import pytest
+from release.make_store import SECRET, make_store
 from release.surface import recorded, surface
-from support import cli, store_resource
+from support import ROOT, cli, commit_files, store_resource
 
 from memgraph import Memory
+from memgraph.features.maintenance.doctor import diagnose
 
-FROZEN = Path(__file__).with_name("format-1")
+FROZEN = sorted(Path(__file__).parent.glob("format-*"))
+FIRST_RELEASE = "13cf58d"
 
 
 def test_nothing_public_has_gone():
@@ -19,12 +29,78 @@ def test_everything_public_is_recorded():
     assert sorted(surface() - recorded()) == [], "run: python tests/release/surface.py"
 
 
-def test_a_format_1_store_opens_whole_and_takes_writes(tmp_path):
-    store = shutil.copytree(FROZEN / "store", tmp_path / "store")
+def files_of(store):
+    return {path: path.read_bytes() for path in commit_files(store)}
+
+
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda folder: folder.name)
+def test_a_store_of_each_format_opens_whole_and_takes_writes(tmp_path, frozen):
+    store = shutil.copytree(frozen / "store", tmp_path / "store")
+    before = files_of(store)
     done = cli("export", store=store, env={"TOOL_MODE": "synthetic_reader"})
     assert done.stderr == ""
-    assert done.stdout.split("\n") == (FROZEN / "export.nq").read_bytes().decode().replace("\r\n", "\n").split("\n")
+    assert done.stdout.split("\n") == (frozen / "export.nq").read_bytes().decode().replace("\r\n", "\n").split("\n")
     with Memory(store) as memory:
-        ada = memory.recall("Ada")
-        assert ada.conflicts
-        assert store_resource(memory, "Person", "Ada", desk="7").id == ada.id
+        disputed = memory.recall("Ada" if frozen.name == "format-1" else "Cy")
+        assert disputed.conflicts
+        assert store_resource(memory, "Person", disputed.name, desk="7").id == disputed.id
+        assert diagnose(memory._session, repair=True)["repairs"] == []
+    assert before.items() <= files_of(store).items()
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    """Runs a script with the release that wrote format 1.0, taken from git's history."""
+    archived = ["git", "archive", "--format=zip", FIRST_RELEASE, "memgraph", "ontology", "skills", "pyproject.toml"]
+    archive = subprocess.run(archived, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this checkout lacks the commit {FIRST_RELEASE}")
+    folder = tmp_path / "release"
+    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
+
+    def run(script, *arguments):
+        command = [sys.executable, "-c", script, *map(str, arguments)]
+        done = subprocess.run(command, env={**os.environ, "PYTHONPATH": str(folder)}, cwd=folder, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return json.loads(done.stdout)
+
+    return run
+
+
+READ_AND_WRITE = """
+import json, sys
+from memgraph import Memory
+from memgraph.storage.commit import FORMAT
+
+with Memory(sys.argv[1]) as memory:
+    memory.call("memory_store_resource", {"model": "Person", "properties": {"name": "Ada", "desk": "9"}})
+    print(json.dumps({
+        "format": FORMAT,
+        "nodes": {row.id: row.name for row in memory.query("SELECT ?id ?name { ?id mem:name ?name }")},
+        "Ada": memory.recall("Ada").properties,
+        "Cy": memory.recall("Cy").conflicts,
+        "Postgres": memory.recall("Postgres").properties,
+        "parser": memory.call("state_why", {"node": "parser"}).status,
+        "book": memory.call("doc_flatten", {"rootId": "Pilot book"}).content,
+        "notices": memory.recall("Ada").notices,
+    }))
+"""
+
+
+def test_the_first_release_reads_and_writes_a_store_of_today(store, first_release):
+    make_store(store)
+    seen = first_release(READ_AND_WRITE, store)
+    with Memory(store) as memory:
+        assert seen == {
+            "format": "1.0",
+            "nodes": {row.id: row.name for row in memory.query("SELECT ?id ?name { ?id mem:name ?name }")},
+            "Ada": memory.recall("Ada").properties,
+            "Cy": memory.recall("Cy").conflicts,
+            "Postgres": {"description": "Holds the orders"},
+            "parser": "broken",
+            "book": memory.call("doc_flatten", {"rootId": "Pilot book"}).content,
+            "notices": [],
+        }
+        assert seen["Ada"]["desk"] == "9"
+        assert memory.recall("Bo").properties == {"team": "core", "desk": "7"}
+    assert not any(SECRET.encode() in data for data in files_of(store).values())

@@ -3,6 +3,7 @@ import random
 import shutil
 
 import pytest
+from branching import Repository
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_work import exported, index_contents, random_write, rebuilt
@@ -12,32 +13,6 @@ from memgraph import Memory, NotFound
 from memgraph.storage.index import bulk, index, indexer, inserting, triples
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
-
-
-class Repository:
-    """A git repository with a Memory that stays open, as a running server's would."""
-
-    def __init__(self, folder):
-        self.folder, self.store = folder, folder / ".memgraph"
-        self.memory = Memory(self.store)
-
-    def git(self, *arguments):
-        return git(self.folder, *arguments)
-
-    def commit(self):
-        self.git("add", "-A")
-        self.git("commit", "-qm", "Work", "--allow-empty")
-
-    def diverge(self, ours, theirs):
-        self.commit()
-        self.git("checkout", "-qb", "side")
-        theirs(self.memory)
-        self.commit()
-        self.git("checkout", "-q", "main")
-        ours(self.memory)
-        self.commit()
-        self.git("merge", "-q", "--no-edit", "side")
-        return self.memory
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Everything about one node: what it says, where it came from, and how it has changed."""
 
+from itertools import islice
+
 from memgraph.features.browsing import documents, queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, heading, mention, phrase, sentence
 from memgraph.features.state.model import SEALED, WorkRecord
@@ -142,14 +144,14 @@ def _link(view: View, link: Link) -> Data:
 def revisions(view: View, reference: str, offset: int = 0) -> Data:
     """Newest first."""
     node = resolve(view, reference, forgotten=True)
-    lineage = list(reversed(view.versions.lineage(node.id).items()))
+    total = view.versions.count(node.id)
     return {
         "revisions": [
             {"version": version.counter, "commit": heading(view, commit)} | timeline.change(view, node.id, commit)
-            for commit, version in lineage[offset : offset + _REVISIONS_PER_PAGE]
+            for commit, version in islice(view.versions.newest_first(node.id), offset, offset + _REVISIONS_PER_PAGE)
         ],
-        "total": len(lineage),
-        "more": len(lineage) > offset + _REVISIONS_PER_PAGE,
+        "total": total,
+        "more": total > offset + _REVISIONS_PER_PAGE,
     }
 
 

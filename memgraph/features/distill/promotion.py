@@ -21,6 +21,7 @@ from memgraph.graph.view import Node
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
+from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold, fold_key
 from memgraph.text.wording import clip
@@ -53,6 +54,11 @@ class _Subject(NamedTuple):
     def statement(self, *parts: object) -> str:
         return derived_id(self.model, fold(self.entry.name), *parts)[:12]
 
+    @property
+    def whole(self) -> str:
+        """Stands for all its statements, once every one is applied."""
+        return self.statement("whole", *(f"{field.key}: {field.value}" for field in self.entry.fields))
+
 
 class _SetAside(Exception):
     pass
@@ -71,23 +77,37 @@ class Promotion:
         self._applied: dict[str, set[str]] = {}
 
     def stage(self, files: Mapping[str, list[Entry]]) -> None:
-        receipts = {file: self._receipt(file) for file in files}
-        self._applied = {file: {*receipt.texts(_APPLIED)} for file, receipt in receipts.items()}
+        self._applied = {file: self._applied_before(file) for file in files}
+        known = {file: set(applied) for file, applied in self._applied.items()}
         subjects = [subject for file, entries in files.items() for subject in self._subjects(file, entries)]
+        subjects = [subject for subject in subjects if subject.whole not in known[subject.file]]
         # Nodes first, so that a link may name one that comes later.
         for subject, node in [(subject, self._try_node(subject)) for subject in subjects]:
+            earlier_residue = len(self.residue)
             for field in subject.entry.fields if node else ():
                 for relation, model, name in self._targets(field):
                     for single in self._listed(model, name):
                         self._try_link(subject, field, str(node), relation, model, single)
-        for file, receipt in receipts.items():
-            if self._applied[file]:
-                receipt.set_all(_APPLIED, self._applied[file])
-                self.tx.put(receipt)
+            if node and len(self.residue) == earlier_residue and self._applied[subject.file] != known[subject.file]:
+                self._applied[subject.file].add(subject.whole)
+        for file in files:
+            if added := self._applied[file] - known[file]:
+                self._stage_receipt(file, added)
 
-    def _receipt(self, file: str) -> Resource:
-        receipt_id = derived_id("context file", file)
-        return self.tx.get(receipt_id) or Resource(receipt_id, Sys.CONTEXT_FILE_CLASS)
+    def _applied_before(self, file: str) -> set[str]:
+        first = derived_id("context file", file)
+        receipts = self.tx.get_all([first, *self.tx.having(Sys.EXTENDS, first)])
+        return {statement for receipt in receipts for statement in receipt.texts(_APPLIED)}
+
+    def _stage_receipt(self, file: str, statements: set[str]) -> None:
+        """Each run has a receipt of its own, so that none is written again."""
+        first = derived_id("context file", file)
+        receipt = Resource(first, Sys.CONTEXT_FILE_CLASS)
+        if self.tx.get(first):
+            receipt = Resource(derived_id(first, *sorted(statements)), Sys.CONTEXT_FILE_CLASS)
+            receipt.set(Sys.EXTENDS, ref(first))
+        receipt.set_all(_APPLIED, statements)
+        self.tx.put(receipt)
 
     def _set_aside(self, file: str, line: int, text: str, reason: str) -> None:
         self.residue.append(Residue(file, line, clip(text, 200), reason))

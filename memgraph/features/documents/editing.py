@@ -9,7 +9,7 @@ from memgraph.graph.nodes import new_node
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Link, Node
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import term
+from memgraph.storage.terms import ref, term
 from memgraph.storage.vocabulary import Sys
 
 # On a passage that was cut from the one before it: "line" or "character", for where the cut is.
@@ -43,11 +43,18 @@ def take_text(tx: Transaction, passage: Resource, content: str, origins: Iterabl
     pin_references(tx, passage)
 
 
-def cut_from(tx: Transaction, whole: Resource, title: str, content: str) -> Resource:
+def cut_from(tx: Transaction, whole: Resource, title: str, content: str, piece_id: str | None = None) -> Resource:
     """A new passage, not staged yet, for part of another's text."""
-    piece = make_document(new_node(tx, tree.DOCUMENT, title), "", level=whole.text("level"))
+    piece = make_document(new_node(tx, tree.DOCUMENT, title, piece_id), "", level=whole.text("level"))
     take_text(tx, piece, content, [whole])
     return piece
+
+
+def name_heir(tx: Transaction, passage_id: str, heir_id: str) -> None:
+    """Says where a passage that leaves the tree went, for a branch that is still adding to it or revising it."""
+    passage = tx.content(passage_id)
+    passage.set(Sys.HEIR, ref(heir_id))
+    tx.put(passage)
 
 
 def numbered(title: str, suffix: str) -> str:

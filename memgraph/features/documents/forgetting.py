@@ -2,19 +2,26 @@
 
 from itertools import takewhile
 
+from memgraph.features.documents.editing import name_heir
 from memgraph.graph import nodes
 from memgraph.graph.documents import tree
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.session import Session
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import count
 
 
 def review(tx: Transaction, session: Session) -> list[Remark]:
     remarks = []
     for node in _just_forgotten(tx):
-        if passages := _forget_contents(tx, node):
+        parent = tree.parent_of(tx, tree.slot_of(tx, node).id)
+        is_replaced = tx.content(node.id).has(Sys.HEIR) or len(tree.predecessors(tx, node)) > 1
+        passages = _forget_contents(tx, node)
+        if parent and not is_replaced and tree.current(tx, node) == node:
+            name_heir(tx, node.id, parent.id)
+        if passages:
             message = f"Also forgot {count(passages, 'passage')} of {tx.mention(node)}. graph_revert undoes it all."
             remarks.append(Remark("passages_forgotten", message, node=node.id))
     return remarks
@@ -37,6 +44,7 @@ def _forget_contents(tx: Transaction, top: Node) -> int:
         passage = tx.node(pending.pop().id)
         if not passage or passage.forgotten or _stands_alone(tx, passage):
             continue
+        name_heir(tx, passage.id, top.id)
         nodes.forget(tx, passage, f"Forgotten with {tx.short(top.id)}")
         forgotten += 1
         pending += _contents(tx, passage)
@@ -50,6 +58,7 @@ def _contents(view: View, forgotten: Node) -> list[Node]:
         return []
     earlier = takewhile(lambda node: node.forgotten, tree.predecessors(view, forgotten)[1:])
     slots = [slot for holder in (forgotten, *earlier) for slot in tree.slots(view, holder.id)]
+    slots += tree.stranded(view, forgotten.id)
     return [tree.current(view, slot) if slot.forgotten else slot for slot in slots]
 
 

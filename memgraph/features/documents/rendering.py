@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from memgraph.errors import InvalidInput
 from memgraph.features.documents.editing import CONTINUES
 from memgraph.features.documents.sources import read_once
+from memgraph.graph import conflicts
 from memgraph.graph.documents import tree
 from memgraph.graph.documents.soft_references import resolved_text
 from memgraph.graph.view import Node, View
@@ -74,6 +75,20 @@ def render(view: View, top: Node) -> str:
         return text
     gap = "\n" if preamble and not preamble.endswith("\n") else ""
     return f"{preamble}{gap}{_COMMENTS[kind].format(_NOTICE)}\n{text[len(preamble) :]}"
+
+
+def unsettled(view: View, documents: list[Node]) -> list[str]:
+    """The text holds one side of a merge conflict, and would not show that there is another."""
+    wanted, lines = {document.id for document in documents}, []
+    for disputed in conflicts.conflicted(view):
+        node = view.node(disputed.id)
+        if node and node.forgotten:
+            node = tree.heir_of(view, node.id)
+        if not node or node.model != tree.DOCUMENT or not view.is_current(node):
+            continue
+        if wanted.intersection(above.id for above in tree.path_to(view, node)):
+            lines += [f"Merge conflict in {view.mention(node)}: {line}" for line in conflicts.explain(view, disputed)]
+    return lines
 
 
 def _joined(view: View, parts: Iterable[tree.Part]) -> Iterator[tuple[tree.Part, str]]:

@@ -14,12 +14,12 @@ from memgraph.storage.vocabulary import Sys
 
 # Marks a link that only repeats a property of its source, and so changes only with it.
 MIRROR = Sys.MIRROR
-_MIRRORED = {Sys.FOLLOWS: "followsFrom", Sys.CITES: "cites", Sys.UNDER: "partOf", Sys.OF_CLAIM: "appliesTo"}
+MIRRORED = {Sys.FOLLOWS: "followsFrom", Sys.CITES: "cites", Sys.UNDER: "partOf", Sys.OF_CLAIM: "appliesTo"}
 
 
 def wanted_links(node: Resource) -> list[tuple[str, str]]:
     """Relation and target."""
-    return [(relation, target) for name, relation in _MIRRORED.items() for target in node.texts(name)]
+    return [(relation, target) for name, relation in MIRRORED.items() for target in node.texts(name)]
 
 
 def mirror_link(link_id: str, source: Resource, relation: str, target: str) -> Resource:

@@ -5,15 +5,19 @@ from typing import NamedTuple
 
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import Parents, beyond
-from memgraph.features.state.model import Impact, WorkRecord
+from memgraph.features.state.model import RECORD, Impact, WorkRecord
 from memgraph.features.state.queries import parents_by_record
 from memgraph.graph.view import View
 from memgraph.storage.merge import CONFLICT
+from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.dates import timestamp
 
 PROSE = "only prose says what changes"
 DISPUTED = "records disagree about the status"
 NO_CLAIM = "its claim does not exist"
+OUTDATED = "it is dated before the evidence for the present status"
+NEED_A_STATUS = (DISPUTED, OUTDATED)
 IN_CONFLICT = "its claim has a merge conflict"
 
 
@@ -77,18 +81,48 @@ def _judge(view: View, claim_id: str, group: list[Waiting]) -> list[Waiting]:
     if not (claim or maker):
         return [entry._replace(obstacle=NO_CLAIM) for entry in group]
     status = claim.text("status") if claim else (maker and maker.impact.status) or "open"
-    disputed = False
+    disputed, outdated = False, _outdated(view, claim, group)
     for entry in group:
         impact = entry.impact
-        if entry is not maker and impact.status not in ("", status):
+        if entry is not maker and entry.receipt_id not in outdated and impact.status not in ("", status):
             # Its author saw another status, so did not know of the change that came in between.
             disputed |= impact.was != status if impact.was else bool(impact.new)
             status = impact.status
 
-    def obstacle(impact: Impact) -> str:
+    def obstacle(entry: Waiting) -> str:
+        impact = entry.impact
+        if entry.receipt_id in outdated and impact.status != status:
+            return OUTDATED
         if impact.status and disputed:
             return DISPUTED
         changes_status = impact.status and impact.status != impact.was
         return PROSE if impact.delta and not (changes_status or impact.dead_end or impact.new) else ""
 
-    return [entry if entry is maker else entry._replace(obstacle=obstacle(entry.impact)) for entry in group]
+    return [entry if entry is maker else entry._replace(obstacle=obstacle(entry)) for entry in group]
+
+
+def _outdated(view: View, claim: Resource | None, group: list[Waiting]) -> set[str]:
+    """The receipts of impacts that give a status as of a past date, before other evidence.
+
+    Only a date that its author chose counts: clocks alone say nothing about who knew what.
+    """
+    stating = [
+        (entry, timestamp(entry.record.created)) for entry in group if entry.impact.status and entry.record.created
+    ]
+    backdated = [(entry, date) for entry, date in stating if _is_backdated(view, entry.record)]
+    if not backdated:
+        return set()
+    cited = map(view.node, claim.texts(Sys.CITES)) if claim else ()
+    settled = max((node.created for node in cited if node and node.model == RECORD), default="")
+    # Those before it in the group are folded first, and it would undo them.
+    return {
+        entry.receipt_id
+        for position, (entry, date) in enumerate(stating)
+        if (entry, date) in backdated and date < max([settled, *(earlier for _, earlier in stating[:position])])
+    }
+
+
+def _is_backdated(view: View, record: WorkRecord) -> bool:
+    commit = view.get(view.content(record.id).text("prov:wasGeneratedBy"))
+    written = commit.time("time") if commit else None
+    return bool(written and record.created and record.created < written)

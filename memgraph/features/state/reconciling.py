@@ -8,6 +8,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import tips_of
+from memgraph.features.state.citations import set_aside_earlier
 from memgraph.features.state.companions import declared_dead_end, receipt
 from memgraph.features.state.model import (
     DEAD_END,
@@ -22,7 +23,7 @@ from memgraph.features.state.model import (
     view_id,
 )
 from memgraph.features.state.notation import split_line, title_of, write_delta
-from memgraph.features.state.pending import DISPUTED, Waiting, backlog_of, with_obstacles, without_number
+from memgraph.features.state.pending import NEED_A_STATUS, Waiting, backlog_of, with_obstacles, without_number
 from memgraph.features.state.recording import evidence_ids, new_name
 from memgraph.features.state.rules import cited_node
 from memgraph.features.state.writing import RECONCILES, approve, stage
@@ -224,10 +225,10 @@ class _Pass:
         if status and not text:
             claim = self._retold(claim, status, [e for e in taken if e.impact.status in ("", status)], [*cites])
         for entry in taken:
-            if not (status if entry.obstacle == DISPUTED else text or status):
+            if not (status if entry.obstacle in NEED_A_STATUS else text or status):
                 raise Refused(
                     f"RED I5: citing {entry.handle(tx)} does not fold it, as {entry.obstacle}. Give {claim.title!r} a "
-                    f"{'status' if entry.obstacle == DISPUTED else 'text'}, or dismiss the impact with a reason.",
+                    f"{'status' if entry.obstacle in NEED_A_STATUS else 'text'}, or dismiss the impact with a reason.",
                     code="gate",
                 )
             claim = self._absorb(claim._replace(status=entry.impact.status or claim.status), entry)
@@ -304,10 +305,13 @@ class _Pass:
             stored = queries.claim_of(tx, claim.id)
             # Evidence that was erased, or reverted in git, can never be cited again.
             present = {cited: why for cited, why in claim.citations.items() if tx.node(cited)}
-            node = claim._replace(citations=present).resource()
+            held, earlier = set_aside_earlier(tx, claim._replace(citations=present))
+            if earlier:
+                approve(tx, earlier)
+            node = held.resource()
             if stored and fold(stored.title) != fold(claim.title):
                 node.set_all(Sys.FORMER_NAME, [*tx.content(claim.id).texts(Sys.FORMER_NAME), stored.title])
-            stage(tx, node, stored.resource() if stored else None)
+            stage(tx, node, stored.resource() if stored else None, still_cited=present)
             staged.append((claim.id, claim.parent or view_id(self.view_name)))
         for claim_id, parent in staged:  # a parent may have been made after its child
             if tx.node(parent) and not tx.links(source=claim_id, relation="partOf", target=parent):

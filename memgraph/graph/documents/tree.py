@@ -47,7 +47,41 @@ def neighbours(view: View, node_id: str, relation: str, *, outgoing: bool) -> li
 
 
 def parent_of(view: View, node_id: str) -> Node | None:
-    return next((node for node in neighbours(view, node_id, "contains", outgoing=False) if not node.forgotten), None)
+    containers = queries.linked(view, node_id, "contains", outgoing=False)
+    if parent := next(filter(_is_passage, containers), None):
+        return parent
+    return next(filter(None, (heir_of(view, gone) for gone in (*(node.id for node in containers), node_id))), None)
+
+
+def _is_passage(node: Node) -> bool:
+    return node.model == DOCUMENT and not node.forgotten
+
+
+def heir_of(view: View, node_id: str) -> Node | None:
+    """The remembered passage that took over from one that was merged, split, converted or forgotten."""
+    seen = {node_id}
+    while (resource := view.get(node_id)) and (heir := view.node(resource.text(Sys.HEIR))) and heir.id not in seen:
+        if _is_passage(heir):
+            return heir
+        node_id = heir.id
+        seen.add(node_id)
+    return None
+
+
+def stranded(view: View, heir_id: str) -> list[Node]:
+    """What another branch put under passages that this one took over from, and those that were brought back."""
+    found, seen, pending = [], {heir_id}, [heir_id]
+    while pending:
+        for gone in filter(None, map(view.node, sorted({*view.having(Sys.HEIR, pending.pop())} - seen))):
+            seen.add(gone.id)
+            if _is_passage(gone):
+                found.append(gone)
+            else:
+                found += slots(view, gone.id)
+                pending.append(gone.id)
+    return [
+        node for node in found if not any(map(_is_passage, queries.linked(view, node.id, "contains", outgoing=False)))
+    ]
 
 
 def path_to(view: View, node: Node) -> list[Node]:
@@ -121,6 +155,7 @@ def slot_of(view: View, node: Node) -> Node:
 def children(view: View, parent: Node) -> list[Node]:
     """In order. A superseded passage's successor takes over its place and its children."""
     held = inherited_slots(view, parent) + slots(view, parent.id)
+    held += [node for heir in predecessors(view, parent) for node in stranded(view, heir.id)]
     return [node for node in dict.fromkeys(current(view, slot) for slot in held) if not node.forgotten]
 
 

@@ -1,5 +1,6 @@
 """Reads earlier versions of graphs from the commit files that the catalog points to."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
 _CACHED_COMMITS = 16
+_FIRST_SLICE = 100
 RESERVED_MESSAGE = "[reserved]"
 _PLACE = "commit_id, counter, replaces, missed, erased"
 
@@ -71,9 +73,17 @@ class VersionReader:
             "JOIN commits ON id = commit_id WHERE graph = ? AND time <= ? ORDER BY counter, time, id", graph, until
         )
 
-    def newest(self, graph: str, most: int, skip: int = 0) -> dict[str, Lineage]:
-        """A page of the graph's versions, newest first."""
-        return self._places("WHERE graph = ? ORDER BY counter DESC, commit_id DESC LIMIT ? OFFSET ?", graph, most, skip)
+    def newest_first(self, graph: str) -> Iterator[tuple[str, Lineage]]:
+        """Read in growing slices, as most callers want only the first few."""
+        clauses = "WHERE graph = ? ORDER BY counter DESC, commit_id DESC LIMIT ? OFFSET ?"
+        size, taken = _FIRST_SLICE, 0
+        while True:
+            found = self._places(clauses, graph, size, taken)
+            yield from found.items()
+            if len(found) < size:
+                return
+            taken += size
+            size *= 4
 
     def count(self, graph: str) -> int:
         return int(self._catalog.scalar("SELECT count(*) FROM versions WHERE graph = ?", graph))

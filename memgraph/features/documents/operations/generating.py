@@ -1,10 +1,10 @@
 """Operations that write documents to files."""
 
 from memgraph.errors import Refused
+from memgraph.features.documents import rendering
 from memgraph.features.documents.modes import MAKING
 from memgraph.features.documents.output_files import Output, OutputFolder, explain, plan
 from memgraph.features.documents.sources import Source
-from memgraph.graph import conflicts
 from memgraph.graph.documents import queries, tree
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
@@ -55,20 +55,8 @@ def _generate(view: View, session: Session, documents: list[Node]) -> Result:
         lines = [explain(file) if file.problem else f"Wrote {file.path} ({_size(file.output)})." for file in written]
         if any(file.problem for file in written):
             raise Refused("\n".join(sorted(lines, key=lambda line: line.startswith("Wrote"))), code="not_generated")
-    lines += _unsettled(view, documents)
+    lines += rendering.unsettled(view, documents)
     return Result("\n".join(lines) or "No documents yet. doc_create with isDocRoot starts one.", files=files)
-
-
-def _unsettled(view: View, documents: list[Node]) -> list[str]:
-    """A file holds one side of a merge conflict, and would not show that there is another."""
-    wanted = {document.id for document in documents}
-    return [
-        f"Merge conflict in {view.mention(node)}: {line}"
-        for passage in conflicts.conflicted(view)
-        if (node := view.node(passage.id)) and node.model == tree.DOCUMENT and view.is_current(node)
-        if wanted & {node.id, tree.root_of(view, node).id}
-        for line in conflicts.explain(view, passage)
-    ]
 
 
 def _size(output: Output) -> str:

@@ -42,7 +42,7 @@ def doc_read(view: View, *, nodeId: str, showRevisions: bool = False) -> Result:
         passages.append(_record(part.node, depth=part.depth, content=text))
         lines = [f"{'#' * min(part.depth + 1, 6)} {view.label(part.node)}", text]
         resolved = resolved or text != part.text
-        lines += [f"Merge conflict: {line}" for line in conflicts.explain(view, part.resource)]
+        lines += [f"Merge conflict: {line}" for line in _disputes(view, part.node)]
         if showRevisions:
             passages[-1]["revisions"] = earlier = _earlier_texts(view, part.node)
             lines += [f"--- until {r.time}, changed by {r.agent}: {r.why}\n{r.content}" for r in earlier]
@@ -52,6 +52,10 @@ def doc_read(view: View, *, nodeId: str, showRevisions: bool = False) -> Result:
     if resolved:
         blocks.append("(Some names are {{soft references}}. To keep them, revise from node_get_metadata's content.)")
     return Result("\n\n".join(blocks), id=passages[0].id, passages=passages)
+
+
+def _disputes(view: View, node: Node) -> list[str]:
+    return [line for disputed in conflicts.conflicted(view, node.id) for line in conflicts.explain(view, disputed)]
 
 
 def _earlier_texts(view: View, node: Node) -> list[Record]:
@@ -209,4 +213,6 @@ def doc_flatten(view: View, *, rootId: str) -> Result:
     """
     top = tree.resolve_document(view, rootId)
     text = rendering.render(view, top)
-    return Result(text, id=top.id, content=text)
+    result = Result(text, id=top.id, content=text)
+    result.notices += rendering.unsettled(view, [top])
+    return result

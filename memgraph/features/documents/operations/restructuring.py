@@ -19,7 +19,7 @@ from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.staging import stage_node
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import term
+from memgraph.storage.terms import ref, term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
 
@@ -66,7 +66,9 @@ def doc_split(
     starts = sorted(titles)
     pieces = []
     for start, end in pairwise([*starts, len(lines)]):
-        piece = editing.cut_from(tx, whole, titles[start], "".join(lines[start:end]))
+        text = "".join(lines[start:end])
+        # Two branches that make the same cut make the same pieces.
+        piece = editing.cut_from(tx, whole, titles[start], text, tx.unused_id("piece", node.id, str(start), text))
         if asFiles:
             piece.set(tree.ROOT, True)
             piece.set("fileType", rendering.file_type_of(tx, node))
@@ -79,6 +81,7 @@ def doc_split(
             piece.set("name", editing.numbered(f"{titles[start]}: {node.name}", "").rstrip())
         tx.put(piece)
         pieces.append(piece.id)
+    whole.set(Sys.SPLIT_INTO, pieces)  # different cuts on two branches are then a conflict
     if keepParent:
         whole.set("content", "".join(lines[: starts[0]]))
         tx.put(whole, {"why": f"Split into {count(len(pieces), 'passage')}"})
@@ -90,6 +93,8 @@ def doc_split(
             editing.copy_links(tx, node.id, piece_id)
         editing.move_children(tx, node.id, pieces[-1])
         editing.detach(tx, slot.id)
+        tx.put(whole)
+        editing.name_heir(tx, node.id, pieces[-1])
         nodes.forget(tx, node, f"Split into {first_few([tx.short(piece) for piece in pieces], 8)}")
     made = [tx.mention(made) for made in map(tx.node, pieces) if made]
     return Result(f"Split {tx.mention(node)} into {first_few(made, 40, '; ')}.", id=node.id, ids=pieces)
@@ -159,6 +164,7 @@ def doc_merge(
         editing.copy_links(tx, other.id, first.id)
         editing.detach(tx, tree.slot_of(tx, other).id)
         editing.move_children(tx, other.id, first.id)
+        editing.name_heir(tx, other.id, first.id)
         nodes.forget(tx, other, f"Merged into {tx.short(first.id)}")
     names = first_few([other.name for other in others], 8, "; ")
     return stage_node(tx, joined, f"Merged {names} into", notes={"why": f"Merged with {names}"})
@@ -197,6 +203,7 @@ def doc_to_concept(
         editing.move_children(tx, node.id, parent.id, slot.id)
         editing.detach(tx, slot.id)
         open_link(tx, parent.id, "expresses", node.id)
+        concept.set(Sys.HEIR, ref(parent.id))
     elif tree.children(tx, node):
         raise InvalidInput(f"{tx.mention(node)} has passages under it, which would be lost. Pass moveContent=false.")
     concept.set("understanding", resolved_text(tx, concept))

@@ -13,6 +13,7 @@ from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL, GENERAL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.session import Session
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import parse_period, timestamp
 from memgraph.text.wording import clip, count, first_few, minute
@@ -141,35 +142,40 @@ def _change(view: View, graph: str, commit_id: str, most: int) -> tuple[list[str
     }
 
 
-def _revisions(view: View, graphs: list[str]) -> Result:
+def _revisions(view: View, session: Session, graphs: list[str]) -> Result:
+    """Stops once the page that was asked for is full."""
     lines, revisions = [describe(view, graphs[-1])], []
-    for graph in reversed(graphs):
-        for commit_id, version in reversed(view.versions.lineage(graph).items()):
-            heading, data = _heading(view, commit_id)
-            changes, details = _change(view, graph, commit_id, 20_000)
-            lines += [
-                (
-                    f"v{version.counter} "
-                    f"{f'({view.in_words(link)}) ' if len(graphs) > 1 and (link := view.link(graph)) else ''}{heading}"
-                ),
-                *changes,
-            ]
-            revisions.append({"version": version.counter, "commit": data.pop("id")} | data | details)
-    return Result("\n".join(lines), id=graphs[-1], revisions=revisions)
+    chars, is_whole = len(lines[0]), True
+    newest_first = ((graph, *place) for graph in reversed(graphs) for place in view.versions.newest_first(graph))
+    for graph, commit_id, version in newest_first:
+        if session.output.is_past_its_page(chars, len(lines), session.limits):
+            is_whole = False
+            break
+        heading, data = _heading(view, commit_id)
+        changes, details = _change(view, graph, commit_id, 20_000)
+        link = view.link(graph) if len(graphs) > 1 else None
+        which = f"({view.in_words(link)}) " if link else ""
+        said = [f"v{version.counter} {which}{heading}", *changes]
+        lines += said
+        chars += sum(map(len, said))
+        revisions.append({"version": version.counter, "commit": data.pop("id")} | data | details)
+    result = Result("\n".join(lines), id=graphs[-1], revisions=revisions)
+    result.is_whole = is_whole
+    return result
 
 
 @operation(Kind.READ, aliases={"node": "nodeId"}, example={"nodeId": "Poll the queue"})
-def node_get_revisions(view: View, *, nodeId: str) -> Result:
+def node_get_revisions(view: View, session: Session, *, nodeId: str) -> Result:
     """Every version of a node, newest first, with what changed and why.
 
     Args:
         nodeId: The node, which may be superseded or forgotten.
     """
-    return _revisions(view, [resolve(view, nodeId, forgotten=True).id])
+    return _revisions(view, session, [resolve(view, nodeId, forgotten=True).id])
 
 
 @operation(Kind.READ, listed={GENERAL, FULL}, example={"edgeId": "3fa85f64"})
-def edge_get_revisions(view: View, *, edgeId: str) -> Result:
+def edge_get_revisions(view: View, session: Session, *, edgeId: str) -> Result:
     """Every version of a link, newest first.
 
     Args:
@@ -178,7 +184,7 @@ def edge_get_revisions(view: View, *, edgeId: str) -> Result:
     chain = [resolve_link(view, edgeId).id]
     while (link := view.get(chain[0])) and (earlier := link.text("prov:wasRevisionOf")) and earlier not in chain:
         chain.insert(0, earlier)
-    return _revisions(view, chain)
+    return _revisions(view, session, chain)
 
 
 @operation(Kind.READ, listed=False, example={"commit": "3fa85f64"})

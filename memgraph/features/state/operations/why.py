@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgraph.features.state import queries
+from memgraph.features.state.citations import all_citations
 from memgraph.features.state.dead_ends import describe_dead_end
 from memgraph.features.state.model import DEAD_END, SEALED, Claim, WorkRecord
 from memgraph.features.state.notation import write_delta, write_line
@@ -101,7 +102,7 @@ def _only_declared(view: View, view_name: str, claim_id: str) -> Result:
 
 
 def _evidence(view: View, node: Node, claim: Claim | None) -> list[_Evidence]:
-    found = {cited: ("", why) for cited, why in claim.citations.items()} if claim else {}
+    found = {cited: ("", why) for cited, why in all_citations(view, claim).items()} if claim else {}
     for known in queries.dead_ends_of(view, node.id):
         found = dict.fromkeys((*known.evidence, known.decision), ("dead end", "")) | found
     if decision := view.content(node.id).text(Sys.DECISION):

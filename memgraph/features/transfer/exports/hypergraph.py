@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from memgraph.features.state import queries
+from memgraph.features.state.citations import all_citations
 from memgraph.features.state.model import (
     INLINE_CITATION,
     MAIN_VIEW,
@@ -117,6 +118,8 @@ class _Exporter:
         ]
 
     def _claim(self, claim: Claim) -> list[str]:
+        claim = claim._replace(citations=all_citations(self._view, claim))
+
         def cite(match: re.Match[str]) -> str:
             pairs = itertools.product(inline_citations(match[0]), claim.citations)
             cited = [found for given, found in pairs if found.startswith(given) or given == self._slug(found)]
