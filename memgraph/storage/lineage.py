@@ -64,12 +64,12 @@ def ancestors(versions: Versions, start: Iterable[str], *, stop: Collection[str]
 def seen_by(versions: Versions, commit: str) -> set[str]:
     """The present versions that its writer is known to have had."""
     version = versions[commit]
-    missed = _skipped(versions, commit) if version.missed is None else version.missed
+    missed = skipped_by(versions, commit) if version.missed is None else version.missed
     below = ancestors(versions, version.replaces, stop=missed)
     return {earlier for earlier in below if versions[earlier].counter < version.counter}
 
 
-def _skipped(versions: Versions, commit: str) -> set[str]:
+def skipped_by(versions: Versions, commit: str) -> set[str]:
     """A writer who replaces both a version and its descendant lacked some version between them."""
     parents = [parent for parent in versions[commit].replaces if parent in versions]
     if len(parents) < 2:
@@ -86,7 +86,7 @@ def _skipped(versions: Versions, commit: str) -> set[str]:
 def _is_tangled(versions: Versions) -> bool:
     """Whether some writer lacked a version that is here."""
     return any(
-        _skipped(versions, commit) if version.missed is None else not versions.keys().isdisjoint(version.missed)
+        skipped_by(versions, commit) if version.missed is None else not versions.keys().isdisjoint(version.missed)
         for commit, version in versions.items()
     )
 

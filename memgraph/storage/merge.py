@@ -56,6 +56,7 @@ class _Step(NamedTuple):
     change: Change
     stated: bool = True
     guessed: bool = False  # its parent is missing and it does not say what it changed
+    skipped: bool = False  # its writer lacked some version that is here, and it does not say what it changed
 
     @property
     def makes_anew(self) -> bool:
@@ -131,7 +132,8 @@ class _History:
             before = self._read(version.replaces[0])[0]
         else:
             before = self.fold(lower & lineage.ancestors(versions, version.replaces))
-        return _Step(commit, content, changes.change_between(before, content), stated=False)
+        change = changes.change_between(before, content)
+        return _Step(commit, content, change, stated=False, skipped=bool(lineage.skipped_by(versions, commit)))
 
 
 class _Replay:
@@ -334,7 +336,7 @@ def _decide(unit: Unit, base: tuple[frozenset[str], ...], lower: _Step, higher: 
     if low == base and not lower.stated:
         return higher, None
     if high == base and not higher.stated:
-        return lower, None
+        return lower, higher if higher.skipped else None
     if len(unit) > 1 and not any(base):
         if not any(low) or not any(high):
             return (higher, lower) if any(high) else (lower, higher)

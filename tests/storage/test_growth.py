@@ -35,7 +35,7 @@ def test_a_page_of_revisions_reads_only_its_own_commits(memory, store, monkeypat
     for number in range(30):
         revise(memory, store, number)
     session = memory._session
-    session.settings = session.settings._replace(limits=session.limits._replace(max_reply_lines=12))
+    session.limits = session.limits._replace(max_reply_lines=12)
     read, original = set(), VersionReader.commit
     monkeypatch.setattr(VersionReader, "commit", lambda self, commit: read.add(commit) or original(self, commit))
     assert "page=2" in runner.reply(session, "node_get_revisions", {"nodeId": "Ada"})

@@ -68,8 +68,9 @@ def test_in_format_1_0_the_same_history_is_a_conflict(repository):
     repository.git("checkout", "-q", "main")
     repository.git("merge", "-q", "--no-edit", "side")
     properties, [conflict] = ada(repository)
-    assert (properties["desk"], "role is 'intern'" in conflict) == ("9", True)
-    repository.memory.call("memory_settle_conflict", {"node": "Ada", "keep": "other"})
+    assert properties == {"desk": "9", "team": "core"}
+    assert "another branch has 'intern'" in conflict
+    repository.memory.call("memory_settle_conflict", {"node": "Ada", "keep": "current"})
     assert ada(repository) == ({"desk": "9", "team": "core"}, [])
 
 

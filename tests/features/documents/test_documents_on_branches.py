@@ -64,6 +64,6 @@ def test_a_revision_of_a_merged_passage_is_shown_wherever_the_old_text_is(reposi
     memory = repository.diverge(MERGE, REVISE)
     for reply in (flattened(memory), memory.call("doc_read", {"nodeId": "Pilot book"}), memory.recall("Tides")):
         assert "Winds are calm." in str(reply)
-    assert "CONFLICT" in memory.search("north").text
+    assert "CONFLICT" in memory.call("memory_search", {"query": "north"}).text
     memory.call("memory_settle_conflict", {"node": "Tides", "keep": "other"})
     assert ("Winds are calm." in flattened(memory).content, flattened(memory).notices) == (True, [])
