@@ -13,6 +13,9 @@ _MOST_SETTINGS_BYTES = 1_000_000
 class TooLarge(OSError):
     """An OSError, so that it is reported wherever an unreadable file is."""
 
+    def __str__(self) -> str:
+        return str(self.strerror)
+
 
 def read_limited(path: Path, most: int, setting: str = "") -> bytes:
     """`setting` is the field of Limits that `most` came from. Raises OSError."""
@@ -43,10 +46,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
     from memgraph.text.nesting import toml_depth
 
-    try:
-        text = decode_unicode(read_limited(path, _MOST_SETTINGS_BYTES))
-    except TooLarge as error:
-        raise ValueError(error.strerror) from None
+    text = decode_unicode(read_limited(path, _MOST_SETTINGS_BYTES))
     deepest = Limits().max_nesting
     if toml_depth(text) > deepest:
         raise ValueError(f"it nests deeper than the limit of {deepest}")

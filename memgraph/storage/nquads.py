@@ -7,20 +7,23 @@ from typing import Any
 import pyoxigraph
 
 from memgraph.storage.terms import from_oxigraph
-from memgraph.text.nesting import json_depth, triple_term_depth
+from memgraph.text.nesting import DEEPEST, json_depth, triple_term_depth
 
-_DEEPEST = 200
 _IRI = r'<[^\x00-\x20<>"{}|^`\\]++>'
 _TEXT = r'"(?:[^"\\\x00-\x1f\x7f]++|\\[btnfr"\\]|\\u00[017][0-9A-F])*+"'
 _LITERAL = rf"{_TEXT}(?:\^\^{_IRI}|@[a-z]++(?:-[a-z0-9]++)*+)?"
 _QUAD = re.compile(rf"^({_IRI} {_IRI} (?:{_IRI}|{_LITERAL})) ({_IRI}) \.$", re.MULTILINE)
 
 
+class TooDeep(SyntaxError):
+    pass
+
+
 def parse_rdf(text: str, syntax: pyoxigraph.RdfFormat, **options: Any) -> pyoxigraph.QuadParser:
     """For text that someone else wrote. Raises SyntaxError, also if it nests too deeply for the parser to be safe."""
     depth = json_depth(text) if syntax == pyoxigraph.RdfFormat.JSON_LD else triple_term_depth(text)
-    if depth > _DEEPEST:
-        raise SyntaxError(f"it nests {depth:,} levels deep, and the limit is {_DEEPEST}", (None, 1, 1, None))
+    if depth > DEEPEST:
+        raise TooDeep(f"it nests {depth:,} levels deep, and the limit is {DEEPEST}", (None, 1, 1, None))
     return pyoxigraph.parse(text, syntax, **options)
 
 

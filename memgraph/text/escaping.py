@@ -47,4 +47,4 @@ def _prose_line(line: str) -> str:
         copied = span.end()
     line = "".join([*pieces, _ACTIVE.sub(r"\\\g<0>", line[copied:])])
     # A heading, the underline of one, or the other kind of fence; also inside a list or a quotation.
-    return re.sub(r"^((?:[\s>]|[-+*] (?!\s*$)|\d+[.)] )*+)(#|~~~|[=-]+\s*$)", r"\1\\\2", line)
+    return re.sub(r"^((?:[\s>]|[-+*]\s(?!\s*$)|\d+[.)]\s)*+)(#|~~~|[=-]+\s*$)", r"\1\\\2", line)

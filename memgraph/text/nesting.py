@@ -3,6 +3,9 @@
 import re
 from itertools import accumulate
 
+# For data that is imported or stored. No real file comes near it, and no parser is in danger below it.
+DEEPEST = 200
+
 # A string that is never closed runs to the end, so that no quote starts a second scan.
 _JSON_NOISE = r'"(?:[^"\\]++|\\.?)*+"?|[^"\[\]{}]++'
 # TOML and Turtle write strings and comments alike, except that Turtle has escapes between single quotes too.

@@ -9,6 +9,8 @@ from support import cli, commit_files, git, store_resource, symlink
 
 from memgraph import Memory, StoreError
 from memgraph.facades.shared.environment import read_settings
+from memgraph.features.distill.run import distill_changes
+from memgraph.runtime.session import Session
 
 SHAPE = "<urn:shape> a <http://www.w3.org/ns/shacl#NodeShape> . # from outside\n"
 
@@ -72,3 +74,17 @@ def test_shapes_may_be_kept_elsewhere_in_the_repository(repository, store):
     with Memory(store) as memory:
         store_resource(memory, "Person", "Bo")
     assert len(commit_files(store)) == 2
+
+
+def test_a_committed_context_file_is_distilled_only_when_asked(repository, store):
+    context = store / "default/context"
+    context.mkdir()
+    (context / "theirs.md").write_text("- Person: Stranger\n  role: cook\n")
+    commit_all(repository)
+    with Session(read_settings(folder=repository)) as session:
+        assert distill_changes(session) is None
+        (context / "ours.md").write_text("- Person: Bo\n  role: cook\n")
+        assert distill_changes(session).files == ["ours.md"]
+    with Memory(store) as memory:
+        assert not memory.search("Stranger")
+        assert "theirs.md" in memory.call("memory_distill").files

@@ -15,11 +15,10 @@ from memgraph.storage import durable
 from memgraph.storage.files import read_limited
 from memgraph.storage.ids import derived_id, random_id
 from memgraph.text.decode import decode, encode_like, unicode_encoding_of
-from memgraph.text.nesting import json_depth, toml_depth
+from memgraph.text.nesting import DEEPEST, json_depth, toml_depth
 
 Document = MutableMapping[str, Any]
 _MOST_BYTES = 100_000_000  # some clients keep their history in their settings
-_DEEPEST = 100
 _COPY_MARK = re.compile(r"\n*<!-- Copied by memgraph \((\w+)\)[^\n]*-->\s*")
 
 
@@ -94,8 +93,8 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def parse_document(path: Path, text: str | None) -> Document:
     """JSON or TOML, by the file's name."""
     text = (text or "").rstrip("\x1a")
-    if (toml_depth if path.suffix == ".toml" else json_depth)(text) > _DEEPEST:
-        raise Unusable(f"it nests deeper than the limit of {_DEEPEST}")
+    if (toml_depth if path.suffix == ".toml" else json_depth)(text) > DEEPEST:
+        raise Unusable(f"it nests deeper than the limit of {DEEPEST}")
     try:
         if path.suffix == ".toml":
             import tomlkit

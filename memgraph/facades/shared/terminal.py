@@ -18,7 +18,7 @@ from memgraph.runtime import runner
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
-from memgraph.storage.files import read_limited, read_stream
+from memgraph.storage.files import TooLarge, read_limited, read_stream
 from memgraph.text.dates import timestamp
 from memgraph.text.decode import decode_unicode
 from memgraph.text.escaping import for_terminal
@@ -183,6 +183,8 @@ def read_text(argument: str) -> str:
     try:
         data = read_stream(sys.stdin.buffer, *limit) if argument == "-" else read_limited(as_path(source), *limit)
         return decode_unicode(data)
+    except TooLarge as error:
+        raise InvalidInput(f"Cannot read {source}: {error}. Give it in parts.", code="limit") from error
     except OSError as error:
         raise InvalidInput(f"Cannot read {source}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:

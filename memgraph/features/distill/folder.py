@@ -121,9 +121,9 @@ def distills_by_itself(settings: Settings) -> bool:
     return not settings.read_only and next(filter(None, switches), "on").lower() not in _OFF
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str | None = None) -> str:
     """The text of a context file, without what pasting and joining files leave in it. Raises UnicodeError."""
-    text = encodings.decode(data).replace("\ufeff", "").rstrip("\x1a\0")
+    text = encodings.decode(data, encoding).replace("\ufeff", "").rstrip("\x1a\0")
     if text.count("\0") > len(text) // 50:
         raise UnicodeError("it holds binary data")
     text = re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " ")  # pasted from a terminal or a web page

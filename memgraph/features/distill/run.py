@@ -17,6 +17,7 @@ from memgraph.runtime.session import Session
 from memgraph.runtime.writing import write
 from memgraph.storage import durable
 from memgraph.storage.ids import derived_id
+from memgraph.text.decode import encoding_of, is_guess
 from memgraph.text.wording import clip, count, first_few
 
 # A session may still be writing to a younger file.
@@ -35,12 +36,18 @@ def distill(
     contents: dict[Path, bytes] = {}
     files: dict[str, ContextFile] = {}
     residue: list[Residue] = []
-    for path in (path for path in folder.files() if path not in skip):
+    lines: list[str] = []
+    paths = [path for path in folder.files() if path not in skip]
+    for path in paths:
         try:
             if path.stat().st_size > session.limits.max_source_bytes:
                 raise ValueError(f"its size is over {session.limits.describe('max_source_bytes')}")
             data = path.read_bytes()
-            files[path.name], contents[path] = parse(_redacted(session, decode(data))), data
+            encoding = encoding_of(data)
+            files[path.name] = parse(_redacted(session, decode(data, encoding)))
+            contents[path] = data
+            if is_guess(encoding):
+                lines.append(f"{path.name} is not UTF-8 and was read as {encoding}. Check names that have accents.")
         except FileNotFoundError:
             continue  # another process archived it
         except (OSError, ValueError) as error:
@@ -53,7 +60,8 @@ def distill(
             pending[path.name] = file._replace(entries=added)
     result = _commit(session, pending)
     residue = sorted({*residue, *result["residue"]})
-    doubtful, archived, lines = {item.file for item in residue}, [], []
+    doubtful = {item.file for item in residue}
+    archived = []
     for path, data in contents.items():
         file = files[path.name]
         # Under a mark that is set already, residue is settled by being reported, so someone has to read the report.
@@ -75,8 +83,10 @@ def distill(
     if others := folder.files(ours=False):
         lines.append(f"Left {count(len(others), 'file')} named for other projects; --context-dir takes every file.")
     if residue:
+        places = sorted({str(path.parent) for path in paths if path.name in doubtful})
         lines.append(
-            f"Residue in {folder.path}. Mend each line or store it with a tool, then set `distilled: true` in its file:"
+            f"Residue in {' and '.join(places)}. Mend each line or store it with a tool, "
+            "then set `distilled: true` in its file:"
         )
         lines += [f"{item.file}:{item.line}: {clip(item.text, 110)} ({item.reason})" for item in residue]
     result.text = "\n".join([result.text if pending else f"No context file is pending in {folder.path}.", *lines])
@@ -142,15 +152,17 @@ def distill_changes(session: Session) -> Result | None:
     """
     folder, stamp = context_folder(session.settings), session.project.cache.path / "distilled"
     durable.refuse_links(stamp.parent, stamp)
+    strangers = folder.committed()  # a commit of ours must not come of a clone alone
+    ours = [path for path in folder.files() if path not in strangers]
     try:
-        marks = {path: derived_id(path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in folder.files()}
+        marks = {path: derived_id(path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in ours}
         seen = {*stamp.read_bytes().decode("ascii", "replace").split()} if stamp.is_file() else set()
         settled = {path for path, mark in marks.items() if mark in seen and _is_abandoned(path)}
     except FileNotFoundError:
         return None  # another process is at it
     if seen.issuperset(marks.values()):
         return None
-    result = distill(session.for_call(agent="distill"), folder, only_abandoned=True, skip=settled)
+    result = distill(session.for_call(agent="distill"), folder, only_abandoned=True, skip=settled | strangers)
     with suppress(OSError):
         stamp.write_text("\n".join(marks.values()))
     return result

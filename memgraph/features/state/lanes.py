@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import subprocess
-import tomllib
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -15,10 +14,10 @@ from memgraph.features.state.queries import claim_title, find_claim
 from memgraph.graph.view import View
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
+from memgraph.storage.files import read_toml
 from memgraph.storage.git import ask_git
 from memgraph.storage.programs import find_program
 from memgraph.storage.stores import list_projects, project_folder
-from memgraph.text.decode import decode_unicode
 from memgraph.text.tokens import fold_key, words
 from memgraph.text.wording import clip, count, first_few
 
@@ -252,7 +251,7 @@ def agent_command(settings: Settings) -> list[str]:
     try:
         if not command and path and path.is_file():
             source = str(path)
-            command = tomllib.loads(decode_unicode(path.read_bytes())).get("dispatch", {}).get("agent", "")
+            command = read_toml(path).get("dispatch", {}).get("agent", "")
         if isinstance(command, list):
             return list(map(str, command))
         parts = shlex.split(str(command), posix=os.name != "nt")

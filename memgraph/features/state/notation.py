@@ -7,18 +7,19 @@ from memgraph.features.state.model import MAIN_VIEW, Impact
 _STATUS = "(working|open|broken|blocked|superseded)"
 _END = r"(?:\s*$|\s*[:;,.—–]\s*|\s+-+\s+|\s*(?=\())"
 _CHANGE = re.compile(
-    rf"(?:status\b\s*:?\s*)?(?:(?:from\s+)?{_STATUS}\s*(?:→|-+>|=>|\bto\b)\s*|(?:→|-+>|to\b|now\b)\s*)?{_STATUS}{_END}",
+    rf"(?:status\b\s*+:?\s*+)?(?:(?:from\s+)?{_STATUS}\s*(?:→|-+>|=>|\bto\b)\s*|(?:→|-+>|to\b|now\b)\s*)?{_STATUS}{_END}",
     re.IGNORECASE,
 )
 # "Working on it" says that it does not work yet.
-_LEADING_STATUS = re.compile(rf"(?:status\b\s*:?\s*)?(?!working (?:on|towards?)\b){_STATUS}\b", re.IGNORECASE)
+_LEADING_STATUS = re.compile(rf"(?:status\b\s*+:?\s*+)?(?!working (?:on|towards?)\b){_STATUS}\b", re.IGNORECASE)
 _FAILED = r"(?:negative knowledge|dead[ _-]?end)"
 _DEAD_END = re.compile(
-    rf"{_FAILED}(?:\s*[:—–]|\s+-+\s|(?=\s*\[[^\]]*:))\s*(?:\[([^\]]*:[^\]]*)\]\s*:?\s*)?(.+)", re.I | re.DOTALL
+    rf"{_FAILED}(?:\s*[:—–]|\s+-+\s|(?=\s*\[[^\]]*:))\s*(?:\[([^\]]*:[^\]]*)\]\s*+:?\s*)?(.+)", re.I | re.DOTALL
 )
-_LATER_DEAD_END = re.compile(rf"(?:;|(?<=[.\n]))\s*(?={_FAILED}\s*:)", re.IGNORECASE)
+_LATER_DEAD_END = re.compile(rf"(?:(?:;|(?<=\.))\s*+|(?<=\n)[^\S\n]*+)(?={_FAILED}\s*:)", re.IGNORECASE)
 _BOLD_LABEL = re.compile(r"^\*\*([^*]{1,40})\*\*")
-_DASH = re.compile(r"\s*—\s*|\s+--\s+")
+# It starts only where white space starts, or a long run of it would be scanned once for each character.
+_DASH = re.compile(r"(?<!\s)(?:\s*+—\s*|\s++--\s+)")
 _NAME_PUNCTUATION = re.compile(r"\s+[–-]\s+|(?<!NEW):\s+")
 
 

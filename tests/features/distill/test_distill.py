@@ -1,6 +1,7 @@
 import os
 import re
 import time
+from pathlib import Path
 
 import anyio
 import pytest
@@ -183,6 +184,17 @@ def test_secrets_are_redacted_and_lines_keep_their_numbers(memory, log, store):
     result = memory.call("memory_distill")
     assert "Redacted" in str(result) and [item.line for item in result.residue] == [6]
     assert not any(secret in path.read_text() for path in commit_files(store) for secret in ("ghp_", "AAAA"))
+
+
+def test_a_code_page_reads_as_it_does_from_source_load_and_is_named(memory, log):
+    reason = "większość zespołu mieszka w Łodzi"
+    data = f"- Decision: Biuro w Łodzi\n  rationale: {reason}\n".encode("cp1250")
+    log(data)
+    assert "was read as cp1250" in str(memory.call("memory_distill"))
+    assert memory.recall("Biuro w Łodzi").properties["rationale"] == reason
+    Path("same.md").write_bytes(data)
+    memory.call("source_load", {"title": "Same", "filePath": "same.md"})
+    assert reason in memory.call("source_read", {"sourceId": "Same"}).content
 
 
 def test_dry_run_and_archive_lose_nothing(store, tmp_path):

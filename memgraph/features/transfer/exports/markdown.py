@@ -15,6 +15,7 @@ from memgraph.graph.references import references_of, show_reference
 from memgraph.graph.view import Link, Node, View
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.escaping import for_markdown, for_terminal
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, day
 
@@ -28,7 +29,7 @@ def _file_word(text: str) -> str:
 
 
 def _inline(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&#|]", r"\\\g<0>", clip(text, 300))
+    return re.sub(r"[\\`*_\[\]<>&#|]", r"\\\g<0>", for_terminal(clip(text, 300)))
 
 
 def markdown_pages(view: View) -> Iterator[tuple[str, str]]:
@@ -90,12 +91,12 @@ def _page(view: View, node: Node, links: dict[str, list[str]]) -> str:
     if marks := render.marks(view, node):
         blocks.append(f"**{_inline(marks[0].upper() + marks[1:])}.**")
     for key in sorted(properties, key=lambda key: (_LEADING.index(key) if key in _LEADING else len(_LEADING), key)):
-        blocks += [f"## {_inline(key)}", show_value(properties[key]).strip("\n")]
+        blocks += [f"## {_inline(key)}", for_markdown(show_value(properties[key]).strip("\n"))]
     origin = view.get(content.text("prov:wasGeneratedBy"))
     closing = {
         "References": [f"- {_inline(show_reference(reference))}" for reference in references_of(content)],
         **links,
-        "Origin": [origin.text("message")] if origin else [],
+        "Origin": [for_markdown(origin.text("message"))] if origin else [],
     }
     blocks += [f"## {heading}\n\n" + "\n".join(lines) for heading, lines in closing.items() if lines]
     return "\n\n".join(blocks) + "\n"

@@ -56,7 +56,7 @@ def _local(iri: str) -> str:
 def read(path: Path, plan: Plan) -> None:
     subjects: dict[str, _Subject] = {}
     foreign = []
-    for quad in rdf.parse(path, plan.remarks):
+    for quad in rdf.parse(path, plan):
         subject = str(getattr(quad.subject, "value", ""))
         in_schema = str(quad.graph_name) == f"<{SITE}graph/schema>"
         if subject.startswith(_NAMESPACE if in_schema else _ITEMS) and hasattr(quad.object, "value"):

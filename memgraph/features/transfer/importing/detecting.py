@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memgraph.errors import InvalidInput
 from memgraph.features.transfer.backup import BACKUP
 from memgraph.features.transfer.importing.claude_memory_graph import SITE
-from memgraph.features.transfer.importing.files import read_bytes, unreadable
+from memgraph.features.transfer.importing.files import read_head, unreadable
 from memgraph.features.transfer.importing.rdf import SYNTAXES
 from memgraph.storage.stores import STORE_FOLDER, list_projects, project_folder
 from memgraph.text.decode import decode_unicode
@@ -92,7 +92,7 @@ def _project_name(folder: Path) -> str:
 def _file(path: Path) -> Source:
     if path.exists() and not path.is_file():
         raise unreadable(path, "it is neither a file nor a folder", "Save the data to a file first")
-    data, suffix = read_bytes(path, _HEAD_BYTES), path.suffix.lower()
+    data, suffix = read_head(path, _HEAD_BYTES), path.suffix.lower()
     if data.startswith(b"SQLite format 3") or suffix == ".db":
         return Source("understanding-graph", path)
     if data.startswith(_PACKED):

@@ -3,13 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from memgraph.errors import InvalidInput
+from memgraph.limits import Limits
+from memgraph.storage.files import TooLarge, read_limited
 from memgraph.text.dates import parse_period
 from memgraph.text.decode import decode, encoding_of, is_guess, with_line_feeds
+from memgraph.text.nesting import DEEPEST, json_depth
 
 # Between JSON values: space, commas, comments, code fences, and the marks left where files ended or were joined.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#|```)[^\n]*+)*+")
@@ -28,16 +32,32 @@ def malformed(path: Path, text: str, problem: str) -> InvalidInput:
     return unreadable(path, problem)
 
 
-def read_bytes(path: Path, most: int = -1) -> bytes:
+def read_head(path: Path, size: int) -> bytes:
+    with _explaining(path), open(path, "rb") as file:
+        return file.read(size)
+
+
+def read_bytes(path: Path, limits: Limits, setting: str = "max_import_bytes") -> bytes:
+    with _explaining(path):
+        return read_limited(path, getattr(limits, setting), setting)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
     try:
-        with open(path, "rb") as file:
-            return file.read(most)
+        yield
+    except TooLarge as error:
+        raise unreadable(path, str(error.strerror), "Split it, or raise the limit") from error
     except OSError as error:
         raise unreadable(path, error.strerror or str(error), "Check the path and its permissions") from error
 
 
-def read_text(path: Path, remarks: list[str]) -> str:
-    data = read_bytes(path)
+def too_deep(path: Path) -> InvalidInput:
+    return unreadable(path, f"it nests deeper than the limit of {DEEPEST}", "Flatten it")
+
+
+def read_text(path: Path, remarks: list[str], limits: Limits, setting: str = "max_import_bytes") -> str:
+    data = read_bytes(path, limits, setting)
     encoding = encoding_of(data)
     try:
         text = decode(data, encoding)
@@ -58,11 +78,15 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise too_deep(path) from None
+        except ValueError as error:
             reason = error.msg.removesuffix(" starting at") if isinstance(error, json.JSONDecodeError) else error
             raise malformed(
                 path, text, f"the JSON that starts on line {line} is cut short or malformed ({reason})"
             ) from error
+        if position - start > DEEPEST and json_depth(text[start:position]) > DEEPEST:
+            raise too_deep(path)
         yield line, value
 
 

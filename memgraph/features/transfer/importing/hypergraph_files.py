@@ -15,10 +15,12 @@ from memgraph.features.transfer.importing.files import (
     as_time,
     json_values,
     malformed,
-    read_text,
+    read_head,
+    too_deep,
     unreadable,
 )
 from memgraph.features.transfer.importing.plan import Plan
+from memgraph.text.nesting import DEEPEST
 
 RECORDS = "record"
 SLUG = re.compile(r"[a-z]+-[a-z]+-\d{4}")
@@ -26,6 +28,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)(.*)", re.DOT
 _USUAL = {"node_id", "slug", "slug_name", "title", "created_at", "parents", "parent_ids", "summary", "content"}
 # YAML forbids the tabs and no-break spaces that editors and web pages put here.
 _INDENT = re.compile(r"^[\t\xa0]+", re.MULTILINE)
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MOST_ALIASES = 12  # each can double the size of the data
 
 
@@ -56,7 +59,7 @@ def load(path: Path, plan: Plan) -> Repository:
     if path.is_file() and path.suffix.lower() not in (".yml", ".yaml"):
         return _from_exports(path, plan)
     folder, file = (path.parent, path) if path.is_file() else (path, path / "config.yml")
-    config = _mapping(file, read_text(file, plan.remarks), plan) if file.is_file() else {}
+    config = _mapping(file, plan.read_text(file), plan) if file.is_file() else {}
     graph_folder, repository = folder / "graph", folder.parent.resolve()
     if named := as_text(config.get("graph_dir")).strip().replace("\\", "/"):
         named_folder = (repository / named).resolve()
@@ -78,23 +81,30 @@ def load(path: Path, plan: Plan) -> Repository:
         if slug not in {page.slug for page in graphs.get(kind, ())}:
             raise unreadable(file, f"its {kind}_root, {slug}, is not in {graph_folder / kind}")
     tags = folder / "tags.yml"
-    return Repository(graphs, config, _yaml(tags, read_text(tags, plan.remarks), plan) if tags.is_file() else None)
+    return Repository(graphs, config, _yaml(tags, plan.read_text(tags), plan) if tags.is_file() else None)
 
 
 def _yaml(file: Path, text: str, plan: Plan) -> Any:
     """Every scalar stays text, so a title such as No or 1.10 is not reinterpreted."""
     text = _INDENT.sub(lambda indent: indent[0].replace("\xa0", " ").expandtabs(2), text.replace(":\xa0", ": "))
     text = re.sub(r"\A\s*```\w*\n(.*)```\s*\Z", r"\1", text, flags=re.DOTALL)
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        if (
-            "*" in text
-            and sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, loader)) > _MOST_ALIASES
-        ):
-            raise unreadable(file, "its YAML has too many aliases", "Write the values out")
-        return plan.clean(yaml.load(text, yaml.BaseLoader if text.count("[") + text.count("{") > 500 else loader))
+        _refuse_costly_yaml(file, text)
+        return plan.clean(yaml.load(text, _LOADER))
     except yaml.YAMLError as error:
         raise malformed(file, text, f"its YAML is cut short or malformed ({' '.join(str(error).split())})") from error
+
+
+def _refuse_costly_yaml(file: Path, text: str) -> None:
+    """By its events, since building deep YAML overflows the stack."""
+    depth = aliases = 0
+    for event in yaml.parse(text, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > DEEPEST:
+            raise too_deep(file)
+        if aliases > _MOST_ALIASES:
+            raise unreadable(file, "its YAML has too many aliases", "Write the values out")
 
 
 def _mapping(file: Path, text: str, plan: Plan) -> dict[str, Any]:
@@ -107,7 +117,7 @@ def _pages_in(folder: Path, plan: Plan) -> Iterator[Page]:
     files = (file for file in folder.rglob("*.md") if not file.name.startswith(".") and file.is_file())
     # Of a node and its copy, the one named after the slug comes first, and so is the one that is kept.
     for file in sorted(files, key=lambda file: (not SLUG.fullmatch(file.stem), file)):
-        text = read_text(file, plan.remarks)
+        text = plan.read_text(file)
         if parts := _FRONT_MATTER.fullmatch(text):
             yield _page(file, _mapping(file, parts[1], plan), plan.clean(parts[2]))
         elif SLUG.fullmatch(file.stem) or text.lstrip().startswith("---"):
@@ -150,9 +160,9 @@ def _from_exports(path: Path, plan: Plan) -> Repository:
     graphs = {}
     for file in files:
         needed = file == path or file.stem in (RECORDS, MAIN_VIEW)
-        if not needed and '"exported_at"' not in file.read_bytes()[:400].decode("utf-8", "replace"):
+        if not needed and '"exported_at"' not in read_head(file, 400).decode("utf-8", "replace"):
             continue
-        export = next((value for _, value in json_values(file, read_text(file, plan.remarks))), None)
+        export = next((value for _, value in json_values(file, plan.read_text(file))), None)
         nodes = export.get("nodes") if isinstance(export, dict) else None
         if not isinstance(nodes, list) or not all(isinstance(node, dict) for node in nodes):
             raise unreadable(file, "it has no list of nodes", "Write it again with `hypergraph export`")

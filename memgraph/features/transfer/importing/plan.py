@@ -9,10 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.earlier import Imported, earlier_imports
+from memgraph.features.transfer.importing.files import read_text
 from memgraph.graph.nodes import tidy_name
 from memgraph.graph.queries import nodes_named
 from memgraph.graph.transaction import PROJECT_GRAPH
@@ -89,6 +91,9 @@ class Plan:
         self._id_seed = (about and about.text(Sys.ID_SEED)) or uuid
         self._erased = queries.erased_graphs(view)
         self._claimed = {item.graph for item in self._earlier.values()}
+
+    def read_text(self, path: Path) -> str:
+        return read_text(path, self.remarks, self.view.project.limits)
 
     def clean(self, value: T) -> T:
         """JSON-like data that is fit to store: no credentials, and no half of a surrogate pair."""

@@ -8,11 +8,12 @@ from urllib.parse import quote
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
-from memgraph.features.transfer.importing.files import malformed, read_text, unreadable
+from memgraph.features.transfer.importing.files import malformed, too_deep, unreadable
 from memgraph.features.transfer.importing.plan import UNKNOWN_AGENT, Plan, State, Step
 from memgraph.features.transfer.importing.skolem import Quad, skolemise
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.storage.index.projection import LINK, is_node
+from memgraph.storage.nquads import TooDeep, parse_rdf
 from memgraph.storage.ontology import SCHEMA_GRAPH, schema_triples
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, PREFIXES, from_oxigraph, id_of, ref, term
@@ -34,15 +35,17 @@ _FILE_TERMS = (term(Sys.FORMAT), term(Sys.CHECKSUM))
 _RDF_STAR = "A statement about a statement (RDF 1.2), which commit files cannot hold"
 
 
-def parse(path: Path, remarks: list[str]) -> list[pyoxigraph.Quad]:
+def parse(path: Path, plan: Plan) -> list[pyoxigraph.Quad]:
     """Never opens a connection: the parser has no means to fetch a JSON-LD context."""
-    text = read_text(path, remarks)
+    text = plan.read_text(path)
     guesses = [RdfFormat.JSON_LD] if re.match(r'\s*(\[\s*)?\{\s*"', text) else [RdfFormat.N_QUADS, RdfFormat.TRIG]
     errors: list[SyntaxError] = []
     named = SYNTAXES.get(path.suffix.lower())
     for syntax in dict.fromkeys([named, *guesses] if named else guesses):
         try:
-            return list(pyoxigraph.parse(text, syntax, base_iri="file:///" + quote(path.name, errors="replace")))
+            return list(parse_rdf(text, syntax, base_iri="file:///" + quote(path.name, errors="replace")))
+        except TooDeep:
+            raise too_deep(path) from None
         except SyntaxError as error:
             errors.append(error)
     problem = max(errors, key=lambda error: error.lineno or 0)
@@ -52,7 +55,7 @@ def parse(path: Path, remarks: list[str]) -> list[pyoxigraph.Quad]:
 
 
 def read(path: Path, plan: Plan) -> None:
-    if not (quads := parse(path, plan.remarks)):
+    if not (quads := parse(path, plan)):
         raise unreadable(path, "it holds no RDF statement", "JSON-LD needs an @context that maps its keys to IRIs")
     project, wrote = pyoxigraph.NamedNode(BASE + PROJECT_GRAPH), pyoxigraph.NamedNode(term("wrote")[1:-1])
     if any(q.predicate == wrote and q.object == project for q in quads) and all(q.subject != project for q in quads):

@@ -11,6 +11,7 @@ from memgraph.features.transfer.backup import BACKUP, without_erased
 from memgraph.features.transfer.importing.files import read_bytes, read_text, unreadable
 from memgraph.gates.shapes import project_shape_files
 from memgraph.graph.view import View
+from memgraph.limits import Limits
 from memgraph.storage import durable, locks, nquads
 from memgraph.storage.commit import UnusableFile, parse_commit
 from memgraph.storage.ids import ID_LENGTH, random_id
@@ -23,6 +24,7 @@ from memgraph.storage.terms import BASE, id_of, ref
 from memgraph.storage.vocabulary import Sys
 
 _GRAPH = re.compile(rf"<{BASE}([0-9a-f]{{{ID_LENGTH}}})(?::(.+))?>")
+_LIMIT = "max_backup_bytes"
 _SHAPES_FILE = re.compile(r'[^./\\:*?"<>|\x00-\x1f][^/\\:*?"<>|\x00-\x1f]{0,150}\.ttl')
 
 
@@ -38,11 +40,11 @@ class Backup(NamedTuple):
     shapes: dict[str, str]
 
 
-def read_backup(path: Path) -> Backup:
+def read_backup(path: Path, limits: Limits) -> Backup:
     """A backup file or a project's folder. Checks every commit against its checksum."""
     if path.is_dir():
-        return _read_project(path)
-    text = read_text(path, [])
+        return _read_project(path, limits)
+    text = read_text(path, [], limits, _LIMIT)
     try:
         graphs = nquads.split_graphs(text) or nquads.split_graphs(nquads.canonicalise(text)) or {}
     except SyntaxError as error:
@@ -64,14 +66,18 @@ def read_backup(path: Path) -> Backup:
     return Backup(sorted(commits, key=lambda commit: commit.name), shapes)
 
 
-def _read_project(folder: Path) -> Backup:
+def _read_project(folder: Path, limits: Limits) -> Backup:
     """Sees the files that the project's own index would."""
     with closing(Catalog.create(None)) as empty:
         files = Scanner(folder / "commits").changes(empty).arrived
     paths = [folder / "commits" / file.folder / file.name for file in sorted(files, key=lambda file: file.name)]
-    if not (commits := {commit.id: commit for commit in (_checked(p, "it", read_bytes(p)) for p in paths)}):
+    checked = (_checked(path, "it", read_bytes(path, limits, _LIMIT)) for path in paths)
+    commits = {commit.id: commit for commit in checked}
+    if not commits:
         raise unreadable(folder, "it holds no commit", "Check the path")
-    return Backup(list(commits.values()), {file.name: read_text(file, []) for file in project_shape_files(folder)})
+    return Backup(
+        list(commits.values()), {file.name: read_text(file, [], limits) for file in project_shape_files(folder)}
+    )
 
 
 def _checked(path: Path, what: str, data: bytes) -> CommitFile:

@@ -104,7 +104,7 @@ def _footing(view: View) -> tuple[str, int]:
 
 
 def _restore(session: Session, source: Source, *, dry_run: bool) -> Result:
-    backup, project = restoring.read_backup(source.path), session.project
+    backup, project = restoring.read_backup(source.path, session.limits), session.project
     missing = session.read(lambda view: restoring.missing_from(view, backup))
     if any(missing) and not dry_run:
         with importing(project):

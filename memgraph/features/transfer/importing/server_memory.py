@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, read_text, unreadable
+from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, unreadable
 from memgraph.features.transfer.importing.leftovers import keep_other_fields
 from memgraph.features.transfer.importing.plan import Plan, State, Step, make_link, make_node
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
@@ -201,7 +201,7 @@ def _load(path: Path, plan: Plan) -> tuple[dict[str, Entry], dict[Triple, Entry]
 
 def _entries(path: Path, plan: Plan) -> Iterator[tuple[int, Entry]]:
     """Also reads what read_graph returns, and a plain array."""
-    for line, value in json_values(path, read_text(path, plan.remarks)):
+    for line, value in json_values(path, plan.read_text(path)):
         if isinstance(value, dict) and "type" not in value and value.keys() & {"entities", "relations"}:
             value = as_list(value.get("entities")) + as_list(value.get("relations"))
         for entry in value if isinstance(value, list) else [value]:

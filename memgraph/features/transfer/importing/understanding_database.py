@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memgraph.features.transfer.importing import queries
-from memgraph.features.transfer.importing.files import as_text, read_bytes, unreadable
+from memgraph.features.transfer.importing.files import as_text, read_head, unreadable
 from memgraph.features.transfer.importing.plan import Plan
 from memgraph.text.wording import count
 
@@ -50,7 +50,7 @@ def read_tables(path: Path, plan: Plan) -> dict[str, list[Row]]:
 
 def _refuse_short_file(path: Path) -> None:
     """SQLite reads a missing part of the last page as zeros, without complaint."""
-    header = read_bytes(path, 100)
+    header = read_head(path, 100)
     page = int.from_bytes(header[16:18])
     if len(header) < 100 or (page and path.stat().st_size % (65_536 if page == 1 else page)):
         raise unreadable(path, "the database is cut short, or is not SQLite")

@@ -8,7 +8,7 @@ from typing import Any
 from memgraph.errors import InvalidInput
 from memgraph.features.documents.editing import make_document
 from memgraph.features.documents.sources import source_resources
-from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, read_text
+from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values
 from memgraph.features.transfer.importing.leftovers import add_properties, keep_other_fields, keep_unread_time
 from memgraph.features.transfer.importing.plan import Plan, State, closed, forgotten, make_link, make_node
 from memgraph.features.transfer.importing.understanding_database import Row, read_tables
@@ -36,7 +36,7 @@ def read(path: Path, plan: Plan) -> None:
     tables = read_tables(path, plan)
     if (meta := path.with_name("meta.json")).is_file():
         try:
-            about = next((value for _, value in json_values(meta, read_text(meta, plan.remarks))), None)
+            about = next((value for _, value in json_values(meta, plan.read_text(meta))), None)
             plan.goal = plan.clean(as_text(about.get("goal"))) if isinstance(about, dict) else ""
         except InvalidInput:
             plan.leave_out("The project's goal, as its file is malformed", meta.name)
