@@ -46,20 +46,22 @@ class Choice(NamedTuple):
 
     features: str
     threshold: float
+    # How much more it costs to speak where nothing is known.
+    noise_weight: float = 1.0
 
 
 _CHOICES = {
     "prompt": {
-        "keywords": Choice("title_share evidence share lead_over_tenth size", 0.36),
-        "embeddings": Choice("best_cosine title_share rarest missing lead lead_over_tenth size", 0.42),
+        "keywords": Choice("title_share evidence share lead_over_tenth size", 0.38, 2.0),
+        "embeddings": Choice("cosine title_share rarest missing lead lead_over_tenth size", 0.44, 2.0),
     },
     "retry": {
-        "keywords": Choice("title_share evidence lead_over_third", 0.4),
-        "embeddings": Choice("cosine title_cosine rarest title_share lead_over_third missing", 0.45),
+        "keywords": Choice("evidence title_share phrases lead", 0.35),
+        "embeddings": Choice("cosine rarest missing phrases lead tenth", 0.5),
     },
 }
-# Speaking where nothing is known counts twice, and a set of hundreds of queries no more than one of this many.
-_NOISE_WEIGHT, _QUERIES_PER_SET = 2.0, 300
+# A larger set counts no more than one of this size.
+_QUERIES_PER_SET = 300
 _RIDGE = 0.02
 
 
@@ -130,7 +132,7 @@ def fit(sets: list[list[Example]], choice: Choice) -> decision.Model:
     inputs = np.array([[*(example.features[name] for name in names), 1.0] for example in examples])
     labels = np.array([example.is_right for example in examples])
     weights = np.array([min(_QUERIES_PER_SET / len(one), 1.0) for one in sets for _ in one])
-    weights *= [1.0 if example.is_answerable else _NOISE_WEIGHT for example in examples]
+    weights *= [1.0 if example.is_answerable else choice.noise_weight for example in examples]
     fitted = np.zeros(len(names) + 1)
     for _ in range(25):
         predicted = 1 / (1 + np.exp(-inputs @ fitted))

@@ -66,23 +66,27 @@ def install(environment: str) -> None:
 
     python = python_of(environment)
     if uv := shutil.which("uv"):
-        steps = [
-            [uv, "venv", "--python", ">=3.11", environment],
-            [uv, "pip", "install", "--compile-bytecode", "--python", python, ROOT],
-        ]
+        create = [uv, "venv", "--python", ">=3.11", environment]
+        add = [uv, "pip", "install", "--compile-bytecode", "--python", python]
     else:
         newer = (shutil.which(f"python3.{minor}") for minor in range(20, 10, -1))
         base = sys.executable if sys.hexversion >= 0x030B0000 else next(filter(None, newer), None)
         if not base:
             sys.exit("memgraph needs Python 3.11 or newer, or uv. Install one and restart Claude Code.")
-        steps = [
-            [base, "-m", "venv", environment],
-            [python, "-m", "pip", "install", "--disable-pip-version-check", ROOT],
-        ]
+        create = [base, "-m", "venv", environment]
+        add = [python, "-m", "pip", "install", "--disable-pip-version-check"]
     shutil.rmtree(environment, ignore_errors=True)
-    for step in steps:
-        if subprocess.call(step, timeout=INSTALL_SECONDS / 2):
-            sys.exit(f"This failed: {' '.join(step)}")
+
+    def succeeds(step: list[str]) -> bool:
+        return subprocess.call(step, timeout=INSTALL_SECONDS / 3) == 0
+
+    if not succeeds(create):
+        sys.exit(f"This failed: {' '.join(create)}")
+    # onnxruntime has no build for some Pythons and processors.
+    if not succeeds([*add, f"{ROOT}[embeddings]"]):
+        print("Installing without the embeddings extra; memories will be matched by keyword only.", flush=True)
+        if not succeeds([*add, ROOT]):
+            sys.exit(f"This failed: {' '.join([*add, ROOT])}")
     open(os.path.join(environment, "ready"), "w").close()
     # The one before this may still serve a running session.
     for older in sorted(glob.glob(os.path.join(glob.escape(DATA), "venv-*", "ready")), key=os.path.getmtime)[:-2]:

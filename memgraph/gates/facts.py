@@ -167,6 +167,8 @@ def add_twins(view: View, subject: Subject, twins: list[Twin]) -> None:
             continue
         text = clip(main_text(view.content(other)), 200)
         which = f"That node is {view.mention(twin.node)}{f': {text!r}' if text else ''}."
+        if twin.is_reversal:
+            which += f" This seems to reverse it. If the belief has changed, link this to {short} with supersedes."
         subject.fact("twin", ref(other))
         subject.fact("twinSimilarity", twin.similarity, which)
         subject.remedies["fact:twinSimilarity"] = (

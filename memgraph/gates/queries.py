@@ -1,10 +1,12 @@
 """What the gates ask the catalog. A link counts here from when it is written until it ends, even before it begins."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from memgraph.graph.view import View
+from memgraph.graph.view import Node, View
 from memgraph.storage.index.catalog import pack, unpack
 from memgraph.storage.resource import Resource
+from memgraph.text.tokens import fold
 
 NOT_ENDED = ("open", "scheduled")
 
@@ -43,3 +45,16 @@ def resources_stating(view: View, terms: str) -> list[Resource]:
     """Those whose N-Triples hold this text, their own IRI aside. It reads the whole table."""
     rows = view.catalog.rows(f"{_RESOURCES} AND instr(body, ?)", pack("", [terms]))
     return [unpack(*row) for row in rows]
+
+
+def namesakes(view: View, name: str) -> list[Node]:
+    """Nodes with this name or alias."""
+    return view.nodes("WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind < 2 LIMIT 50)", fold(name))
+
+
+def sharing_sketch_keys(view: View, keys: set[int], most: int = 7) -> list[Node]:
+    """The nodes that have most of the keys. Of those with one key, only the newest few are looked at."""
+    shared: Counter[int] = Counter()
+    for key in keys:
+        shared.update(view.catalog.column("SELECT node FROM sketches WHERE key = ? ORDER BY node DESC LIMIT 6", key))
+    return [node for number, _ in shared.most_common(most) for node in view.nodes("WHERE number = ?", number)]

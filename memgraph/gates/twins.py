@@ -1,135 +1,165 @@
-"""Measures how alike two nodes are, from 0 to 1, and finds a node's nearest."""
+"""Measures how alike two nodes are, from 0 to 1, and finds a node's nearest.
+
+Only words can make a twin. Embeddings alone make two nodes similar at most, and so does a reversal.
+"""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from memgraph.gates import queries, thresholds
+from memgraph.gates.reversals import have_sides_swapped, is_negated
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
+from memgraph.text.language import NEGATIONS
 from memgraph.text.sketch import sketch
-from memgraph.text.tokens import content_words, fold, words
+from memgraph.text.tokens import content_words, fold, stem, words
 
-# Gives other nodes of like meaning, each with a similarity on this module's scale.
+# Gives the ids of other nodes that are near by their embeddings, each with its calibrated cosine.
 Paraphrases = Callable[[View, Resource], Iterable[tuple[str, float]]]
 
-_NEGATIONS = frozenset(
-    {
-        "no",
-        "not",
-        "nicht",
-        "kein",
-        "keine",
-        "pas",
-        "não",
-        "не",
-        "never",
-        "without",
-        "non",
-        "cannot",
-        "t",
-        "dont",
-        "avoid",
-        "stop",
-        "disable",
-    }
-)
+# Models whose nodes state something. In the others the name says which thing is meant, and the text describes it.
+STATEMENTS = frozenset({"Insight", "Decision", "Pattern", "Preference", "Constraint"})
+# From the first cosine up, two texts are similar. From the second they are twins, if their words agree too.
+SIMILAR_COSINE, TWIN_COSINE = 0.68, 0.85
+_WORDS_AGREE = 0.7
 _ARTICLES = ("a", "an", "the")
-_PER_KEY, _COMPARED = 6, 6
-_AT_MOST_SIMILAR = 0.75
+_NEGATING = frozenset(map(stem, NEGATIONS | {"don", "doesn"}))
 _WORTH_KNOWING = 0.4
+# a != b, -5, !ready, .env, _private
+_MEANINGFUL_PUNCTUATION = re.compile(r"!(?==)|(?<!\S)[-!._](?=\w)")
 
 
 class Twin(NamedTuple):
     similarity: float
     node: Node
+    # Whether it seems to say the opposite.
+    is_reversal: bool = False
 
 
 class Profile:
     def __init__(self, node: Resource) -> None:
         name = node.text("name")
-        self.folded, self.aliases = fold(name), set(map(fold, node.texts("aliases")))
-        all_words = words(name)
-        self.name = all_words[all_words[0] in _ARTICLES :] if len(all_words) > 1 else all_words
-        self.text_words = words(main_text(node)[:20_000])
-        self.text = content_words(self.text_words)
-        symbols = [c for c in name if c in "#%&*@" or unicodedata.category(c)[0] == "S"]
-        symbols += re.findall(r"!(?==)|(?<!\S)[-!](?=\w)", name)  # a != b, -5, !ready
-        letters = [
-            word for word in self.name if len(word) == 1 and word.isascii() and word.isalpha() and word not in "as"
-        ]
+        self.folded = fold(name)
+        self.aliases = set(map(fold, node.texts("aliases")))
+        self.name = words(name)
+        if len(self.name) > 1 and self.name[0] in _ARTICLES:
+            self.name = self.name[1:]
+        self.name_stems = content_words(self.name)
+        self.text = words(main_text(node)[:20_000])
+        self.text_stems = content_words(self.text)
+        # A rationale says why, and many decisions may share one.
+        self.text_states_it = node.has("understanding") or (node.type in STATEMENTS and not node.has("rationale"))
         self.name_numbers = re.findall(r"\d+", name)
-        self.name_marks = _marks(self.name)[1], symbols, letters
-        self.text_marks = _marks(self.text_words), node.text("trigger") == "question"
-
-
-def _marks(all_words: list[str]) -> tuple[set[str], bool]:
-    """The numbers, and whether it is negated: small words that change the meaning."""
-    return {
-        word for word in all_words if not word.isalpha() and any(map(str.isdigit, word))
-    }, not _NEGATIONS.isdisjoint(all_words)
+        symbols = [c for c in name if c in "#%&*@" or unicodedata.category(c)[0] == "S"]
+        letters = [word for word in self.name if len(word) == 1 and word.isascii() and word.isalpha()]
+        self.name_marks = symbols, _MEANINGFUL_PUNCTUATION.findall(name), [c for c in letters if c not in "ast"]
+        numbers = {word for word in self.text if not word.isalpha() and any(map(str.isdigit, word))}
+        self.text_marks = numbers, is_negated(self.text), node.text("trigger") == "question"
 
 
 def _overlap(first: set[str], second: set[str]) -> float:
     return len(first & second) / len(first | second) if first or second else 0.0
 
 
-def similarity(first: Profile, second: Profile, meaning: float = 0.0) -> float:
+def at_most_similar() -> float:
+    """The most that two nodes can be alike without being twins."""
+    return round(thresholds.twin() - 0.05, 2)
+
+
+def similarity(first: Profile, second: Profile, cosine: float = 0.0) -> float:
     if first.folded == second.folded or first.folded in second.aliases:
         return 1.0
-    one, other = content_words(first.name), content_words(second.name)
-    # A number tells names apart if it is what they differ in, not if one of two unlike names happens to have one.
-    numbered = first.name_numbers != second.name_numbers and bool(
-        (first.name_numbers and second.name_numbers) or _overlap(one, other) > 0.3
-    )
-    if numbered or first.name_marks != second.name_marks:
+    if _are_told_apart(first, second):
         return 0.0
+    if is_reversal(first, second, cosine):
+        return at_most_similar()
     if first.name and "".join(first.name) == "".join(second.name):
         return 0.95
+    if is_negated(first.name) != is_negated(second.name) and cosine < SIMILAR_COSINE:
+        return 0.0
+    one, other = first.name_stems, second.name_stems
     contained = min(len(one), len(other)) >= 2 and (one <= other or other <= one)
-    by_name = min(max(_overlap(one, other), 0.6 * contained), _AT_MOST_SIMILAR)
-    by_text = _overlap(first.text, second.text) if min(len(first.text), len(second.text)) >= 4 else 0.0
-    if by_text < 0.9:  # short of a copy, the names get a say
-        by_text = 0.75 * by_text + 0.25 * _overlap(one, other)
-    by_text = max(by_text, meaning)
-    if first.text_marks != second.text_marks or _difference_is_the_point(first, second):
-        by_text = min(by_text, _AT_MOST_SIMILAR)
+    by_name = min(max(_overlap(one, other), 0.6 if contained else 0.0), at_most_similar())
+    by_text = max(_by_text(first, second), _by_embedding(first, second, cosine))
+    if first.text_marks != second.text_marks or _names_differ_in_substance(first, second):
+        by_text = min(by_text, at_most_similar())
     return round(max(by_name, by_text), 2)
 
 
-def _difference_is_the_point(first: Profile, second: Profile) -> bool:
-    """Like names whose one difference is also the texts': before or after, on or off, A over B or B over A."""
-    names, texts = set(first.name) ^ set(second.name), set(first.text_words) ^ set(second.text_words)
-    if first.text_words == second.text_words or len(names) > 2 or set(first.name).isdisjoint(second.name):
+def _are_told_apart(first: Profile, second: Profile) -> bool:
+    """By a symbol, or by a number that the names differ in; not one that either of two unlike names happens to have."""
+    if first.name_marks != second.name_marks:
+        return True
+    both_numbered = bool(first.name_numbers and second.name_numbers)
+    alike = _overlap(first.name_stems, second.name_stems) > 0.3
+    return first.name_numbers != second.name_numbers and (both_numbered or alike)
+
+
+def _by_text(first: Profile, second: Profile) -> float:
+    if min(len(first.text_stems), len(second.text_stems)) < 4:
+        return 0.0
+    overlap = _overlap(first.text_stems, second.text_stems)
+    # Short of a copy, the names get a say.
+    return overlap if overlap >= 0.9 else 0.75 * overlap + 0.25 * _overlap(first.name_stems, second.name_stems)
+
+
+def _by_embedding(first: Profile, second: Profile, cosine: float) -> float:
+    if cosine < SIMILAR_COSINE:
+        return 0.0
+    slope = (thresholds.twin() - thresholds.similar()) / (TWIN_COSINE - SIMILAR_COSINE)
+    found = min(thresholds.similar() + slope * (cosine - SIMILAR_COSINE), 0.95)
+    agreement = max(_overlap(first.name_stems, second.name_stems), _overlap(first.text_stems, second.text_stems))
+    return found if agreement >= _WORDS_AGREE else min(found, at_most_similar())
+
+
+def _names_differ_in_substance(first: Profile, second: Profile) -> bool:
+    """Whether they name two things, however alike the texts: two people, or "Pin lodash" and "Pin webpack"."""
+    one, other = first.name_stems, second.name_stems
+    if is_negated(first.name) != is_negated(second.name):
+        return True
+    if not (first.text_states_it and second.text_states_it):
+        return one != other
+    differing = set(first.name) ^ set(second.name)
+    if one.isdisjoint(other):
         return False
-    return names <= texts if names else first.name != second.name
+    if differing and differing <= set(first.text) ^ set(second.text):  # before or after, on or off
+        return True
+    return bool(one - other and other - one)
+
+
+def is_reversal(first: Profile, second: Profile, cosine: float = 0.0) -> bool:
+    """Much the same words, but one is negated, or the two sides of a choice have changed places."""
+    names = _overlap(first.name_stems - _NEGATING, second.name_stems - _NEGATING)
+    texts = _overlap(first.text_stems - _NEGATING, second.text_stems - _NEGATING)
+    if max(names, texts) < 0.5 and cosine < SIMILAR_COSINE:
+        return False
+    if have_sides_swapped(first.name, second.name) or have_sides_swapped(first.text[:60], second.text[:60]):
+        return True
+    # A name may put as "not" what the other's text puts as "avoid", so each node counts as a whole.
+    negated = is_negated(first.name + first.text), is_negated(second.name + second.text)
+    if names >= 0.6 and is_negated(first.name) != is_negated(second.name):
+        return True
+    return texts >= 0.8 and first.text_states_it and negated[0] != negated[1]
 
 
 def find_twins(view: View, node: Resource, paraphrases: Paraphrases | None = None) -> list[Twin]:
-    """Active nodes of the same model that resemble this one, nearest first. The cost does not grow with the graph."""
-    shared: Counter[int] = Counter()
-    for key in sketch(node.type, node.text("name"), main_text(node)):
-        shared.update(
-            view.catalog.column("SELECT node FROM sketches WHERE key = ? ORDER BY node DESC LIMIT ?", key, _PER_KEY)
-        )
-    candidates = view.nodes(
-        "WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind < 2 LIMIT 50)", fold(node.text("name"))
-    )
-    for number, _ in shared.most_common(_COMPARED + 1):
-        candidates += view.nodes("WHERE number = ?", number)
-    meanings = dict(paraphrases(view, node)) if paraphrases else {}
-    candidates += filter(None, map(view.node, meanings))
-    others = {other for other in candidates if other.id != node.id and other.model == node.type and not other.forgotten}
+    """Current nodes of the same model that resemble this one, nearest first. The cost does not grow with the graph."""
+    cosines = dict(paraphrases(view, node)) if paraphrases else {}
+    candidates = {
+        *queries.namesakes(view, node.text("name")),
+        *queries.sharing_sketch_keys(view, sketch(node.type, node.text("name"), main_text(node))),
+        *filter(None, map(view.node, cosines)),
+    }
+    others = [other for other in candidates if other.id != node.id and other.model == node.type and not other.forgotten]
     if not others:
         return []
-    profile = Profile(node)
-    twins = [
-        Twin(similarity(profile, Profile(view.content(other.id)), meanings.get(other.id, 0.0)), other)
-        for other in others
-    ]
-    return sorted(
-        (twin for twin in twins if twin.similarity >= _WORTH_KNOWING and view.is_current(twin.node)),
-        reverse=True,
-    )
+    profile, twins = Profile(node), []
+    for other in others:
+        theirs, cosine = Profile(view.content(other.id)), cosines.get(other.id, 0.0)
+        found = similarity(profile, theirs, cosine)
+        if found >= _WORTH_KNOWING and view.is_current(other):
+            twins.append(Twin(found, other, is_reversal(profile, theirs, cosine)))
+    return sorted(twins, reverse=True)

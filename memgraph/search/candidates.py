@@ -44,8 +44,8 @@ class Measurer:
         best_document, best = max(matches, key=lambda entry: entry[1].bm25, default=(Document("", ""), NO_MATCH))
         self._best_bm25 = best.bm25
         self._trust = 1.0 if "trust" in without else self._trust_in_words(match for _, match in matches)
-        terms = [] if "subjects" in without else [word.term for word in query.words]
-        self.subjects = list(filter(self.index.is_subject, terms))
+        names = [word.term for word in query.words if word.spelling.capitalize() in query.text]
+        self.subjects = [] if "subjects" in without else list(filter(self.index.is_subject, names))
         self.vectors = vectors if vectors and query.words and self._is_readable(vectors, best_document) else None
         if self.vectors:
             self.embedding = self.vectors.embed_query(*self._wordings())
@@ -55,14 +55,14 @@ class Measurer:
         query = Query(index, text)
         return Measurer(query, [(one, query.match(one)) for one in documents], vectors, ("subjects",))
 
-    def cosines(self, node_ids: Iterable[str]) -> dict[str, float]:
-        return self.vectors.cosines(self.embedding, node_ids) if self.vectors else {}
+    def cosine_to_all(self, node_ids: Iterable[str]) -> float | None:
+        return self.vectors.cosine_to_all(self.embedding, node_ids) if self.vectors else None
 
     def measure(self, numbers: Iterable[int]) -> dict[int, Candidate]:
         """Nodes, by row number."""
         documents = self.index.documents(numbers)
         ids = queries.ids_of(self.index.view, documents) if self.vectors else {}
-        cosines = self.cosines(ids.values())
+        cosines = self.vectors.cosines(self.embedding, ids.values()) if self.vectors else {}
         return {n: self.measure_document(one, cosines.get(ids.get(n, ""))) for n, one in documents.items()}
 
     def measure_document(self, document: Document, cosine: float | None) -> Candidate:

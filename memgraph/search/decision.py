@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memgraph.search.candidates import Candidate
-from memgraph.search.keyword import Query, TextIndex
-from memgraph.text.tokens import is_unspaced
+from memgraph.search.keyword import Document, Query, TextIndex
+from memgraph.text.terms import NOT_ENGLISH, Word
+from memgraph.text.tokens import STOP_WORDS, is_unspaced, stem
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 # How rare common stems are in ordinary text, from 0 to 1. A small project cannot tell that by counting.
@@ -19,8 +20,8 @@ RARITY = Path(__file__).with_name("rarity.json")
 Features = dict[str, float]
 
 _SMALLEST_PROJECT, _LARGEST_PROJECT = 30, 3_000
-# Where a project has too few nodes, the missing rivals are taken to have this cosine.
-_UNRELATED = 0.15
+# Where a project has too few nodes, the next best and the tenth are taken to score this, given a model.
+_USUAL_RIVALS = 0.25, 0.15
 
 
 class Model(NamedTuple):
@@ -49,53 +50,58 @@ def rarity(term: str) -> float:
     return float(_stored(RARITY).get(term, 1.0))
 
 
+def _rarity_in(index: TextIndex, term: str) -> float:
+    """From 1, for a term of one node, down. Two nodes in a project of three are no sign that it is common."""
+    size = index.size + _SMALLEST_PROJECT
+    return math.log(size / max(index.postings(term).frequency, 1)) / math.log(size)
+
+
 def size_of(index: TextIndex) -> float:
     """0 for a small project, and then its logarithm, up to the largest that the weights can speak for."""
     return math.log(min(max(index.size, _SMALLEST_PROJECT), _LARGEST_PROJECT) / _SMALLEST_PROJECT)
 
 
-def features(query: Query, candidate: Candidate, title_cosine: float | None, others: Sequence[float]) -> Features:
-    """`others` are the scores of its rivals, best first."""
-    index, shared = query.index, candidate.keywords.words
-    weights = {word: rarity(word.term) * query.idf(word) / index.idf(1) for word in query.words}
-    evidence = sum(weights[word] * held for word, held in shared.items())
-    title = {term for term in candidate.document.name.split() if not term.startswith("§")}
-    asked = {term for word in query.words for term in (word.term, *word.parts)}
-    in_title = sum(weights[word] for word in shared if word.term in title)
-    from memgraph.text.tokens import STOP_WORDS, stem
-
-    stops = set(map(stem, STOP_WORDS))
-    seq = [t for t in f"{candidate.document.name} . {candidate.document.body}".split() if t not in stops]
-    pairs = {frozenset(p) for p in pairwise(seq)}
-    together = sum(
-        min(weights[a], weights[b]) for a, b in pairwise(query.words) if frozenset((a.term, b.term)) in pairs
-    )
-    title -= stops
-    floor = 0.0 if candidate.cosine is None else _UNRELATED
-    rivals = [*others[:10], *[floor] * 10]
+def features(query: Query, candidate: Candidate, rivals: Sequence[float], title_cosine: float = -1.0) -> Features:
+    """`rivals` are the scores of the other candidates, best first."""
+    weights = {word: rarity(word.term) * _rarity_in(query.index, word.term) for word in query.words}
+    shared = [weights[word] * held for word, held in candidate.keywords.words.items()]
+    evidence, asked = sum(shared), sum(weights.values())
+    usual_next, usual_tenth = (0.0, 0.0) if candidate.cosine is None else _USUAL_RIVALS
+    next_best = rivals[0] if rivals else usual_next
+    tenth = rivals[8] if len(rivals) > 8 else min(usual_tenth, next_best)
     found = {
-        "coverage": min(candidate.keywords.bm25 / (query.attainable or 1), 2.0),
-        "share": evidence / (sum(weights.values()) or 1),
+        # The words that they share, by how rare those are: all, the rarest, their part of the query, and the rest.
         "evidence": math.log1p(evidence),
-        "missing": math.log1p(max(sum(weights.values()) - evidence, 0)),
-        "rarest": max((weights[word] * held for word, held in shared.items()), default=0.0),
-        "in_title": math.log1p(in_title),
-        "title_share": sum(map(rarity, title & asked)) / (sum(map(rarity, title)) or 1),
-        "together": math.log1p(together),
-        "words": math.log1p(sum(shared.values())),
-        "length": math.log(len(query.words) or 1),
-        "doclen": math.log(candidate.document.length),
-        "lead": min(max(candidate.score - rivals[0], 0.0), 1.0),
-        "lag": min(max(rivals[0] - candidate.score, 0.0), 1.0),
-        "lead_over_third": min(candidate.score - rivals[1], 1.0),
-        "lead_over_tenth": min(candidate.score - rivals[8], 1.0),
-        "tenth": rivals[8],
-        "size": size_of(index),
+        "rarest": max(shared, default=0.0),
+        "share": evidence / asked if asked else 0.0,
+        "missing": math.log1p(max(asked - evidence, 0.0)),
+        "title_share": _share_of_title(query, candidate.document),
+        "phrases": math.log1p(_in_phrases(weights, candidate.document)),
+        "lead": min(max(candidate.score - next_best, 0.0), 1.0),
+        "lead_over_tenth": min(candidate.score - tenth, 1.0),
+        "size": size_of(query.index),
     }
-    if candidate.cosine is not None and title_cosine is not None:
-        found |= {
-            "cosine": candidate.cosine,
-            "title_cosine": title_cosine,
-            "best_cosine": max(candidate.cosine, title_cosine),
-        }
+    if candidate.cosine is not None:
+        found |= {"cosine": max(candidate.cosine, title_cosine), "tenth": tenth}
     return found
+
+
+def _content_terms(terms: str) -> list[str]:
+    return [term for term in terms.split() if term not in _stop_terms() and not term.startswith(NOT_ENGLISH)]
+
+
+@cache
+def _stop_terms() -> frozenset[str]:
+    return frozenset(map(stem, STOP_WORDS))
+
+
+def _share_of_title(query: Query, document: Document) -> float:
+    title = set(_content_terms(document.name))
+    asked = {term for word in query.words for term in (word.term, *word.parts)}
+    return math.fsum(map(rarity, title & asked)) / math.fsum(map(rarity, title)) if title else 0.0
+
+
+def _in_phrases(weights: dict[Word, float], document: Document) -> float:
+    """The weight of words that stand side by side in both. "Error codes" is one thing in common, not two."""
+    pairs = {frozenset(pair) for terms in document for pair in pairwise(_content_terms(terms))}
+    return sum(min(weights[a], weights[b]) for a, b in pairwise(weights) if frozenset((a.term, b.term)) in pairs)

@@ -27,11 +27,13 @@ _LISTED_PER_TERM = 700
 _COMMON_TERMS_FOLLOWED = 6
 _READ_AT_LEAST = 64
 _CHARACTERS_READ = 16_000
-# A word that opens this many nodes is one of the project's subjects, such as a person or a product.
+# A name that opens this many nodes is one of the project's subjects, such as a person or a product.
 _SUBJECT_NODES, _SUBJECT_SHARE, _SUBJECT_SAMPLE = 8, 0.04, 2_000
 
 
 class Postings(NamedTuple):
+    # How many nodes hold the term: an estimate, if they are many.
+    frequency: float
     idf: float
     # Row numbers of the newest nodes that hold the term. If `cut_short`, older ones do too.
     holders: set[int]
@@ -90,7 +92,7 @@ class TextIndex:
                 count *= self.size / (self.size - found[-1] + 1)
             if found and self.only.sql:
                 found = self.holders(_expression(term), self.only)
-            self._postings[term] = Postings(self.idf(count), set(found), len(found) == self._listed)
+            self._postings[term] = Postings(count, self.idf(count), set(found), len(found) == self._listed)
         return self._postings[term]
 
     def holders(self, expression: str, only: Filter) -> list[int]:
@@ -109,7 +111,7 @@ class TextIndex:
 
     def is_subject(self, term: str) -> bool:
         sampled = min(self.size, _SUBJECT_SAMPLE)
-        if self.postings(term).idf > self.idf(max(_SUBJECT_NODES, _SUBJECT_SHARE * self.size)):
+        if self.postings(term).frequency < max(_SUBJECT_NODES, _SUBJECT_SHARE * self.size):
             return False
         sql = "SELECT count(*) FROM search WHERE search MATCH ? AND rowid > ?"
         opened = self.view.catalog.scalar(sql, f"body: ^{_expression(term)}", self.size - sampled)
@@ -174,9 +176,6 @@ class Query:
         if guess and not any(self.index.postings(term).holders for term in (word.term, *word.grams)):
             ways += [((term,), _GUESS_WEIGHT) for term in self.index.guesses(word)]
         return ways
-
-    def idf(self, word: Word) -> float:
-        return self._idf[word.term]
 
     def match(self, document: Document) -> KeywordMatch:
         if document not in self._matches:

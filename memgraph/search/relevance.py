@@ -14,6 +14,7 @@ from memgraph.search import decision, queries
 from memgraph.search.candidates import Candidate, Candidates, Measurer
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.keyword import Document, TextIndex
+from memgraph.text.language import ACKNOWLEDGEMENTS
 from memgraph.text.terms import index_terms, query_words
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _WANTED = 20
 JUDGED = 3
 _PASSAGE_WORDS, _MOST_SENTENCES = 24, 4
-_TOPICAL, _WORTH_LISTING = 0.55, 0.02
+_WORTH_LISTING = 0.02
 _TIE, _TIE_BY_SIZE = 0.01, 0.04
 _NO_GUESSES = ("guesses", "subjects")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
@@ -38,15 +39,14 @@ class Match(NamedTuple):
 def has_topic(prompt: str) -> bool:
     """False for "ok, thanks" and the like, which is not worth loading a model for."""
     ends = f"{prompt[:2_000]} {prompt[-2_000:]}"
-    return any(decision.rarity(word.term) >= _TOPICAL for word in query_words(ends))
+    return any(word.spelling not in ACKNOWLEDGEMENTS for word in query_words(ends))
 
 
 def passages(text: str) -> list[str]:
     """A long text is also judged by the sentences at its ends, where the request stands beside what was pasted."""
     text = text if len(text) <= 4_000 else f"{text[:2_000]}\n{text[-1_999:]}"
-    length = len(query_words(text))
-    if length <= _PASSAGE_WORDS:
-        return [text] if length else []
+    if len(query_words(text)) <= _PASSAGE_WORDS:
+        return [text] if has_topic(text) else []
     parts = _SENTENCE_END.split(re.sub("([。？！])", "\\1\n", text))
     sentences = [part for part in parts if len(query_words(part)) > 1]
     from_both_ends = dict.fromkeys(chain(*zip(reversed(sentences), sentences, strict=True)))
@@ -71,8 +71,8 @@ def measure_best(found: Candidates) -> list[tuple[Node, Candidate, decision.Feat
 
 
 def _features(found: Candidates, candidate: Candidate, title: str, others: list[float]) -> decision.Features:
-    title_cosine = found.vectors.cosine_to_text(found.embedding, title) if found.vectors else None
-    return decision.features(found.query, candidate, title_cosine, others)
+    title_cosine = found.vectors.cosine_to_text(found.embedding, title) if found.vectors else -1.0
+    return decision.features(found.query, candidate, others, title_cosine)
 
 
 def relevant(view: View, prompt: str, vectors: "VectorIndex | None" = None, only: Filter = EVERYTHING) -> list[Match]:
@@ -154,7 +154,7 @@ def relevant_texts(view: View, prompt: str, texts: Sequence[str]) -> dict[str, t
         measured = {text: found.measure_document(document, None) for text, document in documents.items()}
         for text, candidate in measured.items():
             others = sorted((other.score for other in measured.values() if other is not candidate), reverse=True)
-            probability = model.probability(decision.features(found.query, candidate, None, others))
+            probability = model.probability(decision.features(found.query, candidate, others))
             if probability >= max(model.threshold, clear.get(text, (0.0,))[0]):
                 clear[text] = probability, shared_words(candidate)
     return clear

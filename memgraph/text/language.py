@@ -25,6 +25,18 @@ _ONLY_ENGLISH = STOP_WORDS - frozenset(
     "a also am an as at by do for had he her i in is me of on s so to was we will".split()
 )
 
+NEGATIONS = frozenset(
+    "no not never without non cannot t dont avoid stop disable nicht kein keine nie pas jamais nunca não niet не нет "
+    "değil لا ليس 안 못".split()
+)
+# In Chinese, Japanese, Korean and Thai, as they stand in pairs or triples of characters.
+UNSPACED_NEGATIONS = "[不没沒勿别別无無禁않]|ない|ませ|ไม่"
+# All that a prompt may consist of which only keeps the conversation going.
+ACKNOWLEDGEMENTS = frozenset(
+    "again ahead carry continue cool done fine go going good great hello hey hi keep lgtm looks nice no nope now ok "
+    "okay perfect please proceed right sounds sure thank thanks try yeah yep yes".split()
+)
+
 _IRREGULAR = """
     become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
     choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt

@@ -165,13 +165,13 @@ def test_a_twin_passes_when_linked_overridden_or_superseded(seeded):
         ("API v2", "API v3"),
         ("F", "F#"),
         ("C", "C++"),
-        ("Cache reads", "Do not cache reads"),
+        ("Netlify", ".netlify"),
         ("Plan B", "Plan C"),
         ("Offset -5", "Offset 5"),
         ("Use ==", "Use !="),
     ],
 )
-def test_a_number_a_negation_or_a_symbol_makes_no_twin(harbour, pair):
+def test_a_number_or_a_symbol_makes_no_twin(harbour, pair):
     for name in pair:
         assert "Unique" not in harbour.batch(linked(concept(name, understanding=TEXT)), "m").text
 

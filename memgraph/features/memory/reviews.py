@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from memgraph.gates.facts import TWIN_OVERRIDE, twins_of
+from memgraph.gates.twins import STATEMENTS, at_most_similar
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
@@ -16,15 +17,14 @@ from memgraph.runtime.session import Session
 from memgraph.storage.index.projection import is_node, main_text
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
+from memgraph.text.terms import written_in_english
+from memgraph.text.tokens import words
 
 _MOST_NEW_NODES, _MOST_CHARACTERS, _MOST_VECTORS = 8, 2_000, 5_000
 _MOST_RECENT = 16
 _MOST_LOOKED_AT_LATER = 20
-# Bare names, such as two people's, are near in meaning however different they are.
-_FEWEST_WORDS = 5
-# Cosines from the first up count as similar, and from the second as a twin: 0.55 and 0.8 to the gate.
-_SIMILAR, _TWIN = 0.7, 0.85
-_GATE_SIMILAR, _GATE_TWIN = 0.55, 0.8
+# Bare names, such as two people's, are near by their embeddings however different they are.
+_FEWEST_WORDS, _FEWEST_IN_A_LABEL = 5, 2
 
 
 def review(tx: Transaction, session: Session) -> list[Remark]:
@@ -64,7 +64,11 @@ def _not_stored_yet(view: View, followed: int) -> dict[str, str]:
 
 
 def _is_compared(node: Resource) -> bool:
-    return is_node(node) and len(main_text(node)[:500].split()) >= _FEWEST_WORDS
+    """A preference or the like may be only a label."""
+    if not is_node(node):
+        return False
+    has_text = len(words(main_text(node)[:500])) >= _FEWEST_WORDS
+    return has_text or (node.type in STATEMENTS and len(words(node.text("name"))) >= _FEWEST_IN_A_LABEL)
 
 
 def _paraphrases(session: Session, view: View, node: Resource) -> Iterator[tuple[str, float]]:
@@ -72,6 +76,9 @@ def _paraphrases(session: Session, view: View, node: Resource) -> Iterator[tuple
 
     embeddings = embeddings_of(session)
     if (vectors := embeddings.held(view.project, view.index)) is None or not _is_compared(node):
+        return
+    # To a model of English, any two texts in one other language are alike.
+    if not vectors.model.calibration.is_multilingual and written_in_english(text_of(node)) is False:
         return
     try:
         vector = vectors.model.embed(text_of(node))
@@ -81,10 +88,8 @@ def _paraphrases(session: Session, view: View, node: Resource) -> Iterator[tuple
     except Exception as error:  # whatever the model does, the write goes on
         embeddings.fail(error)
         return
-    slope = (_GATE_TWIN - _GATE_SIMILAR) / (_TWIN - _SIMILAR)
-    for other, cosine in cosines.items():
-        if cosine >= _SIMILAR:
-            yield other, _GATE_SIMILAR + slope * (cosine - _SIMILAR)
+    calibration = vectors.model.calibration
+    yield from ((other, calibration.scale(cosine)) for other, cosine in cosines.items())
 
 
 def _report_twins(session: Session, project: Project, new: list[str]) -> None:
@@ -93,11 +98,14 @@ def _report_twins(session: Session, project: Project, new: list[str]) -> None:
             return None
         resource = view.content(node_id)
         known = {*resource.texts(TWIN_OVERRIDE), *(link.other_end(node_id) for link in view.links_of(node_id, None))}
-        for similarity, twin in twins_of(view, resource, partial(_paraphrases, session)):
+        by_words = {twin.node.id: twin.similarity for twin in twins_of(view, resource)}
+        for similarity, twin, is_reversal in twins_of(view, resource, partial(_paraphrases, session)):
             earlier = (twin.created, twin.id) < (node.created, node.id)
-            if similarity >= _GATE_TWIN and earlier and twin.id not in known:
+            is_news = similarity > by_words.get(twin.id, 0.0)
+            if similarity >= at_most_similar() and is_news and earlier and twin.id not in known:
+                says = "seems to reverse" if is_reversal else "says the same as"
                 return (
-                    f"YELLOW Unique: {view.mention(node)}, stored earlier, says the same as {view.mention(twin)}. "
+                    f"YELLOW Unique: {view.mention(node)}, stored earlier, {says} {view.mention(twin)}. "
                     "Link them with refines or supersedes, or forget one."
                 )
         return None

@@ -22,7 +22,7 @@ _MOST_CITED, _MOST_CHARACTERS = 2, 600
 class _Attempt(NamedTuple):
     # Its name is what was tried, and its body how that failed.
     document: Document
-    # The dead end and its evidence. Either may be the one that says what was tried.
+    # The dead end and its evidence. Only together do they say what was tried and how it failed.
     node_ids: tuple[str, ...]
 
 
@@ -59,19 +59,15 @@ def measure_retries(
     documents = [attempt.document for attempt in attempts.values()]
     for wording in wordings(proposal):
         measurer = Measurer.among(index, wording, documents, vectors)
-        cosines = measurer.cosines({node for attempt in attempts.values() for node in attempt.node_ids})
-        near = {node: [cosines[i] for i in attempt.node_ids if i in cosines] for node, attempt in attempts.items()}
         measured = {
-            node: measurer.measure_document(attempt.document, max(near[node], default=None))
+            node: measurer.measure_document(attempt.document, measurer.cosine_to_all(attempt.node_ids))
             for node, attempt in attempts.items()
         }
         best_first = sorted(measured, key=lambda node: -measured[node].score)
         for node in best_first[:JUDGED]:
             candidate = measured[node]
-            # Two dead ends about one approach are both worth a warning, so neither counts against the other.
-            others = [min(measured[other].score, candidate.score) for other in best_first if other != node]
-            farthest = min(near[node], default=candidate.cosine)
-            yield node, candidate, decision.features(measurer.query, candidate, farthest, others)
+            rivals = [measured[other].score for other in best_first if other != node]
+            yield node, candidate, decision.features(measurer.query, candidate, rivals)
 
 
 def retried(view: View, proposal: str, dead_ends: Sequence[Node], vectors: "VectorIndex | None") -> list[Match]:

@@ -39,6 +39,11 @@ class VectorIndex:
     def cosines(self, query: Vector, node_ids: Iterable[str]) -> dict[str, float]:
         return {node: self.scale(float(vector @ query)) for node, vector in self.vectors(node_ids).items()}
 
+    def cosine_to_all(self, query: Vector, node_ids: Iterable[str]) -> float | None:
+        """To what the nodes say together. None if none has a vector."""
+        vectors = list(self.vectors(node_ids).values())
+        return self.scale(float(unit(np.sum(vectors, axis=0)) @ query)) if vectors else None
+
     def cosine_to_text(self, query: Vector, text: str) -> float:
         return self.scale(float(self._model.embed(text) @ query))
 

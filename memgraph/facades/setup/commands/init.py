@@ -2,6 +2,7 @@ import click
 
 from memgraph.facades.setup import console
 from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
+from memgraph.facades.setup.model import fetch_model
 from memgraph.facades.shared.environment import as_path, variable
 from memgraph.facades.shared.terminal import settings_for_command
 
@@ -29,6 +30,8 @@ def command(folder: str | None, clients: tuple[str, ...], dry_run: bool, force: 
         installer.connect(client_for(name, installer.root))
     if (elsewhere := variable("MEMGRAPH_STORE")) and as_path(elsewhere) != installer.store:
         installer.notes.append(f"MEMGRAPH_STORE is set to {elsewhere}, which outranks this store. Unset it.")
+    if not dry_run:
+        installer.notes += fetch_model(settings_for_command())
     console.report(
         installer,
         f"Set up {installer.root}. Restart the client, and commit {installer.shown(installer.store)} with your code. "
