@@ -19,6 +19,9 @@ class Limits(NamedTuple):
     max_reply_chars: int = 8_000
     max_reply_lines: int = 200
     max_shape_seconds: float = 5.0
+    max_learned_file_bytes: int = 1_000_000
+    max_learned_log_bytes: int = 500_000_000
+    max_learned_commits: int = 50_000
 
     def describe(self, field: str) -> str:
         return f"the limit of {getattr(self, field):,.10g} (MEMGRAPH_{field.upper()})"

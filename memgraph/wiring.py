@@ -66,6 +66,7 @@ FEATURES = (
     ),
     Feature("distill", operations=("distill",)),
     Feature("browsing"),
+    Feature("learn"),
     Feature("transfer"),
     Feature("maintenance"),
 )

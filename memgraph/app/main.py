@@ -17,7 +17,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
 # The headings of --help. A command that is not named here is listed under the last.
 _TOPICS = {
-    "Set up": "init doctor upgrade uninstall completion",
+    "Set up": "init learn doctor upgrade uninstall completion",
     "Read": "orient search recall why ask reflect query gaps stale",
     "Record what is true now": "record reconcile hwm render adopt views artifacts tags dispatch",
     "History and repair": "log show revert check settle confirm erase",

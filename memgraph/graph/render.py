@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from memgraph.graph import validity
+from memgraph.graph import learned, validity
 from memgraph.storage.anchors import ANCHORED
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, count, first_few
@@ -63,6 +63,8 @@ def status(view: "View", node: "Node") -> str:
     state, by = standing(view, node)
     if state == CURRENT:
         return ""
+    if not by and learned.is_learned(node):
+        return view.content(node.id).text("status") or state
     names = " and by ".join(mention(view, other) for other in by[:2])
     return f"{state} by {names}" if by else state
 
@@ -108,12 +110,13 @@ def _rivalries(view: "View", node: "Node") -> list[Doubt]:
 
 
 def marks(view: "View", node: "Node") -> str:
-    """Its status and its doubts. Empty for a node that is current and undisputed."""
+    """Its status, its source if it was learned, and its doubts. Empty for a node that is current and undisputed."""
     return _marks(view, node, status(view, node))
 
 
 def _marks(view: "View", node: "Node", status: str) -> str:
-    return "; ".join(filter(None, [status, *map(str, doubts(view, node))]))
+    origin = learned.origin(view, node) if learned.is_learned(node) else ""
+    return "; ".join(filter(None, [status, origin, *map(str, doubts(view, node))]))
 
 
 def label(

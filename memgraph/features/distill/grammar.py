@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memgraph.features.distill import RECALLED_TAG
+from memgraph.text.frames import RECALLED_TAG
 
 MODELS = frozenset(
     "person project company task technology decision pattern skill concept constraint preference".split()

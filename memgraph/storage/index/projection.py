@@ -47,7 +47,9 @@ def is_node(resource: Resource) -> bool:
 
 
 def is_retired(node: Resource) -> bool:
-    """A claim that says of itself that it is superseded."""
+    """A claim or a learned decision record that says of itself that it no longer holds."""
+    if node.has(Sys.LEARNED_FROM):
+        return node.text("status") in ("superseded", "deprecated", "reverted")
     return node.has(Sys.IN_VIEW) and node.text("status") == "superseded"
 
 

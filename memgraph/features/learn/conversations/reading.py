@@ -1,0 +1,153 @@
+"""A transcript as passages of what the user and the agent said, with the files that were in play."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+
+from memgraph.features.learn.conversations.events import AGENT, MEMORY, TOOL_INPUT, USER, Events
+from memgraph.features.learn.item import Item, Reading, Unreadable, pack
+from memgraph.graph.learned import EVERY_CLIENT, PASSAGE
+from memgraph.features.learn.json_lines import rows_of, text_at, time_at
+from memgraph.features.learn.recalled import Recalled, without_recalled
+from memgraph.features.learn.repository import MOST_FILES, Repository
+from memgraph.limits import Limits
+from memgraph.storage.ids import derived_id
+from memgraph.storage.stores import repository_root
+from memgraph.text.redaction import redact
+from memgraph.text.wording import clip
+
+_LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
+# What clients put into a message that nobody said: <system-reminder>, <bash-stdout>, <environment_context>.
+_WRAPPED = re.compile(
+    r"(?s)<((?:system|command|local|bash|task|user|environment|turn|hook|ide|permissions|subagent)[-_ ][\w-]+|"
+    r"INSTRUCTIONS|skill)\b[^<>]*>.*?(?:</\1>|\Z)|\[Request interrupted[^\]]*\]"
+)
+_LONG_LISTING = re.compile(r"(?s)```.*?(?:```|\Z)")
+_LONGEST_LISTING = 200
+# Most of a conversation asks for work or reports on it. A passage is told unasked only if it may settle something.
+_SETTLES = re.compile(
+    r"(?i)\b(?:never|always|must|mustn.t|should(?:n.t)?|don.t|do not|can.t|cannot|won.t|avoid|prefer\w*|instead|"
+    r"rather than|because|since|otherwise|so that|reason|decid\w+|decision|agreed?|rule|policy|convention|remember|"
+    r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|cause[sd]?|"
+    r"ha(?:s|ve) to|needs? to|only|stays?|keep|stick|leave|stop|go with|we (?:use|tried|chose)|that.s why|"
+    r"make sure|required?s?|forbid\w*|banned|allowed|not)\b"
+)
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|for|this|that|with|you|it|what|how|please|is|to|of)\b")
+
+
+@dataclass
+class _Exchange:
+    """One turn of the user, and what the agent said and touched until the next."""
+
+    date: datetime | None
+    said: list[tuple[str, str]] = field(default_factory=list)
+    files: set[str] = field(default_factory=set)
+
+
+def read_conversation(repository: Repository, file: Path, limits: Limits, *, named: bool) -> Reading:
+    """`named` says that the user pointed at it, so it may come from another machine."""
+    reading, damaged = Reading(), list[int]()
+    try:
+        exchanges = _exchanges(repository, file, limits, damaged, named)
+    except Unreadable as error:
+        reading.unreadable[str(file)] = str(error)
+        return reading
+    if exchanges is None:
+        reading.left_out["about another repository"] += 1
+    elif damaged and not exchanges:
+        reading.unreadable[str(file)] = f"line {damaged[0]} is no JSON, and no line holds a message"
+    else:
+        # The last line of a running session's transcript may be half written.
+        reading.left_out.update({"damaged line": len(damaged)} if damaged else {})
+        changed = datetime.fromtimestamp(int(file.stat().st_mtime), UTC)
+        passages = {item.key: item for item in _passages(exchanges, str(file), repository, changed)}
+        reading.items = list(passages.values())
+    return reading
+
+
+def _exchanges(
+    repository: Repository, file: Path, limits: Limits, damaged: list[int], named: bool
+) -> list[_Exchange] | None:
+    """None if the session took place elsewhere."""
+    events, recalled, folder = Events(), Recalled(), ""
+    exchanges: list[_Exchange] = []
+    for row in rows_of(file, limits, damaged):
+        if not folder and (folder := text_at(row, "cwd") or text_at(row, "payload", "cwd")):
+            if not _is_in(repository, folder, named):
+                return None
+        for kind, text in events.of(row):
+            recalled.add_frames(text)
+            if kind == MEMORY:
+                recalled.add(text)
+            elif kind == TOOL_INPUT and exchanges:
+                exchanges[-1].files.update(_files_in(text, folder, repository))
+            elif kind in (USER, AGENT) and (said := _spoken(text)):
+                if kind == USER or not exchanges:
+                    exchanges.append(_Exchange(time_at(row, "timestamp")))
+                # The user does not see what is recalled, and may say much the same to change it.
+                said = recalled.without_repeats(said) if kind == AGENT else said
+                exchanges[-1].said += [(kind, said)] if said else []
+    return exchanges
+
+
+def _is_in(repository: Repository, folder: str, named: bool) -> bool:
+    real = Path(os.path.realpath(folder.replace("\0", "")))
+    worktrees = [Path(os.path.realpath(worktree)) for worktree in repository.worktrees]
+    if os.path.isdir(real):
+        return repository_root(real) in worktrees
+    has_its_name = any(worktree.name in PureWindowsPath(folder).parts for worktree in worktrees)
+    return any(map(real.is_relative_to, worktrees)) or (named and has_its_name)
+
+
+def _files_in(text: str, folder: str, repository: Repository) -> set[str]:
+    text = text.replace("\\", "/")
+    for root in sorted([*map(Path.as_posix, repository.worktrees), folder.replace("\\", "/")], key=len, reverse=True):
+        text = text.replace(f"{root}/", "") if root else text
+    return {text} if text in repository.files else set(repository.files_named_in(text))
+
+
+def _spoken(text: str) -> str:
+    text = _WRAPPED.sub("", without_recalled(text))
+    text = _LONG_LISTING.sub(lambda listing: listing[0] if len(listing[0]) <= _LONGEST_LISTING else "[…]", text)
+    # Before it is cut into passages, which could part a secret from what gives it away.
+    return str(redact(text.strip()[:_LONGEST_MESSAGE], []))
+
+
+def _passages(exchanges: list[_Exchange], source: str, repository: Repository, changed: datetime) -> Iterator[Item]:
+    position = 0
+    earlier_files: set[str] = set()
+    for exchange in exchanges:
+        # Talk about a file often comes a turn after it was opened.
+        in_play = exchange.files or earlier_files
+        earlier_files = exchange.files
+        pieces = [
+            f"{speaker}: {part}"
+            for speaker, said in exchange.said
+            for part in pack(said.split("\n\n"), _LONGEST_PASSAGE - len(f"{speaker}: "), "\n")
+        ]
+        for text in pack(pieces, _LONGEST_PASSAGE, "\n"):
+            if len(text.encode()) < _SHORTEST_PASSAGE:
+                continue
+            files = {*repository.files_named_in(text), *(in_play if len(in_play) <= MOST_FILES else ())}
+            position += 1
+            yield Item(
+                f"passage {derived_id(*text.split())}",
+                PASSAGE,
+                clip(text.partition(": ")[2].partition("\n")[0], 70),
+                text,
+                source,
+                exchange.date or changed,
+                files=tuple(sorted(files)),
+                withheld_from=() if _may_settle_something(text) else (EVERY_CLIENT,),
+                position=position,
+            )
+
+
+def _may_settle_something(text: str) -> bool:
+    statements = " ".join(part for part in re.split(r"(?<=[.!?？])\s+|\n", text) if not part.endswith(("?", "？")))
+    if not _ENGLISH.search(text):
+        return len(statements.encode()) >= 2 * _SHORTEST_PASSAGE or bool(_SETTLES.search(statements))
+    return bool(_SETTLES.search(statements))

@@ -1,0 +1,108 @@
+"""What a commit message says, once its boilerplate is gone."""
+
+import re
+from typing import NamedTuple
+
+_TRAILER = re.compile(
+    r"(?i)^\s*(?:(?:[a-z]+-)+(?:by|id|to|on|from|session|url|with|revision|position|source)|cc|bug|refs?|see-also|"
+    r"fixes|closes|resolves|issue|ticket|jira|link|pr|reviewers?|subscribers|differential revision):\s*"
+    r"(?:\S+|.*<.*@.*>|[#\w-]+(?:, *[#\w-]+)*)\s*$|"
+    r"^\s*(?:signed-off-by|co-authored-by|reviewed-by|acked-by|git-svn-id):.*|"
+    r"^\W*(?:fix(?:es|ed)?|close[sd]?|resolve[sd]?|refs?|see|part of):? +(?:[\w/-]*#\d+|https?://\S+)[\W\d]*$|"
+    r"^\W*generated (?:with|by) \[?(?:claude|codex|copilot|cursor).*|^\(cherry picked from .*|^\s*[-=_]{3,}\s*$|"
+    r"^\s*https?://\S+\s*$|^#\s*(?:conflicts:|\t).*"
+)
+_BOT = re.compile(
+    r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?: <|@)|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci|weblate"
+)
+_VERSION = r"v?\d+\.\d[\w.+-]*"
+_PREFIX = r"(?i)^(?:[\w.]+(?:\([^()]*\))?!?: *|\[[^\[\]]*\] *)*"
+_RELEASE = re.compile(
+    rf"{_PREFIX}(?:(?:bump|update|increment|set)\w* (?:the )?(?:package |project |app )?versions?(?: numbers?)?"
+    rf"(?: (?:to|for|from)\b.*)?|version bump\b.*|(?:prepare (?:for )?)?(?:release|version|publish):? *{_VERSION}.*|"
+    rf"{_VERSION}(?: release)?)(?: \(#\d+\))?\W*$"
+)
+_UPGRADE = re.compile(rf"{_PREFIX}(?:bump|upgrade|update)\w* .*\b(?:to|from) {_VERSION}")
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|otherwise|so that|so (?:we|it|the|they)|due to|caus(?:e[sd]|ing)|in order to|"
+    r"to (?:avoid|prevent|stop|keep|work around)|(?:broke|breaks)\b|as (?:it|they|we)\b)"
+)
+_REVERT = re.compile(rf"{_PREFIX}?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)? ?back|back(?:ed)? ?out)(?:\(.*?\))?[: ]+(.*)")
+_RELAND = re.compile(rf"{_PREFIX}?(?:re-?appl(?:y|ied)|re-?land(?:ed)?|un-?revert)[: ]+(.*)")
+_REVERTED_COMMIT = re.compile(r"(?i)\b(?:reverts?|reverting|backs? out)\s+(?:commit\s+|\S+/commit/)?([0-9a-f]{7,64})\b")
+_SAYS_ONLY_WHICH = re.compile(
+    r"(?im)^(?:this )?reverts? (?:commit [0-9a-f]{7,64}|\S+#\d+|https?://\S+)"
+    r"(?:,\s+reversing\s+changes made to \w+)?\.?\s*?$"
+)
+# In UTF-8, so that a script with short words needs as much to say as another.
+_LEAST_PROSE_BYTES, _LEAST_POINT_BYTES = 40, 110
+
+
+class Message(NamedTuple):
+    subject: str
+    body: str
+
+
+def tidy(message: str) -> Message:
+    subject, _, rest = message.replace("\r\n", "\n").strip().partition("\n")
+    first, gap, others = rest.partition("\n\n")
+    if first[:1].islower() and len(subject) + len(first) < 200:  # a wrapped subject
+        subject, rest = f"{subject} {first}", gap + others
+    lines = [line.rstrip() for line in rest.split("\n") if not _TRAILER.match(line[:300])]
+    body = _SAYS_ONLY_WHICH.sub("", re.sub(r"(?s)<!--.*?(-->|\Z)", "", "\n".join(lines)))
+    return Message(" ".join(subject.split()), re.sub(r"\n{3,}", "\n\n", body).strip())
+
+
+def is_bot(author: str) -> bool:
+    return bool(_BOT.search(author))
+
+
+def is_version_bump(message: Message) -> bool:
+    """A new version of a dependency counts unless a person says why it was needed."""
+    subject = message.subject[:200]
+    if _RELEASE.match(subject):
+        return True
+    is_explained = _REASON.search(f"{subject} {message.body}") and not message.body.startswith("Bumps ")
+    return bool(_UPGRADE.match(subject)) and not is_explained
+
+
+def gives_a_reason(message: Message) -> bool:
+    """Prose under the subject does. A list of short points, as a squash leaves, only says what was done."""
+    if _REASON.search(f"{message.subject} {message.body}"):
+        return len(message.subject) + len(message.body) >= _LEAST_PROSE_BYTES
+    prose = 0
+    for paragraph in re.split(r"\n\n|\n(?=\s*[-*+] )", message.body):
+        size = len(paragraph.encode())
+        is_point = re.match(r"\s*[-*+] ", paragraph)
+        if paragraph != message.subject and (not is_point or size >= _LEAST_POINT_BYTES):
+            prose += size
+    return prose >= _LEAST_PROSE_BYTES
+
+
+def reverted_subject(subject: str) -> str | None:
+    found = _REVERT.match(subject[:300])
+    return _unquoted(found[1]) if found else None
+
+
+def relanded_subject(subject: str) -> str | None:
+    found = _RELAND.match(subject[:300])
+    return _unquoted(found[1]) if found else None
+
+
+def reverted_commits(message: str) -> list[str]:
+    return [commit.lower() for commit in _REVERTED_COMMIT.findall(message)]
+
+
+def says_it_reverts(message: str) -> bool:
+    return bool(re.search(r"(?m)^This reverts commit [0-9a-f]{7}", message))
+
+
+def comparable(subject: str) -> str:
+    """Without what a pull request adds, or a second attempt."""
+    subject = re.sub(r"(?i)\s*\((?:#\d+|again|take \d|v\d|attempt \d|reland)\)", "", subject)
+    return subject.strip(" .\"'").casefold()
+
+
+def _unquoted(text: str) -> str:
+    quoted = re.match(r'["“](.*)["”]', text)
+    return quoted[1] if quoted else text

@@ -1,0 +1,245 @@
+"""One decision record, in the Nygard, MADR, front-matter or reStructuredText form."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from memgraph.errors import InvalidInput
+from memgraph.features.learn.item import pack
+from memgraph.features.learn.outline import CODE, HEADING, ITEM, TABLE, Block, Outline, plain
+from memgraph.features.learn.records import status as statuses
+from memgraph.features.learn.records.status import Mention
+from memgraph.text.dates import parse_period
+
+_STATUS = r"(?:(?:adr|decision|current) )?(?:status|state|statut|estado|stato|статус|状态|ステータス)"
+_SECTIONS = {
+    "status": rf"{_STATUS}(?: history| and date)?$",
+    "header": r"(?:metadata|meta|date|changelog|authors?|deciders)$",
+    "successors": r"(?:super[sc]ee?ded|replaced) by$",
+    "predecessors": r"(?:super[sc]ee?des|replaces)$",
+    "reasons": r"decision (?:drivers|criteria|rationale)|(?:rationale|reasons?|reasoning|justification|why)\b",
+    "context": r"(?:context|problem|background|motivation|issue|kontext|contexte|contexto)\b",
+    "decision": r"(?:the |our |final |proposed )?(?:decisions?|outcome|proposal|solution|resolution|chosen \w+|"
+    r"entscheidung|décision|decisión|decisão)\b(?! (?:makers?|date|log|record))",
+    "rejected": r"(?:rejected|discarded|dismissed) \w+|\w+ (?:rejected|not chosen)$",
+    "options": r"(?:(?:considered|other|possible) )?(?:options|alternatives?)(?: considered)?$",
+    "consequences": r"(?:positive |negative )?(?:consequences?|implications|konsequenzen|conséquences|consecuencias)",
+}
+_LABELLED = re.compile(rf"(?i)^[\W_]*(?P<label>{_STATUS}|date|created|decided|datum)[*_ ]*[:：|][*_ ]*(?P<value>.*)")
+_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}|[A-Z][a-z]+ \d\d?\w{0,2},? \d{4}")
+_NUMBERING = re.compile(r"(?i)^\[?(?:(?:adr|dr|decision(?: record)?)[\s_#-]*\d+\]?|\d+(?=[.:)]| [-–—])|0\d+|adr(?=:))")
+_LONGEST_SECTION = 6_000
+
+
+class Record(NamedTuple):
+    path: str
+    title: str
+    date: datetime | None
+    status: str
+    status_text: str
+    sections: dict[str, str]
+    rejected_options: tuple[str, ...]
+    successors: list[Mention]
+    predecessors: list[Mention]
+    is_template: bool
+
+
+def slug_of(path: str) -> str:
+    """The file's name without its suffix, or the folder's name if the record is a folder."""
+    folder, name = posixpath.split(path.lower().rstrip("/"))
+    stem = re.sub(r"\.(md|mdx|markdown|rst|adoc|html?)$", "", name)
+    return posixpath.basename(folder) if stem in ("readme", "index", "_index") else stem
+
+
+def parse_record(path: str, outline: Outline) -> Record:
+    title, sections = _sections(outline)
+    labelled = list(_labelled_values(sections.get("header", [])))
+    status_lines = [
+        *outline.fields.get("status", []),
+        *outline.fields.get("adr_status", outline.fields.get("state", [])),
+        *(value for label, value in labelled if re.fullmatch(_STATUS, label)),
+        *_lines(sections.get("status", [])),
+    ]
+    successors, predecessors = _mentions(outline, sections, status_lines)
+    texts = {name: _text(blocks) for name, blocks in sections.items()}
+    dates = [outline.field("date", "created"), *(value for label, value in labelled if not re.match(_STATUS, label))]
+    placeholder = re.compile(r"(?i)^[{<\[].*[}>\]]$|^(?:short )?title\b(?: of|$)|^(?:adr |decision record )?template$")
+    title = outline.field("title") if not title else title
+    title = _NUMBERING.sub("", title).strip(" .:)-–—") or _title_from_name(path)
+    return Record(
+        path,
+        title,
+        _first_date([*dates, *status_lines, *_lines(sections.get("header", []))[:8], _date_in_name(path)]),
+        _status(path, title, status_lines, successors),
+        plain(" ".join(dict.fromkeys(status_lines)))[:400],
+        texts,
+        _rejected_options(sections, texts.get("decision", "")),
+        successors,
+        predecessors,
+        is_template=bool(placeholder.search(title))
+        or any(map(statuses.offers_a_choice, status_lines[:1]))
+        or any(re.match(r"\{+[A-Z_ ]+\}", date) for date in dates),
+    )
+
+
+def _sections(outline: Outline) -> tuple[str, dict[str, list[Block]]]:
+    """The title, and the blocks by the part that they play. A section holds its subsections."""
+    title, current, level = "", "header", 0
+    sections: dict[str, list[Block]] = {}
+    for block in _with_bold_headings(outline.blocks):
+        if block.kind == HEADING:
+            heading = re.sub(r"^[\W\d_]+", "", block.text.lower()).rstrip(": ")
+            role = next((name for name, pattern in _SECTIONS.items() if re.match(pattern, heading)), "other")
+            if _LABELLED.match(block.text) and role == "other":
+                sections.setdefault("header", []).append(block._replace(kind=ITEM))
+                continue
+            is_first = not title and current == "header"
+            if is_first and (role == "other" or (block.level == 1 and len(heading.split()) > 1 and role != "context")):
+                title = block.text
+                continue
+            is_inside = level and block.level > level and current not in ("other", "status", "header")
+            stands_alone = role in ("consequences", "rejected", "options") or (current, role) == ("context", "decision")
+            if not is_inside or (stands_alone and current not in ("options", "rejected")):
+                current, level = role, block.level
+                if role == "status" and "decision" in sections and block.level > 2:
+                    current = "other"  # the status of something that the record describes
+                sections.setdefault(current, [])
+                continue
+        sections.setdefault(current, []).append(block)
+    return title, sections
+
+
+def _with_bold_headings(blocks: list[Block]) -> Iterator[Block]:
+    """In a record without section headings, a line such as **Context** is one."""
+    has_sections = sum(block.kind == HEADING for block in blocks) > 1
+    for block in blocks:
+        bold = re.match(r"(?s)\*\*([\w ]{3,40}):?\*\*:?\s*(.*)", block.text)
+        if has_sections or not bold or _LABELLED.match(block.text):
+            yield block
+        else:
+            yield Block(HEADING, bold[1], 2)
+            yield from [block._replace(text=bold[2])] if bold[2] else []
+
+
+def _lines(blocks: list[Block]) -> list[str]:
+    """A line that only continues a sentence is joined to it."""
+    prose = [block.text for block in blocks if block.kind != CODE]
+    joined = [re.sub(r"(?<![.|])\n[> ]*(?=[a-z\[(`]|ADR)(?![\w -]+:)|(?<= by)\n[> ]*", " ", text) for text in prose]
+    return [line for text in joined for line in text.split("\n") if re.search(r"\w", line)]
+
+
+def _labelled_values(blocks: list[Block]) -> Iterator[tuple[str, str]]:
+    for block in blocks:
+        rows = [row.strip("| ").split("|") for row in block.text.split("\n")] if block.kind == TABLE else []
+        lines = _lines([block])
+        if len(rows) > 2 and (len(rows[0]) > 2 or all(_LABELLED.match(f"{cell}:") for cell in rows[0])):
+            lines = [f"{label.strip()}: {value}" for label, value in zip(rows[0], rows[-1], strict=False)]
+        for line in lines:
+            if badge := re.search(r"(?i)shields\.io/badge/status-(\w+)", line):
+                yield "status", badge[1].replace("_", " ")
+            for part in re.split(r"\s[·•|]\s(?=\W*\w+\W*:)|\s(?=\*\*\w+:)", line):
+                if found := _LABELLED.match(part):
+                    yield found["label"].lower(), found["value"].strip("| ")
+
+
+def _mentions(
+    outline: Outline, sections: dict[str, list[Block]], status_lines: list[str]
+) -> tuple[list[Mention], list[Mention]]:
+    successors = [Mention(line, whole=True) for line in _lines(sections.get("successors", []))]
+    predecessors = [Mention(line, whole=True) for line in _lines(sections.get("predecessors", []))]
+    for name, values in outline.fields.items():
+        if re.fullmatch(r"(super[sc]ee?ded|replaced)[ _-]?by", name):
+            successors += [Mention(value, whole=True) for value in values]
+        elif re.fullmatch(r"super[sc]ee?des|replaces|amends", name):
+            predecessors += [Mention(value, whole=name != "amends") for value in values]
+    # What is said of an option that was not taken is not said of the record.
+    elsewhere = [block for name, blocks in sections.items() if name not in ("options", "rejected") for block in blocks]
+    for in_status, lines in ((True, status_lines), (False, _lines(elsewhere))):
+        for number, line in enumerate(lines):
+            if not re.search(r"(?i)super[sc]|replace|obsolete|amends|refines|extends|clarifies", line):
+                continue
+            if re.search(r"(?i)(:|\bby)\W*$", line) and re.match(r"\s*[-*+] ", "".join(lines[number + 1 :][:1])):
+                line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(r"[-*+] +\W?\[", item))
+            if mention := statuses.successors_named(line, in_status=in_status):
+                successors.append(mention)
+            elif in_status and statuses.status_word(line) in (statuses.SUPERSEDED, statuses.DEPRECATED):
+                if re.search(r"(?i)super[sc]|replace", line):
+                    successors.append(Mention(line, whole=True))
+            if mention := statuses.predecessors_named(line, in_status=in_status):
+                predecessors.append(mention)
+    empty = re.compile(r"(?i)[\W_]*(none|n/?a|null|nothing|tbd|no)?[\W_]*$|.*\b(x{3,}|n{3,})\b")
+    return [mention for mention in successors if not empty.match(mention.text)], predecessors
+
+
+def _status(path: str, title: str, lines: list[str], successors: list[Mention]) -> str:
+    lines = [line for line in lines if not re.match(r"(?i)[\W_]*(\[ \]|\w+ by[\W_]*(none|n/?a)?[\W_]*$)", line)]
+    # After the first line, only a short one is a status. Longer ones explain it.
+    stated = lines[:1] + [line for line in lines[1:] if len(plain(line).split()) <= 8]
+    found = [statuses.status_word(re.sub(r"(?i)^\W*\[x\]", "", line)) for line in stated]
+    found += [statuses.SUPERSEDED if mention.whole else statuses.PARTLY_SUPERSEDED for mention in successors]
+    if marked := re.search(r"^[\[(](\w+)[\])]|[\[(](\w+)[\])]$", title):
+        found.append(statuses.status_word(marked[1] or marked[2]))
+    if statuses.PARTLY_SUPERSEDED in found[: len(stated)]:
+        found = [status for status in found[: len(stated)] if status]
+    by_folder = statuses.status_word(posixpath.basename(posixpath.dirname(path)))
+    own_words = " ".join(re.findall(r"[^\W\d_]+", plain(lines[0]).lower())[:3]) if lines else ""
+    return statuses.latest(found) or own_words or by_folder
+
+
+def _text(blocks: list[Block]) -> str:
+    text = ""
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        in_list = before and before.kind == block.kind == ITEM
+        text += ("\n" if in_list else "\n\n") + (f"{block.text}:" if block.kind == HEADING else block.text)
+    parts = pack([text], _LONGEST_SECTION)
+    return f"{parts[0]} […]" if len(parts) > 1 else "".join(parts)
+
+
+def _rejected_options(sections: dict[str, list[Block]], decision: str) -> tuple[str, ...]:
+    considered = _options(sections.get("options", []))
+    chosen = plain(decision).lower()[:400].partition("because")[0]
+    numbers = re.findall(r"\b(?:option|alternative) (\w{1,2})\b", chosen)
+
+    def likeness(number: int, option: str) -> float:
+        label = re.match(r"(?i)(?:option|alternative) (\w{1,2})\b", option)
+        if numbers:
+            return 100 if (label[1].lower() if label else str(number)) in numbers else 0
+        return fuzz.partial_ratio(option.lower()[:60], chosen) + min(len(option), 60) / 100
+
+    scores = [likeness(number, option) for number, option in enumerate(considered, 1)]
+    best = max(scores, default=0)
+    if best >= 85:
+        considered = [option for option, score in zip(considered, scores, strict=True) if score < best]
+    elif not re.search(r"(?i)alternative", "".join(block.text for block in sections.get("options", [])[:1])):
+        considered = [] if numbers or "chosen" in chosen or not chosen else considered
+    return tuple([*_options(sections.get("rejected", [])), *considered][:12])
+
+
+def _options(blocks: list[Block]) -> list[str]:
+    headings = [block for block in blocks if block.kind == HEADING]
+    top = min((block.level for block in headings), default=0)
+    listed = [block for block in headings if block.level == top] or [b for b in blocks if b.kind == ITEM]
+    return [plain(re.sub(r"^([-*+]|\d+[.)])\s+", "", block.text))[:300] for block in listed]
+
+
+def _title_from_name(path: str) -> str:
+    return re.sub(r"[-_]+", " ", re.sub(r"^(adr)?[\d_-]+", "", slug_of(path))).capitalize() or slug_of(path)
+
+
+def _date_in_name(path: str) -> str:
+    found = re.match(r"(\d{4})-?(\d\d)-?(\d\d)(?!\d)", slug_of(path))
+    return "-".join(found.groups()) if found else ""
+
+
+def _first_date(texts: list[str]) -> datetime | None:
+    for text in texts:
+        for written in _DATE.findall(text[:300]):
+            try:
+                return parse_period(written, datetime.now(UTC), "date").start
+            except InvalidInput:
+                continue
+    return None

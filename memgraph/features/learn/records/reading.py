@@ -1,0 +1,190 @@
+"""Finds the decision records among a repository's documents, and joins each to those that it replaces."""
+
+import posixpath
+import re
+from collections import defaultdict
+from urllib.parse import unquote
+
+from memgraph.features.learn.item import Item, Reading, Unreadable
+from memgraph.graph.learned import DEAD_END, DECISION
+from memgraph.features.learn.outline import outline_of, plain, read_text
+from memgraph.features.learn.records import status as statuses
+from memgraph.features.learn.records.parsing import Record, parse_record, slug_of
+from memgraph.features.learn.repository import Repository
+from memgraph.features.learn.sources import is_fixture
+from memgraph.limits import Limits
+from memgraph.text.decode import decode_unicode
+
+_RECORD_FOLDER = re.compile(r"(?i)(?:^|/)(?:[\w.-]*[-_. ])?(?:m?adrs?|decisions?)(?:[-_ ]?(?:records?|logs?))?/")
+_NUMBER = re.compile(r"(?:[a-z]{2,8}[-_ ]?)?(\d+)(?![a-z\d])")
+_TEMPLATE_NAME = re.compile(
+    r"(?:[\W_]|0|x|n|y{4}|mm|dd|m?adr|decision|record)*(?:(?:short|long|bare|minimal|full)[\W_])?"
+    r"(?:template|skeleton|example|sample)(?:[\W_](?:short|long|bare|minimal|full|adr))*|[\W_]*(?:adr\W)?[xn]{3,}\b.*"
+)
+_DECISION_HEADING = re.compile(r"(?im)^[#=* \d.]*(?:decisions?|decision outcome)[*: \r]*$")
+_LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)|`([^`<]*)<([^`>]*)>`|(https?://\S+)")
+
+
+def read_records(repository: Repository, paths: list[str], limits: Limits) -> Reading:
+    reading, records = Reading(), []
+    for path in paths:
+        try:
+            if record := _read(repository, path, limits, reading):
+                records.append(record)
+        except Unreadable as error:
+            reading.unreadable[path] = str(error)
+    links = _links(records)
+    replaced = {target for pairs in links.values() for relation, target in pairs if relation == "supersedes"}
+    for record in records:
+        if record.path in replaced and record.status != statuses.REJECTED:
+            record = record._replace(status=statuses.SUPERSEDED)
+        reading.items.append(_item(record, links[record.path], repository))
+    return reading
+
+
+def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -> Record | None:
+    folder = _RECORD_FOLDER.search(path)
+    slug = slug_of(path)
+    is_numbered = bool(_NUMBER.match(slug))
+    is_filed = bool(folder or re.match(r"adr[-_ ]?\d", slug))
+    if not repository.holds(path) or not (is_filed or _has_decision_heading(repository, path, limits)):
+        return None
+    is_index = not posixpath.basename(path).lower().startswith(slug) or not slug
+    if is_index and not is_numbered:
+        return None
+    if is_fixture(path[: folder.start() + 1] if folder else path) or _TEMPLATE_NAME.fullmatch(slug):
+        reading.left_out["template or fixture"] += 1
+        return None
+    text = read_text(repository.root / path, limits)
+    record = parse_record(path, outline_of(text, posixpath.splitext(path)[1], limits))
+    if record.is_template or re.search(r"(?i)/_?templates?/", path):
+        reading.left_out["template or fixture"] += 1
+        return None
+    parts = record.sections.keys() & {"context", "decision", "consequences", "options"}
+    if is_filed and is_numbered and not any(record.sections.values()):
+        raise Unreadable("it has no text")
+    if is_filed:
+        return record if is_numbered or record.status_text or "decision" in parts else None
+    has_status = bool(statuses.status_word(record.status_text))
+    return record if "decision" in parts and len(parts) + has_status >= 3 else None
+
+
+def _has_decision_heading(repository: Repository, path: str, limits: Limits) -> bool:
+    """A quick look, since every document of the repository is asked."""
+    try:
+        with (repository.root / path).open("rb") as file:
+            text = decode_unicode(file.read(limits.max_learned_file_bytes), "replace")
+    except OSError:
+        return False
+    return "decision" in text.lower() and bool(_DECISION_HEADING.search(text))
+
+
+def _item(record: Record, links: set[tuple[str, str]], repository: Repository) -> Item:
+    sections = record.sections
+    why = "\n\n".join(filter(None, [sections.get("context"), sections.get("reasons")]))
+    text = sections.get("decision") or sections.get("other") or sections.get("header") or why or record.title
+    named = repository.files_named_in("\n".join(sections.values()))
+    return Item(
+        _key(record.path),
+        DEAD_END if record.status == statuses.REJECTED else DECISION,
+        record.title,
+        text,
+        record.path,
+        record.date,
+        why=why if why != text else "",
+        consequences=sections.get("consequences", ""),
+        status=record.status,
+        status_text=record.status_text,
+        rejected_options=record.rejected_options,
+        files=tuple(path for path in named if not _RECORD_FOLDER.search(path)),
+        links=tuple(sorted((relation, _key(target)) for relation, target in links)),
+    )
+
+
+def _key(path: str) -> str:
+    return f"record {path}"
+
+
+def _links(records: list[Record]) -> dict[str, set[tuple[str, str]]]:
+    """For each record's path, its relations to earlier records. Either end may be the one that says so."""
+    whole: dict[tuple[str, str], bool] = {}
+    for record in records:
+        for mention in record.predecessors:
+            for earlier in _named(mention.text, record, records):
+                # A proposal replaces nothing yet.
+                in_force = record.status not in (statuses.PROPOSED, statuses.REJECTED)
+                pair = record.path, earlier.path
+                replaces = mention.whole and in_force and earlier.status != statuses.PARTLY_SUPERSEDED
+                whole[pair] = whole.get(pair, False) or replaces
+    for record in records:
+        for mention in record.successors:
+            for later in _named(mention.text, record, records):
+                if mention.whole and record.status != statuses.PARTLY_SUPERSEDED:
+                    whole[later.path, record.path] = True
+                    whole.pop((record.path, later.path), None)
+                else:
+                    whole.setdefault((later.path, record.path), False)
+    links: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for (later_path, earlier_path), replaces in whole.items():
+        if not (replaces and _leads_to(links, earlier_path, later_path)):
+            links[later_path].add(("supersedes" if replaces else "refines", earlier_path))
+    return links
+
+
+def _leads_to(links: dict[str, set[tuple[str, str]]], start: str, end: str) -> bool:
+    seen, waiting = set(), [start]
+    while waiting:
+        path = waiting.pop()
+        seen.add(path)
+        waiting += [target for relation, target in links[path] if relation == "supersedes" and target not in seen]
+    return end in seen
+
+
+def _named(text: str, by: Record, records: list[Record]) -> list[Record]:
+    """The records that the text names: by link, file name or number, and failing those by title."""
+    others = [record for record in records if record is not by]
+    found: list[Record] = []
+
+    def follow(link: re.Match[str]) -> str:
+        address = unquote(link[2] or link[4] or link[5] or "").partition("#")[0].strip()
+        label = link[1] or link[3] or ""
+        relative = posixpath.normpath(posixpath.join(posixpath.dirname(by.path), address))
+        matches = [record for record in others if slug_of(record.path) == slug_of(address)]
+        found.extend([record for record in matches if record.path == relative] or _nearest(matches, by)[:1])
+        return " " if matches or "://" in address else f" {label} {posixpath.basename(address)} "
+
+    rest = _LINK.sub(follow, text).lower()
+    for record in _nearest([record for record in others if slug_of(record.path) in re.findall(r"[\w-]+", rest)], by):
+        found.append(record)
+        rest = rest.replace(slug_of(record.path), " ")
+    rest = re.sub(r"\d{4}-\d\d-\d\d|(?:pr|issue|pull request|discussion) #?\d+", " ", rest)
+    numbers = re.findall(r"(?:\b(?:adrs?|dr|rfc|decision|record)[\s_#:-]*|(?<![\w.])(?=0\d))(\d+)", rest)
+    if re.fullmatch(r"(?:[\W\d]|and|adrs?)*", rest) or re.match(r"\W*\d+\. ", rest):
+        numbers += re.findall(r"\d+", rest.partition(". ")[0])
+    for number in dict.fromkeys(map(int, numbers)):
+        if not any(_number(record) == number for record in found):
+            namesakes = _nearest([record for record in others if _number(record) == number], by)
+            found += sorted(namesakes, key=lambda record: _affinity(record, by, rest))[-1:]
+    titled = [record for record in others if len(record.title) > 8 and record.title.lower() in plain(rest)]
+    return found or titled[:1]
+
+
+def _number(record: Record) -> int | None:
+    found = _NUMBER.match(slug_of(record.path))
+    return int(found[1]) if found else None
+
+
+def _nearest(records: list[Record], by: Record) -> list[Record]:
+    def shared(record: Record) -> int:
+        return len(posixpath.commonpath([record.path, by.path]))
+
+    most = max(map(shared, records), default=0)
+    return [record for record in records if shared(record) == most]
+
+
+def _affinity(record: Record, by: Record, mention: str) -> tuple[bool, int]:
+    """Of records that share a number, the one meant names the other in return, or has its words."""
+    in_return = " ".join(other.text for other in (*record.successors, *record.predecessors))
+    words = set(re.findall(r"\w{4,}", f"{mention} {by.title}".lower()))
+    names_it = _number(by) in map(int, re.findall(r"\d+", in_return))
+    return names_it, len(words & set(re.findall(r"\w{4,}", record.title.lower())))
