@@ -325,12 +325,13 @@ class Embeddings:
             if self._closed.wait(max(left, 0)) or left <= 0:
                 return not self._closed.is_set()
 
-    def catch_up_now(self, project: Project) -> None:
+    def catch_up_now(self, project: Project, on_step: Callable[[int], None] | None = None) -> None:
         """Embed all that waits, if the model is on disk and no other process is at it."""
         if project.exists and project.indexed and (turn := locks.acquire(project.cache.path / "embed.lock")):
             try:
-                while self.load(download=False) and self.step(project, project.read) is not None:
-                    pass
+                while self.load(download=False) and (done := self.step(project, project.read)) is not None:
+                    if on_step:
+                        on_step(done)
             finally:
                 turn.release()
 

@@ -25,7 +25,8 @@ def learn_group(writer: Writer, repository: Repository, group: Group) -> tuple[S
     reading = _read(writer, repository, group)
     changes = writer.follow(group.name, reading, _keeps(repository, group, reading))
     named = {item.source for item in reading.items}
-    return Summary(group.stamp, len(reading.items), len(named), dict(reading.left_out), reading.unreadable), changes
+    keys = {item.key for item in reading.items}
+    return Summary(group.stamp, len(keys), len(named), dict(reading.left_out), reading.unreadable), changes
 
 
 def _read(writer: Writer, repository: Repository, group: Group) -> Reading:

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 
-
 class Item(NamedTuple):
     key: str  # the same in every run, so that the item keeps its node
     kind: str  # one of those in graph/learned.py

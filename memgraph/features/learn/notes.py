@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memgraph.features.learn.item import Item, Reading, Unreadable, pack
-from memgraph.graph.learned import EVERY_CLIENT, FACT, PREFERENCE
 from memgraph.features.learn.outline import CODE, HEADING, ITEM, Block, Outline, outline_of, plain, read_text
 from memgraph.features.learn.recalled import without_recalled
 from memgraph.features.learn.repository import Repository
 from memgraph.features.learn.sources import is_fixture
+from memgraph.graph.learned import EVERY_CLIENT, FACT, PREFERENCE
 from memgraph.limits import Limits
 from memgraph.storage.ids import derived_id
 from memgraph.text.decode import decode_unicode

@@ -98,8 +98,8 @@ def _fields(text: str, limits: Limits) -> Fields:
         fields.clear()
     for name, value in _FIELD.findall(text):
         if not fields.get(name.lower()):
-            values = re.split(r"\n *- ", value)
-            fields[name.lower()] = [entry.strip(" \"'") for entry in values if entry.strip(" \"'[]") and entry[0] != "#"]
+            values = [entry.strip(" \"'") for entry in re.split(r"\n *- ", value)]
+            fields[name.lower()] = [entry for entry in values if entry.strip("[]") and entry[0] != "#"]
     return fields
 
 

@@ -21,7 +21,9 @@ class Repository:
     @cached_property
     def files(self) -> set[str]:
         """What git tracks or would add."""
-        listing = ask_git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", seconds=GIT_SECONDS)
+        listing = ask_git(
+            self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", seconds=GIT_SECONDS
+        )
         if listing is None:
             raise InvalidInput(
                 f"git cannot list the files of {self.root}. Install git, or run `git status` there to see why not.",

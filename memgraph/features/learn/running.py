@@ -13,10 +13,11 @@ from memgraph.features.learn.repository import Repository
 from memgraph.features.learn.sources import Clients, Group
 from memgraph.features.learn.state import Summary
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import find_scope
 from memgraph.runtime.session import Session
 from memgraph.storage import durable, locks
 from memgraph.storage.project import Project
-from memgraph.storage.stores import repository_project, repository_root
+from memgraph.storage.stores import repository_root
 
 _WAIT_SECONDS = 600
 
@@ -29,12 +30,11 @@ class Wanted(NamedTuple):
 
 
 def local_project(session: Session) -> tuple[Repository, Project]:
-    folder, store = session.settings.working_folder, session.settings.personal_store
+    folder, scope = session.settings.working_folder, find_scope(session, "local")
     root = repository_root(folder) if folder else None
-    name = repository_project(root) if root else None
-    if not (root and name and store):
+    if not root or not scope:
         raise InvalidInput(f"{folder} is in no git repository. Run `memgraph learn` in one.", code="no_repository")
-    return Repository(root), session.open(store / name)
+    return Repository(root), scope.project
 
 
 def learn(session: Session, wanted: Wanted) -> Result:

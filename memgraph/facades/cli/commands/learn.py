@@ -43,15 +43,24 @@ def command(
             return show(clear_learned(session), as_json=as_json)
         if not dry_run:
             state.set_switch(project, state.PAUSED, False)
-        result = running.learn(session, wanted._replace(with_transcripts=False) if read_transcripts is False else wanted)
+        if read_transcripts is False:
+            wanted = wanted._replace(with_transcripts=False)
+        result = running.learn(session, wanted)
         show(result, as_json=as_json)
         if not dry_run and (result["added"] or result["updated"]):
-            _embed(session, project)
+            _embed(session, project, result["added"] + result["updated"])
     return None
 
 
-def _embed(session: Session, project: Project) -> None:
-    """Last, as everything can be found by keyword already."""
+def _embed(session: Session, project: Project, total: int) -> None:
     from memgraph.runtime.embeddings import embeddings_of
 
-    embeddings_of(session).catch_up_now(project, session.settings.progress)
+    done = 0
+
+    def show_progress(step: int) -> None:
+        nonlocal done
+        if session.settings.progress and done < total:
+            done = min(done + step, total)
+            session.settings.progress("Embedding (all of it is searchable by keyword already)", done, total)
+
+    embeddings_of(session).catch_up_now(project, show_progress)

@@ -9,10 +9,10 @@ from pathlib import Path, PureWindowsPath
 
 from memgraph.features.learn.conversations.events import AGENT, MEMORY, TOOL_INPUT, USER, Events
 from memgraph.features.learn.item import Item, Reading, Unreadable, pack
-from memgraph.graph.learned import EVERY_CLIENT, PASSAGE
 from memgraph.features.learn.json_lines import rows_of, text_at, time_at
 from memgraph.features.learn.recalled import Recalled, without_recalled
 from memgraph.features.learn.repository import MOST_FILES, Repository
+from memgraph.graph.learned import EVERY_CLIENT, PASSAGE
 from memgraph.limits import Limits
 from memgraph.storage.ids import derived_id
 from memgraph.storage.stores import repository_root
@@ -31,8 +31,8 @@ _LONGEST_LISTING = 200
 _SETTLES = re.compile(
     r"(?i)\b(?:never|always|must|mustn.t|should(?:n.t)?|don.t|do not|can.t|cannot|won.t|avoid|prefer\w*|instead|"
     r"rather than|because|since|otherwise|so that|reason|decid\w+|decision|agreed?|rule|policy|convention|remember|"
-    r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|cause[sd]?|"
-    r"ha(?:s|ve) to|needs? to|only|stays?|keep|stick|leave|stop|go with|we (?:use|tried|chose)|that.s why|"
+    r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|"
+    r"cause[sd]?|ha(?:s|ve) to|needs? to|only|stays?|keep|stick|leave|stop|go with|we (?:use|tried|chose)|that.s why|"
     r"make sure|required?s?|forbid\w*|banned|allowed|not)\b"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|for|this|that|with|you|it|what|how|please|is|to|of)\b")
@@ -75,8 +75,9 @@ def _exchanges(
     events, recalled, folder = Events(), Recalled(), ""
     exchanges: list[_Exchange] = []
     for row in rows_of(file, limits, damaged):
-        if not folder and (folder := text_at(row, "cwd") or text_at(row, "payload", "cwd")):
-            if not _is_in(repository, folder, named):
+        if not folder:
+            folder = text_at(row, "cwd") or text_at(row, "payload", "cwd")
+            if folder and not _is_in(repository, folder, named):
                 return None
         for kind, text in events.of(row):
             recalled.add_frames(text)

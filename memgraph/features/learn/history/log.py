@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from memgraph.errors import InvalidInput
 from memgraph.features.learn.repository import GIT_SECONDS, MOST_FILES, Repository
 from memgraph.storage import durable
 from memgraph.storage.git import ask_git, stream_git
 from memgraph.storage.index.indexer import Progress
 
 _LONGEST_MESSAGE = 50_000
+_MOST_RESTARTS = 100
 _LATEST_TIME = 253_402_300_799
 
 
@@ -57,7 +59,7 @@ def changes_of(
     if not missing:
         return known
     try:
-        for done, (commit, changes) in enumerate(_compare(repository, missing), 1):
+        for done, (commit, changes) in enumerate(_compare_all(repository, missing), 1):
             known[commit] = changes
             if progress and (done % 100 == 0 or done == len(missing)):
                 progress("Reading the history", done, len(missing))
@@ -67,10 +69,28 @@ def changes_of(
     return known
 
 
-def _compare(repository: Repository, commits: list[str]) -> Iterator[tuple[str, Changes]]:
-    # A partial clone lacks the contents that tell a renamed and edited file.
+def _compare_all(repository: Repository, commits: list[str]) -> Iterator[tuple[str, Changes]]:
+    """Telling a file that was renamed and edited takes its contents, which a partial or damaged clone may lack."""
     is_partial = ask_git(repository.root, "config", "--get-regexp", r"^remote\..*\.promisor$")
-    options = "--stdin", "--always", "--root", "-r", "-z", "--raw", "-M100%" if is_partial else "-M"
+    waiting = dict.fromkeys(commits)
+
+    def compare(some: list[str], renames: str) -> Iterator[tuple[str, Changes]]:
+        with suppress(InvalidInput):
+            for commit, changes in _compare(repository, some, renames):
+                del waiting[commit]
+                yield commit, changes
+
+    for _ in range(0 if is_partial else _MOST_RESTARTS):
+        yield from compare(list(waiting), "-M")
+        if not waiting:
+            return
+        # git stopped at the first or the second of these.
+        yield from compare(list(waiting)[:2], "-M100%")
+    yield from compare(list(waiting), "-M100%")
+
+
+def _compare(repository: Repository, commits: list[str], renames: str) -> Iterator[tuple[str, Changes]]:
+    options = "--stdin", "--always", "--root", "-r", "-z", "--raw", renames
     stream = stream_git(repository.root, "diff-tree", *options, lines=commits)
     commit = ""
     entries: list[tuple[str, str, str]] = []

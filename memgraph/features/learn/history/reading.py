@@ -8,8 +8,8 @@ from memgraph.features.learn.history import log, messages
 from memgraph.features.learn.history.log import Changes, Commit
 from memgraph.features.learn.history.messages import Message
 from memgraph.features.learn.item import Item, Reading, pack
-from memgraph.graph.learned import DEAD_END, FACT
 from memgraph.features.learn.repository import Repository
+from memgraph.graph.learned import DEAD_END, FACT
 from memgraph.limits import Limits
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.indexer import Progress

@@ -26,13 +26,18 @@ _SECTIONS = {
     "decision": r"(?:the |our |final |proposed )?(?:decisions?|outcome|proposal|solution|resolution|chosen \w+|"
     r"entscheidung|décision|decisión|decisão)\b(?! (?:makers?|date|log|record))",
     "rejected": r"(?:rejected|discarded|dismissed) \w+|\w+ (?:rejected|not chosen)$",
-    "options": r"(?:(?:considered|other|possible) )?(?:options|alternatives?)(?: considered)?$",
+    "options": r"(?:(?:considered|possible) )?options(?: considered)?$",
+    "alternatives": r"(?:(?:considered|possible) )?(?:alternatives?|other options)(?: \w+){0,2}$",
     "consequences": r"(?:positive |negative )?(?:consequences?|implications|konsequenzen|conséquences|consecuencias)",
 }
+_OPTIONS = ("options", "alternatives", "rejected")
 _LABELLED = re.compile(rf"(?i)^[\W_]*(?P<label>{_STATUS}|date|created|decided|datum)[*_ ]*[:：|][*_ ]*(?P<value>.*)")
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}|[A-Z][a-z]+ \d\d?\w{0,2},? \d{4}")
-_NUMBERING = re.compile(r"(?i)^\[?(?:(?:adr|dr|decision(?: record)?)[\s_#-]*\d+\]?|\d+(?=[.:)]| [-–—])|0\d+|adr(?=:))")
-_LONGEST_SECTION = 6_000
+_NUMBERING = re.compile(
+    r"(?i)^\[?(?:(?:adr|dr|decision(?: record)?)[\s_#-]*\d+\]?|\d+(?=[.:)] | [-–—])|0\d+|adr(?=:))[.:)]?[ :–—-]*"
+)
+_CREDIT = re.compile(r"(?i)[\W_]*(?:implemented|approved|reviewed|proposed|decided) (?:by|in)\b")
+_LONGEST_SECTION, _MOST_OPTIONS, _LIKENESS_OF_THE_CHOSEN = 6_000, 12, 85
 
 
 class Record(NamedTuple):
@@ -68,8 +73,10 @@ def parse_record(path: str, outline: Outline) -> Record:
     texts = {name: _text(blocks) for name, blocks in sections.items()}
     dates = [outline.field("date", "created"), *(value for label, value in labelled if not re.match(_STATUS, label))]
     placeholder = re.compile(r"(?i)^[{<\[].*[}>\]]$|^(?:short )?title\b(?: of|$)|^(?:adr |decision record )?template$")
-    title = outline.field("title") if not title else title
-    title = _NUMBERING.sub("", title).strip(" .:)-–—") or _title_from_name(path)
+    title = _NUMBERING.sub("", title or outline.field("title")).strip() or _title_from_name(path)
+    chosen, rejected = _options_taken_and_not(sections, texts.get("decision", ""))
+    if chosen and chosen.lower() not in plain(texts["decision"]).lower():
+        texts["decision"] += f"\n\n({chosen})"
     return Record(
         path,
         title,
@@ -77,7 +84,7 @@ def parse_record(path: str, outline: Outline) -> Record:
         _status(path, title, status_lines, successors),
         plain(" ".join(dict.fromkeys(status_lines)))[:400],
         texts,
-        _rejected_options(sections, texts.get("decision", "")),
+        rejected,
         successors,
         predecessors,
         is_template=bool(placeholder.search(title))
@@ -102,8 +109,8 @@ def _sections(outline: Outline) -> tuple[str, dict[str, list[Block]]]:
                 title = block.text
                 continue
             is_inside = level and block.level > level and current not in ("other", "status", "header")
-            stands_alone = role in ("consequences", "rejected", "options") or (current, role) == ("context", "decision")
-            if not is_inside or (stands_alone and current not in ("options", "rejected")):
+            stands_alone = role in ("consequences", *_OPTIONS) or (current, role) == ("context", "decision")
+            if not is_inside or (stands_alone and current not in _OPTIONS):
                 current, level = role, block.level
                 if role == "status" and "decision" in sections and block.level > 2:
                     current = "other"  # the status of something that the record describes
@@ -157,7 +164,7 @@ def _mentions(
         elif re.fullmatch(r"super[sc]ee?des|replaces|amends", name):
             predecessors += [Mention(value, whole=name != "amends") for value in values]
     # What is said of an option that was not taken is not said of the record.
-    elsewhere = [block for name, blocks in sections.items() if name not in ("options", "rejected") for block in blocks]
+    elsewhere = [block for name, blocks in sections.items() if name not in _OPTIONS for block in blocks]
     for in_status, lines in ((True, status_lines), (False, _lines(elsewhere))):
         for number, line in enumerate(lines):
             if not re.search(r"(?i)super[sc]|replace|obsolete|amends|refines|extends|clarifies", line):
@@ -166,9 +173,8 @@ def _mentions(
                 line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(r"[-*+] +\W?\[", item))
             if mention := statuses.successors_named(line, in_status=in_status):
                 successors.append(mention)
-            elif in_status and statuses.status_word(line) in (statuses.SUPERSEDED, statuses.DEPRECATED):
-                if re.search(r"(?i)super[sc]|replace", line):
-                    successors.append(Mention(line, whole=True))
+            elif in_status and statuses.status_word(line) == statuses.SUPERSEDED:
+                successors.append(Mention(line, whole=True))
             if mention := statuses.predecessors_named(line, in_status=in_status):
                 predecessors.append(mention)
     empty = re.compile(r"(?i)[\W_]*(none|n/?a|null|nothing|tbd|no)?[\W_]*$|.*\b(x{3,}|n{3,})\b")
@@ -178,7 +184,7 @@ def _mentions(
 def _status(path: str, title: str, lines: list[str], successors: list[Mention]) -> str:
     lines = [line for line in lines if not re.match(r"(?i)[\W_]*(\[ \]|\w+ by[\W_]*(none|n/?a)?[\W_]*$)", line)]
     # After the first line, only a short one is a status. Longer ones explain it.
-    stated = lines[:1] + [line for line in lines[1:] if len(plain(line).split()) <= 8]
+    stated = lines[:1] + [line for line in lines[1:] if len(plain(line).split()) <= 8 and not _CREDIT.match(line)]
     found = [statuses.status_word(re.sub(r"(?i)^\W*\[x\]", "", line)) for line in stated]
     found += [statuses.SUPERSEDED if mention.whole else statuses.PARTLY_SUPERSEDED for mention in successors]
     if marked := re.search(r"^[\[(](\w+)[\])]|[\[(](\w+)[\])]$", title):
@@ -199,24 +205,23 @@ def _text(blocks: list[Block]) -> str:
     return f"{parts[0]} […]" if len(parts) > 1 else "".join(parts)
 
 
-def _rejected_options(sections: dict[str, list[Block]], decision: str) -> tuple[str, ...]:
-    considered = _options(sections.get("options", []))
-    chosen = plain(decision).lower()[:400].partition("because")[0]
-    numbers = re.findall(r"\b(?:option|alternative) (\w{1,2})\b", chosen)
+def _options_taken_and_not(sections: dict[str, list[Block]], decision: str) -> tuple[str, tuple[str, ...]]:
+    """Where the decision names none of the considered options, none is called rejected."""
+    considered, alternatives = _options(sections.get("options", [])), _options(sections.get("alternatives", []))
+    outcome = plain(decision).lower()[:400].partition("because")[0]
+    numbers = re.findall(r"\b(?:option|alternative):? (\d+[a-z]?|[a-h])\b", outcome)
 
     def likeness(number: int, option: str) -> float:
         label = re.match(r"(?i)(?:option|alternative) (\w{1,2})\b", option)
         if numbers:
             return 100 if (label[1].lower() if label else str(number)) in numbers else 0
-        return fuzz.partial_ratio(option.lower()[:60], chosen) + min(len(option), 60) / 100
+        return fuzz.partial_ratio(option.lower()[:60], outcome) + min(len(option), 60) / 100
 
-    scores = [likeness(number, option) for number, option in enumerate(considered, 1)]
-    best = max(scores, default=0)
-    if best >= 85:
-        considered = [option for option, score in zip(considered, scores, strict=True) if score < best]
-    elif not re.search(r"(?i)alternative", "".join(block.text for block in sections.get("options", [])[:1])):
-        considered = [] if numbers or "chosen" in chosen or not chosen else considered
-    return tuple([*_options(sections.get("rejected", [])), *considered][:12])
+    scores = {option: likeness(number, option) for number, option in enumerate(considered or alternatives, 1)}
+    best = max([*scores.values(), _LIKENESS_OF_THE_CHOSEN])
+    chosen = [option for option, score in scores.items() if score >= best]
+    others = [option for option in [*(considered if chosen else []), *alternatives] if option not in chosen]
+    return "; ".join(chosen), tuple([*_options(sections.get("rejected", [])), *others][:_MOST_OPTIONS])
 
 
 def _options(blocks: list[Block]) -> list[str]:

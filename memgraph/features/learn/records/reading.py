@@ -6,12 +6,12 @@ from collections import defaultdict
 from urllib.parse import unquote
 
 from memgraph.features.learn.item import Item, Reading, Unreadable
-from memgraph.graph.learned import DEAD_END, DECISION
 from memgraph.features.learn.outline import outline_of, plain, read_text
 from memgraph.features.learn.records import status as statuses
 from memgraph.features.learn.records.parsing import Record, parse_record, slug_of
 from memgraph.features.learn.repository import Repository
 from memgraph.features.learn.sources import is_fixture
+from memgraph.graph.learned import DEAD_END, DECISION
 from memgraph.limits import Limits
 from memgraph.text.decode import decode_unicode
 
@@ -60,7 +60,7 @@ def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -
     if record.is_template or re.search(r"(?i)/_?templates?/", path):
         reading.left_out["template or fixture"] += 1
         return None
-    parts = record.sections.keys() & {"context", "decision", "consequences", "options"}
+    parts = record.sections.keys() & {"context", "decision", "consequences", "options", "alternatives"}
     if is_filed and is_numbered and not any(record.sections.values()):
         raise Unreadable("it has no text")
     if is_filed:

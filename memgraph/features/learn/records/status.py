@@ -43,6 +43,9 @@ _WHOLE = re.compile(
     r"(?i)[\s:*_|]*(?:(?:the|our|both|earlier|previous|original|decisions?|records?|made|taken|in|of) )*"
     r"(?:[\[`<#\d\"“]|:(?:ref|doc):|[a-z]{2,5}[\s_#-]*\d|adrs?\b|\S*[/\d]\S*)"
 )
+_PART_OF_IT = re.compile(
+    r"(?:\d\]?|\.md\))(?:['’]s\b| (?!and|adr|in full|on|as|from|with|since|entirely|completely|by)[a-z]+\b)"
+)
 _LONGEST_LINE = 1_000
 
 
@@ -94,7 +97,8 @@ def predecessors_named(line: str, *, in_status: bool) -> Mention | None:
         return None
     rest = _sentence(found["rest"])
     partly = found["amends"] or _PARTLY.search(found.string[found.start() : found.start("rest")] + plain(rest))
-    return Mention(rest, not partly and bool(_WHOLE.match(rest)))
+    is_qualified = _PART_OF_IT.search(re.sub(r"\[[^\[\]]*\]\(", "(", rest))
+    return Mention(rest, not partly and not is_qualified and bool(_WHOLE.match(rest)))
 
 
 def _unemphasised(line: str) -> str:
