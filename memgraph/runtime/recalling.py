@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from memgraph.errors import NotFound
-from memgraph.graph import conflicts, render
+from memgraph.graph import conflicts, learned, render
 from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.recall.traversal import MOST_FOLLOWED, AsOf, Neighbour, Traversal
 from memgraph.graph.references import references_of, show_reference
@@ -92,6 +92,8 @@ class Recall:
             self._say(f"reference: {show_reference(reference)}")
         if ratings := [f"{gate} {rating}" for gate in GATES if (rating := resource.text(f"pure{gate}"))]:
             self._say(f"author's ratings: {', '.join(ratings)}")
+        if learned.is_passage(resource):
+            self._exchange(resource)
         origin = self._origin(node, resource)
         disputes = [] if self._as_of else self._disputes(node)
         for dispute in disputes:
@@ -106,6 +108,12 @@ class Recall:
             "drift": drift or None,
         }
 
+    def _exchange(self, passage: Resource) -> None:
+        for other in learned.exchange_around(self._view, passage):
+            if other.id != passage.id:
+                side = "before" if other.value(Sys.POSITION) < passage.value(Sys.POSITION) else "after"
+                self._say(f"said {side} it [{self._view.short(other.id)}]: {main_text(other)}")
+
     def _disputes(self, node: Node) -> list[str]:
         view = self._view
         merges = [line for found in conflicts.conflicted(view, node.id) for line in conflicts.explain(view, found)]
@@ -115,6 +123,8 @@ class Recall:
         view = self._view
         commit, created = view.get(resource.text("prov:wasGeneratedBy")), resource.time("createdAt")
         message = commit.text("message") if commit else ""
+        if learned.is_learned(node):
+            message = resource.text(Sys.LEARNED_FROM)
         credit = f"{node.agent or 'unknown'}, {age(created, view.now) if created else 'undated'}"
         heads, counter = view.catalog.heads(node.id)
         latest = view.get(heads[-1]) if counter > 1 and not self._as_of else None

@@ -1,9 +1,12 @@
 """What is known about a file, as a reply."""
 
+import os
+
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import nearest_path
 from memgraph.graph.anchors.staleness import check_anchors, what_changed
+from memgraph.graph.learned import is_learned, learned_from
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.scopes import read_scopes
@@ -16,7 +19,7 @@ _LONGEST_TEXT = 600
 
 
 def recall_file(session: Session, given: str) -> Result:
-    wanted = session.read(lambda view: as_anchor(view, given))
+    wanted = session.read(lambda view: as_anchor(view, given)) if not _is_source(session, given) else Anchor(given)
 
     def describe(view: View) -> list[tuple[str, Record]]:
         return [describe_note(view, note, wanted) for note in notes_on(view, wanted)]
@@ -29,6 +32,13 @@ def recall_file(session: Session, given: str) -> Result:
         session.read(lambda view: _require_file(view, wanted))
     heading = f"{count(len(notes), 'note')} on {wanted}:" if notes else f"Nothing is known about {wanted}."
     return Result("\n".join([heading, *lines]), file=str(wanted), notes=notes)
+
+
+def _is_source(session: Session, given: str) -> bool:
+    """Whether it is a file outside the repository that something was learned from."""
+    return os.path.isabs(given) and any(
+        found for _, found in read_scopes(session, lambda view: learned_from(view, given))
+    )
 
 
 def _require_file(view: View, wanted: Anchor) -> None:
@@ -61,9 +71,10 @@ def notes_on(view: View, wanted: Anchor) -> list[Node]:
     """The current notes that bear on it, the closest first. Unlike `lookup.notes_about`, this follows renames."""
     if wanted.is_glob:
         return lookup.notes_matching(view, wanted.path)
-    own = [*lookup.notes_at(view, wanted.path), *_moved_to(view, wanted.path)]
+    own = [*learned_from(view, wanted.path), *lookup.notes_at(view, wanted.path), *_moved_to(view, wanted.path)]
     notes = dict.fromkeys([*own, *lookup.notes_below(view, wanted.path), *lookup.notes_about(view, wanted.path)])
-    return [note for note in notes if not wanted.symbol or _bears_on_symbol(view, note, wanted)]
+    bearing = [note for note in notes if not wanted.symbol or _bears_on_symbol(view, note, wanted)]
+    return sorted(bearing, key=is_learned)
 
 
 def _moved_to(view: View, path: str) -> list[Node]:
@@ -98,7 +109,7 @@ def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
     why = content.text("why") or content.text("rationale")
     if why not in ("", text):
         line += f" Why: {clip(why)}"
-    if files != [str(wanted)]:
+    if files and files != [str(wanted)]:
         line += f" (on {first_few(files, 3)})"
     stale = what_changed(view, note.id) or None
     return line, Record(id=note.id, name=note.name, model=note.model, text=text, files=files, stale=stale)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from memgraph.graph import validity
+from memgraph.graph.learned import WRITTEN
 from memgraph.graph.resolve import ids_starting
 from memgraph.graph.view import NODE_COLUMNS, Node, View
 from memgraph.search.filters import Filter
@@ -104,3 +105,8 @@ def neighbours(view: View, node_id: str, most: int, *, outgoing: bool) -> list[t
         most,
     )
     return [(relation, Node(*row)) for relation, *row in rows]
+
+
+def has_written(view: View) -> bool:
+    """Whether any remembered node was not learned."""
+    return bool(view.catalog.scalar(f"SELECT 1 FROM nodes WHERE {WRITTEN} AND NOT forgotten LIMIT 1"))

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from memgraph.graph.learned import WRITTEN, is_learned
 from memgraph.graph.view import Node, View
 from memgraph.search import propagation, queries
 from memgraph.search.candidates import Candidate, Candidates
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.keyword import TextIndex
+from memgraph.search.learned import may_change
 
 if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
@@ -31,6 +33,7 @@ _LINK_ORIGINS = 4
 _SIBLING_SHARE, _SUBJECT_FACTOR, _SUPERSEDED = 0.3, 1.5, 0.6
 # Below the first cosine, texts have nothing in common. Even gibberish comes as near as the second to some node.
 _UNRELATED, _CHANCE = 0.2, 0.3
+_LEARNED, _CLOSE, _RULES_COMPARED = 0.7, 0.4, 6
 _BACKGROUND_RANK = 60
 _LONGEST_SUCCESSION = 2_000
 
@@ -67,7 +70,27 @@ def rank(
     nodes = queries.nodes_numbered(view, [*best, *(via[number] for number in best if number in via)])
     cosines = {number: candidate.cosine for number, candidate in matching.items()}
     hits = [Hit(nodes[n], scores[n], nodes.get(via.get(n, 0)), cosines.get(n)) for n in best]
+    if any(is_learned(hit.node) for hit in hits):
+        hits = _learned_lower(view, hits, _written(view, text, limit, only, vectors, without))
     return hits[:limit] if "succession" in without else _successors_first(view, hits, limit, only)
+
+
+def _written(
+    view: View, text: str, limit: int, only: Filter, vectors: "VectorIndex | None", without: Collection[str]
+) -> list[Hit]:
+    """Ranked apart, since learned nodes are so many that they would crowd these out."""
+    return rank(view, text, limit, only.also(WRITTEN), vectors, without) if queries.has_written(view) else []
+
+
+def _learned_lower(view: View, hits: list[Hit], written: list[Hit]) -> list[Hit]:
+    """What someone chose to write comes first unless it matches much worse, and so does the later of two rules."""
+    learned = [hit._replace(score=hit.score * _LEARNED) for hit in hits if is_learned(hit.node)]
+    for place, hit in enumerate(learned[:_RULES_COMPARED]):
+        for earlier in learned[:place]:
+            if hit.score >= earlier.score * _CLOSE and may_change(view, hit.node, earlier.node):
+                learned[place] = hit._replace(score=earlier.score + 0.001)
+                break
+    return sorted(written + learned, key=lambda hit: -hit.score)
 
 
 def _matching(found: dict[int, Candidate]) -> dict[int, Candidate]:

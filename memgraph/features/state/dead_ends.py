@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memgraph.features.state.model import DEAD_END, NegativeKnowledge, gist
 from memgraph.graph import render
+from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
 from memgraph.search import queries
 from memgraph.storage.index.projection import main_text
@@ -34,6 +35,10 @@ def newest_dead_ends(view: View, most: int) -> list[Node]:
 
 
 def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
+    if is_learned(node):
+        return DeadEnd(
+            node.id, node.name, f"{view.label(node)}: {clip(main_text(view.content(node.id)), 400)}", [], score
+        )
     if node.model != DEAD_END:
         refuting = view.pointing_at(node.id, "invalidates")
         found = gist(main_text(view.content(refuting[0].id))) if refuting else ""

@@ -10,7 +10,7 @@ _TRAILER = re.compile(
     r"^\s*(?:signed-off-by|co-authored-by|reviewed-by|acked-by|git-svn-id):.*|"
     r"^\W*(?:fix(?:es|ed)?|close[sd]?|resolve[sd]?|refs?|see|part of):? +(?:[\w/-]*#\d+|https?://\S+)[\W\d]*$|"
     r"^\W*generated (?:with|by) \[?(?:claude|codex|copilot|cursor).*|^\(cherry picked from .*|^\s*[-=_]{3,}\s*$|"
-    r"^\s*https?://\S+\s*$|^#\s*(?:conflicts:|\t).*"
+    r"^#\s*(?:conflicts:|\t).*"
 )
 _BOT = re.compile(
     r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?: <|@)|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci|weblate"
@@ -72,7 +72,7 @@ def gives_a_reason(message: Message) -> bool:
         return len(message.subject) + len(message.body) >= _LEAST_PROSE_BYTES
     prose = 0
     for paragraph in re.split(r"\n\n|\n(?=\s*[-*+] )", message.body):
-        size = len(paragraph.encode())
+        size = len(re.sub(r"https?://\S+", "", paragraph).strip().encode())
         is_point = re.match(r"\s*[-*+] ", paragraph)
         if paragraph != message.subject and (not is_point or size >= _LEAST_POINT_BYTES):
             prose += size

@@ -13,6 +13,7 @@ from memgraph.graph.learned import DEAD_END, FACT
 from memgraph.limits import Limits
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.indexer import Progress
+from memgraph.text.wording import clip
 
 # A note of this length fits whole into what one hook may add.
 _LONGEST_NOTE = 1_500
@@ -28,6 +29,7 @@ class _Entry:
     reverts: "_Entry | None" = None
     reverted_by: "_Entry | None" = None
     lifts: "_Entry | None" = None  # the revert whose change this commit lands again
+    undoes_reland: "_Entry | None" = None
 
     @property
     def source(self) -> str:
@@ -101,6 +103,7 @@ def _revert(entry: _Entry, target: _Entry | None, undone: str, standing: dict[st
     if twice_undone is not None and not (target and target.lifts) and messages.reverted_subject(twice_undone) is None:
         _lift(entry, standing.get(messages.comparable(twice_undone)), standing)
         return
+    entry.undoes_reland = target if target and target.lifts else None
     while target and target.lifts and target.lifts.reverts and not messages.gives_a_reason(target.message):
         target = target.lifts.reverts
     entry.is_revert, entry.reverts = True, target
@@ -139,13 +142,17 @@ def _reason_to_leave_out(entry: _Entry) -> str:
 
 def _items(entry: _Entry, files: tuple[str, ...]) -> Iterator[Item]:
     subject, body = entry.message
-    item = Item(entry.key, FACT, subject or entry.source, body, entry.source, entry.commit.date, files=files)
+    item = Item(entry.key, FACT, clip(subject, 180), body, entry.source, entry.commit.date, files=files)
+    if item.title != subject:
+        body = f"{subject}\n\n{body}"
+        item = item._replace(text=body)
     if entry.is_revert:
         paragraphs = [body or "The revert gives no reason."]
         if tried := entry.reverts:
             paragraphs.append(f"What was tried ({tried.source}): {tried.subject}")
             paragraphs.append(tried.message.body.removeprefix(tried.subject))
-        item = item._replace(kind=DEAD_END, text="\n\n".join(paragraphs))
+        links = (("supersedes", entry.undoes_reland.key),) if entry.undoes_reland else ()
+        item = item._replace(kind=DEAD_END, text="\n\n".join(paragraphs), links=links)
     elif entry.lifts:
         text = f"{body}\n\nThis lands again what {entry.lifts.source} reverted."
         item = item._replace(text=text, links=(("supersedes", entry.lifts.key),))
