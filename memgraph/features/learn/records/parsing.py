@@ -69,6 +69,7 @@ def parse_record(path: str, outline: Outline) -> Record:
         *(value for label, value in labelled if re.fullmatch(_STATUS, label)),
         *_lines(sections.get("status", [])),
     ]
+    status_lines = [line for line in status_lines if not re.match(r"\W*\[ \]", line)]  # a box that is not ticked
     successors, predecessors = _mentions(outline, sections, status_lines)
     texts = {name: _text(blocks) for name, blocks in sections.items()}
     dates = [outline.field("date", "created"), *(value for label, value in labelled if not re.match(_STATUS, label))]
@@ -167,14 +168,15 @@ def _mentions(
     elsewhere = [block for name, blocks in sections.items() if name not in _OPTIONS for block in blocks]
     for in_status, lines in ((True, status_lines), (False, _lines(elsewhere))):
         for number, line in enumerate(lines):
-            if not re.search(r"(?i)super[sc]|replace|obsolete|amends|refines|extends|clarifies", line):
+            if not re.search(r"(?i)super[sc]|replace|obsolete|deprecated|amends|refines|extends|clarifies", line):
                 continue
             if re.search(r"(?i)(:|\bby)\W*$", line) and re.match(r"\s*[-*+] ", "".join(lines[number + 1 :][:1])):
                 line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(r"[-*+] +\W?\[", item))
             if mention := statuses.successors_named(line, in_status=in_status):
                 successors.append(mention)
             elif in_status and statuses.status_word(line) == statuses.SUPERSEDED:
-                successors.append(Mention(line, whole=True))
+                pointers = [later for later in lines[number + 1 :] if re.match(r"(?i)\W*(see|by|\[|adr)", later)]
+                successors.append(Mention(" ".join([line, *pointers]), whole=True))
             if mention := statuses.predecessors_named(line, in_status=in_status):
                 predecessors.append(mention)
     empty = re.compile(r"(?i)[\W_]*(none|n/?a|null|nothing|tbd|no)?[\W_]*$|.*\b(x{3,}|n{3,})\b")
@@ -182,7 +184,7 @@ def _mentions(
 
 
 def _status(path: str, title: str, lines: list[str], successors: list[Mention]) -> str:
-    lines = [line for line in lines if not re.match(r"(?i)[\W_]*(\[ \]|\w+ by[\W_]*(none|n/?a)?[\W_]*$)", line)]
+    lines = [line for line in lines if not re.match(r"(?i)[\W_]*\w+ by[\W_]*(none|n/?a)?[\W_]*$", line)]
     # After the first line, only a short one is a status. Longer ones explain it.
     stated = lines[:1] + [line for line in lines[1:] if len(plain(line).split()) <= 8 and not _CREDIT.match(line)]
     found = [statuses.status_word(re.sub(r"(?i)^\W*\[x\]", "", line)) for line in stated]

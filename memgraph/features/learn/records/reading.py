@@ -186,5 +186,5 @@ def _affinity(record: Record, by: Record, mention: str) -> tuple[bool, int]:
     """Of records that share a number, the one meant names the other in return, or has its words."""
     in_return = " ".join(other.text for other in (*record.successors, *record.predecessors))
     words = set(re.findall(r"\w{4,}", f"{mention} {by.title}".lower()))
-    names_it = _number(by) in map(int, re.findall(r"\d+", in_return))
+    names_it = _number(by) in [int(number) for number in re.findall(r"\d+", in_return)]
     return names_it, len(words & set(re.findall(r"\w{4,}", record.title.lower())))

@@ -34,7 +34,7 @@ _OPENING = r"^[\W\d_]*(?:(?:note|update|edit|warning|important)\b[^a-z]{0,30})?"
 _REPLACED = rf"(?:{_SUPERSEDE}ed|replaced|obsoleted|made obsolete)\b"
 _BY = r"[\W\d_]{0,20}(?:(?:on|in|as of) [\w ,-]{4,25}? |in part |\w+ly )?(?:by|with|see|in favou?r of)\b"
 _PASSIVE = re.compile(rf"(?i)(?:{_OPENING}|\b{_ITSELF} ){_ADVERBS}{_REPLACED}{_BY}(?P<rest>.*)")
-_PASSIVE_IN_STATUS = re.compile(rf"(?i){_ADVERBS}{_REPLACED}{_BY}(?P<rest>.*)")
+_PASSIVE_IN_STATUS = re.compile(rf"(?i){_ADVERBS}(?:{_REPLACED}|deprecated(?=.*(?:adr|\.md))){_BY}(?P<rest>.*)")
 _REPLACES = rf"(?:{_SUPERSEDE}(?:es|ing)|replaces|obsoletes|(?P<amends>amends|refines|extends|clarifies))\b"
 _ACTIVE = re.compile(rf"(?i)(?:{_OPENING}|\b(?:{_ITSELF}|this|it) ){_ADVERBS}(?:\w+s and )?{_REPLACES}(?P<rest>.*)")
 _ACTIVE_IN_STATUS = re.compile(rf"(?i){_ADVERBS}{_REPLACES}(?P<rest>.*)")
