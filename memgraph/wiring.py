@@ -48,6 +48,7 @@ FEATURES = (
         ),
         reviews=("revivals", "reviews"),
     ),
+    Feature("remembering", operations=("remember",)),
     Feature("projects", operations=("lookup", "stores")),
     Feature("briefing", operations=("orient", "priming", "understand")),
     Feature(

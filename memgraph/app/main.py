@@ -18,9 +18,10 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 # The headings of --help. A command that is not named here is listed under the last.
 _TOPICS = {
     "Set up": "init learn doctor upgrade uninstall completion",
+    "Remember": "remember forget confirm",
     "Read": "orient search recall why ask reflect query gaps stale",
     "Record what is true now": "record reconcile hwm render adopt views artifacts tags dispatch",
-    "History and repair": "log show revert check settle confirm erase",
+    "History and repair": "log show revert check settle erase",
     "Serve and exchange": "mcp ui serve import export push",
     "Hooks": "hooks hook distill gate pulse misses",
     "Other": "",
@@ -32,11 +33,9 @@ _GUESSES = {
     "status": "orient",
     "list": "reflect",
     "history": "log",
-    "add": "call memory_store_resource",
-    "remember": "call memory_store_resource",
+    "add": "remember",
     "link": "call memory_link",
-    "forget": "call memory_forget",
-    "delete": "call memory_forget",
+    "delete": "forget",
 }
 
 

@@ -12,7 +12,7 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.anchoring import with_anchors
-from memgraph.runtime.modes import ALL_BUT_LEAN
+from memgraph.runtime.modes import AGENT, AGENT_TOOLS, ALL_BUT_LEAN, GENERAL
 from memgraph.runtime.result import Result
 from memgraph.runtime.scopes import Scope, locate
 from memgraph.runtime.session import Session
@@ -91,7 +91,7 @@ class Operation:
         self.name = function.__name__
         self.kind = kind
         self.example = example
-        self.modes = frozenset(modes)
+        self.modes = frozenset(modes) - {AGENT}
         self.nested_only = nested_only
         self.aliases = aliases
         self.home = home or _home_of_node
@@ -99,6 +99,10 @@ class Operation:
             self.listed_in: frozenset[str] = frozenset()
         else:
             self.listed_in = self.modes if listed is True else self.modes & {*listed}
+        if GENERAL in self.modes:
+            self.modes |= {AGENT}
+        if self.name in AGENT_TOOLS:
+            self.listed_in |= {AGENT}
 
     @property
     def writes(self) -> bool:

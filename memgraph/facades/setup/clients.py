@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from memgraph.facades.setup.files import Document, section
 from memgraph.facades.shared.environment import as_path, variable
+from memgraph.runtime.modes import AGENT
 from memgraph.storage.ontology import data_folder
 
 CLAUDE_CODE = "claude-code"
@@ -93,6 +94,7 @@ def set_server(document: Document, client: Client, store: Path, command: list[st
         earlier = server_command(entry) or []
         project = earlier[earlier.index("--project") :][:2] if "--project" in earlier else []
         entry.update(command=command[0], args=[*command[1:], *project, "mcp"])
+        section(entry, "env").setdefault("TOOL_MODE", AGENT)
         if client.name == CLAUDE_CODE:
             entry.setdefault("alwaysLoad", True)  # or a slow start misses the first request
     elif ours:

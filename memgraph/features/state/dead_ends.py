@@ -8,6 +8,7 @@ from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
 from memgraph.search import queries
 from memgraph.storage.index.projection import main_text
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip, first_few
 
 if TYPE_CHECKING:
@@ -46,7 +47,12 @@ def describe_dead_end(view: View, node: Node, score: float = 0.0) -> DeadEnd:
         doubts = "".join(f" ({doubt})" for doubt in render.doubts(view, node))
         line = f"{view.mention(node)}{doubts} was invalidated by {sources}{f': {found}' if found else ''}"
         return DeadEnd(node.id, node.name, line, [other.id for other in refuting], score)
-    known = NegativeKnowledge.of(view.content(node.id))
+    content = view.content(node.id)
+    known = NegativeKnowledge.of(content)
+    if not content.has(Sys.NEGATIVE):  # a note, with no record behind it and no claim to wait for
+        line = view.label(node._replace(name=clip(known.statement, 300)))
+        why = content.text("why")
+        return DeadEnd(node.id, node.name, f"{line} Why: {clip(why)}" if why else line, [], score)
     cited = [view.label(other) for other in map(view.node, known.evidence[:4]) if other]
     facts = f"scope: {clip(known.scope, 80)}; confidence: {known.confidence}; evidence: {first_few(cited, 3)}"
     line = f"{clip(known.statement, 300)} [{DEAD_END} {view.short(node.id)}] ({facts}"

@@ -95,7 +95,8 @@ def test_every_client_gets_a_command_that_works_from_anywhere(repository, home, 
     assert all(entry == entries[0] for entry in entries) and "memgraph:begin" in (repository / "AGENTS.md").read_text()
 
     async def projects():
-        async with Client(StdioServerParameters(**entries[0], cwd="/", env=dict(os.environ))) as client:
+        entry = entries[0] | {"env": os.environ | entries[0]["env"]}
+        async with Client(StdioServerParameters(**entry, cwd="/")) as client:
             return await text_of(client, "project_list")
 
     assert "* my-app" in anyio.run(projects)
@@ -157,7 +158,7 @@ def test_dry_runs_change_nothing(repository, home):
 
 def test_upgrade_refreshes_copies_and_keeps_edited_ones(repository, monkeypatch):
     assert "not set up" in run("upgrade", code=1)
-    run("init")
+    run("init", "--skill", "graph-workflow", "--skill", "ingest")
     skills = repository / ".claude" / "skills"
     edited = skills / "memgraph-graph-workflow" / "SKILL.md"
     edited.write_text(edited.read_text() + "Mine.\n")
@@ -217,7 +218,7 @@ def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path)
     symlink(tmp_path / "bin" / installed.name, installed)  # as pipx and uv do
     path = os.pathsep.join([str(tmp_path / "bin"), os.environ["PATH"]])
     subprocess.run([installed, "init"], env=os.environ | {"PATH": path}, check=True)
-    assert sorted(os.listdir(repository / ".claude" / "skills")) == sorted(installer.skill_copies())
+    assert sorted(os.listdir(repository / ".claude" / "skills")) == ["memgraph-distill", "memgraph-remember"]
     assert '"memgraph hook SessionStart"' in (repository / SETTINGS).read_text()
 
 
@@ -225,10 +226,10 @@ def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path)
 def test_init_says_how_to_bring_earlier_memories_along(repository):
     run("call", "memory_store_resource", '{"model": "Technology", "properties": {"name": "Redis"}}')
     commands = [line for line in run("init").split("\n") if line.startswith("  memgraph")]
-    run("recall", "Redis", code=1)
+    assert run("recall", "Redis").startswith("From your local memory")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     subprocess.run(["sh", "-ec", "\n".join(commands)], env=os.environ | {"PATH": path}, check=True)
-    assert "Redis [Technology" in run("recall", "Redis")
+    assert run("recall", "Redis").startswith("Redis [Technology")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ _HANDSHAKE_SECONDS = 0.3
 def command() -> None:
     """Serve MCP on standard input and output.
 
-    TOOL_MODE chooses the tools: general (default), lean, full and others. PROJECT_DIR, DEFAULT_PROJECT
+    TOOL_MODE chooses the tools: general (default), agent, lean, full and others. PROJECT_DIR, DEFAULT_PROJECT
     and MEMORY_GRAPH_PATH work as they did for the servers that memgraph replaces. Pending context
     files are distilled in the background, unless MEMGRAPH_AUTO_DISTILL is off. With MEMGRAPH_URL, every
     call is passed on to that server.

@@ -2,6 +2,7 @@ import click
 
 from memgraph.facades.setup import console
 from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
+from memgraph.facades.setup.installer import EVERY_SKILL, SKILL_PREFIX, skill_copies
 from memgraph.facades.setup.model import fetch_model
 from memgraph.facades.shared.environment import as_path, variable
 from memgraph.facades.shared.terminal import settings_for_command
@@ -16,15 +17,24 @@ from memgraph.facades.shared.terminal import settings_for_command
     multiple=True,
     help=f"The client to connect; repeat it for several. Default: {CLAUDE_CODE}.",
 )
+@click.option(
+    "--skill",
+    "skills",
+    type=click.Choice([EVERY_SKILL, *(name.removeprefix(SKILL_PREFIX) for name in skill_copies())]),
+    metavar="NAME",
+    multiple=True,
+    help=f"A further skill for Claude Code, or {EVERY_SKILL}; repeat it for several.",
+)
 @console.dry_run_option
 @console.force_option
-def command(folder: str | None, clients: tuple[str, ...], dry_run: bool, force: bool) -> None:
+def command(folder: str | None, clients: tuple[str, ...], skills: tuple[str, ...], dry_run: bool, force: bool) -> None:
     """Give this project a store, and connect a client to it.
 
     FOLDER defaults to the top of this git repository, else the working folder. What is there is merged
     with, and a file that cannot be parsed is left alone (exit 1). It is safe to run again.
     """
     installer = console.installer_for(folder, dry_run=dry_run, force=force)
+    installer.requested_skills = skills
     installer.make_store(settings_for_command(), click.get_current_context().find_root().params.get("project"))
     for name in dict.fromkeys(clients or [CLAUDE_CODE]):
         installer.connect(client_for(name, installer.root))

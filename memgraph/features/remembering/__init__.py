@@ -1,0 +1,1 @@
+"""One way to write: a sentence becomes a titled, linked and anchored node."""

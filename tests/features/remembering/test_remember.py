@@ -1,0 +1,189 @@
+"""One call stores a note, whatever its kind, and a later call corrects it."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+from support import git
+
+from memgraph import InvalidInput, Memory, NotFound
+from memgraph.app.main import program
+from memgraph.facades.shared.environment import read_settings
+from memgraph.features.remembering.reading import titles_for
+from memgraph.runtime import runner
+from memgraph.runtime.session import Session
+
+LIMIT = "MAX_BATCH is 40 because the gateway drops larger batches."
+
+
+@pytest.fixture
+def call(repository, monkeypatch):
+    (repository / ".memgraph").mkdir()
+    (repository / "src").mkdir()
+    (repository / "src/jobs.py").write_text("MAX_BATCH = 40\n\n\ndef flush():\n    return 1\n")
+    monkeypatch.chdir(repository)
+    with Session(read_settings(folder=repository)) as session:
+        yield lambda tool, **arguments: runner.call(session, tool, arguments)
+
+
+@pytest.fixture
+def remember(call):
+    return lambda text, **arguments: call("memory_remember", text=text, **arguments)
+
+
+def committed_text(repository):
+    paths = git(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    return "\n".join((repository / path).read_text("utf-8") for path in paths if path)
+
+
+def run(*arguments, code=0):
+    done = CliRunner().invoke(program, arguments, catch_exceptions=False)
+    assert done.exit_code == code, done.output
+    return done.output
+
+
+def test_every_kind_is_stored_at_once_without_a_warning(remember):
+    notes = {
+        "fact": ("Staging restarts every night.", "Insight", "team"),
+        "decision": ("Jobs are polled.", "Decision", "team"),
+        "gotcha": (LIMIT, "Pattern", "team"),
+        "dead_end": ("Long polling is cut off by the proxy.", "DeadEnd", "team"),
+        "preference": ("Short commit messages", "Preference", "local"),
+        "question": ("Who owns the gateway?", "Insight", "team"),
+        "task": ("Retire the old exporter", "Task", "team"),
+    }
+    for kind, (text, model, scope) in notes.items():
+        stored = remember(text, kind=kind, why="It is simple" * (kind == "decision"))
+        assert (stored["kind"], stored["model"], stored["scope"], stored["remarks"]) == (kind, model, scope, [])
+        assert f"({scope})" in stored.text and "\n" not in stored.text
+        again = remember(text.lower(), kind=kind, why="It is simple" * (kind == "decision"))
+        assert (again["id"], again["commit"]) == (stored["id"], None) and again.text.startswith("Already")
+    run("check")
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        (LIMIT, LIMIT),
+        (
+            f"{LIMIT} It says nothing when it does, and the jobs are simply lost.",
+            "MAX_BATCH is 40 because the gateway drops larger batches",
+        ),
+        (
+            "Never run the migrations twice, e.g. from two shells: " + "the lock is advisory, " * 4,
+            "Never run the migrations twice, e.g. from two shells",
+        ),
+        (
+            "部署之前必须先清空缓存目录否则旧的模板仍然会被使用。" * 5,
+            "部署之前必须先清空缓存目录否则旧的模板仍然会被使用",
+        ),
+        ("word " * 40, "word " * 15 + "word…"),
+    ],
+)
+def test_titles(text, title):
+    assert titles_for(text)[0] == title
+
+
+def test_notes_that_begin_alike_or_nearly_repeat_are_all_stored(remember):
+    opening = "The nightly export job is fragile. "
+    endings = [
+        "It reads the whole orders table into memory, and dies above two million rows.",
+        "It writes its report to a folder that the cleaner empties at three in the morning.",
+        "It reads the whole orders table into memory, and it dies above two million rows.",
+    ]
+    stored = [remember(opening + ending) for ending in endings]
+    assert len({note["name"] for note in stored}) == 3
+    assert stored[0]["name"] in str(stored[2]["warnings"])
+
+
+def test_refusals_give_the_remedy(remember):
+    first = remember(LIMIT, title="Batch limit")
+    for arguments, remedy in (
+        ({"text": "Jobs are polled", "kind": "decision"}, "needs why"),
+        ({"text": "Something else", "title": "Batch limit"}, f"replaces={first['id'][:8]}"),
+        ({"text": " "}, "empty"),
+        ({"text": "Jobs", "kind": "rumour"}, "gotcha"),
+    ):
+        with pytest.raises(InvalidInput, match=remedy):
+            remember(**arguments)
+    with pytest.raises(NotFound, match=r"src/jobs\.py"):
+        remember("Jobs", files=["src/job.py"])
+
+
+def test_mentioned_files_are_anchored_unless_ignored(remember, repository):
+    (repository / ".gitignore").write_text("secrets.env\n")
+    (repository / "secrets.env").write_text("A=1\n")
+    assert remember("In jobs.py, flush() and/or secrets.env need Node.js, see http://a.b/src")["files"] == [
+        "src/jobs.py"
+    ]
+    assert remember("Nothing may import `src/jobs.py`.")["files"] == ["src/jobs.py"]
+
+
+def test_a_successor_keeps_kind_anchors_aliases_and_links(call, remember, repository):
+    old = remember(LIMIT, kind="Pitfall", files=["src/jobs.py"])
+    call("node_set_metadata", node=old["id"], metadata={"aliases": "batch cap"})
+    call("memory_store_resource", model="Technology", properties={"name": "Redis"})
+    call("memory_link", source_name=old["id"], relation="uses", target_name="Redis")
+    (repository / "src/jobs.py").write_text("MAX_BATCH = 100\n")
+    assert [note["id"] for note in call("memory_stale")["stale"]] == [old["id"]]
+    new = remember(LIMIT.replace("40", "100"), replaces=old["id"])
+    recalled = call("memory_recall", name="batch cap")
+    assert (recalled["id"], recalled["files"], new["kind"], new["remarks"]) == (
+        new["id"],
+        ["src/jobs.py"],
+        "gotcha",
+        [],
+    )
+    assert {link["relation"] for link in recalled["links"]} == {"appliesTo", "uses", "supersedes"}
+    assert call("memory_stale")["stale"] == []
+    with pytest.raises(InvalidInput, match="already replaced"):
+        remember("Anything", replaces=old["id"])
+
+
+def test_a_private_note_reaches_the_team_only_when_it_is_moved(call, remember, repository):
+    remember("Staging is slow.")
+    first = remember("The zebra flag speeds up flush", scope="local", files=["src/jobs.py#flush"])
+    second = remember("The quokka flag speeds up flush", replaces=first["id"])
+    remember("Answer in walrus English", kind="preference", scope="personal")
+    assert second["scope"] == "local"
+    assert not any(word in committed_text(repository) for word in ("zebra", "quokka", "walrus"))
+    moved = remember("The fast flag speeds up flush", replaces=second["id"], scope="team")
+    assert [(note["id"], note["scope"]) for note in call("memory_recall", file="src/jobs.py")["notes"]] == [
+        (moved["id"], "team")
+    ]
+    assert "fast flag" in committed_text(repository) and "quokka" not in committed_text(repository)
+
+
+def test_a_dead_end_reaches_the_guard_and_the_brief_and_can_be_forgotten(call, remember):
+    failed = remember("Long polling for job delivery is cut off by the proxy after 30 s.", kind="dead end")
+    brief = call("state_orient").text
+    assert "cut off by the proxy" in brief and "reconcile" not in brief
+    retry = remember("Use long polling for job delivery", kind="decision", why="Lower latency")
+    assert "dead_end" in [remark["code"] for remark in retry["remarks"]]
+    call("memory_forget", name=failed["id"], reason="The proxy is gone")
+    assert "cut off by the proxy" not in call("state_orient").text
+
+
+@pytest.mark.parametrize(("kind", "relation"), [("question", "answers"), ("task", "resolves")])
+def test_replacing_closes_a_question_or_task(call, remember, kind, relation):
+    matter = remember("Find the gateway's owner", kind=kind)
+    closing = remember("The platform team owns the gateway", replaces=matter["id"])
+    assert closing["kind"] == "fact"
+    assert relation in {link["relation"] for link in call("memory_recall", name=closing["id"])["links"]}
+    assert "Find the gateway" not in call("state_orient").text
+
+
+def test_the_commands(call):
+    stored = json.loads(
+        run("remember", LIMIT, "--kind", "dead-end", "--file", "src/jobs.py", "--scope", "local", "--json")
+    )
+    assert "(local) MAX_BATCH" in run("recall", "--file", "src/jobs.py")
+    assert run("forget", stored["id"][:8]).startswith("(local) Forgot")
+    assert "Nothing is known" in run("recall", "--file", "src/jobs.py")
+
+
+def test_the_library_keeps_a_preference_in_its_own_store(tmp_path):
+    with Memory(tmp_path / "store", project="notes") as memory:
+        assert memory.call("memory_remember", {"text": "Tabs", "kind": "preference"})["scope"] == "team"
+        with pytest.raises(InvalidInput, match="only the store"):
+            memory.call("memory_remember", {"text": "Spaces", "scope": "local"})
