@@ -5,18 +5,26 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import Term, decode, encode, lexical, name_of, term
+from memgraph.storage.terms import Term, decode, encode, lexical, name_of, quote, term
 from memgraph.storage.vocabulary import Sys
 
 CONFLICT = Sys.CONFLICT
 # Conflicts that are about a whole resource, not one of its properties.
 EXISTENCE, RIVAL_LINK, FORGOTTEN, ENDED = "existence", "rival link", "invalidated", "linkInvalidatedAt"
+KEPT, REMOVED, NEVER_MADE = map(quote, ("kept", "removed", "never made"))  # the sides of EXISTENCE
 # Stands for the property of the triples that a graph holds about other subjects.
 OTHERS = "other triples"
 
 # A graph's values by property name.
 Content = dict[str, frozenset[str]]
 NOTHING: frozenset[str] = frozenset()
+
+# These properties merge as one unit, and where both sides did the same, the earlier dates win.
+CREATION = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
+FORGETTING = ("invalidatedAt", "invalidated", "invalidationReason")
+CLOSURE = ("linkValidUntil", "linkInvalidatedAt", "invalidationKind", "linkClosingReason")
+UNITS = (CREATION, ("linkValidFrom", "linkCreatedAt"), FORGETTING, CLOSURE)
+Values = tuple[frozenset[str], ...]  # of each property of a unit
 
 
 class Edit(NamedTuple):
@@ -37,6 +45,11 @@ def fingerprint(value: str) -> str:
 
 def fingerprints(values: Iterable[str]) -> frozenset[str]:
     return frozenset(map(fingerprint, values))
+
+
+def in_date_order(values: Values) -> list[list[str]]:
+    """A sort key."""
+    return [sorted(str(decode(value)) for value in terms) for terms in values]
 
 
 def content_of(resource: Resource) -> Content:

@@ -47,14 +47,19 @@ def telling_texts(text: str) -> Iterator[str]:
         yield from _KEY_LIKE.findall(line)
 
 
-def said_by(resource: Resource) -> Iterator[str]:
-    """The telling parts of what people wrote in it."""
+def written_in(resource: Resource) -> Iterator[tuple[str, str]]:
+    """Each text that people wrote in it, with its property."""
     for predicate, values in resource.properties.items():
         name = name_of(predicate)
         if name == Sys.TEXT or not (name.startswith("sys:") or name in _NOT_SAID):
-            for text in (lexical(value) for value in values if value[-1] == '"'):
-                is_mere_name = name in ("name", "label", "aliases", "tags") and len(text) < _DISTINCTIVE_LENGTH
-                yield from _KEY_LIKE.findall(text) if is_mere_name else telling_texts(text)
+            yield from ((name, lexical(value)) for value in values if value[-1] == '"')
+
+
+def said_by(resource: Resource) -> Iterator[str]:
+    """The telling parts of its texts."""
+    for name, text in written_in(resource):
+        is_mere_name = name in ("name", "label", "aliases", "tags") and len(text) < _DISTINCTIVE_LENGTH
+        yield from _KEY_LIKE.findall(text) if is_mere_name else telling_texts(text)
 
 
 class Erasures:

@@ -101,22 +101,38 @@ def tip_of(versions: Versions) -> Tip:
     return Tip(heads, counter, gaps if gaps or _is_tangled(alive) else None)
 
 
-def split_at_checkpoint(versions: Versions) -> tuple[str | None, list[str]]:
-    """The highest version that sums up all below it and that all above it saw, and those above, lowest first."""
+def split_at_checkpoint(versions: Versions) -> tuple[list[str], list[str]]:
+    """The most versions that need no replay, and the later ones, which all saw them. Both come lowest first.
+
+    The former have one head that sums them up, or are an unbroken history in format 1.0.
+    """
     order = ranked(versions)
     below = dict(versions)
     needed, missed = set(heads_of(versions)), set[str]()
+    lowest_later: list[Lineage] = []
     for position in reversed(range(len(order))):
         commit = order[position]
-        if needed == {commit} and below.keys().isdisjoint(missed) and _sums_up(commit, below):
-            return commit, order[position + 1 :]
+        if below.keys().isdisjoint(missed):
+            if needed == {commit}:
+                is_checkpoint = _sums_up(commit, below)
+            else:
+                all_saw_it = all(set(version.replaces) == needed for version in lowest_later)
+                is_checkpoint = all_saw_it and needed <= below.keys() and _is_plain_1_0(below)
+            if is_checkpoint:
+                return order[: position + 1], order[position + 1 :]
         version = below.pop(commit)
         if not version.replaces:
             break
+        lowest_later = [version, *(later for later in lowest_later if commit not in later.replaces)]
         needed.discard(commit)
         needed.update(version.replaces)
         missed.update(version.missed or ())
-    return None, order
+    return [], order
+
+
+def _is_plain_1_0(versions: Versions) -> bool:
+    is_1_0 = all(version.missed is None for version in versions.values())
+    return is_1_0 and not gaps_of(versions) and not _is_tangled(versions)
 
 
 def _sums_up(head: str, versions: Versions) -> bool:

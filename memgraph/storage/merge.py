@@ -9,37 +9,51 @@ from typing import Any, NamedTuple
 
 from memgraph.storage import changes, lineage
 from memgraph.storage.changes import (
+    CLOSURE,
     CONFLICT,
+    CREATION,
     ENDED,
     EXISTENCE,
+    FORGETTING,
     FORGOTTEN,
+    KEPT,
     MADE_ANEW,
+    NEVER_MADE,
     NOTHING,
     OTHERS,
+    REMOVED,
     RIVAL_LINK,
+    UNITS,
     Change,
     Content,
     Edit,
+    Values,
     conflict,
     fingerprint,
     fingerprints,
+    in_date_order,
     origins_of,
 )
 from memgraph.storage.lineage import Lineage, Versions, heads_of
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import decode, encode, name_of, quote, term
 from memgraph.storage.vocabulary import Sys
+from memgraph.storage.whole_versions import ThreeWayMerge
 
-__all__ = ["CONFLICT", "ENDED", "EXISTENCE", "FORGOTTEN", "RIVAL_LINK", "Lineage", "conflict", "heads_of"]
+__all__ = [
+    "CLOSURE",
+    "CONFLICT",
+    "ENDED",
+    "EXISTENCE",
+    "FORGOTTEN",
+    "NEVER_MADE",
+    "RIVAL_LINK",
+    "Lineage",
+    "conflict",
+    "heads_of",
+]
 
-# These properties merge as one unit, and where both sides did the same, the earlier dates win.
-_CREATION = ("createdAt", "capturedBy", "prov:wasGeneratedBy")
-_LINK_CREATION = ("linkValidFrom", "linkCreatedAt")
-_FORGETTING = ("invalidatedAt", "invalidated", "invalidationReason")
-CLOSURE = ("linkValidUntil", "linkInvalidatedAt", "invalidationKind", "linkClosingReason")
-_UNITS = {name: unit for unit in (_CREATION, _LINK_CREATION, _FORGETTING, CLOSURE) for name in unit}
-
-_KEPT, _REMOVED, NEVER_MADE = map(quote, ("kept", "removed", "never made"))
+_UNITS: dict[str, tuple[str, ...]] = {name: unit for unit in UNITS for name in unit}
 
 Unit = tuple[str, ...]
 
@@ -62,7 +76,7 @@ class _Step(NamedTuple):
     def makes_anew(self) -> bool:
         return self.change.get(EXISTENCE) == MADE_ANEW
 
-    def values(self, unit: Unit) -> tuple[frozenset[str], ...]:
+    def values(self, unit: Unit) -> Values:
         return tuple((self.content or {}).get(name, NOTHING) for name in unit)
 
 
@@ -90,24 +104,28 @@ class _History:
         self.sets = {CONFLICT, OTHERS, Sys.TWIN_ORIGIN}
         self._loaded: dict[str, tuple[Content | None, Change | None]] = {}
         self._steps: dict[str, _Step] = {}
+        self._declared_sets = set(self.sets)
+        self._three_way = ThreeWayMerge(versions, lambda commit: self._read(commit)[0], self._declared_sets)
 
     def fold(self, commits: Iterable[str] | None = None) -> Content | None:
         versions = self._versions if commits is None else lineage.only(self._versions, commits)
-        checkpoint, later = lineage.split_at_checkpoint(versions)
-        base = self._read(checkpoint)[0] if checkpoint else None
+        below, later = lineage.split_at_checkpoint(versions)
+        if not below:
+            return _Replay(versions, [self._step(commit) for commit in later], self.sets).content()
+        checkpoint = below[-1]
+        stated = versions[checkpoint].missed is not None
+        base = self._read(checkpoint)[0] if stated else self._three_way.of(below)
         if not later:
             return base
-        steps = [self._step(commit) for commit in later]
-        if checkpoint:
-            stated = versions[checkpoint].missed is not None
-            steps.insert(0, _Step(checkpoint, base, changes.change_between(None, base), stated))
+        steps = [_Step(checkpoint, base, changes.change_between(None, base), stated), *map(self._step, later)]
         return _Replay(versions, steps, self.sets).content()
 
     def _read(self, commit: str) -> tuple[Content | None, Change | None]:
         if commit not in self._loaded:
             triples, set_valued, change = self._load(commit)
             content = None if triples is None else changes.content_of(Resource.from_triples(self._graph, triples))
-            self.sets.update(map(name_of, set_valued))
+            self._declared_sets.update(map(name_of, set_valued))
+            self.sets.update(self._declared_sets)
             self.sets.update(name for name, values in (content or {}).items() if len(values) > 1)
             self._loaded[commit] = content, change
         return self._loaded[commit]
@@ -232,9 +250,11 @@ class _Replay:
         """The graph was removed and made anew since."""
         return any(later is not step and self._saw(later, step) for later in self._beginnings[1:])
 
-    def _resolve(self, unit: Unit, writers: list[_Step]) -> tuple[frozenset[str], ...]:
+    def _resolve(self, unit: Unit, writers: list[_Step]) -> Values:
         if not (standing := self._standing[unit]):
             return (NOTHING,) * len(unit)
+        if len(standing) > 1:
+            standing = sorted(standing, key=lambda step: self._reach(step, unit))
         winner, disputed = standing[0], []
         for rival in standing[1:]:
             common = [step for step in writers if self._saw(rival, step) and self._saw(winner, step)]
@@ -248,11 +268,19 @@ class _Replay:
             self._note_dispute(unit, kept, (NOTHING,) * len(unit))
         return kept
 
-    def _note_dispute(self, unit: Unit, kept: tuple[frozenset[str], ...], lost: tuple[frozenset[str], ...]) -> None:
+    def _reach(self, write: _Step, unit: Unit) -> int:
+        """The rank of the highest version that carries the write. A reader of 1.0 picks its winner by that too."""
+        return next(
+            rank
+            for rank, step in reversed(list(enumerate(self._written)))
+            if step is write or (step.values(unit) == write.values(unit) and self._saw(step, write))
+        )
+
+    def _note_dispute(self, unit: Unit, kept: Values, lost: Values) -> None:
         differing = [
             (name, ours, theirs) for name, ours, theirs in zip(unit, kept, lost, strict=True) if ours != theirs
         ]
-        if unit in (CLOSURE, _FORGETTING) and not (any(kept) and any(lost)):
+        if unit in (CLOSURE, FORGETTING) and not (any(kept) and any(lost)):
             differing = [entry for entry in differing if entry[0] in (ENDED, FORGOTTEN)]
         self._conflicts.update(conflict(*entry) for entry in differing)
 
@@ -286,11 +314,11 @@ class _Replay:
         if removals:
             if all(any(self._removes(removal, step, content) for removal in removals) for step in self._written):
                 return False
-            self._conflicts.add(conflict(EXISTENCE, [_KEPT], [_REMOVED]))
+            self._conflicts.add(conflict(EXISTENCE, [KEPT], [REMOVED]))
         elif orphans and not any(EXISTENCE in step.change for step in orphans):
             is_shown = "name" in content or "linkSource" in content
             if is_shown and FORGOTTEN not in content and ENDED not in content:
-                self._conflicts.add(conflict(EXISTENCE, [_KEPT], [NEVER_MADE]))
+                self._conflicts.add(conflict(EXISTENCE, [KEPT], [NEVER_MADE]))
         return True
 
     def _removes(self, removal: _Step, step: _Step, content: Content) -> bool:
@@ -303,15 +331,15 @@ class _Replay:
 
     def _note_forgetting(self, content: Content) -> None:
         """One side forgot the node, unaware that the other changed it."""
-        forgetters = [step for step in self._standing.get(_FORGETTING, ()) if FORGOTTEN in (step.content or {})]
+        forgetters = [step for step in self._standing.get(FORGETTING, ()) if FORGOTTEN in (step.content or {})]
         if FORGOTTEN not in content or not forgetters:
             return
-        writes = [(unit, step) for unit, steps in self._standing.items() if unit != _FORGETTING for step in steps]
+        writes = [(unit, step) for unit, steps in self._standing.items() if unit != FORGETTING for step in steps]
         writes += [((name,), step) for step in self._written for name in (step.change.keys() & self._sets) - {CONFLICT}]
         for unit, step in writes:
             if FORGOTTEN in (step.content or {}) or any(self._saw(forgetter, step) for forgetter in forgetters):
                 continue
-            if unit == _CREATION and not step.stated:
+            if unit == CREATION and not step.stated:
                 continue
             if all(step.values(unit) != forgetter.values(unit) for forgetter in forgetters):
                 self._conflicts.add(conflict(FORGOTTEN, [encode(True)], []))
@@ -325,12 +353,12 @@ class _Replay:
                 content[Sys.TWIN_ORIGIN] = content.get(Sys.TWIN_ORIGIN, NOTHING) | {*map(quote, others)}
 
 
-def _decide(unit: Unit, base: tuple[frozenset[str], ...], lower: _Step, higher: _Step) -> tuple[_Step, _Step | None]:
+def _decide(unit: Unit, base: Values, lower: _Step, higher: _Step) -> tuple[_Step, _Step | None]:
     """Of two writes that did not see each other: the one that stands, and the other if that is a conflict."""
     low, high = lower.values(unit), higher.values(unit)
     if low == high:
         return higher, None
-    if higher.guessed:
+    if higher.guessed or lower.guessed:
         return (higher, lower) if any(high) else (lower, higher)
     # In format 1.0, a side that came back to where it began has changed nothing.
     if low == base and not lower.stated:
@@ -341,12 +369,8 @@ def _decide(unit: Unit, base: tuple[frozenset[str], ...], lower: _Step, higher: 
         if not any(low) or not any(high):
             return (higher, lower) if any(high) else (lower, higher)
         if unit != CLOSURE or low[2] == high[2]:  # both sides did the same
-            return min(higher, lower, key=lambda step: _as_text(step.values(unit))), None
+            return min(higher, lower, key=lambda step: in_date_order(step.values(unit))), None
     return higher, lower
-
-
-def _as_text(values: tuple[frozenset[str], ...]) -> list[list[str]]:
-    return [sorted(str(decode(value)) for value in terms) for terms in values]
 
 
 def _mend_direct_triple(content: Content) -> None:

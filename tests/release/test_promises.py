@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from random_work import exported
 from release.make_store import SECRET, make_store
 from release.surface import recorded, surface
 from support import ROOT, cli, commit_files, store_resource
@@ -51,8 +52,8 @@ def test_a_store_of_each_format_opens_whole_and_takes_writes(tmp_path, frozen):
 @pytest.fixture
 def first_release(tmp_path):
     """Runs a script with the release that wrote format 1.0, taken from git's history."""
-    archived = ["git", "archive", "--format=zip", FIRST_RELEASE, "memgraph", "ontology", "skills", "pyproject.toml"]
-    archive = subprocess.run(archived, cwd=ROOT, capture_output=True)
+    paths = ["memgraph", "ontology", "skills", "pyproject.toml", "tests/random_work.py", "tests/support.py"]
+    archive = subprocess.run(["git", "archive", "--format=zip", FIRST_RELEASE, *paths], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this checkout lacks the commit {FIRST_RELEASE}")
     folder = tmp_path / "release"
@@ -104,3 +105,39 @@ def test_the_first_release_reads_and_writes_a_store_of_today(store, first_releas
         assert seen["Ada"]["desk"] == "9"
         assert memory.recall("Bo").properties == {"team": "core", "desk": "7"}
     assert not any(SECRET.encode() in data for data in files_of(store).values())
+
+
+MERGE_AT_RANDOM = """
+import json, random, shutil, sys
+from pathlib import Path
+
+sys.path.append("tests")
+from random_work import exported, random_write
+from memgraph import Memory
+
+dice, stores = random.Random(3), [Path(sys.argv[1], name) for name in "abc"]
+memories = [Memory(store) for store in stores]
+
+def pull(store, other):
+    if (other / "default/commits").is_dir():
+        shutil.copytree(other / "default/commits", store / "default/commits", dirs_exist_ok=True)
+
+for _ in range(10):
+    random_write(memories[0], dice)
+pull(stores[1], stores[0])
+pull(stores[2], stores[0])
+for _ in range(5):
+    for memory in memories * 6:
+        random_write(memory, dice)
+    pull(*dice.sample(stores, 2))
+pull(stores[0], stores[1])
+pull(stores[0], stores[2])
+print(json.dumps(exported(memories[0])))
+"""
+
+
+def test_branches_that_the_first_release_merged_read_as_they_did(tmp_path, first_release):
+    expected = first_release(MERGE_AT_RANDOM, tmp_path)
+    assert "sys:conflict" in expected
+    with Memory(tmp_path / "a") as memory:
+        assert exported(memory).splitlines() == expected.splitlines()

@@ -56,6 +56,12 @@ def test_other_nodes_keep_their_origin_stories(memory):
     assert story in result.text and len(result["remaining"]) == 2
 
 
+def test_a_secret_of_plain_words_is_searched_for_too(memory):
+    store_resource(memory, "Person", "Bo", motto="swordfish")
+    other = store_resource(memory, "Person", "Cy", note="Say swordfish at the door").id
+    assert erased(memory, "Bo")["quoted_by"] == [other]
+
+
 def test_a_link_is_erased_alone(harbour, store):
     harbour.batch([connect("Poll the queue", "Ada", why=f"Her key is {SECRET}")], f"Noted {SECRET}")
     [made] = [entry.link for entry in harbour.recall("Ada").links if entry.name == "Poll the queue"]

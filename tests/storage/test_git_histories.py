@@ -256,8 +256,8 @@ class Clone:
             if resource.flag("invalidated") and key != "invalidated":
                 writes = [write for write, graphs in self.model.in_force(held) if graph in graphs]
                 known = set().union(*(write.saw for write in writes if (graph, "invalidated") in write.values))
-                unknown = {write.values.get((graph, key)) for write in writes if write.commit not in known}
-                assert "invalidated" in disputed or not value or value not in unknown, (graph, key)
+                seen = {write.values.get((graph, key)) for write in self.model.writes if write.commit in known}
+                assert "invalidated" in disputed or not value or value in seen or not known, (graph, key)
 
     def check_successions(self, view, held):
         present = {commit: entry for commit, entry in self.model.successions.items() if commit in held}

@@ -24,6 +24,7 @@ from memgraph.storage.erasure import (
     resource_in,
     said_by,
     telling_texts,
+    written_in,
 )
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.index import Index
@@ -39,6 +40,7 @@ GIT_IS_YOURS = (
     "Treat the secret as leaked and change it."
 )
 _SHOWN = 20
+_SHORTEST_HINT = 8
 
 
 class Target(NamedTuple):
@@ -54,7 +56,7 @@ class Target(NamedTuple):
 class Plan(NamedTuple):
     erasures: Erasures
     texts: set[str]  # the telling parts of what it ever said
-    names: set[str]
+    hints: set[str]  # what else to search for: too common to erase a message by
     links: set[str]
     files: dict[Path, str]  # those to rewrite, with the message of each that loses it
 
@@ -190,7 +192,7 @@ def _gather(plan: Plan, target: Target, commit: Commit) -> None:
     if commit.id == target.id:
         notes = [str(note) for graph in commit.versions for note in commit.notes(graph).values()]
         plan.texts.update(telling_texts("\n".join([commit.resource.text("message"), *notes])))
-        plan.names.update({commit.resource.text("message")} - {ERASED_MESSAGE})
+        plan.hints.update({commit.resource.text("message")} - {ERASED_MESSAGE})
     for graph, version in commit.versions.items():
         if not version.triples or not (graph in target.graphs or owners_of(version) & target.graphs):
             continue
@@ -201,8 +203,10 @@ def _gather(plan: Plan, target: Target, commit: Commit) -> None:
             plan.texts.update(said_by(resource))
         elif resource.has("linkSource"):
             plan.links.add(graph)
+            plan.hints.update(said_by(resource))
         if graph == target.id:
-            plan.names.update(resource.texts("name") or resource.texts("why"))
+            plan.hints.update(resource.texts("name"))
+            plan.hints.update(text for _, text in written_in(resource) if len(text) >= _SHORTEST_HINT)
 
 
 def _carry_out(session: Session, index: Index, target: Target, preview: Plan, known: list[Path]) -> Plan:
@@ -236,7 +240,7 @@ def _scrub(project: Project, path: Path, erasures: Erasures, texts: set[str]) ->
 
 
 def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains.Remnant]:
-    phrases = Phrases(plan.texts | plan.names)
+    phrases = Phrases(plan.texts | plan.hints)
     found = remains.search(remains.written_files(session.settings), phrases)
     for path in found.keys() & plan.files.keys() if rehearsal else ():
         found[path] = _scrubbed(found[path], plan.erasures, plan.texts)

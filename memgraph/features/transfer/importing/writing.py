@@ -124,7 +124,7 @@ class Group:
             now = project_time(index.catalog, session.settings.clock())
             tx = Transaction(self.project, index, now, session.without_secrets(session.agent))
             stage(tx)
-            return build_commit(tx, message)
+            return build_commit(tx, message, session.settings.person)
 
         def stage_in_place(tx: Transaction) -> None:
             stage(tx)
