@@ -52,6 +52,7 @@ class ThreeWayMerge:
             return higher
         if higher == base:
             return lower
+        conflicts: set[str]
         if lower is None or higher is None:
             merged, conflicts = dict(lower or higher or {}), {conflict(EXISTENCE, [KEPT], [REMOVED])}
         else:
