@@ -1,6 +1,9 @@
 """Hooks as whole processes, against `python -c "import click, pyoxigraph"`. The target is at most 2.5 times.
 
-python -m benchmarks.hooks [--nodes 100000] [--runs 15]
+With --embeddings, the prompt hook against a process that only loads the model and embeds one text, with a target of
+1.8 times. The nodes' vectors are then random, so the node asked about is seldom injected.
+
+python -m benchmarks.hooks [--nodes 100000] [--runs 15] [--embeddings]
 """
 
 import argparse
@@ -12,11 +15,24 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
+from benchmarks import labelled
 from benchmarks.corpus import draw_words, item, seeded_store
 from memgraph import Memory
 
-BASELINE = "import click, pyoxigraph"
+BASELINE = "The baseline"
+_IMPORTS = "import click, pyoxigraph"
+_LOADS_THE_MODEL = """
+import sys, numpy, onnxruntime, tokenizers
+tokenizer = tokenizers.Tokenizer.from_file(sys.argv[2])
+tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
+session = onnxruntime.InferenceSession(sys.argv[1], options)
+ids = numpy.array([tokenizer.encode("Why did we choose this?").ids])
+session.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})
+"""
 
 
 def _timed(arguments: list[str], payload: str, environment: dict[str, str]) -> tuple[float, float, str]:
@@ -33,14 +49,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--embeddings", action="store_true", help="needs MEMGRAPH_EMBEDDING_MODEL to name a folder")
     options = parser.parse_args()
-    store, dice = seeded_store(options.nodes), random.Random(6)
-    with Memory(store) as memory:
+    store = seeded_store(options.nodes)
+    with Memory(store, options=labelled.options(False)) as memory:
         memory.call("state_orient")  # builds the index
+    if not options.embeddings:
+        return compare(store, options, ["-c", _IMPORTS])
+    from benchmarks.search_speed import with_vectors
+    from memgraph.search.embeddings.model import in_folder
+
+    files = in_folder(Path(os.environ["MEMGRAPH_EMBEDDING_MODEL"]))
+    with with_vectors(store, real=False):
+        return compare(store, options, ["-c", _LOADS_THE_MODEL, str(files.weights), str(files.tokenizer)])
+
+
+def compare(store: Path, options: argparse.Namespace, baseline: list[str]) -> None:
+    dice = random.Random(6)
     samples: dict[str, list[tuple[float, float]]] = {}
     found = 0
     with tempfile.TemporaryDirectory() as home:
         ours = {"HOME": home, "LOCALAPPDATA": home, "MEMGRAPH_STORE": str(store), "MEMGRAPH_HOOK_SECONDS": "60"}
+        ours |= labelled.options(options.embeddings)
         unset = ("PYTHONDONTWRITEBYTECODE", "MEMGRAPH_", "CLAUDE", "XDG_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)} | ours
         for run in range(options.runs + 1):
@@ -54,7 +84,9 @@ def main() -> None:
                 "Stop": ("Stop", {"stop_hook_active": False}),
             }
             for case, (event, payload) in cases.items():
-                arguments = ["-P", "-m", "memgraph", "hook", event] if event else ["-c", BASELINE]
+                if options.embeddings and event not in ("", "UserPromptSubmit"):
+                    continue
+                arguments = ["-P", "-m", "memgraph", "hook", event] if event else baseline
                 seconds, cpu, said = _timed(
                     arguments, json.dumps({"session_id": str(run), "cwd": home, **payload}), environment
                 )

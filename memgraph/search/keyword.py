@@ -22,6 +22,7 @@ from memgraph.text.tokens import is_unspaced, stem, tokens
 _K1, _B, _NAME_WEIGHT = 1.6, 0.75, 3
 _GUESS_WEIGHT = 0.7
 _USUAL_LENGTH = 40.0
+_FEW_NODES = 10
 _MOST_WORDS, _MOST_CHARACTERS = 48, 4_000
 _LISTED_PER_TERM = 700
 _COMMON_TERMS_FOLLOWED = 6
@@ -90,6 +91,9 @@ class TextIndex:
             count: float = len(found)
             if count == self._listed:  # older nodes are taken to hold it as often as these
                 count *= self.size / (self.size - found[-1] + 1)
+            if term.startswith(NOT_ENGLISH) and term != NOT_ENGLISH and term[1:].isascii():
+                # English nodes have these n-grams too, but are not indexed by them.
+                count *= max(self.size / (self.postings(NOT_ENGLISH).frequency + _FEW_NODES), 1.0)
             if found and self.only.sql:
                 found = self.holders(_expression(term), self.only)
             self._postings[term] = Postings(count, self.idf(count), set(found), len(found) == self._listed)

@@ -9,7 +9,7 @@ from memgraph.search.filters import Filter
 
 # A node with more links than this, in one direction, says little about any one neighbour.
 _HUB_LINKS = 12
-_LINK_SHARE = 0.15
+_LINK_SHARE = 0.08
 # By distance along `next`. A step is read in the light of the ones before it, more than of those after.
 _SHARES_FORWARD, _SHARES_BACKWARD = (0.4, 0.3), (0.25, 0.2)
 _FORWARD, _BACKWARD = ("source", "target"), ("target", "source")

@@ -22,6 +22,7 @@ RULES = {
     "subjects": "A node that opens with a subject of the query beats one that mentions it.",
     "sequences": "A match passes part of its score along `next`.",
     "siblings": "The steps of a sequence share in the best match of the same whole.",
+    "length": "A short step of a sequence, such as a mere reply, counts for less.",
     "links": "The best matches pass a little of their score to their neighbours.",
     "names": "A node that the whole query names comes first.",
     "succession": "A successor takes the place of what it superseded.",
@@ -30,10 +31,11 @@ RULES = {
 _FEWEST_ORIGINS, _MOST_ORIGINS = 10, 60
 # An ordinary link passes on so little that only the very best matches are worth following.
 _LINK_ORIGINS = 4
-_SIBLING_SHARE, _SUBJECT_FACTOR, _SUPERSEDED = 0.3, 1.5, 0.6
+_SIBLING_SHARE, _SUBJECT_FACTOR, _SUPERSEDED = 0.3, 1.8, 0.6
 # Below the first cosine, texts have nothing in common. Even gibberish comes as near as the second to some node.
-_UNRELATED, _CHANCE = 0.2, 0.3
 _LEARNED, _CLOSE, _RULES_COMPARED = 0.7, 0.4, 6
+_UNRELATED, _CHANCE = 0.2, 0.27
+_LENGTH_POWER = 0.4
 _BACKGROUND_RANK = 60
 _LONGEST_SUCCESSION = 2_000
 
@@ -123,10 +125,15 @@ def _propagate(
         for number, best in _best_siblings(view, steps, own).items():
             gains[number] += _SIBLING_SHARE * best
 
+    in_sequence = (
+        set() if "length" in without else {number for edge in steps for number in (edge.origin, edge.neighbour)}
+    )
     scores = {}
     for number, one in measured.items():
         is_about_subject = one.document.body.partition(" ")[0] in candidates.subjects
         excess = (own[number] + gains[number]) * (_SUBJECT_FACTOR if is_about_subject else 1.0)
+        if number in in_sequence and "length" not in without:
+            excess *= min(one.document.length / candidates.index.usual_length, 2.0) ** _LENGTH_POWER
         scores[number] = excess + (background if excess else min(one.score, background))
     weakest_first = sorted(steps + links, key=lambda edge: edge.share * own[edge.origin])
     indirect = measured.keys() - _matching(measured).keys()

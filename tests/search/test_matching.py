@@ -92,7 +92,7 @@ def test_a_dead_end_is_known_in_other_forms_of_its_words(memory):
 
 def test_a_hook_uses_the_model_on_disk_for_nodes_that_have_no_vectors_yet(memory, hook, model, monkeypatch):
     fill(memory, NOTES | {"The car would not start": "The engine is dead on cold mornings"})
-    prompt = "My automobile motor fails when I turn the ignition key in winter"
+    prompt = "Why won't the automobile start when it is freezing?"
     assert hook("UserPromptSubmit", prompt=prompt) == ""
     for name, value in (model | {"MEMGRAPH_HOOK_SECONDS": "60"}).items():
         monkeypatch.setenv(name, value)

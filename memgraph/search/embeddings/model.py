@@ -76,14 +76,15 @@ def in_folder(folder: Path) -> ModelFiles:
 
 
 def in_hub_cache(name: str) -> ModelFiles | None:
-    """Opens no connection."""
-    from huggingface_hub import try_to_load_from_cache
+    """Opens no connection. It reads the cache's documented layout, as the hub's client takes too long to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    def cached(file: str) -> Path | None:
-        return Path(path) if isinstance(path := try_to_load_from_cache(name, file), str) else None
-
-    weights, tokenizer = next(filter(None, map(cached, _WEIGHTS)), None), cached(_TOKENIZER)
-    return ModelFiles(weights, tokenizer, name) if weights and tokenizer else None
+    repository = Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    try:
+        revision = (repository / "refs" / "main").read_text("utf-8").strip()
+        return in_folder(repository / "snapshots" / revision)._replace(name=name)
+    except FileNotFoundError:
+        return None
 
 
 def download(name: str) -> ModelFiles:
