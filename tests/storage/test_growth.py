@@ -45,11 +45,12 @@ def test_a_page_of_revisions_reads_only_its_own_commits(memory, store, monkeypat
 
 
 @pytest.mark.parametrize("fix_is_reconciled", [True, False])
-def test_a_record_dated_before_the_fix_is_handed_back(memory, fix_is_reconciled):
+@pytest.mark.parametrize("first", ["open", "working"])
+def test_a_record_dated_before_the_fix_is_handed_back(memory, first, fix_is_reconciled):
     def record(title, target, status, **more):
         return memory.call("state_record", {"title": title, "impacts": [{"target": target, "status": status}], **more})
 
-    record("Began the parser", "NEW parser", "open")
+    record("Began the parser", "NEW parser", first)
     memory.call("state_reconcile")
     record("Fixed the parser", "parser", "working")
     if fix_is_reconciled:

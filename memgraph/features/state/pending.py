@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memgraph.features.state import queries
 from memgraph.features.state.ancestry import Parents, beyond
-from memgraph.features.state.model import RECORD, Impact, WorkRecord
+from memgraph.features.state.model import FRONTIER, RECORD, Impact, WorkRecord
 from memgraph.features.state.queries import parents_by_record
 from memgraph.graph.view import View
 from memgraph.storage.merge import CONFLICT
@@ -113,7 +113,11 @@ def _outdated(view: View, claim: Resource | None, group: list[Waiting]) -> set[s
     if not backdated:
         return set()
     cited = map(view.node, claim.texts(Sys.CITES)) if claim else ()
-    settled = max((node.created for node in cited if node and node.model == RECORD), default="")
+    dates = [node.created for node in cited if node and node.model == RECORD]
+    if claim and len(dates) == 1 and claim.text("status") in FRONTIER:
+        # Late news of how a matter went on that was only ever opened, if its author names the status it had.
+        backdated = [(entry, date) for entry, date in backdated if entry.impact.was != claim.text("status")]
+    settled = max(dates, default="")
     # Those before it in the group are folded first, and it would undo them.
     return {
         entry.receipt_id

@@ -51,14 +51,16 @@ def evidence_ids(view: View, references: Sequence[str], invariant: str) -> list[
     return list(dict.fromkeys(node.id for node in nodes))
 
 
-def resolve_impacts(view: View, title: str, declared: Sequence[DeclaredImpact]) -> list[Impact]:
+def resolve_impacts(
+    view: View, title: str, declared: Sequence[DeclaredImpact], *, backdated: bool = False
+) -> list[Impact]:
     impacts: list[Impact] = []
     for given in declared:
-        impacts.append(_resolve_impact(view, title, given, impacts))
+        impacts.append(_resolve_impact(view, title, given, impacts, backdated))
     return impacts
 
 
-def _resolve_impact(view: View, title: str, given: DeclaredImpact, earlier: list[Impact]) -> Impact:
+def _resolve_impact(view: View, title: str, given: DeclaredImpact, earlier: list[Impact], backdated: bool) -> Impact:
     target, delta = given["target"].strip(), given.get("delta", "")
     if len(given) == 1:
         target, delta = split_line(target)
@@ -104,8 +106,9 @@ def _resolve_impact(view: View, title: str, given: DeclaredImpact, earlier: list
     if name and existing(name) and (impact.delta or impact.status or impact.dead_end):
         impact = impact._replace(new="", parent="")
     seen = [other.status for other in earlier if other.target == impact.target and other.status]
+    if impact.status and not impact.was and (seen or not backdated):  # today's status says nothing of an earlier day's
+        impact = impact._replace(was=seen[-1] if seen else _status_seen(view, impact))
     return impact._replace(
-        was=impact.was or (impact.status and (seen[-1] if seen else _status_seen(view, impact))),
         decision=evidence_ids(view, [impact.decision], "I7")[0] if impact.decision else "",
     )
 

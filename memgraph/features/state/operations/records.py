@@ -111,7 +111,7 @@ def state_record(
         body.replace("\r\n", "\n").strip(),
         summary.strip(),
         queries.newest_record(tx) if parents is None else [resolve(tx, parent, RECORD).id for parent in parents],
-        recording.resolve_impacts(tx, title, impacts or ()),
+        recording.resolve_impacts(tx, title, impacts or (), backdated=created < tx.now),
         none.strip(),
         _position(tx, session, root) if root else None,
         paths,
