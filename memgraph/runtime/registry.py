@@ -67,8 +67,8 @@ class Kind(Enum):
 
 
 def _home_of_node(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
-    """An operation on one `node` runs in the scope that holds it."""
-    node = arguments.get("node")
+    """An operation on one node runs in the scope that holds it."""
+    node = arguments.get("node") or arguments.get("old")
     located = locate(session, node) if isinstance(node, str) else None
     return located.scope if located else None
 

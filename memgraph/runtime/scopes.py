@@ -13,7 +13,7 @@ from memgraph.graph.view import Node, View
 from memgraph.runtime.checkouts import local_home
 from memgraph.runtime.session import Session
 from memgraph.storage.project import Project
-from memgraph.storage.stores import DEFAULT_PROJECT
+from memgraph.storage.stores import DEFAULT_PROJECT, STORE_FOLDER, repository_root
 
 T = TypeVar("T")
 ScopeName = Literal["team", "local", "personal"]
@@ -73,6 +73,13 @@ def private_scope(session: Session) -> Scope:
     return find_scope(session, "local") or find_scope(session, "personal") or own
 
 
+def preference_scope(session: Session) -> Scope:
+    """For tools that take no scope: a preference stays out of a store that would be committed."""
+    store = session.settings.store
+    is_shared = store.name == STORE_FOLDER or repository_root(store)
+    return private_scope(session) if is_shared else own_scope(session)
+
+
 def scopes_to_read(session: Session) -> list[Scope]:
     """The call's own project, then the other scopes that exist."""
     own = own_scope(session)
@@ -109,3 +116,9 @@ def locate(session: Session, reference: str, model: str | None = None) -> Locate
         return Located(own_scope(session), node)
     found = [(not current, Located(scope, node)) for scope, (node, current) in read_scopes(session, look) if node]
     return min(found, key=lambda entry: entry[0])[1] if found else None
+
+
+def private_home(session: Session, *references: object) -> Scope | None:
+    """The first of the user's other scopes that one of these names leads to."""
+    found = (locate(session, reference) for reference in references if isinstance(reference, str))
+    return next((located.scope for located in found if located and located.scope.mark), None)

@@ -91,3 +91,31 @@ def test_the_library_sees_only_its_store(shop, monkeypatch):
     monkeypatch.chdir(shop)
     with Memory(shop / ".memgraph") as memory:
         assert [hit["name"] for hit in memory.call("memory_search", {"text": "kiln"})["hits"]] == [NOTES["team"]]
+
+
+def test_a_preference_is_private_whichever_tool_stores_it(shop):
+    call(shop, "memory_store_resource", model="Person", properties={"name": "Ada"})
+    git(shop, "add", ".")
+    git(shop, "commit", "-q", "-m", "Ada")
+    assert call(shop, "memory_store_concept", concept_type="Preference", label="Tabs")["scope"] == "local"
+    call(shop, "memory_store_resource", model="preference", properties={"name": "Tabs", "description": "Wide"})
+    call(shop, "memory_link", source_name="Ada", relation="hasPreference", target_name="Tabs")
+    operations = [
+        {"tool": "memory_store_concept", "params": {"concept_type": "Preference", "label": "Terse replies"}},
+        {"tool": "graph_connect", "params": {"from": "Ada", "to": "$0.id", "type": "hasPreference", "why": "Asked"}},
+    ]
+    assert call(shop, "graph_batch", operations=operations, commit_message="Asked")["scope"] == "local"
+    for name in ("Tabs", "Terse replies"):
+        assert [link["name"] for link in call(shop, "memory_recall", name=name)["links"]] == ["Ada"]
+    (shop / ".memgraph/default/context").mkdir()
+    (shop / ".memgraph/default/context/.gitignore").write_text("*\n")
+    (shop / ".memgraph/default/context/log.md").write_text("- Preference: No emoji\n- Preference: Dark\n  theme: all\n")
+    assert len(call(shop, "memory_distill")["created"]) == 2
+    assert call(shop, "memory_recall", name="No emoji")["scope"] == "local"
+    assert not git(shop, "status", "--porcelain")
+
+
+def test_a_batch_does_not_mix_scopes(shop):
+    operations = [{"tool": "graph_archive", "params": {"node": NOTES[name]}} for name in ("team", "local")]
+    with pytest.raises(InvalidInput, match="a batch for each"):
+        call(shop, "graph_batch", operations=operations, commit_message="Tidy")

@@ -41,6 +41,8 @@ class Entry(NamedTuple):
     kind: str
     name: str
     fields: list[Field]
+    # False for code and for running prose.
+    is_listed: bool = False
 
     @property
     def text(self) -> str:
@@ -145,7 +147,8 @@ class _Reader:
                 Field(line.number, key.lower(), unwrap(value))
                 for key, value in zip(pairs[::2], pairs[1::2], strict=True)
             ]
-        self.entries.append(Entry(line.number, line.key, unwrap(name) if fields else name, fields))
+        is_listed = line.bullet or line.stamped or bool(line.key)
+        self.entries.append(Entry(line.number, line.key, unwrap(name) if fields else name, fields, is_listed))
         self._head = line
 
     def _belongs(self, line: _Line) -> bool:

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from memgraph.errors import InvalidInput
+from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.distill import queries
 from memgraph.features.distill.grammar import MODELS, Entry, Field, unwrap
+from memgraph.features.distill.notes import LoggedNote, is_only_a_note, read_note
+from memgraph.features.remembering.notes import add_note, find_repeat, has_the_words, notes_saying
+from memgraph.features.remembering.replacing import read_earlier, supersede
 from memgraph.gates.twins import Profile, find_twins, similarity
 from memgraph.graph import render
+from memgraph.graph.anchors.staging import resolve_anchors
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import find_or_make, tidy_name
 from memgraph.graph.properties import property_name, set_properties
@@ -18,6 +22,8 @@ from memgraph.graph.resolve import explain_miss, find_node, resolve
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node
+from memgraph.runtime.borrowing import borrow_node
+from memgraph.runtime.session import Session
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
@@ -67,8 +73,9 @@ class _SetAside(Exception):
 class Promotion:
     """One attempt. `refused` holds the lines that the gates objected to in earlier attempts."""
 
-    def __init__(self, tx: Transaction, refused: Mapping[Place, str]) -> None:
-        self.tx, self._refused = tx, refused
+    def __init__(self, tx: Transaction, session: Session, refused: Mapping[Place, str]) -> None:
+        self.tx, self._session, self._refused = tx, session, refused
+        self._notes: list[tuple[str, Entry, LoggedNote]] = []
         self.residue: list[Residue] = []
         self.created: list[str] = []
         self.updated: list[str] = []
@@ -82,7 +89,13 @@ class Promotion:
         subjects = [subject for file, entries in files.items() for subject in self._subjects(file, entries)]
         subjects = [subject for subject in subjects if subject.whole not in known[subject.file]]
         # Nodes first, so that a link may name one that comes later.
-        for subject, node in [(subject, self._try_node(subject)) for subject in subjects]:
+        nodes = [(subject, self._try_node(subject)) for subject in subjects]
+        for file, entry, logged in self._notes:
+            try:
+                self._note(file, entry, logged)
+            except (_SetAside, InvalidInput, NotFound) as objection:
+                self._set_aside(file, entry.line, entry.text, str(objection))
+        for subject, node in nodes:
             earlier_residue = len(self.residue)
             for field in subject.entry.fields if node else ():
                 for relation, model, name in self._targets(field):
@@ -117,8 +130,14 @@ class Promotion:
         for entry in entries:
             model = self.tx.schema.model(entry.kind)
             if not model or not (model.custom or model.name.lower() in MODELS):
-                if not self._is_recalled(entry):
-                    self._set_aside(file, entry.line, entry.text, _why_narrative(entry))
+                if entry.is_listed and not _AS_RECALLED.match(entry.text):
+                    self._notes.append((file, entry, read_note(entry)))
+                elif not self._is_recalled(entry):
+                    reason = "recalled text" if entry.is_listed else "narrative; make it a bullet to keep it"
+                    self._set_aside(file, entry.line, entry.text, reason)
+                continue
+            if is_only_a_note(entry, model.name) and not self._names_a_node(entry, model.name, entries):
+                self._notes.append((file, entry, read_note(entry, model.name)))
                 continue
             name = tidy_name(recalled[1] if (recalled := _AS_RECALLED.match(entry.name)) else entry.name)
             first = _Subject(file, model.name, entry._replace(name=name, fields=[]))
@@ -129,6 +148,43 @@ class Promotion:
                 elif field.value:
                     self._set_aside(file, field.line, field.value, "no key before it; write key: value")
         return list(subjects.values())
+
+    def _names_a_node(self, entry: Entry, model: str, entries: list[Entry]) -> bool:
+        """Whether it is about a node that is stored, or that another entry of its file describes."""
+        described = any(other.text == entry.text and not is_only_a_note(other, model) for other in entries)
+        if described or _AS_RECALLED.match(entry.name):
+            return True
+        stored = nodes_named(self.tx, entry.name, model)
+        return any(not has_the_words(self.tx.content(node.id), entry.name) for node in stored)
+
+    def _note(self, file: str, entry: Entry, logged: LoggedNote) -> None:
+        """Raises before it stages anything."""
+        tx, note, place = self.tx, logged.note, (file, entry.line)
+        statement = derived_id("note", fold(note.text))[:12]
+        if not note.text or statement in self._applied[file]:
+            return
+        if reason := self._refused.get(place):
+            raise _SetAside(reason)
+        if not find_repeat(tx, note):
+            if outdated := next(notes_saying(tx, note), None):
+                raise _SetAside(f"{tx.mention(outdated)} was forgotten or replaced; memory_remember brings it back")
+            earlier = read_earlier(tx, resolve(tx, logged.replaces)) if logged.replaces else None
+            note = note._replace(files=[path for path in note.files if self._is_anchor(place, path)])
+            staged = set(tx.changes)
+            node = add_note(tx, self._session, note, earlier.node if earlier else None, source=file)
+            if earlier:
+                supersede(tx, node, earlier, note.why)
+            self.origins |= dict.fromkeys(tx.changes.keys() - staged, place)
+            self.created.append(node.id)
+        self._applied[file].add(statement)
+
+    def _is_anchor(self, place: Place, path: str) -> bool:
+        try:
+            resolve_anchors(self.tx.checkout, path)
+        except (InvalidInput, NotFound) as error:
+            self._set_aside(*place, f"files: {path}", f"the note is kept without it. {error}")
+            return False
+        return True
 
     def _is_recalled(self, entry: Entry) -> bool:
         """A line of a reply or an injection, pasted back with nothing added."""
@@ -255,7 +311,7 @@ class Promotion:
 
     def _target(self, model: str | None, name: str, place: Place) -> Node:
         tx = self.tx
-        if found := find_node(tx, name, model):
+        if found := find_node(tx, borrow_node(tx, self._session, name, model), model):
             return found
         if model != "Concept" or find_node(tx, name, model, forgotten=True):
             raise _SetAside(explain_miss(tx, name, model))
@@ -266,12 +322,6 @@ class Promotion:
         self.origins[concept.id] = place
         self.created.append(concept.id)
         return resolve(tx, concept.id)
-
-
-def _why_narrative(entry: Entry) -> str:
-    if fold_key(entry.kind) in ("deadend", "failed", "ruledout"):
-        return "narrative; state_record keeps a dead end"
-    return f"narrative; {entry.kind} is no model, but Pattern is" if entry.kind and entry.fields else "narrative"
 
 
 def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:

@@ -8,15 +8,18 @@ from pathlib import Path
 
 from memgraph.errors import Refused
 from memgraph.features.distill.folder import ContextFolder, archive, context_folder, decode
-from memgraph.features.distill.grammar import ContextFile, parse
+from memgraph.features.distill.grammar import ContextFile, Entry, parse
 from memgraph.features.distill.promotion import Place, Promotion, Residue
 from memgraph.features.distill.seen import SeenEntries
+from memgraph.features.remembering.kinds import kind_called
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.result import Record, Result
+from memgraph.runtime.scopes import preference_scope
 from memgraph.runtime.session import Session
 from memgraph.runtime.writing import write
 from memgraph.storage import durable
 from memgraph.storage.ids import derived_id
+from memgraph.storage.project import Project
 from memgraph.text.decode import encoding_of, is_guess
 from memgraph.text.wording import clip, count, first_few
 
@@ -58,7 +61,7 @@ def distill(
             pending[path.name] = file
         elif added := seen.added_since(path, file.entries):
             pending[path.name] = file._replace(entries=added)
-    result = _commit(session, pending)
+    result = _commit_by_scope(session, pending)
     residue = sorted({*residue, *result["residue"]})
     doubtful = {item.file for item in residue}
     archived = []
@@ -104,12 +107,37 @@ def _redacted(session: Session, text: str) -> str:
     return re.sub(r"(?m)^.+(?:\n(?![-*+] ).+)*", redact, text)
 
 
-def _commit(session: Session, files: dict[str, ContextFile]) -> Result:
+def _commit_by_scope(session: Session, files: dict[str, ContextFile]) -> Result:
+    """Preferences get a commit of their own, where they stay private."""
+    private = preference_scope(session)
+    preferences = _with_entries(files, preferences=True)
+    if not private.mark or not any(file.entries for file in preferences.values()):
+        return _commit(session, files, session.project)
+    result = _commit(session, preferences, private.project)
+    result.text = private.mark + result.text
+    others = _with_entries(files, preferences=False)
+    if any(file.entries for file in others.values()):
+        shared = _commit(session, others, session.project)
+        for key in ("created", "updated", "links", "residue"):
+            shared[key] += result[key]
+        shared.text += f"\n{result.text}"
+        return shared
+    return result
+
+
+def _with_entries(files: dict[str, ContextFile], *, preferences: bool) -> dict[str, ContextFile]:
+    def chosen(file: ContextFile) -> list[Entry]:
+        return [entry for entry in file.entries if (kind_called(entry.kind) == "preference") == preferences]
+
+    return {name: file._replace(entries=chosen(file)) for name, file in files.items()}
+
+
+def _commit(session: Session, files: dict[str, ContextFile], project: Project) -> Result:
     refused: dict[Place, str] = {}
     origins: dict[str, Place] = {}
 
     def stage(tx: Transaction) -> Result:
-        promotion = Promotion(tx, refused)
+        promotion = Promotion(tx, session, refused)
         promotion.stage({name: file.entries for name, file in files.items()})
         origins.update(promotion.origins)
         sources = sorted({file for file, _ in promotion.origins.values()}) or list(files)
@@ -131,7 +159,7 @@ def _commit(session: Session, files: dict[str, ContextFile]) -> Result:
         return Result("The pending files hold no entry.", residue=[], created=[], updated=[], links=0, commit=None)
     while True:
         try:
-            return write(session, stage)
+            return write(session, stage, project)
         except Refused as refusal:
             # The gates refuse a whole commit, so the lines they name are set aside and the rest goes again.
             findings = [found for found in refusal.details.get("findings", ()) if found["focus"] in origins]

@@ -1,6 +1,6 @@
 """Stages a note: the node, its anchors, and its link to what it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -33,6 +33,11 @@ class Note(NamedTuple):
 
 def find_repeat(tx: Transaction, note: Note) -> Node | None:
     """The current note that has the same words."""
+    return next(filter(tx.is_current, notes_saying(tx, note)), None)
+
+
+def notes_saying(tx: Transaction, note: Note) -> Iterator[Node]:
+    """Those that have the same words, forgotten and replaced ones too."""
     titles = [note.title] if note.title else titles_for(note.text)
     draft = new_note(tx, note.kind, titles[0], note.text, note.why)
     candidates = [node for title in titles for node in nodes_called(tx, title)]
@@ -40,9 +45,12 @@ def find_repeat(tx: Transaction, note: Note) -> Node | None:
     for node in candidates:
         # A plain fact adds nothing to the same words under a more exact kind.
         fits = note.kind == "fact" or (node.model, node.trigger) == (draft.type, draft.text("trigger"))
-        if fits and _bare(main_text(tx.content(node.id))) == _bare(note.text) and tx.is_current(node):
-            return node
-    return None
+        if fits and has_the_words(tx.content(node.id), note.text):
+            yield node
+
+
+def has_the_words(node: Resource, text: str) -> bool:
+    return _bare(main_text(node)) == _bare(text)
 
 
 def _bare(text: str) -> str:
@@ -59,8 +67,12 @@ def add_to(tx: Transaction, repeated: Node, note: Note) -> None:
         anchor_node(tx, repeated.id, note.files)
 
 
-def add_note(tx: Transaction, session: Session, note: Note, replaced: Node | None = None) -> Node:
+def add_note(
+    tx: Transaction, session: Session, note: Note, replaced: Node | None = None, *, source: str | None = None
+) -> Node:
+    """`source` is the context file that it came from."""
     resource = new_note(tx, note.kind, _free_title(tx, note, replaced), note.text, note.why)
+    resource.set("sourceContext", source)
     approve(tx, resource)  # dead ends are let through only so
     # Its words are its own, or it would be a repeat. So the Unique gate names a near twin and does not refuse.
     if any(twin.node != replaced for twin in find_twins(tx, resource)):

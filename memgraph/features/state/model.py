@@ -55,6 +55,10 @@ class Impact(NamedTuple):
         """What it says beyond the status."""
         return self.delta if fold_key(self.delta) != self.status else ""
 
+    @property
+    def is_only_a_dead_end(self) -> bool:
+        return bool(self.dead_end) and not (self.status or self.delta)
+
     def data(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
 

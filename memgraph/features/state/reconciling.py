@@ -169,13 +169,18 @@ class _Pass:
         claim = self._claim(impact.target)
         if not claim:
             parent = impact.parent if self._claim(impact.parent) else ""
-            title, status = title_of(impact.new), impact.status or "open"
+            title, status = title_of(impact.new), impact.status or self._unstated_status(impact.target)
             claim = Claim(impact.target, title, self.tx.now, status, lead, {}, self.view_name, parent)
         elif impact.status not in ("", claim.status):
             claim = _with_status(claim, impact.status, lead)
         elif impact.note:
             claim = _with_sentence(claim, lead)
         self.claims[claim.id] = self._absorb(claim, entry)
+
+    def _unstated_status(self, claim_id: str) -> str:
+        """A name that only says where something failed is no open item."""
+        impacts = [entry.impact for entry in self.waiting.values() if entry.impact.target == claim_id]
+        return "superseded" if all(impact.is_only_a_dead_end for impact in impacts) else "open"
 
     def _sentence(self, entry: Waiting) -> str:
         said = INLINE_CITATION.sub("", entry.impact.note or entry.record.summary or entry.record.title)

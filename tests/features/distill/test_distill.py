@@ -121,13 +121,13 @@ def test_a_reference_to_a_later_file_resolves(memory, log):
 
 def test_doubtful_lines_are_residue_and_the_rest_is_kept(harbour, log):
     path = log(
-        "- Talked about lunch\n"
+        "Talked about lunch\n"
         "- Decision: Lacks its reason\n  owner: Ada\n"
         "- Decision: Poll the job queue\n  rationale: simple\n"
         "- Pattern: Backoff\n  description: wait longer\n  flummoxes: Project/Harbour\n  appliesTo: Project/Harbor\n"
         "  affects: Project/Harbour\n"
         "- Pattern: misc\n  description: a placeholder\n"
-        "- Record: Not ours to make\n  what: x\n"
+        "- todo\n"
     )
     log(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff", "picture.md")
     result = harbour.call("memory_distill")
@@ -139,7 +139,7 @@ def test_doubtful_lines_are_residue_and_the_rest_is_kept(harbour, log):
         8: "flummoxes",
         9: "Harbour",
         11: "placeholder",
-        13: "narr",
+        13: "placeholder",
     }
     assert "cannot be read" in reasons.pop(("picture.md", 1))
     assert reasons.keys() == {(path.name, line) for line in expected}
@@ -180,7 +180,7 @@ def test_recalled_text_that_comes_back_makes_no_node(harbour, log, hook):
 
 def test_secrets_are_redacted_and_lines_keep_their_numbers(memory, log, store):
     key = "-----BEGIN PRIVATE KEY-----\n    " + "A" * 40 + "\n    -----END PRIVATE KEY-----"
-    log(f"- Pattern: Deploy key\n  description: ghp_{'a1' * 18}\n  pem: {key}\n- a note\n")
+    log(f"- Pattern: Deploy key\n  description: ghp_{'a1' * 18}\n  pem: {key}\n- Person: Ada\n")
     result = memory.call("memory_distill")
     assert "Redacted" in str(result) and [item.line for item in result.residue] == [6]
     assert not any(secret in path.read_text() for path in commit_files(store) for secret in ("ghp_", "AAAA"))
@@ -243,7 +243,7 @@ def test_the_server_distills_at_start_unless_told_not_to(store, log, memory):
 
 
 def test_unasked_runs_skip_what_they_have_seen(store, log):
-    old = log("- Just a note\n", "old.md")
+    old = log("Just some prose\n", "old.md")
     os.utime(old, (time.time() - 90_000,) * 2)
     log(CLEAN, "today.md")
     with Session(Settings(store)) as session:
@@ -255,7 +255,7 @@ def test_unasked_runs_skip_what_they_have_seen(store, log):
 def test_the_example_in_the_docs(memory, log):
     log(re.search(r"```markdown\n(.*?)```", (ROOT / "docs" / "distill.md").read_text("utf-8"), re.DOTALL)[1])
     result = memory.call("memory_distill")
-    assert (len(result.created), result.links, [item.reason for item in result.residue]) == (4, 3, ["narrative"])
+    assert (len(result.created), result.links, [item.reason for item in result.residue]) == (7, 3, [])
 
 
 PIECES = [
@@ -298,23 +298,48 @@ def test_a_list_of_known_names_is_several_links(memory, log):
     assert memory.call("memory_distill").commit is None
 
 
-def test_a_crossed_out_decision_is_not_promoted(memory, log):
+def test_a_crossed_out_decision_is_no_decision(memory, log):
     log("- ❌ Decision: Use cron\n  rationale: it is simple\n")
     result = memory.call("memory_distill")
-    assert not result.created and len(result.residue) == 1
+    [note] = map(memory.recall, result.created)
+    assert (note.model, note.name) == ("Insight", "❌ Decision: Use cron")
 
 
 def test_what_is_appended_to_a_settled_file_is_still_promoted(store, memory, log):
-    path = log(CLEAN + "- Talked about lunch\n")
+    path = log(CLEAN + "- Person: Grace\n")
     assert len(memory.call("memory_distill").residue) == 1
-    later = "  owner: Ada\n- Decision: Retry with jitter\n  rationale: in step\n- Staging restarts nightly\n"
-    log(path.read_text("utf-8").replace("false", "true").replace("- Talked about lunch\n", "") + later)
+    later = "  owner: Ada\n- Decision: Retry with jitter\n  rationale: in step\n- Person: Bo\n"
+    log(path.read_text("utf-8").replace("false", "true").replace("- Person: Grace\n", "") + later)
     log("---\ndistilled: true\n---\n- Decision: Settled elsewhere\n  rationale: long ago\n", "came-marked.md")
     os.utime(path, (time.time() - 90_000,) * 2)
     with Session(Settings(store)) as session:
         assert distill_changes(session).archived == []
     assert "in step" in recalled(memory, "Retry with jitter") and "owner: Ada" in recalled(memory, "Café queue")
     asked = memory.call("memory_distill")
-    assert [item.text for item in asked.residue] == ["Staging restarts nightly"]
+    assert [item.text for item in asked.residue] == ["Person: Bo"]
     assert asked.archived == ["came-marked.md"]
     assert memory.call("memory_distill").archived == [path.name] and not memory.search("Settled elsewhere")
+
+
+def test_every_bullet_becomes_a_note_once(memory, log):
+    path = log(
+        "- Staging restarts every night\n"
+        "- [09:10] **Dead end:** Long polling is cut off by the proxy\n  scope: staging\n"
+        "- Gotcha: The gateway drops batches above 40\n  files: src/jobs.py\n"
+        "- Decision: Poll the queue because the proxy cuts long requests\n"
+        "- Decision: Keep the old exporter\n"
+        "- Question: Who owns the gateway?\n"
+        "- TODO: Retire the cron box\n"
+        "- Record: Not one that state_record made\n"
+        "- The platform team owns the gateway\n  replaces: Who owns the gateway?\n"
+    )
+    result = memory.call("memory_distill", {"keep": True})
+    notes = [memory.recall(created) for created in result.created]
+    models = "Insight DeadEnd Pattern Decision Insight Insight Task Insight Insight".split()
+    assert ([note.model for note in notes], result.residue) == (models, [])
+    assert notes[2]["files"] == ["src/jobs.py"] and notes[5]["status"] != "current"
+    memory.call("memory_forget", {"name": notes[0].id, "reason": "Mended"})
+    assert memory.call("memory_distill", {"keep": True}).commit is None
+    log(path.read_text(), "copy.md")
+    again = memory.call("memory_distill")
+    assert not again.created and [item.line for item in again.residue] == [1, 8]

@@ -187,3 +187,13 @@ def test_the_library_keeps_a_preference_in_its_own_store(tmp_path):
         assert memory.call("memory_remember", {"text": "Tabs", "kind": "preference"})["scope"] == "team"
         with pytest.raises(InvalidInput, match="only the store"):
             memory.call("memory_remember", {"text": "Spaces", "scope": "local"})
+
+
+def test_a_record_of_only_a_dead_end_opens_no_claim(call):
+    impact = {"target": "NEW job-delivery", "dead_end": "Long polling is cut off by the proxy"}
+    call("state_record", title="Tried long polling", impacts=[impact])
+    for _ in range(2):
+        brief = call("state_orient")
+        assert (brief["frontier"], brief["pending"], len(brief["dead_ends"])) == ([], [], 1)
+        call("state_reconcile")
+    run("check")

@@ -155,6 +155,8 @@ def _pending(graph: View, view: str) -> list[Item]:
         name = state.claim_title(graph, view, claim) or "(missing claim)"
         # On a branch nothing is reconciled, so what the records say is all the news there is.
         latest = state.impacts_awaiting(graph, view, claim) if few else []
+        if not node and latest and all(impact.is_only_a_dead_end for _, impact in latest):
+            continue  # it is among the dead ends
         status = next((impact.status for _, impact in latest if impact.status), "open" if latest and not node else "")
         said = next((impact.note or record.title for record, impact in latest if impact.note or impact.status), "")
         data = {"id": claim, "name": name, "impacts": impacts, "new": not node, "recorded": status}

@@ -21,8 +21,7 @@ def memory_distill(session: Session, *, dry_run: bool = False, keep: bool = Fals
 
     if session.settings.shared_server:
         raise Refused(
-            "This server is shared, and its context files are its owner's. Store your points with graph_batch or "
-            "memory_store_resource.",
+            "This server is shared, and its context files are its owner's. Store your points with memory_remember.",
             code="shared_server",
         )
     return distill(session, context_folder(session.settings, session.project.name), keep=keep)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Annotated, Any, NotRequired, TypedDict
 
@@ -17,6 +17,7 @@ from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Gated, Kind, Operation, Staging, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.runner import allowed_operation
+from memgraph.runtime.scopes import Scope, own_scope
 from memgraph.runtime.session import Session
 from memgraph.runtime.writing import write
 from memgraph.storage.resource import Resource
@@ -108,7 +109,7 @@ def graph_batch(
         raise InvalidInput("warningThreshold is a similarity from 0 to 1, such as 0.8.")
     batch = _Batch(session, operations)
     if not batch.writes:
-        result = session.read(batch.run)
+        result = session.read(batch.run, batch.home().project)
         result.repeatable = True
         return result
     if not commit_message.strip():
@@ -133,7 +134,14 @@ def graph_batch(
             _rate_batch(tx, pure)
         return result
 
-    return write(session, run)
+    home = batch.home()
+    result = write(session, run, home.project)
+    if home.mark:
+        result["scope"] = home.name
+        result.text += (
+            f"\nA batch is one commit, and part of this one is private, so all of it is in your {home.name} scope."
+        )
+    return result
 
 
 def _rate_batch(tx: Transaction, pure: dict[str, Any]) -> None:
@@ -188,6 +196,25 @@ class _Batch:
             ):
                 with self._naming(number):
                     self._prepared[number] = nested.prepare(self._session, self._arguments(number, []))
+
+    def home(self) -> Scope:
+        """The private scope that one of its operations belongs in, if there is one."""
+        own = own_scope(self._session)
+        homes = []
+        for number, nested in enumerate(self._operations if self._session.settings.personal_store else ()):
+            if nested.writes == self.writes:
+                # Arguments that are wrong, or that wait for an earlier result, are dealt with in their turn.
+                with suppress(MemgraphError):
+                    arguments, _ = bind(nested, self._steps[number].get("params"), self._session.limits)
+                    homes.append(nested.home(self._session, arguments))
+        chosen = {home.name: home for home in homes if home}
+        if len(chosen) > 1 and self.writes:
+            raise InvalidInput(
+                f"A batch is one commit, but these operations belong in the {' and '.join(chosen)} scopes. "
+                "Send a batch for each.",
+                code="scope",
+            )
+        return next(iter(chosen.values())) if len(chosen) == 1 else own
 
     def run(self, view: View) -> Result:
         results: list[Result] = []

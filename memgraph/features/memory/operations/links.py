@@ -1,5 +1,6 @@
 """Operations that open, change and close links."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -19,9 +20,12 @@ from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.validity import has_not_ended
 from memgraph.graph.view import Link
+from memgraph.runtime.borrowing import borrow_node
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, private_home
+from memgraph.runtime.session import Session
 from memgraph.runtime.staging import report_link
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
@@ -31,6 +35,15 @@ from memgraph.text.dates import parse_period
 from memgraph.text.wording import day, first_few
 
 _END_IDS = {"fromId": "from", "toId": "to"}
+
+
+def _home_of_ends(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
+    """A link to a private node is private."""
+    return private_home(session, *(arguments.get(key) for key in ("source_name", "target_name", "from_", "to")))
+
+
+def _end(tx: Transaction, session: Session, reference: str, model: str | None = None) -> str:
+    return link_end(tx, borrow_node(tx, session, reference, model), model)
 
 
 def _annotate(tx: Transaction, link_id: str, properties: dict[str, Any]) -> None:
@@ -64,10 +77,18 @@ def _links_between(
     modes=EVERY_MODE,
     listed=False,
     aliases=_END_IDS,
+    home=_home_of_ends,
     example={"from": "Poll the queue", "to": "Redis", "type": "uses", "why": "The queue is a Redis list"},
 )
 def graph_connect(
-    tx: Transaction, *, from_: str, to: str, why: Gated, type: str | None = None, relation: str | None = None
+    tx: Transaction,
+    session: Session,
+    *,
+    from_: str,
+    to: str,
+    why: Gated,
+    type: str | None = None,
+    relation: str | None = None,
 ) -> Result:
     """Link two nodes. It reads as "from type to".
 
@@ -80,7 +101,7 @@ def graph_connect(
     """
     if not type and relation and tx.schema.relation(relation):
         type, relation = relation, None
-    linked = open_link(tx, link_end(tx, from_), type or "relatesTo", link_end(tx, to), why=why)
+    linked = open_link(tx, _end(tx, session, from_), type or "relatesTo", _end(tx, session, to), why=why)
     _annotate(tx, linked.link.id, {"explanation": relation} if relation else {})
     return report_link(tx, linked, why)
 
@@ -88,6 +109,7 @@ def graph_connect(
 @operation(
     Kind.WRITE,
     modes=EVERY_MODE,
+    home=_home_of_ends,
     example={
         "source_name": "Ada",
         "relation": "employedBy",
@@ -97,6 +119,7 @@ def graph_connect(
 )
 def memory_link(
     tx: Transaction,
+    session: Session,
     *,
     source_name: str,
     relation: str,
@@ -130,7 +153,7 @@ def memory_link(
     start, end, properties = read_dates(metadata or {}, tx.now)
     refuse_system_keys(properties)
     properties |= {"why": why} if why else {}
-    ends = link_end(tx, source_name, source_model), link_end(tx, target_name, target_model)
+    ends = _end(tx, session, source_name, source_model), _end(tx, session, target_name, target_model)
     linked = open_link(tx, ends[0], relation, ends[1], valid_from=start, valid_until=end)
     _annotate(tx, linked.link.id, properties)
     return report_link(tx, linked)
@@ -151,7 +174,9 @@ def _past_interval(intervals: dict[Link, Resource], moment: datetime | None) -> 
     return chosen
 
 
-@operation(Kind.WRITE, example={"source_name": "Ada", "relation": "worksOn", "target_name": "Harbour"})
+@operation(
+    Kind.WRITE, home=_home_of_ends, example={"source_name": "Ada", "relation": "worksOn", "target_name": "Harbour"}
+)
 def memory_unlink(
     tx: Transaction,
     *,

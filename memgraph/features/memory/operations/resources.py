@@ -1,5 +1,6 @@
 """Typed resources and shared concepts, upserted by name."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from memgraph.errors import InvalidInput
@@ -10,16 +11,30 @@ from memgraph.graph.transaction import Transaction
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, locate, preference_scope
+from memgraph.runtime.session import Session
 from memgraph.runtime.staging import stage_node
 from memgraph.storage.resource import Resource
+from memgraph.text.tokens import fold_key
 from memgraph.text.wording import clip, first_few
 
 _NAME_KEYS = ("name", "label")
 
 
+def _home(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
+    """A new preference is private, and one that exists is updated where it is."""
+    if fold_key(arguments.get("model") or arguments.get("concept_type", "")).removesuffix("s") != "preference":
+        return None
+    properties = arguments.get("properties") or {}
+    names = [arguments.get("label"), *(value for key, value in properties.items() if key.lower() in _NAME_KEYS)]
+    known = locate(session, str(next(filter(None, names), "")), "Preference")
+    return known.scope if known else preference_scope(session)
+
+
 @operation(
     Kind.WRITE,
     modes=EVERY_MODE,
+    home=_home,
     aliases={"type": "model"},
     example={"model": "Technology", "properties": {"name": "PostgreSQL", "aliases": "Postgres, pg"}},
 )
@@ -82,6 +97,7 @@ def _replaced(before: Resource, after: Resource) -> dict[str, Any]:
 
 @operation(
     Kind.WRITE,
+    home=_home,
     aliases={"model": "concept_type", "type": "concept_type"},
     example={"concept_type": "Constraint", "label": "Data stays in the EU"},
 )
@@ -94,6 +110,8 @@ def memory_store_concept(
     force: bool = False,
 ) -> Result:
     """Create or update a Skill, Concept, Constraint or Preference that many nodes can link to.
+
+    In a repository, a new Preference goes to your local scope. memory_remember with scope=team shares one.
 
     Args:
         concept_type: The concept type.
