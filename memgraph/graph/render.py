@@ -119,6 +119,12 @@ def _marks(view: "View", node: "Node", status: str) -> str:
     return "; ".join(filter(None, [status, origin, *map(str, doubts(view, node))]))
 
 
+def named_by(node: "Node", text: str) -> "Node":
+    """If its title is only the opening words of this text, the text stands for both. A short name is no such title."""
+    opening = node.name.removesuffix("…")
+    return node._replace(name=text) if len(opening) >= 20 and text.startswith(opening) else node
+
+
 def label(
     view: "View", node: "Node", *, status: str | None = None, from_the_past: bool = False, kind: bool = True
 ) -> str:

@@ -5,6 +5,7 @@ from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.scopes import locate
 from memgraph.runtime.session import Session
+from memgraph.storage.vocabulary import Sys
 
 # Their name is all that they need to say.
 _BORROWED = ("Person", "Project", "Company", "Technology", "Task", "Concept", "Skill", "Constraint")
@@ -18,6 +19,7 @@ def borrow_node(tx: Transaction, session: Session, reference: str, model: str | 
     if not located or located.node.model not in _BORROWED:
         return reference
     namesake = find_or_make(tx, located.node.model, located.node.name)
+    namesake.set(Sys.IMPLIED, True)
     tx.put(namesake)
     tx.twin_overrides.add(namesake.id)
     return namesake.id

@@ -3,6 +3,7 @@
 import os
 
 from memgraph.errors import InvalidInput, NotFound
+from memgraph.graph import render
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import nearest_path
 from memgraph.graph.anchors.staleness import check_anchors, what_changed
@@ -103,8 +104,9 @@ def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
     content = view.content(note.id)
     text = main_text(content)
     files = [str(anchor) for anchor in anchors_of(content)]
-    line = f"- {view.label(note)}"
-    if text and text != note.name:
+    shown = render.named_by(note, clip(text, _LONGEST_TEXT))
+    line = f"- {view.label(shown)}"
+    if text and clip(text, _LONGEST_TEXT) != shown.name:
         line += f": {clip(text, _LONGEST_TEXT)}"
     why = content.text("why") or content.text("rationale")
     if why not in ("", text):

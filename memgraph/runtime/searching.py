@@ -78,7 +78,7 @@ def search(
 
         def look(view: View, label: str = label) -> tuple[list[tuple[str, Record]], bool]:
             hits, used = hybrid_rank(session, view, text, limit, wanted.as_filter(view))
-            found = [_entry(view, hit, text, label) for hit in hits]
+            found = [_entry(view, hit, text, label) for hit in hits if not _is_filler(session, view, hit)]
             return _with_regions(view, found, view.project is session.project) if with_regions else found, used
 
         try:
@@ -107,6 +107,18 @@ def search(
     return result
 
 
+def _is_filler(session: Session, view: View, hit: Hit) -> bool:
+    """A node that was made only to be linked to says nothing, and being linked to it means nothing."""
+
+    def is_implied(node: Node) -> bool:
+        content = view.content(node.id)
+        return content.flag(Sys.IMPLIED) and not main_text(content)
+
+    if hit.via:
+        return is_implied(hit.node) or is_implied(hit.via)
+    return view.project is not session.project and is_implied(hit.node)
+
+
 def _entry(view: View, hit: Hit, text: str, project: str) -> tuple[str, Record]:
     line, record = describe_hit(view, hit.node, snippet(view, hit.node, text))
     similarity = None if hit.similarity is None else round(hit.similarity, 3)
@@ -126,11 +138,12 @@ def _with_regions(view: View, entries: list[tuple[str, Record]], is_home: bool) 
 
 def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
     status = view.status(node)
-    line = view.label(node)
+    shown = render.named_by(node, excerpt)
+    line = view.label(shown)
     content = view.content(node.id)
     claim = {"claim_status": content.text("status")} if content.has(Sys.IN_VIEW) and content.has("status") else {}
     line += f" is {claim['claim_status']}" if claim else ""
-    return line + (f": {excerpt}" if excerpt and excerpt != node.name else ""), Record(
+    return line + (f": {excerpt}" if excerpt and excerpt != shown.name else ""), Record(
         id=node.id,
         name=node.name,
         model=node.model,

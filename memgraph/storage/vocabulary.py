@@ -76,6 +76,7 @@ class Sys:
     ID_SEED = "sys:idSeed"
     IMPACT_NUMBER = "sys:impactNumber"
     IMPACTS = "sys:impacts"
+    IMPLIED = "sys:implied"
     IMPORTED = "sys:imported"
     IMPORTED_AS = "sys:importedAs"
     INDEXED = "sys:indexed"

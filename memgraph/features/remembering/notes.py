@@ -1,5 +1,6 @@
 """Stages a note: the node, its anchors, and its link to what it is about."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -16,11 +17,15 @@ from memgraph.graph.queries import nodes_called
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node
 from memgraph.runtime.session import Session
+from memgraph.search.candidates import best_matches
 from memgraph.storage.identity import shared_name
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.stores import DEFAULT_PROJECT
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
+
+_NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*")
 
 
 class Note(NamedTuple):
@@ -55,6 +60,16 @@ def has_the_words(node: Resource, text: str) -> bool:
 
 def _bare(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".!。")
+
+
+def with_other_numbers(tx: Transaction, node: Node, text: str) -> Node | None:
+    """A current note that says the same but for its numbers: most likely one that this should have replaced."""
+    pattern = _NUMBER.sub("0", _bare(text))
+    for other in best_matches(tx, text, 5) if _NUMBER.search(text) else ():
+        is_alike = _NUMBER.sub("0", _bare(main_text(tx.content(other.id)))) == pattern
+        if is_alike and other.id != node.id and tx.is_current(other):
+            return other
+    return None
 
 
 def add_to(tx: Transaction, repeated: Node, note: Note) -> None:
@@ -125,6 +140,7 @@ def _subject(tx: Transaction, model: str, name: str) -> str:
     node = find_or_make(tx, model, clip(name, 150))
     if _is_refused_as_a_name(tx, node):  # a repository may be called notes or misc
         node = find_or_make(tx, model, title)
+    node.set(Sys.IMPLIED, True)
     tx.put(node)
     tx.twin_overrides.add(node.id)
     return node.id

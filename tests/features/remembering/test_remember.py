@@ -197,3 +197,40 @@ def test_a_record_of_only_a_dead_end_opens_no_claim(call):
         assert (brief["frontier"], brief["pending"], len(brief["dead_ends"])) == ([], [], 1)
         call("state_reconcile")
     run("check")
+
+
+def test_a_note_that_differs_only_in_a_number_is_pointed_out(remember):
+    old = remember(LIMIT)
+    assert f"replaces={old['id'][:8]}" in remember(LIMIT.replace("40", "100")).text
+    assert remember(LIMIT.replace("40", "100"), replaces=old["id"])["replaced"] == old["id"]
+    assert "replaces=" not in remember("MAX_BATCH was 40 until the gateway moved.").text
+
+
+def test_search_shows_a_note_once_and_not_the_project_that_it_hangs_on(call, remember):
+    text = "The gateway drops large batches; it says nothing when it does, so the jobs in them are simply lost."
+    remember(f"{text} Mind.")
+    remember("Staging restarts every night.")
+    found = call("memory_search", text="gateway")
+    assert len(found["hits"]) == 1 and found.text.count("The gateway drops") == 1
+
+
+def test_a_dead_end_with_aliases_can_be_replaced(call, remember):
+    old = remember("A buffer pool only hides the leak", kind="dead_end")
+    call("node_set_metadata", node=old["id"], metadata={"aliases": "pooling"})
+    new = remember("A buffer pool hides the leak and doubles memory", replaces="pooling")
+    assert (new["kind"], call("memory_recall", name="pooling")["id"]) == ("dead_end", new["id"])
+
+
+def test_a_learned_note_moves_to_the_team_and_stays_moved(call, remember, repository):
+    (repository / "docs/adr").mkdir(parents=True)
+    record = (
+        "# 1. Lease jobs\n\n## Status\n\nAccepted\n\n## Context\n\nWorkers crash.\n\n## Decision\n\nWe lease jobs.\n"
+    )
+    (repository / "docs/adr/0001-lease-jobs.md").write_text(record)
+    git(repository, "add", ".")
+    git(repository, "commit", "-q", "-m", "Decide")
+    run("learn")
+    [learned] = call("memory_search", text="lease")["hits"]
+    moved = remember("Jobs are leased for a minute", why="Workers crash", replaces=learned["id"])
+    run("learn")
+    assert [(hit["id"], hit["scope"]) for hit in call("memory_search", text="lease")["hits"]] == [(moved["id"], "team")]

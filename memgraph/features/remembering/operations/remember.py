@@ -124,6 +124,9 @@ def memory_remember(
             said += f", on {first_few(anchors, 4)}"
         if earlier:
             said += f", in place of {source.mark if moved else ''}{earlier.mention}"
+        rival = None if repeated else notes.with_other_numbers(tx, node, text)
+        if rival:
+            said += f". If that outdates {tx.mention(rival)}, repeat this with replaces={tx.short(rival.id)}"
         return Result(
             f"{said}.",
             id=node.id,
