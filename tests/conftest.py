@@ -31,6 +31,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("MEMGRAPH_HOME", str(home / "memgraph"))
     monkeypatch.setenv("MEMGRAPH_EMBEDDINGS", "off")
+    monkeypatch.setenv("MEMGRAPH_LEARN", "off")  # or init and every session would leave a process behind
     monkeypatch.setenv("MEMGRAPH_HOOK_SECONDS", "60")  # a busy machine must not reach the deadline by accident
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     for role in ("AUTHOR", "COMMITTER"):

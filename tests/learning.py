@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -50,8 +51,8 @@ class Past:
             if isinstance(row, str):
                 row = agent({"type": "text", "text": row}) if spoken % 2 else user(row)
                 spoken += 1
-            time = f"{day}T10:{len(lines) % 60:02}:00.000Z"
-            lines.append(json.dumps({"cwd": str(cwd or self.root), "timestamp": time, **row}))
+            said_at = f"{day}T10:{len(lines) % 60:02}:00.000Z"
+            lines.append(json.dumps({"cwd": str(cwd or self.root), "timestamp": said_at, **row}))
         file = (folder or self.claude_folder) / f"{name}.jsonl"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -83,6 +84,13 @@ class Past:
 
     def names(self, **options):
         return [node.text("name") for node in self.nodes(**options)]
+
+    def wait_for(self, name):
+        """Until a background run has learned a node of this name."""
+        deadline = time.monotonic() + 120
+        while name not in self.names():
+            assert time.monotonic() < deadline, f"{name} was not learned"
+            time.sleep(0.2)
 
     def stored_files(self):
         return sorted((self.home / "memgraph").glob("store/*/commits/*/*.nq"))

@@ -12,6 +12,7 @@ from memgraph.graph.resolve import find_node
 from memgraph.graph.view import Node, View
 from memgraph.runtime.checkouts import local_home
 from memgraph.runtime.session import Session
+from memgraph.runtime.settings import Settings
 from memgraph.storage.project import Project
 from memgraph.storage.stores import DEFAULT_PROJECT, STORE_FOLDER, repository_root
 
@@ -97,6 +98,16 @@ def read_scopes(session: Session, work: Callable[[View], T]) -> list[tuple[Scope
         except StoreError as error:
             session.say_once(f"Skipped your {scope.name} memory: {error}")
     return answers
+
+
+def has_written_notes(settings: Settings, name: str) -> bool:
+    """Whether this project of the per-user store holds anything but what was learned."""
+    from memgraph.search.queries import has_written
+
+    if not settings.personal_store:
+        return False
+    with Session(settings._replace(store=settings.personal_store, project=name)) as session:
+        return session.project.exists and session.read(has_written)
 
 
 def locate(session: Session, reference: str, model: str | None = None) -> Located | None:

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from memgraph.facades.shared.detached import start_module
 from memgraph.facades.shared.environment import read_settings, user_folder
 from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.runtime.embeddings import embeddings_of
@@ -48,18 +49,7 @@ def start_distill(settings: Settings) -> None:
 
 
 def _start(job: str, project: Path, folder: Path) -> None:
-    import subprocess
-
-    # The client waits for a hook's pipes to close, so the job gets none of them.
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "memgraph.facades.hooks.background", job, str(project), str(folder)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        # With no console at all, each program that the job starts would open a window for one.
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    start_module("memgraph.facades.hooks.background", job, str(project), str(folder))
 
 
 def _run(job: str, project: Path, folder: Path) -> None:

@@ -13,10 +13,12 @@ GROUP = "memgraph.hooks"
 BUILT_IN = {
     "context-counter": "memgraph.facades.hooks.counter:handle",
     "memory-recall": "memgraph.facades.hooks.recall:handle",
+    "learn": "memgraph.facades.hooks.learn:handle",
 }
 DESCRIPTIONS = {
     "context-counter": "Gives the logging protocol, and asks once when the log is overdue or a dig left no trace.",
     "memory-recall": "Primes each session, and injects clearly relevant memories.",
+    "learn": "Learns from new commits, documents and the conversation, in the background.",
 }
 
 

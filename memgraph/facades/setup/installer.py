@@ -13,6 +13,7 @@ from memgraph.facades.setup.files import Document, Edited, TextFile, Unusable
 from memgraph.facades.setup.vacancies import Vacancies
 from memgraph.facades.shared.environment import user_folder
 from memgraph.runtime.modes import AGENT
+from memgraph.runtime.scopes import has_written_notes
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
 from memgraph.runtime.writing import transact
@@ -129,7 +130,7 @@ class Installer:
                 with Session(settings._replace(store=self.store, project=name)) as session:
                     transact(session.for_call(message="Begin the project"), lambda tx: tx.project_uuid(seed))
             earlier = stores.repository_project(self.root)
-            if earlier and settings.personal_store and (settings.personal_store / earlier / "commits").is_dir():
+            if earlier and settings.personal_store and has_written_notes(settings, earlier):
                 self.notes.append(
                     "Your earlier memories of this repository stay yours alone, as its local scope. "
                     "To share them all, run:\n"

@@ -1,9 +1,13 @@
 """What every reader gives."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
+
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff\u200b]")
 
 
 class Item(NamedTuple):
@@ -36,6 +40,11 @@ class Reading:
 
 class Unreadable(Exception):
     """The file is skipped. The message gives the cause and the remedy."""
+
+
+def tidy_text(text: str) -> str:
+    """Without terminal colours and characters that cannot be seen, and with accents in one form."""
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text))
 
 
 def pack(pieces: Iterable[str], length: int, separator: str = "\n\n") -> list[str]:

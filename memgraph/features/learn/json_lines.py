@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memgraph.features.learn.item import Unreadable
+from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
 from memgraph.text.decode import unicode_encoding_of
 
@@ -46,7 +46,7 @@ def _parse(line: str) -> Any:
 def text_at(row: Any, *names: str) -> str:
     """The text under these nested keys. Empty if the row has another shape."""
     value = value_at(row, *names)
-    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
+    return tidy_text(value.encode("utf-8", "replace").decode()) if isinstance(value, str) else ""
 
 
 def value_at(row: Any, *names: str) -> Any:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 
-from memgraph.features.learn.item import Unreadable
+from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
 from memgraph.text.decode import decode, with_line_feeds
 
@@ -56,7 +56,7 @@ def read_text(path: Path, limits: Limits) -> str:
         raise Unreadable("it is not text; save it as UTF-8")
     if re.search(r"^<{7} .*\n(?:.*\n){0,500}?={7}\s*$", text, re.MULTILINE):
         raise Unreadable("it has an unresolved merge conflict; resolve it")
-    lines = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "").split("\n")
+    lines = tidy_text(text).replace("\xa0", " ").split("\n")
     return "\n".join(line.rstrip() for line in lines)
 
 

@@ -27,6 +27,7 @@ class Wanted(NamedTuple):
     transcripts: tuple[Path, ...] = ()  # more folders or files
     with_transcripts: bool = True
     only: Collection[str] = ()  # groups; all of them if empty
+    unasked: bool = False
 
 
 def local_project(session: Session) -> tuple[Repository, Project]:
@@ -39,20 +40,16 @@ def local_project(session: Session) -> tuple[Repository, Project]:
 
 def learn(session: Session, wanted: Wanted) -> Result:
     repository, project = local_project(session)
-    with_transcripts = wanted.with_transcripts and not state.is_set(project, state.NO_TRANSCRIPTS)
+    with_transcripts = wanted.with_transcripts and not state.is_set(project.path, state.NO_TRANSCRIPTS)
     wanted = wanted._replace(with_transcripts=with_transcripts)
     summaries = state.load_summaries(project)
     changes: dict[str, Counter[str]] = {}
     if _due(repository, wanted, summaries):
         with nullcontext() if session.dry_run else one_at_a_time(project):
             summaries = state.load_summaries(project)
-            changes = _catch_up(session, project, Repository(repository.root), wanted, summaries)
+            if not (wanted.unasked and state.is_set(project.path, state.PAUSED)):  # a clear came first
+                changes = _catch_up(session, project, Repository(repository.root), wanted, summaries)
     return report(summaries, changes, project, dry_run=session.dry_run, with_transcripts=with_transcripts)
-
-
-def has_news(session: Session, wanted: Wanted) -> bool:
-    repository, project = local_project(session)
-    return bool(_due(repository, wanted, state.load_summaries(project)))
 
 
 @contextmanager

@@ -14,8 +14,8 @@ _READERS_VERSION = 1
 PAUSED, NO_TRANSCRIPTS = "learn-paused", "learn-no-transcripts"
 
 
-def is_set(project: Project, switch: str) -> bool:
-    return (project.path / switch).exists()
+def is_set(project_folder: Path, switch: str) -> bool:
+    return (project_folder / switch).exists()
 
 
 def set_switch(project: Project, switch: str, value: bool) -> None:

@@ -11,6 +11,7 @@ from memgraph.features.remembering.reading import mentioned_files, titles_for
 from memgraph.features.state.writing import approve
 from memgraph.gates.twins import find_twins
 from memgraph.graph.anchors.staging import anchor_node
+from memgraph.graph.learned import is_learned
 from memgraph.graph.links import open_link
 from memgraph.graph.nodes import find_or_make
 from memgraph.graph.queries import nodes_called
@@ -50,7 +51,7 @@ def notes_saying(tx: Transaction, note: Note) -> Iterator[Node]:
     for node in candidates:
         # A plain fact adds nothing to the same words under a more exact kind.
         fits = note.kind == "fact" or (node.model, node.trigger) == (draft.type, draft.text("trigger"))
-        if fits and has_the_words(tx.content(node.id), note.text):
+        if fits and not is_learned(node) and has_the_words(tx.content(node.id), note.text):
             yield node
 
 

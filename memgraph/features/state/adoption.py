@@ -16,6 +16,7 @@ from memgraph.graph.resolve import resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.installation import NAME_THE_SOURCE, UNKNOWN_SOURCE, with_install_source
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import has_written_notes
 from memgraph.runtime.settings import Settings
 from memgraph.storage.durable import cannot_write
 from memgraph.storage.git import ask_git
@@ -151,7 +152,7 @@ def store_in_repository(settings: Settings, folder: Path) -> list[Result]:
     root = repository_root(folder)
     if not root or settings.store != settings.personal_store:
         return []
-    if (settings.store / settings.project).is_dir():
+    if has_written_notes(settings, settings.project):
         return [Result("Using your per-user store. To share the records through git, run `memgraph init`.")]
     try:
         (root / STORE_FOLDER).mkdir(exist_ok=True)

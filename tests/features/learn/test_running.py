@@ -7,6 +7,7 @@ import pytest
 from learning import record
 from support import cli, git
 
+from memgraph.facades.shared import learning
 from memgraph.features.learn import writing
 
 QUEUE, LOG = "docs/adr/0001-queue.md", "docs/adr/0002-log.md"
@@ -125,3 +126,44 @@ def test_what_was_written_on_purpose_is_found_before_what_was_learned(learned):
     learned.call("memory_store_resource", model="Pattern", properties=note)
     hits = learned.call("memory_search", query="gateway drops socket retry charge")["hits"]
     assert [hit["name"] for hit in hits] == ["Card retries", "Shorten the timeout"]
+
+
+def test_sharing_the_local_scope_leaves_out_what_was_learned(learned):
+    learned.call("memory_remember", text="Deploys happen on Tuesdays")
+    learned.call("memory_forget", name=learned.nodes()[1].id, reason="Wrong")
+    [local] = (learned.home / "memgraph" / "store").iterdir()
+    cli("init", cwd=learned.root)
+    cli("import", local, cwd=learned.root)
+    shared = "".join(file.read_text() for file in (learned.root / ".memgraph").rglob("*.nq"))
+    assert "Tuesdays" in shared
+    assert "burned us" not in shared
+    cli("check", cwd=learned.root)
+
+
+def test_remember_moves_a_learned_item_to_the_team_for_good(learned):
+    assert "earlier memories" not in cli("init", cwd=learned.root).stdout
+    result = learned.call("memory_remember", text="Never retry a charge", replaces="Shorten the timeout")
+    assert (result["scope"], result["files"]) == ("team", [QUEUE, "pay.py"])
+    learned.commit("Later", "pay.py")
+    learned.learn()
+    assert "Shorten the timeout" not in learned.names()
+
+
+@pytest.mark.parametrize("command", ["init", "adopt"])
+def test_setting_up_learns_the_documents_at_once_and_the_rest_in_the_background(past, command):
+    past.write(QUEUE, record())
+    past.commit(f"Shorten the timeout\n\n{REASON}", "pay.py")
+    said = cli(command, cwd=past.root, env={"MEMGRAPH_LEARN": "on"}).stdout
+    assert "decision records (1)" in said
+    assert "--no-transcripts" in said
+    past.wait_for("Shorten the timeout")
+
+
+def test_a_session_keeps_it_current_unless_it_was_cleared(past, hook, monkeypatch, tmp_path):
+    monkeypatch.setenv("MEMGRAPH_LEARN", "on")
+    file = past.transcript("one", "Never mock the database here", folder=tmp_path)
+    hook("Stop", store=None, cwd=str(past.root), transcript_path=str(file))
+    past.wait_for("Never mock the database here")
+    cli("learn", "--clear", cwd=past.root)
+    monkeypatch.setattr(learning, "start_module", lambda *arguments: pytest.fail("It started learning"))
+    learning.keep_learning(past.root)

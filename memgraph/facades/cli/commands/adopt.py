@@ -2,6 +2,7 @@ import click
 
 from memgraph.facades.cli.state_options import file_text, repo_option
 from memgraph.facades.shared.environment import working_folder
+from memgraph.facades.shared.learning import begin_learning
 from memgraph.facades.shared.terminal import json_option, open_session, settings_for_command, show
 from memgraph.features.state import adoption
 from memgraph.features.state.repository import require_repository
@@ -50,5 +51,6 @@ def command(
         if workflow:
             steps.append(adoption.write_workflow(root, force))
     lines = [step.text for step in steps]
+    lines += begin_learning(root) if init else []
     text = "\n".join([*lines, _NEXT] if init else lines)
     show(Result(text, **{name: value for step in steps for name, value in step.items()}), as_json=as_json)

@@ -5,6 +5,7 @@ from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
 from memgraph.facades.setup.installer import EVERY_SKILL, SKILL_PREFIX, skill_copies
 from memgraph.facades.setup.model import fetch_model
 from memgraph.facades.shared.environment import as_path, variable
+from memgraph.facades.shared.learning import begin_learning
 from memgraph.facades.shared.terminal import settings_for_command
 
 
@@ -42,6 +43,7 @@ def command(folder: str | None, clients: tuple[str, ...], skills: tuple[str, ...
         installer.notes.append(f"MEMGRAPH_STORE is set to {elsewhere}, which outranks this store. Unset it.")
     if not dry_run:
         installer.notes += fetch_model(settings_for_command())
+        installer.notes += begin_learning(installer.root)
     console.report(
         installer,
         f"Set up {installer.root}. Restart the client, and commit {installer.shown(installer.store)} with your code. "

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from memgraph.features.learn.item import tidy_text
+
 _TRAILER = re.compile(
     r"(?i)^\s*(?:(?:[a-z]+-)+(?:by|id|to|on|from|session|url|with|revision|position|source)|cc|bug|refs?|see-also|"
     r"fixes|closes|resolves|issue|ticket|jira|link|pr|reviewers?|subscribers|differential revision):\s*"
@@ -44,7 +46,7 @@ class Message(NamedTuple):
 
 
 def tidy(message: str) -> Message:
-    subject, _, rest = message.replace("\r\n", "\n").strip().partition("\n")
+    subject, _, rest = tidy_text(message).replace("\r\n", "\n").strip().partition("\n")
     first, gap, others = rest.partition("\n\n")
     if first[:1].islower() and len(subject) + len(first) < 200:  # a wrapped subject
         subject, rest = f"{subject} {first}", gap + others
@@ -70,7 +72,7 @@ def gives_a_reason(message: Message) -> bool:
     """Prose under the subject does. A list of short points, as a squash leaves, only says what was done."""
     if _REASON.search(f"{message.subject} {message.body}"):
         return len(message.subject) + len(message.body) >= _LEAST_PROSE_BYTES
-    prose = 0
+    prose = len(message.subject.partition(". ")[2].encode())  # older habits put it all in one paragraph
     for paragraph in re.split(r"\n\n|\n(?=\s*[-*+] )", message.body):
         size = len(re.sub(r"https?://\S+", "", paragraph).strip().encode())
         is_point = re.match(r"\s*[-*+] ", paragraph)

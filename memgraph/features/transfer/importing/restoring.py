@@ -20,7 +20,7 @@ from memgraph.storage.index.indexer import ERASURES_FOLDER, Progress
 from memgraph.storage.index.scan import Scanner
 from memgraph.storage.project import FILES_PER_FOLDER, Project
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import BASE, id_of, ref
+from memgraph.storage.terms import BASE, id_of, ref, term
 from memgraph.storage.vocabulary import Sys
 
 _GRAPH = re.compile(rf"<{BASE}([0-9a-f]{{{ID_LENGTH}}})(?::(.+))?>")
@@ -87,6 +87,17 @@ def _checked(path: Path, what: str, data: bytes) -> CommitFile:
         remedy = "Upgrade memgraph-memory" if error.state == "newer" else "Import a whole, unedited copy"
         raise unreadable(path, f"{what} cannot be used, as {error}", remedy) from error
     return CommitFile(commit.id, commit.file_name, data, commit.resource.has(Sys.ERASES))
+
+
+def without_learned(backup: Backup) -> Backup:
+    """What `learn` read, conversations included, is one user's and is never committed."""
+    predicate = term(Sys.LEARNED_IN)
+
+    def holds_learned(file: CommitFile) -> bool:
+        versions = parse_commit(file.data).versions.values() if predicate.encode() in file.data else ()
+        return any(triple.split(" ", 2)[1] == predicate for version in versions for triple in version.triples or ())
+
+    return backup._replace(commits=[file for file in backup.commits if not holds_learned(file)])
 
 
 def missing_from(view: View, backup: Backup) -> Backup:

@@ -105,6 +105,8 @@ def _footing(view: View) -> tuple[str, int]:
 
 def _restore(session: Session, source: Source, *, dry_run: bool) -> Result:
     backup, project = restoring.read_backup(source.path, session.limits), session.project
+    if project.path.parent != session.settings.personal_store:
+        backup = restoring.without_learned(backup)
     missing = session.read(lambda view: restoring.missing_from(view, backup))
     if any(missing) and not dry_run:
         with importing(project):

@@ -1,0 +1,18 @@
+"""Starts work that outlives the command or hook that asks for it."""
+
+import sys
+
+
+def start_module(module: str, *arguments: str) -> None:
+    import subprocess
+
+    # The client waits for a hook's pipes to close, so the job gets none of them.
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        # With no console at all, each program that the job starts would open a window for one.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
