@@ -25,7 +25,8 @@ _USUAL_LENGTH = 40.0
 _FEW_NODES = 10
 _MOST_WORDS, _MOST_CHARACTERS = 48, 4_000
 _LISTED_PER_TERM = 700
-_COMMON_TERMS_FOLLOWED = 6
+# Of a long query, only the rarest terms choose the candidates. All of them count in the score.
+_TERMS_FOLLOWED, _COMMON_TERMS_FOLLOWED = 20, 6
 _READ_AT_LEAST = 64
 _CHARACTERS_READ = 16_000
 # A name that opens this many nodes is one of the project's subjects, such as a person or a product.
@@ -212,11 +213,13 @@ class Query:
         for ways in self._ways.values():
             for terms, share in ways:
                 weights.update({term: share * self._idf[term] for term in terms})
-        holders = self._holders(sorted(weights, key=weights.__getitem__, reverse=True))
+        held = [term for term in weights if self.index.postings(term).holders]
+        most = _TERMS_FOLLOWED * (4 if self.index.has_other_languages else 1)  # a word has several n-grams
+        holders = self._holders(sorted(held, key=weights.__getitem__, reverse=True)[:most])
         rough: dict[int, float] = {}
         for term, numbers in holders.items():
             _add(rough, numbers, weights[term])
-            if numbers and not term.startswith(NOT_ENGLISH):
+            if not term.startswith(NOT_ENGLISH):
                 _add(rough, set(self.index.holders(f"name: {_expression(term)}", self.index.only)), weights[term])
         newest_first = sorted(rough, reverse=True)
         return sorted(newest_first, key=rough.__getitem__, reverse=True)[: max(_READ_AT_LEAST, 2 * wanted)]
@@ -226,7 +229,7 @@ class Query:
         index = self.index
         holders = {term: set(index.postings(term).holders) for term in rarest_first}
         common = [term for term in rarest_first if index.postings(term).cut_short][:_COMMON_TERMS_FOLLOWED]
-        rare = [term for term in rarest_first if holders[term] and not index.postings(term).cut_short]
+        rare = [term for term in rarest_first if not index.postings(term).cut_short]
         if any_rare := " OR ".join(map(_expression, rare)):
             for term in common:
                 holders[term].update(index.holders(f"{_expression(term)} AND ({any_rare})", index.only))

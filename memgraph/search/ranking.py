@@ -125,9 +125,7 @@ def _propagate(
         for number, best in _best_siblings(view, steps, own).items():
             gains[number] += _SIBLING_SHARE * best
 
-    in_sequence = (
-        set() if "length" in without else {number for edge in steps for number in (edge.origin, edge.neighbour)}
-    )
+    in_sequence = {number for edge in steps for number in (edge.origin, edge.neighbour)}
     scores = {}
     for number, one in measured.items():
         is_about_subject = one.document.body.partition(" ")[0] in candidates.subjects
