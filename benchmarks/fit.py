@@ -46,18 +46,21 @@ class Choice(NamedTuple):
 
     features: str
     threshold: float
+    threshold_by_size: float = 0.0
     # How much more it costs to speak where nothing is known.
     noise_weight: float = 1.0
 
 
 _CHOICES = {
     "prompt": {
-        "keywords": Choice("title_share evidence share lead_over_tenth size", 0.38, 2.0),
-        "embeddings": Choice("cosine title_share rarest missing lead lead_over_tenth size", 0.44, 2.0),
+        "keywords": Choice("title_share evidence second_rarest missing lead_over_tenth size", 0.315, 0.02, 2.0),
+        "embeddings": Choice(
+            "cosine title_share rarest second_rarest missing lead lead_over_tenth size", 0.345, 0.042, 2.0
+        ),
     },
     "retry": {
-        "keywords": Choice("evidence title_share phrases lead", 0.35),
-        "embeddings": Choice("cosine rarest missing phrases lead tenth", 0.5),
+        "keywords": Choice("evidence title_share phrases lead", 0.43),
+        "embeddings": Choice("cosine rarest missing phrases lead tenth", 0.47),
     },
 }
 # A larger set counts no more than one of this size.
@@ -140,7 +143,9 @@ def fit(sets: list[list[Example]], choice: Choice) -> decision.Model:
         hessian = (inputs.T * (weights * predicted * (1 - predicted))) @ inputs + _RIDGE * np.eye(len(fitted))
         fitted -= np.linalg.solve(hessian, gradient)
     *by_feature, intercept = fitted.round(3).tolist()
-    return decision.Model(dict(zip(names, by_feature, strict=True)), intercept, choice.threshold)
+    return decision.Model(
+        dict(zip(names, by_feature, strict=True)), intercept, choice.threshold, choice.threshold_by_size
+    )
 
 
 def collect(

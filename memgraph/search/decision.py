@@ -28,6 +28,11 @@ class Model(NamedTuple):
     weights: dict[str, float]
     intercept: float
     threshold: float
+    # A large project holds more that is nearly right, so it takes more to speak there.
+    threshold_by_size: float = 0.0
+
+    def threshold_in(self, index: TextIndex) -> float:
+        return self.threshold + self.threshold_by_size * size_of(index)
 
     def probability(self, measured: Features) -> float:
         logit = self.intercept + sum(weight * measured[name] for name, weight in self.weights.items())
@@ -70,9 +75,10 @@ def features(query: Query, candidate: Candidate, rivals: Sequence[float], title_
     next_best = rivals[0] if rivals else usual_next
     tenth = rivals[8] if len(rivals) > 8 else min(usual_tenth, next_best)
     found = {
-        # The words that they share, by how rare those are: all, the rarest, their part of the query, and the rest.
+        # The words that they share, by how rare those are: all, the rarest two, their share, and the others.
         "evidence": math.log1p(evidence),
         "rarest": max(shared, default=0.0),
+        "second_rarest": sorted(shared)[-2] if len(shared) > 1 else 0.0,
         "share": evidence / asked if asked else 0.0,
         "missing": math.log1p(max(asked - evidence, 0.0)),
         "title_share": _share_of_title(query, candidate.document),

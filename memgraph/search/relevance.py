@@ -88,13 +88,15 @@ def _judge(found: Candidates) -> Iterator[Match]:
     if not measured:
         return
     _, best, best_features = measured[0]
+    threshold = model.threshold_in(found.index)
     most = model.probability(best_features)
     for node, candidate, features in measured:
         probability = min(model.probability(features), most)
-        ties = most >= model.threshold and ties_with(found, candidate, best)
-        adds = probability >= model.threshold and candidate.keywords.words.keys().isdisjoint(best.keywords.words)
-        if candidate.keywords.words or probability >= _WORTH_LISTING:
-            yield Match(probability, node, shared_words(candidate), ties or (adds and bool(candidate.keywords.words)))
+        ties = most >= threshold and ties_with(found, candidate, best)
+        words = candidate.keywords.words.keys()
+        adds = probability >= threshold and len(words) > 1 and words.isdisjoint(best.keywords.words)
+        if words or probability >= _WORTH_LISTING:
+            yield Match(probability, node, shared_words(candidate), ties or adds)
 
 
 def ties_with(found: Candidates, candidate: Candidate, best: Candidate) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MOST_INJECTED = 2
 _CANDIDATES_SHOWN, _PREFERENCES, _LINKS, _SUCCESSIONS = 8, 10, 4, 20
 # A prompt is less often a proposal than a write is, so it must be this likely to repeat a dead end.
-_UNASKED = 0.8
+_UNASKED = 0.9
 
 
 @operation(Kind.READ, modes=EVERY_MODE, listed=False, example={"prompt": "Why do the workers poll the queue?"})
