@@ -59,6 +59,16 @@ def has_the_words(node: Resource, text: str) -> bool:
     return _bare(main_text(node)) == _bare(text)
 
 
+def reason_of(node: Resource) -> str:
+    return node.text("rationale") or node.text("why")
+
+
+def differs(node: Resource, note: Note) -> bool:
+    """In any detail that the note gives."""
+    is_retitled = note.title not in ("", node.text("name"))
+    return main_text(node) != note.text or note.why not in ("", reason_of(node)) or is_retitled
+
+
 def _bare(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".!。")
 
@@ -76,7 +86,7 @@ def with_other_numbers(tx: Transaction, node: Node, text: str) -> Node | None:
 def add_to(tx: Transaction, repeated: Node, note: Note) -> None:
     """A repeat may bring a first reason, or more files."""
     node = tx.content(repeated.id)
-    if note.why and not node.has("why") and not node.has("rationale"):
+    if note.why and not reason_of(node):
         node.set("why", note.why)
         tx.put(node)
     if note.files:

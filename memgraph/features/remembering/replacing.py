@@ -45,6 +45,11 @@ def read_earlier(view: View, node: Node) -> Earlier:
         raise InvalidInput(f"{view.mention(node)} is already replaced. Replace {view.label(later[0])} instead.")
     if node.model == DOCUMENT:
         raise InvalidInput(f"{view.mention(node)} is a passage of a document, and no note. doc_revise changes it.")
+    content = view.content(node.id)
+    if content.has(Sys.NEGATIVE):
+        raise InvalidInput(
+            f"{view.mention(node)} came from a work record. Dismiss it in state_reconcile, and leave replaces out."
+        )
     links = []
     for link in view.links_of(node.id):
         outgoing, other = link.source == node.id, view.node(link.other_end(node.id))
@@ -52,7 +57,7 @@ def read_earlier(view: View, node: Node) -> Earlier:
             continue
         if outgoing or not view.content(other.id).has(Sys.IN_VIEW):  # only a reconcile writes a claim's links
             links.append(KeptLink(link.relation, other, outgoing, view.content(link.id).text("why")))
-    return Earlier(node, view.content(node.id), view.mention(node), links)
+    return Earlier(node, content, view.mention(node), links)
 
 
 def supersede(tx: Transaction, successor: Node, earlier: Earlier, why: str) -> None:

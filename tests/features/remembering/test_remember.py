@@ -234,3 +234,14 @@ def test_a_learned_note_moves_to_the_team_and_stays_moved(call, remember, reposi
     moved = remember("Jobs are leased for a minute", why="Workers crash", replaces=learned["id"])
     run("learn")
     assert [(hit["id"], hit["scope"]) for hit in call("memory_search", text="lease")["hits"]] == [(moved["id"], "team")]
+
+
+def test_a_new_reason_for_the_same_words_is_never_dropped_in_silence(call, remember):
+    first = remember("Jobs are polled", kind="decision", why="It is simple")
+    assert "keeps its earlier why" in remember("Jobs are polled", kind="decision", why="The proxy").text
+    remember("Jobs are polled", why="The proxy", replaces=first["id"])
+    assert call("memory_recall", name="Jobs are polled")["properties"]["rationale"] == "The proxy"
+
+
+def test_files_may_come_as_one_text(remember):
+    assert remember(LIMIT, files="src, src/jobs.py")["files"] == ["src", "src/jobs.py"]

@@ -44,6 +44,7 @@ _LEADING = {
 @operation(
     Kind.READ_PROJECTS,
     modes=modes.EVERY_MODE,
+    listed=modes.ALL_BUT_LEAN,
     aliases={"query": "task", "token_budget": "max_tokens", "budget": "max_tokens", "focusNodeIds": "focus"},
     example={"task": "Make the queue workers faster", "workflow": "coding"},
 )

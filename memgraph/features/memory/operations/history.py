@@ -10,7 +10,7 @@ from memgraph.graph.history import author_of, commits_unknown_to, describe, diff
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
-from memgraph.runtime.modes import FULL, GENERAL
+from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
@@ -174,7 +174,7 @@ def node_get_revisions(view: View, session: Session, *, nodeId: str) -> Result:
     return _revisions(view, session, [resolve(view, nodeId, forgotten=True).id])
 
 
-@operation(Kind.READ, listed={GENERAL, FULL}, example={"edgeId": "3fa85f64"})
+@operation(Kind.READ, listed={FULL}, example={"edgeId": "3fa85f64"})
 def edge_get_revisions(view: View, session: Session, *, edgeId: str) -> Result:
     """Every version of a link, newest first.
 

@@ -10,6 +10,7 @@ from memgraph.graph.resolve import kind_filter
 from memgraph.graph.schema import AMENDMENT, RESERVED_TRIGGER, Definition, term_id
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
 from memgraph.graph.view import View
+from memgraph.runtime.modes import FULL
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.storage.resource import Resource
@@ -65,7 +66,7 @@ def memory_extend_schema(
     return Result(f"Added the {kind} {tx.short(entry.id)}.", name=tx.short(entry.id), kind=kind)
 
 
-@operation(Kind.WRITE, example={"relation": "worksOn", "add_verb_forms": ["hacks on"]})
+@operation(Kind.WRITE, listed={FULL}, example={"relation": "worksOn", "add_verb_forms": ["hacks on"]})
 def memory_amend_relation(
     tx: Transaction,
     *,

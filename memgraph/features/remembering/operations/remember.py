@@ -1,6 +1,6 @@
 """memory_remember: the one call that everyday notes need."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from memgraph.errors import InvalidInput
@@ -43,6 +43,11 @@ def _kind_after(earlier: Resource | None, why: str) -> NoteKind:
     """A successor is of the same kind, unless it closes a question or a task, or would lack a decision's why."""
     kind = kind_of(earlier) if earlier else "fact"
     return "fact" if kind in ("question", "task") or (kind == "decision" and not why) else kind
+
+
+def _each_file(files: Sequence[str]) -> list[str]:
+    """Several may come in one text, as "a.py, b.py". A glob's commas are its own."""
+    return [path for given in files for path in ([given] if "{" in given else given.split(", "))]
 
 
 @operation(
@@ -105,8 +110,10 @@ def memory_remember(
             raise InvalidInput(f"This note belongs in the {home.name} scope. Give it a call of its own.", code="scope")
         earlier = moved or (replacing.read_earlier(tx, resolve(tx, replaces)) if replaces else None)
         chosen = kind or _kind_after(earlier.content if earlier else None, why)
-        note = notes.Note(text, chosen, why, files or (), title.strip())
+        note = notes.Note(text, chosen, why, _each_file(files or ()), title.strip())
         repeated = notes.find_repeat(tx, note)
+        if earlier and repeated == earlier.node and notes.differs(earlier.content, note):
+            repeated = None  # a correction of its spelling or its reason
         if repeated:
             notes.add_to(tx, repeated, note)
         node = repeated or notes.add_note(tx, session, note, earlier.node if earlier else None)
@@ -125,6 +132,8 @@ def memory_remember(
         if earlier:
             said += f", in place of {source.mark if moved else ''}{earlier.mention}"
         rival = None if repeated else notes.with_other_numbers(tx, node, text)
+        if repeated and why and why != notes.reason_of(tx.content(node.id)):
+            said += f". It keeps its earlier why, unless you pass replaces={tx.short(node.id)}"
         if rival:
             said += f". If that outdates {tx.mention(rival)}, repeat this with replaces={tx.short(rival.id)}"
         return Result(
