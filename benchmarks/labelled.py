@@ -57,13 +57,15 @@ def loaded(load: Loader) -> Iterator[tuple[Path, list[Question]]]:
         yield Path(folder), load(Path(folder))
 
 
-def json_sets(folder: Path) -> dict[str, Loader]:
+def json_sets(folder: Path, field: str = "text") -> dict[str, Loader]:
+    """`field` is the part of each query that is searched for."""
     sets: dict[str, Loader] = {}
     for path in sorted(folder.glob("*.json")):
         data = json.loads(path.read_bytes())
-        for language in sorted({query.get("lang", "") for query in data["queries"]}):
+        asked = [query | {"text": query[field]} for query in data["queries"] if query.get(field)]
+        for language in sorted({query.get("lang", "") for query in asked}):
             notes = [note for note in data["notes"] if str(note["id"]).startswith(language)]
-            queries = [query for query in data["queries"] if query.get("lang", "") == language]
+            queries = [query for query in asked if query.get("lang", "") == language]
             sets[f"{path.stem} {language}".strip()] = partial(load_notes, notes=notes, queries=queries)
     return sets
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 import click
 
@@ -94,15 +95,17 @@ def average(values: Sequence[float | None]) -> float:
     return mean([value for value in values if value is not None] or [float("nan")])
 
 
-class Run:
-    def __init__(self, models: Sequence[bool], left_out: Sequence[tuple[str, ...]], with_baselines: bool) -> None:
-        self._models, self._left_out, self._with_baselines = models, left_out, with_baselines
+class Run(NamedTuple):
+    models: Sequence[bool]
+    left_out: Sequence[tuple[str, ...]]
+    with_baselines: bool
+    with_hook: bool
 
     def report(self, title: str, loaders: list[Loader], metrics: dict[str, Metric]) -> None:
         rows: dict[str, dict[str, list[float | None]]] = defaultdict(lambda: defaultdict(list))
         for load in loaders:
             with loaded(load) as (store, questions):
-                for with_model in self._models:
+                for with_model in self.models:
                     with opened(store, with_model) as session:
                         for row, measured in self._measure(session, questions, metrics, with_model).items():
                             for name, values in measured.items():
@@ -117,14 +120,14 @@ class Run:
         how = "with embeddings" if with_model else "by keyword"
 
         def search(view: View) -> dict[str, dict[str, list[float | None]]]:
-            searches = baselines(session, view) if self._with_baselines else {}
-            for without in self._left_out:
+            searches = baselines(session, view) if self.with_baselines else {}
+            for without in self.left_out:
                 name = f"memgraph {how}" + (f", no {', '.join(without)}" if without else "")
                 searches[name] = ranking(session, view, without)
             return {name: scores(questions, one, metrics) for name, one in searches.items()}
 
         rows = session.read(search)
-        if not all(question.relevant for question in questions):
+        if self.with_hook and not all(question.relevant for question in questions):
             rows[f"hook {how}"] = scores(questions, hook(session), HOOK)
         return rows
 
@@ -133,6 +136,8 @@ class Run:
 @click.option("--sets", type=Path, default=DATA / "retrieval", help="A folder of sets; see benchmarks/labelled.py.")
 @click.option("--locomo", type=Path, default=DATA / "locomo", help="A folder with a JSON file for each conversation.")
 @click.option("--only", multiple=True, metavar="NAME", help="Only the sets whose name starts so.")
+@click.option("--field", default="text", show_default=True, help="The part of each query to search for.")
+@click.option("--hook/--no-hook", "with_hook", default=True, help="Also the hook, on sets with unanswerable queries.")
 @click.option("--model/--no-model", "with_model", default=True, help="Also measure with embeddings.")
 @click.option("--baselines/--no-baselines", "with_baselines", default=True)
 @click.option("--without", multiple=True, type=click.Choice(list(RULES)), help="Also measure without this rule.")
@@ -141,15 +146,17 @@ def main(
     sets: Path,
     locomo: Path,
     only: tuple[str, ...],
+    field: str,
+    with_hook: bool,
     with_model: bool,
     with_baselines: bool,
     without: tuple[str, ...],
     ablate: bool,
 ) -> None:
     left_out = [(), *((rule,) for rule in (RULES if ablate else without))]
-    run = Run([False, True] if with_model else [False], left_out, with_baselines)
+    run = Run([False, True] if with_model else [False], left_out, with_baselines, with_hook)
     everything: dict[str, tuple[list[Loader], dict[str, Metric]]]
-    everything = {name: ([load], HITS) for name, load in json_sets(sets).items()}
+    everything = {name: ([load], HITS) for name, load in json_sets(sets, field).items()}
     if not everything:
         click.echo(f"No sets are in {sets}. Name their folder with --sets.")
     everything["engineering"] = [load_engineering], {"recall@5": partial(recall, at=5)}

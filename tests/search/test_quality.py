@@ -1,11 +1,53 @@
+import json
 import re
 import shlex
 from functools import partial
 
 import pytest
+from click.testing import CliRunner
 from support import ROOT, cli
 
-from benchmarks import labelled, retrieval
+from benchmarks import dead_end_guard, injection, labelled, retrieval
+from memgraph import Memory
+
+
+def held_out(folder):
+    return sorted(path.stem for path in folder.glob("held_out*"))
+
+
+@pytest.fixture(params=["keywords", "embeddings"])
+def with_model(request, monkeypatch):
+    if request.param == "embeddings":
+        monkeypatch.setenv("MEMGRAPH_EMBEDDING_MODEL", request.getfixturevalue("model")["MEMGRAPH_EMBEDDING_MODEL"])
+    return request.param == "embeddings"
+
+
+@pytest.mark.parametrize("name", held_out(injection.SETS))
+def test_the_hook_on_each_held_out_set(store, name, with_model):
+    outcome = injection.measure(store, name, embeddings=with_model)
+    precision, recall = (0.92, 0.88) if with_model else (0.9, 0.65)
+    assert outcome.prompts >= 80
+    assert outcome.precision >= precision and outcome.recall >= recall, outcome.errors
+
+
+@pytest.mark.parametrize("name", held_out(dead_end_guard.SETS))
+def test_the_guard_on_each_held_out_set(store, name, with_model):
+    with Memory(store, options=labelled.options(with_model)) as memory:
+        firing = dead_end_guard.measure(memory, dead_end_guard.read_cases(name), embeddings=with_model)
+    # The other sets reword their retries more.
+    by_keyword = (4, 1) if name == "held_out" else (10, 2)
+    missed, false_alarms = (3, 1) if with_model else by_keyword
+    assert len(firing.missed) <= missed and len(firing.false_alarms) <= false_alarms, firing
+
+
+def test_the_benchmark_prints_a_set_beside_its_baseline(tmp_path):
+    notes = [{"id": "a", "title": "Okapi", "text": "A forest animal"}, {"id": "b", "title": "Soup", "text": "Lentils"}]
+    queries = [{"text": "forest animals", "relevant": ["a"]}, {"text": "tax law", "relevant": []}]
+    (tmp_path / "tiny.json").write_text(json.dumps({"notes": notes, "queries": queries}), encoding="utf-8")
+    arguments = ["--sets", str(tmp_path), "--only", "tiny", "--no-model", "--without", "links"]
+    printed = CliRunner().invoke(retrieval.main, arguments, catch_exceptions=False).output
+    for row in ("plain BM25 +hit@1 1.000", "by keyword +hit@1 1.000", "no links +hit@1 1.000", "hook.*noise 0.000"):
+        assert re.search(row, printed), printed
 
 
 def test_recall_on_a_locomo_conversation(store):

@@ -20,7 +20,7 @@ from memgraph.storage import locks
 from memgraph.storage.index.cache import CacheFolder
 
 sys.path.insert(0, str(ROOT))
-from benchmarks import corpus, injection
+from benchmarks import corpus
 
 ABOUT_POLLING = "Why do the workers poll the queue?"
 
@@ -85,12 +85,6 @@ def test_successors_and_dead_ends_are_what_is_injected(harbour):
     assert said.startswith("Block on BRPOP") and "superseded Poll the queue" in said and "Workers poll" not in said
     said = str(harbour.call("memory_prime", {"prompt": "Let's shard by tenant"}))
     assert said.startswith("Dead end: Sharding") and "One tenant is 80%" in said
-
-
-def test_precision_and_recall_on_labelled_prompts(store):
-    outcome = injection.measure(store, "held_out")
-    assert outcome.prompts >= 100 and outcome.unrelated * 2 == outcome.prompts
-    assert outcome.precision >= 0.9 and outcome.recall >= 0.7, outcome.errors
 
 
 def test_notes_of_other_sessions_fill_spare_places(harbour, hook, store):

@@ -8,8 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import cli, concept, connect, step, store_resource
 
-from benchmarks.dead_end_guard import measure, read_cases
-from memgraph import Memory
 from memgraph.errors import InvalidInput, MemgraphError, Refused
 from memgraph.features.state.ancestry import beyond, covered_by, tips_of
 from memgraph.features.state.model import Impact
@@ -216,13 +214,6 @@ def test_orient_keeps_to_any_budget_and_counts_what_it_leaves_out(parser):
         assert (f"({seen.left_out} more left out" in seen.text) == bool(seen.left_out)
     assert seen.left_out == 0
     assert re.search(r"broken: Parser \[\w+\] \(1 pending\)", seen.text)
-
-
-def test_the_guard_knows_retries_from_unrelated_proposals(store):
-    with Memory(store, options={"MEMGRAPH_EMBEDDINGS": "off"}) as memory:
-        firing = measure(memory, read_cases("held_out"))
-    assert len(firing.missed) <= 4
-    assert len(firing.false_alarms) <= 1
 
 
 def test_the_guard_knows_invalidated_predictions_and_unreconciled_dead_ends(memory):
