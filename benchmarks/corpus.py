@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from memgraph.graph.committing import declare_sets
 from memgraph.storage.commit import Commit, Version
+from memgraph.storage.file_log import FILES_PER_FOLDER
 from memgraph.storage.ids import derived_id
-from memgraph.storage.project import FILES_PER_FOLDER
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
 

@@ -73,7 +73,7 @@ class View:
 
     @cached_property
     def versions(self) -> VersionReader:
-        return VersionReader(self.catalog, self.project.commits, reserved=self.project.reserved)
+        return VersionReader(self.catalog, self.project.log, reserved=self.project.reserved)
 
     def get(self, resource_id: str) -> Resource | None:
         """A copy of the current content of any graph: a node, a link, a commit."""

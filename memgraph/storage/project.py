@@ -10,19 +10,19 @@ from typing import Any, NamedTuple, TypeVar
 
 from memgraph.errors import StoreError
 from memgraph.limits import Limits
-from memgraph.storage import durable, locks
+from memgraph.storage import durable
 from memgraph.storage.commit import Commit
 from memgraph.storage.erasure import is_tombstone
+from memgraph.storage.file_log import FileLog
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.index import Index, is_busy, is_damage, is_unwritable
-from memgraph.storage.index.indexer import ERASURES_FOLDER, MustRebuild, Progress
+from memgraph.storage.index.indexer import MustRebuild, Progress
 from memgraph.storage.index.publisher import Publisher
-from memgraph.storage.index.scan import FileStat, relative_path
 from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
 from memgraph.storage.index.versions import OutOfStep
+from memgraph.storage.log import CommitLog, NewFile, relative_path
 
-FILES_PER_FOLDER = 1_000
 _READ_PATIENCE_SECONDS = 1.0
 _ATTEMPTS = 4
 
@@ -37,17 +37,29 @@ _this_thread = _ThreadState()
 
 
 class Problem(NamedTuple):
-    path: Path
+    path: str  # for people to read
     state: str
     reason: str
+    file: str  # its path in the log
 
 
 class Project:
-    """Safe to share between threads. With `reserved`, the index also holds the reserved graphs."""
+    """Safe to share between threads. With `reserved`, the index also holds the reserved graphs.
 
-    def __init__(self, path: Path, limits: Limits, *, reserved: bool = False, progress: Progress | None = None) -> None:
+    The indexes are kept under `path`, and so are the commits unless another `log` is given.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        limits: Limits,
+        *,
+        reserved: bool = False,
+        progress: Progress | None = None,
+        log: CommitLog | None = None,
+    ) -> None:
         self.path, self.name, self.limits, self.reserved = path, path.name, limits, reserved
-        self.commits = path / "commits"
+        self.log = log or FileLog(path, limits)
         self.cache = CacheFolder(path, reserved=reserved)
         self.problems: list[Problem] = []
         self.behind = False
@@ -62,7 +74,7 @@ class Project:
 
     @property
     def exists(self) -> bool:
-        return os.path.isdir(self.commits)
+        return self.log.exists
 
     @property
     def indexed(self) -> bool:
@@ -89,7 +101,7 @@ class Project:
 
         # A thread that holds another project must not wait for this one, whose user may be waiting for that.
         if not self._mutex.acquire(timeout=0.05 if _this_thread.projects_in_use else -1):
-            with closing(Project(self.path, self.limits, reserved=self.reserved)) as spare:
+            with closing(Project(self.path, self.limits, reserved=self.reserved, log=self.log)) as spare:
                 return spare.read(work)
 
         def attempt() -> T:
@@ -118,7 +130,7 @@ class Project:
                     self.cache.prepare()
                     with self._mutex:
                         self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
-                    held.enter_context(locks.write_lock(self.cache.path, self.limits))
+                    held.enter_context(self.log.write_lock())
                 with self._in_use():
                     index = self._attach(writing=not rehearsal)
                     try:
@@ -131,52 +143,24 @@ class Project:
         return self._retrying(attempt)
 
     def append(self, index: Index, commit: Commit) -> None:
-        """Write the commit, from inside `write`. When this returns, it is on disk."""
-        folder = ERASURES_FOLDER if is_tombstone(commit) else self._open_folder(index.catalog)
-        path = self.write_commit_file(folder, commit)
+        """Write the commit, from inside `write`. When this returns, it is durable."""
+        file = self.log.add(NewFile(commit.file_name, commit.serialise(), is_tombstone(commit)), index.catalog)
         # From here on nothing may fail the call: an index that missed the file picks it up at the next.
         with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild):
-            stat, indexer = path.stat(), index.indexer()
-            indexer.add_file(FileStat(folder, path.name, stat.st_size, stat.st_mtime_ns), commit)
+            indexer = index.indexer()
+            indexer.add_file(file, commit)
             indexer.finish(self._progress)
-            index.scanner.record_own_file(index.catalog, folder)
+            index.scanner.record_own_file(index.catalog, file)
             index.catalog.set_meta("written here", commit.id)
             index.catalog.execute("COMMIT")
             if index.folder and (lag := index.triples.lag) > WRITER_LAG:
                 self._publisher.request(index.folder, urgent=lag > READER_LAG // 2)
 
-    def write_commit_file(self, folder: str, commit: Commit) -> Path:
-        """Call with the write lock held."""
-        path = self.commits / folder / commit.file_name
-        try:
-            self.rewrite_file(path, commit.serialise())
-        except OSError:
-            with suppress(OSError):  # renamed, but the folder could not be synced
-                path.unlink()
-            raise
-        return path
-
-    def rewrite_file(self, path: Path, data: bytes) -> None:
-        """Call with the write lock held."""
-        durable.refuse_links(self.commits, path.parent)
-        self.cache.sweep_scratch()
-        durable.write_file(path, data, self.cache.scratch)
-
     def append_group(self, members: Iterable[Commit]) -> None:
         """Write commits that carry a sys:group. They need no lock: nothing sees them until a commit seals them."""
         self.cache.prepare()
-        number, room = self.read(lambda index: int(self._open_folder(index.catalog))), 0
-        folders = []
         try:
-            for commit in members:
-                while not room:
-                    folder = self.commits / f"{number:04}"
-                    durable.refuse_links(self.commits, folder)
-                    durable.make_folder(folder)
-                    folders.append(folder)
-                    number, room = number + 1, max(0, FILES_PER_FOLDER - len(list(folder.iterdir())))
-                durable.write_file(folders[-1] / commit.file_name, commit.serialise(), self.cache.path)
-                room -= 1
+            self.log.add_unsealed(NewFile(commit.file_name, commit.serialise()) for commit in members)
         except OSError as error:
             raise durable.cannot_write(self.path, error) from error
 
@@ -202,19 +186,13 @@ class Project:
                 self._user = None
                 _this_thread.projects_in_use -= 1
 
-    @staticmethod
-    def _open_folder(catalog: Catalog) -> str:
-        last = catalog.scalar("SELECT max(CAST(path AS INT)) FROM folders WHERE path GLOB '[0-9]*'") or 0
-        full = catalog.scalar("SELECT count(*) FROM files WHERE folder = ?", f"{last:04}") >= FILES_PER_FOLDER
-        return f"{last + full:04}"
-
     def _attach(self, *, writing: bool) -> Index:
         on_disk = writing or (self.exists and not self._memory_only)
-        index, arguments = self._index, (self.commits, self.reserved, self._progress)
+        index, arguments = self._index, (self.log, self.reserved, self._progress)
         if index and (self._is_current(index.folder) if index.folder else not on_disk):
             return index
         self._detach()
-        durable.refuse_links(self.path, self.commits)
+        durable.refuse_links(self.path, self.path / "commits")
         if on_disk:
             self._index = Index.open(self.cache, *arguments) or Index.build(self.cache, *arguments)
             self._memory_only = False
@@ -237,7 +215,8 @@ class Project:
             "SELECT folder, name, state, detail FROM files WHERE state != 'held' AND state IN ('damaged', "
             "'edited', 'newer')"
         )
-        self.problems = sorted(Problem(self.commits / relative_path(*row[:2]), *row[2:]) for row in rows)
+        files = sorted((relative_path(folder, name), state, reason) for folder, name, state, reason in rows)
+        self.problems = [Problem(self.log.place(file), state, reason, file) for file, state, reason in files]
         for problem in self.problems:
             if problem.state == "newer":
                 raise StoreError(

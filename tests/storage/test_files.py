@@ -8,7 +8,7 @@ from random_work import exported, rebuilt
 from support import cli, commit_files, concept, connect, git, step, store_resource, symlink
 
 from memgraph import Memory, NotFound, StoreError
-from memgraph.storage import project
+from memgraph.storage import file_log
 from memgraph.storage.commit import Commit, Version, parse_commit
 from memgraph.storage.resource import Resource
 
@@ -77,7 +77,7 @@ def test_a_group_is_invisible_until_sealed(harbour, store):
 
 
 def test_folders_are_kept_small(memory, store, monkeypatch):
-    monkeypatch.setattr(project, "FILES_PER_FOLDER", 3)
+    monkeypatch.setattr(file_log, "FILES_PER_FOLDER", 3)
     for number in range(7):
         store_resource(memory, "Person", f"P{number}")
     assert [path.parent.name for path in commit_files(store)] == ["0000"] * 3 + ["0001"] * 3 + ["0002"]

@@ -25,11 +25,8 @@ def _is_being_indexed(project: Project) -> bool:
 
 
 def is_quick_to_index(project: Project) -> bool:
-    size = 0
-    for seen, path in enumerate(project.commits.glob("*/*.nq")):
-        size += path.lstat().st_size
-        if seen > _QUICK_FILES or size > _QUICK_BYTES:
-            return False
+    if project.log.holds_more_than(_QUICK_FILES, _QUICK_BYTES):
+        return False
     return not _is_being_indexed(project)
 
 

@@ -6,7 +6,8 @@ from memgraph.features.learn.writing import commit, remove
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
-from memgraph.storage import durable, locks
+from memgraph.storage import durable
+from memgraph.storage.log import relative_path
 from memgraph.text.wording import count
 
 
@@ -26,9 +27,8 @@ def clear(session: Session) -> Result:
         state.set_switch(project, state.PAUSED, True)
         durable.remove_folder(state.cache_folder(project))
         files = session.read(queries.learned_commit_files, project)
-        with locks.write_lock(project.cache.path, project.limits):
-            for folder, name in files:
-                (project.commits / folder / name).unlink(missing_ok=True)
+        with project.log.write_lock():
+            project.log.remove([relative_path(folder, name) for folder, name in files])
         if files:
             project.discard_index()
             commit(session, project, remove_the_rest, session.agent, "Remove what was learned")

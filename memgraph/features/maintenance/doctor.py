@@ -97,8 +97,9 @@ def _mend(session: Session, problem: Problem, index: Index) -> str:
         counter = max((version.counter for version in lineage.values()), default=0)
         return view.versions.fold(graph, lineage), tuple(merge.heads_of(lineage)), counter
 
-    project, path = view.project, problem.path
-    data, committed = path.read_bytes(), _committed_copy(path)
+    project = view.project
+    path = project.path / "commits" / problem.file
+    data, committed = project.log.read(problem.file), _committed_copy(path)
     cut_short = bool(committed and committed.startswith(data))
     if problem.state == "edited" and not cut_short:
         mended, action = adopt_edit(data).serialise(), "Adopted the edit to"
@@ -113,9 +114,9 @@ def _mend(session: Session, problem: Problem, index: Index) -> str:
         mended, action = b"", "Found nothing to salvage in"
     kept = _set_aside(project, path.name, data)
     if mended:
-        project.rewrite_file(path, mended)
+        project.log.replace(problem.file, mended)
     else:
-        path.unlink()
+        project.log.remove([problem.file])
     return f"{action} {path.name}. The file as it was is kept as {kept}."
 
 
@@ -131,6 +132,6 @@ def _set_aside(project: Project, name: str, data: bytes) -> Path:
     folder = project.path / SET_ASIDE
     durable.refuse_links(folder)
     kept = folder / f"{name}.{time.time_ns() // 1_000_000}.txt"
-    project.rewrite_file(folder / ".gitignore", b"*\n")
-    project.rewrite_file(kept, data)
+    durable.write_file(folder / ".gitignore", b"*\n", project.cache.scratch)
+    durable.write_file(kept, data, project.cache.scratch)
     return kept

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.maintenance import queries, remains
-from memgraph.features.maintenance.remains import Phrases
+from memgraph.features.maintenance.remains import Phrases, StoredFile
 from memgraph.graph.committing import begin_commit, project_time
 from memgraph.graph.history import describe
 from memgraph.graph.resolve import ids_starting, resolve, resolve_commit, resolve_link
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
+from memgraph.storage import durable
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
 from memgraph.storage.erasure import (
     ERASED_MESSAGE,
@@ -58,7 +59,7 @@ class Plan(NamedTuple):
     texts: set[str]  # the telling parts of what it ever said
     hints: set[str]  # what else to search for: too common to erase a message by
     links: set[str]
-    files: dict[Path, str]  # those to rewrite, with the message of each that loses it
+    files: dict[StoredFile, str]  # those to rewrite, with the message of each that loses it
 
 
 def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
@@ -71,7 +72,7 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
         session.read(lambda view: None)  # builds a new index and deletes the old
     left = _remaining(session, plan, rehearsal=not confirmed)
     lines = [_heading(target, plan, confirmed)]
-    shown = (f"  {path.relative_to(project.path)} {'' if confirmed else said}" for path, said in plan.files.items())
+    shown = (f"  {_within(project, path)} {'' if confirmed else said}" for path, said in plan.files.items())
     lines.append(first_few([line.rstrip() for line in shown], _SHOWN, "\n"))
     if left:
         lines.append(
@@ -96,6 +97,10 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
         quoted_by=session.read(lambda view: sorted({r.id for r in left if r.id and view.node(r.id)})),
         remaining=[remnant._asdict() for remnant in left],
     )
+
+
+def _within(project: Project, file: StoredFile) -> Path:
+    return Path("commits", file.path) if file.log else Path(file.path).relative_to(project.path)
 
 
 def _heading(target: Target, plan: Plan, confirmed: bool) -> str:
@@ -150,12 +155,12 @@ def _spans(view: View, passage: Resource) -> Iterator[tuple[str, int, int]]:
                 yield chunk.id, first, last
 
 
-def _commit_files(project: Project) -> list[Path]:
-    found = [*remains.files_below(project.commits), *remains.files_below(project.path / SET_ASIDE)]
-    return [path for path in found if path.suffix in (".nq", ".txt")]
+def _commit_files(project: Project) -> list[StoredFile]:
+    set_aside = [path for path in remains.files_below(project.path / SET_ASIDE) if path.suffix in (".nq", ".txt")]
+    return remains.commit_files(project.log) + [StoredFile(str(path)) for path in set_aside]
 
 
-def _holding(paths: Iterable[Path], phrases: Phrases) -> Iterator[tuple[Path, Commit | None]]:
+def _holding(paths: Iterable[StoredFile], phrases: Phrases) -> Iterator[tuple[StoredFile, Commit | None]]:
     for path, data in remains.search(paths, phrases).items():
         try:
             yield path, parse_commit(data)
@@ -163,7 +168,7 @@ def _holding(paths: Iterable[Path], phrases: Phrases) -> Iterator[tuple[Path, Co
             yield path, None
 
 
-def _plan(paths: list[Path], target: Target) -> Plan:
+def _plan(paths: list[StoredFile], target: Target) -> Plan:
     plan = Plan(Erasures(), set(), set(), set(), {})
     erasures = plan.erasures
     erasures.spans.update(target.spans)
@@ -209,9 +214,9 @@ def _gather(plan: Plan, target: Target, commit: Commit) -> None:
             plan.hints.update(text for _, text in written_in(resource) if len(text) >= _SHORTEST_HINT)
 
 
-def _carry_out(session: Session, index: Index, target: Target, preview: Plan, known: list[Path]) -> Plan:
+def _carry_out(session: Session, index: Index, target: Target, preview: Plan, known: list[StoredFile]) -> Plan:
     project = session.project
-    arrived = sorted({*_commit_files(project)} - {*known})
+    arrived = sorted({*_commit_files(project)} - {*known}, key=str)
     plan = _plan([*preview.files, *arrived], target) if arrived else preview
     time = project_time(index.catalog, session.settings.clock())
     message = f"Erase {target.id[:8]}"
@@ -235,13 +240,18 @@ def _scrubbed(data: bytes, erasures: Erasures, texts: set[str]) -> bytes:
     return commit.serialise() if erasures.apply(commit) else data
 
 
-def _scrub(project: Project, path: Path, erasures: Erasures, texts: set[str]) -> None:
-    project.rewrite_file(path, _scrubbed(path.read_bytes(), erasures, texts))
+def _scrub(project: Project, path: StoredFile, erasures: Erasures, texts: set[str]) -> None:
+    data = _scrubbed(path.read(), erasures, texts)
+    if path.log:
+        path.log.replace(path.path, data)
+    else:
+        durable.refuse_links(Path(path.path).parent)
+        durable.write_file(Path(path.path), data, project.cache.scratch)
 
 
 def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains.Remnant]:
     phrases = Phrases(plan.texts | plan.hints)
-    found = remains.search(remains.written_files(session.settings), phrases)
+    found = remains.search(remains.written_files(session), phrases)
     for path in found.keys() & plan.files.keys() if rehearsal else ():
         found[path] = _scrubbed(found[path], plan.erasures, plan.texts)
         if not phrases.occur_in_file(found[path]):
@@ -249,16 +259,16 @@ def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains
     return session.read(lambda view: remains.places(view, found, phrases))
 
 
-def files_with_erased_text(view: View) -> list[Path]:
+def files_with_erased_text(view: View) -> list[StoredFile]:
     """Files that were merged in after the erasure. The index hides their text; the files still have it."""
     erasures = view.versions.erasures
     if not erasures.tombstones:
         return []
-    paths = [view.project.commits / path for path in queries.files_touched_by(view, erasures)]
+    paths = [StoredFile(path, view.project.log) for path in queries.files_touched_by(view, erasures)]
     found = []
     for path in paths:
         with suppress(OSError, UnusableFile):  # reported as damaged
-            if erasures.apply(parse_commit(path.read_bytes())):
+            if erasures.apply(parse_commit(path.read())):
                 found.append(path)
     return found
 

@@ -5,13 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.graph.history import describe
 from memgraph.graph.view import View
-from memgraph.runtime.settings import Settings
+from memgraph.runtime.session import Session
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
+from memgraph.storage.index.read_ahead import read_each
+from memgraph.storage.log import CommitLog
 from memgraph.storage.stores import repository_root
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
@@ -25,6 +28,19 @@ class Remnant(NamedTuple):
     file: str
     place: str  # in words
     id: str | None = None  # what `memgraph erase` would take
+
+
+class StoredFile(NamedTuple):
+    """A file of a commit log, or with no `log` one on this disk."""
+
+    path: str
+    log: CommitLog | None = None
+
+    def __str__(self) -> str:
+        return self.log.place(self.path) if self.log else self.path
+
+    def read(self) -> bytes:
+        return self.log.read(self.path) if self.log else Path(self.path).read_bytes()
 
 
 class Phrases:
@@ -60,37 +76,44 @@ def files_below(folder: Path) -> list[Path]:
     return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
 
-def written_files(settings: Settings) -> list[Path]:
+def commit_files(log: CommitLog) -> list[StoredFile]:
+    return [StoredFile(path, log) for path in log.paths()]
+
+
+def written_files(session: Session) -> list[StoredFile]:
     """Of the store's projects, the user's own store, the hooks, and what was generated."""
+    settings = session.settings
     chosen = (settings.options.get(name) for name in _CHOSEN_FOLDERS)
     folders = [settings.store, settings.personal_store, settings.user_folder and settings.user_folder / "hooks"]
     folders += [Path(os.path.abspath(os.path.expanduser(folder))) for folder in chosen if folder]
     files = [path for folder in dict.fromkeys(folders) if folder for path in files_below(folder)]
     tops = (settings.working_folder, settings.store.parent, repository_root(settings.store))
     files += [path for top in tops if top for path in sorted(top.glob("STATE*.md")) if path.is_file()]
-    return list(dict.fromkeys(files))
+    commits = commit_files(session.project.log)
+    listed = set(map(str, commits))
+    return commits + [StoredFile(path) for path in dict.fromkeys(map(str, files)) if path not in listed]
 
 
-def search(files: Iterable[Path], phrases: Phrases) -> dict[Path, bytes]:
+def search(files: Iterable[StoredFile], phrases: Phrases) -> dict[StoredFile, bytes]:
+    """A file that cannot be read counts as found, and is given as empty."""
     found = {}
-    for path in files:
-        with suppress(FileNotFoundError):
-            try:
-                data = path.read_bytes()
-            except PermissionError:
-                found[path] = b""
-            else:
-                if phrases.occur_in_file(data):
-                    found[path] = data
+    for log, run in groupby(files, key=lambda file: file.log):
+        paths = [file.path for file in run]
+        for path, content in zip(paths, log.read_each(paths) if log else read_each(paths), strict=True):
+            if isinstance(content, bytes):
+                if phrases.occur_in_file(content):
+                    found[StoredFile(path, log)] = content
+            elif not isinstance(content, FileNotFoundError):
+                found[StoredFile(path, log)] = b""
     return found
 
 
-def places(view: View, found: dict[Path, bytes], phrases: Phrases) -> list[Remnant]:
+def places(view: View, found: dict[StoredFile, bytes], phrases: Phrases) -> list[Remnant]:
     """A node that has the text in many versions is named once."""
     named: dict[str, Remnant] = {}
     for path, data in found.items():
         within: list[Remnant] = []
-        if path.is_relative_to(view.project.commits):
+        if path.log is view.project.log:
             with suppress(UnusableFile):
                 within = list(_in_commit(view, path, parse_commit(data), phrases))
         whole = Remnant(str(path), str(path) if data else f"{path} (it cannot be read)")
@@ -99,7 +122,7 @@ def places(view: View, found: dict[Path, bytes], phrases: Phrases) -> list[Remna
     return list(named.values())
 
 
-def _in_commit(view: View, path: Path, commit: Commit, phrases: Phrases) -> Iterator[Remnant]:
+def _in_commit(view: View, path: StoredFile, commit: Commit, phrases: Phrases) -> Iterator[Remnant]:
     notes = [str(note) for graph in commit.versions for note in commit.notes(graph).values()]
     if any(map(phrases.occur_in, [commit.resource.text("message"), *notes])):
         place = f"the message or notes of commit {view.short(commit.id)}"

@@ -28,13 +28,15 @@ def history_nquads(view: View) -> Iterator[str]:
     for file in project_shape_files(view.project.path):
         manifest.add(Sys.SHAPES, {"file": file.name, "text": decode_unicode(file.read_bytes())})
     yield "".join(nquads.quad_lines(BACKUP, manifest.triples()))
-    for commit_id, path in commits.items():
+    log = view.project.log
+    for (commit_id, path), content in zip(commits.items(), log.read_each([*commits.values()]), strict=True):
         try:
-            data = without_erased((view.project.commits / path).read_bytes(), view.versions.erasures)
+            if isinstance(content, OSError):
+                raise content
+            data = without_erased(content, view.versions.erasures)
         except (OSError, UnusableFile) as error:
             raise StoreError(
-                f"{view.project.commits / path} changed during the export ({error}), so the backup is incomplete. "
-                "Run it again."
+                f"{log.place(path)} changed during the export ({error}), so the backup is incomplete. Run it again."
             ) from error
         text = decode_unicode(data)
         graphs = nquads.split_graphs(text) or nquads.split_graphs(nquads.canonicalise(text)) or {}

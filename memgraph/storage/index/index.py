@@ -11,9 +11,9 @@ from memgraph.storage import durable, locks
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.generations import Generations
-from memgraph.storage.index.indexer import ERASURES_FOLDER, Indexer, Progress
-from memgraph.storage.index.scan import Changes, Depth, Scanner
+from memgraph.storage.index.indexer import Indexer, Progress
 from memgraph.storage.index.triples import WRITER_LAG, TripleIndex
+from memgraph.storage.log import Changes, CommitLog, Depth
 
 _LOAD_ALONGSIDE_ABOVE_BYTES = 4_000_000
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
@@ -41,22 +41,22 @@ class Index:
     """`folder` is None for an index in memory, which serves a read-only disk or a project with no files."""
 
     def __init__(
-        self, catalog: Catalog, folder: Path | None, commits: Path, reserved: bool, progress: Progress | None
+        self, catalog: Catalog, folder: Path | None, log: CommitLog, reserved: bool, progress: Progress | None
     ) -> None:
         self.catalog, self.folder = catalog, folder
-        self.scanner = Scanner(commits)
+        self.scanner = log.scanner()
         self.triples = TripleIndex(catalog, folder, progress)
-        self._commits, self._reserved, self._progress = commits, reserved, progress
+        self._log, self._reserved, self._progress = log, reserved, progress
         self.next_depth: Depth = "recent"
 
     @classmethod
-    def in_memory(cls, commits: Path, reserved: bool, progress: Progress | None) -> "Index":
-        index = cls(Catalog.create(None), None, commits, reserved, progress)
+    def in_memory(cls, log: CommitLog, reserved: bool, progress: Progress | None) -> "Index":
+        index = cls(Catalog.create(None), None, log, reserved, progress)
         index.fill()
         return index
 
     @classmethod
-    def open(cls, cache: CacheFolder, commits: Path, reserved: bool, progress: Progress | None) -> "Index | None":
+    def open(cls, cache: CacheFolder, log: CommitLog, reserved: bool, progress: Progress | None) -> "Index | None":
         """The published index, or None if there is none or it is damaged."""
         if not (name := cache.current()):
             return None
@@ -73,32 +73,31 @@ class Index:
                 raise
             cache.discard(name)
             return None
-        return cls(catalog, folder, commits, reserved, progress)
+        return cls(catalog, folder, log, reserved, progress)
 
     @classmethod
-    def build(cls, cache: CacheFolder, commits: Path, reserved: bool, progress: Progress | None) -> "Index":
+    def build(cls, cache: CacheFolder, log: CommitLog, reserved: bool, progress: Progress | None) -> "Index":
         """Build and publish an index, unless another process does so first."""
         cache.prepare()
         lock = locks.acquire(cache.build_lock, math.inf, 0.02)
         assert lock is not None
         try:
-            if index := cls.open(cache, commits, reserved, progress):
+            if index := cls.open(cache, log, reserved, progress):
                 return index
             cache.sweep()
             folder = cache.new_index()
             try:
-                with closing(cls(Catalog.create(folder / "catalog.db"), folder, commits, reserved, progress)) as new:
+                with closing(cls(Catalog.create(folder / "catalog.db"), folder, log, reserved, progress)) as new:
                     new.fill()
                     new.catalog.share()
                 cache.point_to(folder)
             except BaseException:
                 durable.remove_folder(folder)
                 raise
-            erasures = commits / ERASURES_FOLDER
-            cache.sweep(other_kinds_before=erasures.stat().st_mtime + 1 if erasures.is_dir() else 0)
+            cache.sweep(other_kinds_before=log.last_erasure() + 1)
         finally:
             lock.release()
-        index = cls(Catalog(folder / "catalog.db"), folder, commits, reserved, progress)
+        index = cls(Catalog(folder / "catalog.db"), folder, log, reserved, progress)
         index.catalog.execute("BEGIN")
         if index.triples.lag > WRITER_LAG:
             with suppress(OSError):
@@ -134,13 +133,13 @@ class Index:
         self.catalog.close()
 
     def indexer(self, *, from_scratch: bool = False) -> Indexer:
-        return Indexer(self.catalog, self._commits, reserved=self._reserved, from_scratch=from_scratch)
+        return Indexer(self.catalog, self._log, reserved=self._reserved, from_scratch=from_scratch)
 
     def _apply(self, changes: Changes, progress: Progress | None, *, from_scratch: bool = False) -> None:
         if changes.arrived or changes.vanished:
             self.indexer(from_scratch=from_scratch).apply(changes, progress)
         if any(changes):
-            self.scanner.record(self.catalog, changes.folders)
+            self.scanner.record(self.catalog, changes.position)
 
     def begin_reading(self, patience: float) -> bool:
         """Open a snapshot. False if it is behind the files, because another process holds the catalog."""
@@ -174,7 +173,7 @@ class Index:
             else:
                 return
         raise StoreError(
-            f"Another process has been updating the index of {self._commits.parent} for over {patience:g} "
+            f"Another process has been updating the index of {self._log.place()} for over {patience:g} "
             "seconds. Nothing was stored. Try again; if that process is stopped, resume or end it.",
             code="locked",
         )

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 
 from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, mentions_any, parse_commit
 from memgraph.storage.index.catalog import Catalog, join_ids
 from memgraph.storage.index.projection import LINK, GraphWriter, drop_link, project_link, store_graph
-from memgraph.storage.index.read_ahead import read_each
-from memgraph.storage.index.scan import UNREADABLE, Changes, FileStat, relative_path
+from memgraph.storage.index.scan import UNREADABLE
 from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
 from memgraph.storage.lineage import tip_of
+from memgraph.storage.log import ERASURES_FOLDER, Changes, CommitLog, FileStat
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
@@ -21,7 +20,6 @@ from memgraph.text.dates import timestamp
 # Called with a label, the steps done and their total.
 Progress = Callable[[str, int, int], None]
 
-ERASURES_FOLDER = "erasures"
 _BYTES_PER_REPORT, _BYTES_PER_FLUSH = 1_000_000, 8_000_000
 _MARK_IF_TIP = (
     "INSERT OR IGNORE INTO tips SELECT id FROM commits WHERE id = ?1"
@@ -36,9 +34,9 @@ class MustRebuild(Exception):
 class Indexer:
     """Use one instance for one catalog transaction, and end with `finish`."""
 
-    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool, from_scratch: bool = False) -> None:
-        self._catalog, self._root, self._from_scratch = catalog, root, from_scratch
-        self._reader = VersionReader(catalog, root, reserved=reserved)
+    def __init__(self, catalog: Catalog, log: CommitLog, *, reserved: bool, from_scratch: bool = False) -> None:
+        self._catalog, self._log, self._from_scratch = catalog, log, from_scratch
+        self._reader = VersionReader(catalog, log, reserved=reserved)
         self._writer = GraphWriter(catalog, from_scratch=from_scratch)
         self._new_parents: dict[str, list[str]] = {}  # of each commit whose rows the writer holds back
         self._held_back = 0
@@ -81,7 +79,7 @@ class Indexer:
         self._held_back = 0
 
     def _parse_each(self, files: list[FileStat]) -> Iterator[tuple[FileStat, Commit | UnusableFile]]:
-        contents = read_each([f"{self._root}/{file.folder}/{file.name}" for file in files])
+        contents = self._log.read_each([file.path for file in files])
         for file, content in zip(files, contents, strict=True):
             if isinstance(content, OSError):
                 yield file, UnusableFile("damaged", f"{UNREADABLE} ({content.strerror})")
@@ -98,8 +96,7 @@ class Indexer:
                 erasures.add(commit)
         if erasures.named:
             # Whether a link is covered depends on whether another lineage of its end is here.
-            paths = [f"{self._root}/{file.folder}/{file.name}" for file in files]
-            for content in read_each(paths):
+            for content in self._log.read_each([file.path for file in files]):
                 if isinstance(content, bytes) and mentions_any(content, erasures.named):
                     with suppress(UnusableFile):
                         erasures.survivors |= erasures.survivors_in(parse_commit(content))
@@ -121,7 +118,7 @@ class Indexer:
             return
         if known:
             held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
-            if held == [(relative_path(file.folder, file.name), commit.resource.text(Sys.CHECKSUM))]:
+            if held == [(file.path, commit.resource.text(Sys.CHECKSUM))]:
                 self._record_file(file, "held", "", commit.id)
                 return
             self._forget_file(file.folder, file.name)
@@ -140,7 +137,7 @@ class Indexer:
             if erasures.named and not erasures.survivors_in(commit) <= erasures.survivors:
                 raise MustRebuild
             self._record_file(file, "held", "", commit.id)
-            self._add_commit(self._reader.visible(commit), relative_path(file.folder, file.name))
+            self._add_commit(self._reader.visible(commit), file.path)
             self._held_back += file.size
             if self._held_back > _BYTES_PER_FLUSH:
                 self._flush(meanwhile=self._from_scratch)

@@ -6,34 +6,14 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from memgraph.storage.index.catalog import Catalog
-
-# folders: trust folder times. recent: also compare the files of the newest folder. all: read every file.
-Depth = Literal["folders", "recent", "all"]
+from memgraph.storage.log import Changes, Depth, FileStat, relative_path
 
 UNREADABLE = "it cannot be read"
 _UNREADABLE_FILES = (
     "SELECT folder, name, size, mtime FROM files WHERE state != 'held' AND state = 'damaged' AND instr(detail, ?) = 1"
 )
-
-
-class FileStat(NamedTuple):
-    folder: str
-    name: str
-    size: int
-    mtime: int
-
-
-class Changes(NamedTuple):
-    arrived: list[FileStat]  # new or rewritten
-    vanished: list[tuple[str, str]]
-    folders: dict[str, tuple[int, int, bool] | None]  # rows for the `folders` table; None for a vanished one
-
-
-def relative_path(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
 
 
 def listing_digest(names: Iterable[str]) -> int:
@@ -46,7 +26,9 @@ def _is_settled(mtime: int) -> bool:
     return abs(time.time_ns() - mtime) > tick
 
 
-class Scanner:
+class FolderScanner:
+    """Its position is rows for the `folders` table, by folder, with None for a vanished one."""
+
     def __init__(self, root: Path) -> None:
         self._root = str(root)
         self._settled: set[tuple[str, int, int]] = set()
@@ -83,7 +65,7 @@ class Scanner:
                 pending += [subfolder for subfolder in subfolders if subfolder not in known]
             except (FileNotFoundError, NotADirectoryError):
                 if folder in known:
-                    changes.folders[folder] = None
+                    changes.position[folder] = None
                     changes.vanished.extend(catalog.rows("SELECT folder, name FROM files WHERE folder = ?", folder))
         unreadable = list(map(FileStat._make, catalog.execute(_UNREADABLE_FILES, (UNREADABLE,))))
         if unreadable:  # a permission or a virus scanner's lock comes and goes without a change of time
@@ -128,22 +110,23 @@ class Scanner:
         changes.vanished.extend((folder, name) for name in held)
         row = (mtime, listing_digest(entry.name for entry in entries), settled)
         if [row] != catalog.rows("SELECT mtime, listing, settled FROM folders WHERE path = ?", folder):
-            changes.folders[folder] = row
+            changes.position[folder] = row
         return subfolders
 
-    def record(self, catalog: Catalog, folders: dict[str, tuple[int, int, bool] | None]) -> None:
+    def record(self, catalog: Catalog, position: dict[str, tuple[int, int, bool] | None]) -> None:
         catalog.executemany(
             "UPDATE folders SET settled = 1 WHERE path = ? AND mtime = ? AND listing = ?", self._settled
         )
         self._settled.clear()
-        for folder, row in folders.items():
+        for folder, row in position.items():
             if row:
                 catalog.execute("REPLACE INTO folders VALUES(?, ?, ?, ?)", (folder, *row))
             else:
                 catalog.execute("DELETE FROM folders WHERE path = ?", (folder,))
 
-    def record_own_file(self, catalog: Catalog, folder: str) -> None:
+    def record_own_file(self, catalog: Catalog, file: FileStat) -> None:
         """The catalog is the writers' journal: with this row, no process compares the folder's files again."""
+        folder = file.folder
         path = f"{self._root}/{folder}"
         mtime, names = os.stat(path).st_mtime_ns, os.listdir(path)
         # If the count is off, git added a file meanwhile: leave the folder for the next scan.

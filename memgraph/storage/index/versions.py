@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 
 from memgraph.storage import changes, merge
 from memgraph.storage.commit import Commit, UnusableFile, Version, parse_commit
 from memgraph.storage.erasure import Erasures
 from memgraph.storage.index.catalog import Catalog, split_ids
 from memgraph.storage.lineage import Lineage, Versions, only, seen_by
+from memgraph.storage.log import CommitLog
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 
@@ -34,8 +34,8 @@ def _ordinary_message(commit: Commit) -> str:
 
 
 class VersionReader:
-    def __init__(self, catalog: Catalog, root: Path, *, reserved: bool) -> None:
-        self._catalog, self._root, self._reserved = catalog, root, reserved
+    def __init__(self, catalog: Catalog, log: CommitLog, *, reserved: bool) -> None:
+        self._catalog, self._log, self._reserved = catalog, log, reserved
         self._commits: dict[str, Commit] = {}
 
     @cached_property
@@ -54,7 +54,7 @@ class VersionReader:
         if commit_id not in self._commits:
             [(path, checksum)] = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit_id)
             try:
-                commit = parse_commit((self._root / path).read_bytes())
+                commit = parse_commit(self._log.read(path))
             except (OSError, UnusableFile) as error:
                 raise OutOfStep(path) from error
             if commit.resource.text(Sys.CHECKSUM) != checksum:

@@ -199,7 +199,7 @@ def graph_show_commit(view: View, *, commit: str | None = None) -> Result:
         raise NotFound(f"Project {view.project.name} has no commits yet.")
     heading, data = _heading(view, commit_id, 1_000_000)
     parents = view.content(commit_id).texts("parent")
-    path = view.project.commits / queries.commit_path(view, commit_id)
+    path = view.project.log.place(queries.commit_path(view, commit_id))
     lines, graphs = (
         [heading, f"file: {path}", f"parents: {first_few(list(map(view.short, parents)), 10) or 'none'}"],
         [],
@@ -208,4 +208,4 @@ def graph_show_commit(view: View, *, commit: str | None = None) -> Result:
         changes, details = _change(view, graph, commit_id, 1_000_000)
         lines += [f"{'+' if created else '~'}{describe(view, graph)}", *changes]
         graphs.append({"id": graph, "created": created} | details)
-    return Result("\n".join(lines), **data, parents=parents, file=str(path), graphs=graphs)
+    return Result("\n".join(lines), **data, parents=parents, file=path, graphs=graphs)

@@ -38,7 +38,7 @@ def earlier_imports(view: View, kind: str) -> tuple[dict[str, Imported], set[str
     marker = f" {term(SOURCE_NOTE)} "
     for path in queries.commit_files_imported(view, kind):
         try:
-            commit = parse_commit((view.project.commits / path).read_bytes())
+            commit = parse_commit(view.project.log.read(path))
         except (OSError, UnusableFile) as error:
             raise OutOfStep(path) from error
         former_commits.update(commit.resource.texts(Sys.FORMER_ID))

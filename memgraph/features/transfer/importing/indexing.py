@@ -25,10 +25,10 @@ def seal_on_new_index(
     try:
         folder = cache.new_index()
         _fill(project, folder, group, progress)
-        with closing(Index(Catalog(folder / "catalog.db"), folder, project.commits, project.reserved, None)) as index:
+        with closing(Index(Catalog(folder / "catalog.db"), folder, project.log, project.reserved, None)) as index:
             index.begin_reading(0)  # takes in what others wrote meanwhile, still outside the lock
             index.catalog.rollback()
-            with locks.write_lock(cache.path, project.limits):
+            with project.log.write_lock():
                 index.begin_writing(project.limits.max_lock_seconds)
                 seal = make_seal(index)
                 project.append(index, seal)
@@ -44,7 +44,7 @@ def seal_on_new_index(
 
 def _fill(project: Project, folder: Path, group: str, progress: Progress | None) -> None:
     catalog = Catalog.create(folder / "catalog.db")
-    with closing(Index(catalog, folder, project.commits, project.reserved, progress)) as index:
+    with closing(Index(catalog, folder, project.log, project.reserved, progress)) as index:
         with queries.as_if_sealed(catalog, [group]):
             index.fill()
         catalog.share()

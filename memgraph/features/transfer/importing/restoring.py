@@ -1,7 +1,7 @@
 """Puts the commits of a backup back, exactly as they were, so that the project still merges with its clones."""
 
 import re
-import shutil
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +12,14 @@ from memgraph.features.transfer.importing.files import read_bytes, read_text, un
 from memgraph.gates.shapes import project_shape_files
 from memgraph.graph.view import View
 from memgraph.limits import Limits
-from memgraph.storage import durable, locks, nquads
+from memgraph.storage import durable, nquads
 from memgraph.storage.commit import UnusableFile, parse_commit
-from memgraph.storage.ids import ID_LENGTH, random_id
+from memgraph.storage.file_log import FileLog
+from memgraph.storage.ids import ID_LENGTH
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.indexer import ERASURES_FOLDER, Progress
-from memgraph.storage.index.scan import Scanner
-from memgraph.storage.project import FILES_PER_FOLDER, Project
+from memgraph.storage.index.indexer import Progress
+from memgraph.storage.log import NewFile
+from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import BASE, id_of, ref, term
 from memgraph.storage.vocabulary import Sys
@@ -69,8 +70,8 @@ def read_backup(path: Path, limits: Limits) -> Backup:
 def _read_project(folder: Path, limits: Limits) -> Backup:
     """Sees the files that the project's own index would."""
     with closing(Catalog.create(None)) as empty:
-        files = Scanner(folder / "commits").changes(empty).arrived
-    paths = [folder / "commits" / file.folder / file.name for file in sorted(files, key=lambda file: file.name)]
+        files = FileLog(folder, limits).scanner().changes(empty).arrived
+    paths = [folder / "commits" / file.path for file in sorted(files, key=lambda file: file.name)]
     checked = (_checked(path, "it", read_bytes(path, limits, _LIMIT)) for path in paths)
     commits = {commit.id: commit for commit in checked}
     if not commits:
@@ -115,34 +116,18 @@ def missing_from(view: View, backup: Backup) -> Backup:
 
 
 def restore(project: Project, backup: Backup, progress: Progress | None) -> None:
-    """The files are written aside and appear by one rename. Call inside `importing`."""
-    staging = project.cache.path / "restoring"
-    durable.refuse_links(staging, project.commits, project.path / "shapes")
-    shutil.rmtree(staging, ignore_errors=True)  # a killed restore's
-    try:
-        for done, commit in enumerate(backup.commits):
-            folder = ERASURES_FOLDER if commit.erasure else f"{done // FILES_PER_FOLDER:04}"
-            durable.write_file(staging / folder / commit.name, commit.data, project.cache.path)
+    """The commits appear together or not at all. Call inside `importing`."""
+
+    def files() -> Iterator[NewFile]:
+        for done, commit in enumerate(backup.commits, 1):
+            yield NewFile(commit.name, commit.data, commit.erasure)
             if progress:
-                progress(f"Restoring {project.name}", done + 1, len(backup.commits))
-        with locks.write_lock(project.cache.path, project.limits):
-            if backup.commits:
-                _publish(project, staging)
-            for name, text in backup.shapes.items():
-                durable.write_file(project.path / "shapes" / name, text.encode(), project.cache.path)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+                progress(f"Restoring {project.name}", done, len(backup.commits))
 
-
-def _publish(project: Project, staging: Path) -> None:
-    target = project.commits
-    if project.exists:
-        target /= f"restored-{random_id()[:8]}"
-        # An erasure counts only in its own folder, and must be there before what it hides.
-        for erasure in sorted((staging / ERASURES_FOLDER).glob("*.nq")):
-            project.rewrite_file(project.commits / ERASURES_FOLDER / erasure.name, erasure.read_bytes())
-        shutil.rmtree(staging / ERASURES_FOLDER, ignore_errors=True)
-    else:
-        project.discard_index()
-    durable.replace(staging, target)
-    durable.sync_folder(target.parent)
+    durable.refuse_links(project.path / "shapes")
+    if backup.commits:
+        if not project.exists:
+            project.discard_index()  # building one anew is quicker than adding to an empty one
+        project.log.add_together(files())
+    for name, text in backup.shapes.items():
+        durable.write_file(project.path / "shapes" / name, text.encode(), project.cache.path)

@@ -21,6 +21,7 @@ from memgraph.storage.ids import random_id
 from memgraph.storage.index.index import Index
 from memgraph.storage.index.indexer import Progress
 from memgraph.storage.index.projection import LINK, is_node
+from memgraph.storage.log import relative_path
 from memgraph.storage.project import Project
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
@@ -171,11 +172,7 @@ def _discard_unsealed(project: Project) -> None:
     files = project.read(lambda index: queries.unsealed_files(index.catalog, group))
     if project.behind:
         return
-    for folder, name in files:
-        (project.commits / folder / name).unlink(missing_ok=True)
     if files:
-        with locks.write_lock(project.cache.path, project.limits):  # a writer may be about to use a folder
-            for emptied in (*{project.commits / folder for folder, _ in files}, project.commits):
-                with suppress(OSError):
-                    emptied.rmdir()
+        with project.log.write_lock():
+            project.log.remove([relative_path(folder, name) for folder, name in files])
     marker.unlink()
