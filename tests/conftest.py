@@ -104,9 +104,6 @@ def hook(store):
         if not done.stdout or event == "PreCompact":
             return done.stdout.decode()
         reply = json.loads(done.stdout)
-        if event == "Stop":
-            assert reply["decision"] == "block"
-            return reply["reason"]
         assert reply["hookSpecificOutput"]["hookEventName"] == event
         return reply["hookSpecificOutput"]["additionalContext"]
 

@@ -17,6 +17,8 @@ CLOSED_BY = {
     "prediction": ("validates", "invalidates"),
     "hypothesis": ("validates", "invalidates"),
 }
+# The statuses of a task that is no longer open.
+FINISHED = ("done", "completed", "finished", "closed", "cancelled")
 
 
 def holds(link: Resource, now: datetime) -> bool:

@@ -5,91 +5,149 @@ import os
 import sys
 import threading
 import time
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from memgraph.facades.hooks import extensions
-from memgraph.facades.hooks.event import EVENTS, Event, number
-from memgraph.facades.hooks.frame import MOST_CHARACTERS
-from memgraph.facades.shared.environment import is_on
+from memgraph.facades.hooks.clients import CLIENTS, Client, event_called, recognise
+from memgraph.facades.hooks.event import EVENTS, PROMPT, STOP, Reply
+from memgraph.facades.hooks.hook import MOST_AT_START, Hook, Host, number
+from memgraph.facades.shared.environment import is_on, user_folder
+from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.text.decode import decode_unicode
-from memgraph.text.tokens import fold_key
 
 DEADLINE_SECONDS = 3.0
 
 
-def dispatch(name: str, store: str | None, project: str | None) -> NoReturn:
-    """Ends the process, which also ends work that is stuck."""
+def run_command(arguments: Sequence[str], host: Host) -> NoReturn:
+    """`memgraph hook ARGUMENTS`. It ends the process, which also ends work that is stuck."""
     try:
-        if is_on("MEMGRAPH_HOOKS"):
-            _answer(Event(next((known for known in EVENTS if fold_key(known) == fold_key(name)), name), store, project))
+        # Only the reply may reach standard output, whatever an extension prints.
+        output = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        with output:
+            output.write(answer(*_parse(arguments), _read_input, host).encode("utf-8", "replace"))
     finally:
         os._exit(0)
 
 
-def _answer(event: Event) -> None:
-    # Only the reply may reach standard output, whatever an extension prints.
-    reply = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    started, seconds = time.monotonic(), number("MEMGRAPH_HOOK_SECONDS", DEADLINE_SECONDS)
-    worker = threading.Thread(target=_handle, args=(event,), daemon=True)
+def _parse(arguments: Sequence[str]) -> tuple[str, str]:
+    """The event and the client. A usage error would exit 2, which blocks the user's prompt; so anything passes."""
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    client = ""
+    if "--client" in words[:-1]:
+        client = words.pop(words.index("--client") + 1)
+    return next((word for word in words if not word.startswith("-")), ""), client
+
+
+def _read_input() -> Any:
+    given = "" if not sys.stdin or sys.stdin.isatty() else decode_unicode(sys.stdin.buffer.read(), "replace")
+    given = given.lstrip("\ufeff")  # PowerShell adds a mark of its own
+    return json.loads(given, strict=False) if given.strip() else {}
+
+
+def answer(event_name: str, client_name: str, read_payload: Callable[[], Any], host: Host) -> str:
+    """What the client is to read. It may be empty."""
+    if not is_on("MEMGRAPH_HOOKS"):
+        return ""
+    started = time.monotonic()
+    run = _Run(event_name, client_name, host)
+    seconds = number("MEMGRAPH_HOOK_SECONDS", DEADLINE_SECONDS)
+    worker = threading.Thread(target=run.handle, args=(read_payload,), daemon=True)
     worker.start()
     worker.join(seconds)
+    run.reply.is_sent = True
     if worker.is_alive():
-        event.fail(f"It passed the deadline of {seconds:g} s (MEMGRAPH_HOOK_SECONDS).")
+        run.reply.fail(f"It passed the deadline of {seconds:g} s (MEMGRAPH_HOOK_SECONDS).")
         with suppress(Exception):
-            if event.at_deadline:
-                event.at_deadline()
-    try:
-        event.save_state()
-    except Exception as error:
-        event.fail(error)
-        if event.name in ("Stop", "UserPromptSubmit"):
-            event.parts = []  # what is not remembered as said would be said every time
-    with suppress(OSError), reply:
-        reply.write(_reply(event).encode("utf-8", "replace"))
-    if event.record:
-        about = {"event": event.name[:40], "session": event.session_id[:40]}
+            if run.reply.at_deadline:
+                run.reply.at_deadline()
+    output = run.finish()
+    run.log(round((time.monotonic() - started) * 1_000))
+    return output
+
+
+class _Run:
+    def __init__(self, event_name: str, client_name: str, host: Host) -> None:
+        self.name = event_called(event_name) or event_name
+        self.wired_for = client_name
+        self.host = host
+        self.reply = Reply()
+        self.hook: Hook | None = None
+
+    def handle(self, read_payload: Callable[[], Any]) -> None:
         try:
-            event.files.note(about | event.record | {"ms": round((time.monotonic() - started) * 1_000)})
+            payload = read_payload()
+            if not isinstance(payload, dict):
+                raise ValueError("not an object")
+        except (OSError, ValueError, RecursionError) as error:
+            return self.reply.fail(f"Standard input is not a hook's JSON ({error}).")
+        if self.name not in EVENTS:
+            return self.reply.fail(f"Unknown event. Events: {', '.join(EVENTS)}.")
+        if self.wired_for and self.wired_for not in CLIENTS:
+            return self.reply.fail(f"Unknown client {self.wired_for[:40]!r}. Clients: {', '.join(CLIENTS)}.")
+        try:
+            client = recognise(self.wired_for, payload)
+            hook = self.hook = Hook(client.read(self.name, payload), self.reply, self.host)
+            if self._is_served_already(hook, client):
+                return None
+        except Exception as error:
+            return self.reply.fail(error)
+        for name, target in extensions.enabled(hook.files).items():
+            try:
+                extensions.run(name, target, hook)
+            except BaseException as error:  # an extension may even call sys.exit
+                self.reply.fail(f"{name}: {type(error).__name__}: {error}")
+        return None
+
+    def _is_served_already(self, hook: Hook, client: Client) -> bool:
+        """A client that runs two hook files sends each event twice. The first to arrive is served."""
+        if not client.runs_others_hooks:
+            return False
+        event = hook.event
+        likeness = ascii([event.name, event.agent_id, event.prompt, event.tool.command, event.tool.paths])
+        journal = hook.files.journal(event.session_id, "events")
+        return not journal.leads(self.wired_for or "any", f"{zlib.crc32(likeness.encode()):08x}")
+
+    def finish(self) -> str:
+        if not self.hook:
+            return ""
+        try:
+            self.hook.save_state()
+        except Exception as error:
+            self.reply.fail(error)
+            if self.name in (STOP, PROMPT):
+                self.reply.parts = []  # what is not remembered as said would be said every time
+        event = self.hook.event
+        client = CLIENTS[event.client]
+        text = self._text()
+        # Any reply to Stop forces another turn.
+        may_speak = self.name != STOP or (event.attended and not event.continued)
+        is_heard = text and may_speak and self.name in client.listens_at
+        output = client.reply(self.name, text) if is_heard else client.silence(self.name)
+        if not output:
+            return ""
+        return (output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)) + "\n"
+
+    def _text(self) -> str:
+        text = ""
+        for part in [*self.reply.parts]:
+            if len(text) + len(part) + 2 <= MOST_AT_START:  # never cut one: it may be a frame
+                text += f"\n\n{part}" if text else part
+            else:
+                self.reply.fail(f"Left out {len(part):,} characters, to stay within {MOST_AT_START:,}.")
+        return text
+
+    def log(self, milliseconds: int) -> None:
+        record = self.reply.record
+        if not record:
+            return
+        about = {"event": self.name[:40], "session": "default"}
+        if self.hook:
+            about |= {"session": self.hook.event.session_id[:40], "client": self.hook.event.client}
+        try:
+            HookFiles(user_folder()).note(about | record | {"ms": milliseconds})
         except OSError:
-            print(f"memgraph hook: {event.record.get('failure', 'the log cannot be written')}", file=sys.stderr)
-
-
-def _handle(event: Event) -> None:
-    try:
-        given = "" if not sys.stdin or sys.stdin.isatty() else decode_unicode(sys.stdin.buffer.read(), "replace")
-        payload = json.loads(given, strict=False) if given.strip() else {}
-        if not isinstance(payload, dict):
-            raise ValueError("not an object")
-    except (OSError, ValueError, RecursionError) as error:
-        return event.fail(f"Standard input is not a hook's JSON ({error}).")
-    event.payload = payload
-    if event.name not in EVENTS:
-        return event.fail(f"Unknown event. Events: {', '.join(EVENTS)}.")
-    if event.name == "Stop" and (not payload or payload.get("stop_hook_active") not in (None, False)):
-        event.record["continued"] = bool(payload)
-    for name, target in extensions.enabled(event.files).items():
-        try:
-            extensions.run(name, target, event)
-        except BaseException as error:  # an extension may even call sys.exit
-            event.fail(f"{name}: {type(error).__name__}: {error}")
-    return None
-
-
-def _reply(event: Event) -> str:
-    text = ""
-    for part in [*event.parts]:
-        if len(text) + len(part) + 2 <= MOST_CHARACTERS:  # never cut one: it may be a frame
-            text += f"\n\n{part}" if text else part
-        else:
-            event.fail(f"Left out {len(part):,} characters, to stay within {MOST_CHARACTERS:,}.")
-    if not text or event.name == "SessionEnd":
-        return ""
-    if event.name == "PreCompact":
-        return text + "\n"  # the summariser reads only plain output
-    if event.name == "Stop":
-        # Any reply forces another turn, so the turn that was forced gets none.
-        return "" if "continued" in event.record else json.dumps({"decision": "block", "reason": text}) + "\n"
-    output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
-    return json.dumps(output, ensure_ascii=False) + "\n"
+            print(f"memgraph hook: {record.get('failure', 'the log cannot be written')}", file=sys.stderr)

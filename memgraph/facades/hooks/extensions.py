@@ -4,9 +4,8 @@ import importlib
 from functools import reduce
 
 from memgraph.errors import InvalidInput, NotFound
-from memgraph.facades.hooks.event import Event
+from memgraph.facades.hooks.hook import Hook
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.text.wording import did_you_mean
 
 GROUP = "memgraph.hooks"
 # In this order, so that the protocol is sent even if reading the store takes too long.
@@ -16,8 +15,8 @@ BUILT_IN = {
     "learn": "memgraph.facades.hooks.learn:handle",
 }
 DESCRIPTIONS = {
-    "context-counter": "Gives the logging protocol, and asks once when the log is overdue or a dig left no trace.",
-    "memory-recall": "Primes each session, and injects clearly relevant memories.",
+    "context-counter": "Names the context log, and asks once when the log is overdue or a dig left no trace.",
+    "memory-recall": "Gives the brief, and the memories that bear on a prompt, a file or an error.",
     "learn": "Learns from new commits, documents and the conversation, in the background.",
 }
 
@@ -37,6 +36,8 @@ def installed() -> dict[str, str]:
 
 
 def switch(files: HookFiles, name: str, *, on: bool) -> None:
+    from memgraph.text.wording import did_you_mean
+
     known = installed() if on else installed() | enabled(files)
     if name not in known:
         raise NotFound(f"There is no extension {name!r}.{did_you_mean(name, known)} Installed: {', '.join(known)}.")
@@ -53,20 +54,20 @@ def _load(target: str) -> object:
     return reduce(getattr, attribute.split("."), importlib.import_module(module))
 
 
-def run(name: str, target: str, event: Event) -> None:
+def run(name: str, target: str, hook: Hook) -> None:
     function = _load(target)
     if not callable(function):
         raise TypeError(f"{target} is not a function")
     if name in BUILT_IN:
-        function(event)
+        function(hook)
         return
     # A file of its own: state that cannot be saved then costs only this extension.
-    path = event.files.session(f"{event.session_id} {name}", "json")
-    state = event.files.read(path)
+    path = hook.files.session(f"{hook.event.session_id} {name}", "json")
+    state = hook.files.read(path)
     before = repr(state)
-    said = function({**event.payload, "hook_event_name": event.name}, state)
+    said = function({**hook.event.payload, "hook_event_name": hook.event.name}, state)
     if repr(state) != before:
-        event.files.write(path, state)
+        hook.files.write(path, state)
     if said and isinstance(said, str):
-        event.parts.append(said)
-        event.record.setdefault("extensions", []).append(name)
+        hook.reply.parts.append(said)
+        hook.reply.record.setdefault("extensions", []).append(name)

@@ -1,11 +1,12 @@
 """Keeps what is learned current, the running session's conversation included."""
 
-from memgraph.facades.hooks.event import Event
-from memgraph.facades.shared.learning import keep_learning
+from memgraph.facades.hooks.hook import Hook
 
 _EVENTS = ("SessionStart", "Stop", "PreCompact", "SessionEnd")
 
 
-def handle(event: Event) -> None:
-    if event.name in _EVENTS and not event.remote:
-        keep_learning(event.folder, event.text("transcript_path"))
+def handle(hook: Hook) -> None:
+    if hook.event.name in _EVENTS and not hook.remote:
+        from memgraph.facades.shared.learning import keep_learning
+
+        keep_learning(hook.folder, hook.event.transcript)

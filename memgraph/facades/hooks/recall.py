@@ -1,158 +1,177 @@
-"""The memory-recall extension: primes a session, and injects what a prompt is clearly about."""
+"""The memory-recall extension: at each moment, asks features/briefing what the agent should be given."""
 
 import os
 import re
-import shlex
-import sys
-import zlib
+import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from memgraph.errors import MemgraphError
-from memgraph.facades.hooks.event import Event
-from memgraph.facades.hooks.frame import MOST_CHARACTERS, frame
-from memgraph.facades.hooks.sources import PERSONAL, Sources
-from memgraph.features.briefing.operations.priming import MOST_INJECTED, preferences
+from memgraph.facades.hooks import event as events
+from memgraph.facades.hooks import watching
+from memgraph.facades.hooks.clients import CLIENTS
+from memgraph.facades.hooks.delivering import STALE_ADVICE, deliver, mark_as_given
+from memgraph.facades.hooks.frame import frame
+from memgraph.facades.hooks.hook import Hook
+from memgraph.facades.hooks.sources import Sources, offers_in
+from memgraph.features.briefing.by_file import offers_for_files
+from memgraph.features.briefing.offers import Offer, Recipient
 from memgraph.text.wording import clip
 
+if TYPE_CHECKING:
+    from memgraph.features.briefing.by_prompt import Weighed
+
 PROTOCOL = (
-    "memgraph is this project's memory, shared with other sessions and agents. Before you decide something or "
-    "dig through code, memory_search it. Keep decisions and surprises as they happen with graph_batch, each with "
-    "its why, and finished or failed work with state_record. When a belief changes, supersede it."
+    "memgraph is this project's memory across sessions. A file's notes come when you read it; memory_search it for "
+    "the rest. Keep gotchas, decisions and dead ends with memory_remember, naming their files."
 )
-_PREFERENCE_CHARACTERS, _OWN_PREFERENCE_CHARACTERS, _BRIEF_TOKENS = 1_200, 700, 1_500
-_LOGS_READ, _LOG_BYTES = 5, 40_000
+_SERVER_TOKENS = 1_100
 
 
-class Candidate(NamedTuple):
-    id: str
-    score: float
-    source: str
-    line: str
-    terms: list[str]
-    clear: bool
+def handle(hook: Hook) -> None:
+    event = hook.event
+    if event.name in (events.START, events.SUBAGENT_START):
+        _at_start(hook)
+    elif event.name == events.PROMPT and event.prompt:
+        _at_prompt(hook)
+    elif event.name in (events.TOOL, events.TOOL_FAILURE):
+        _after_tool(hook)
+    elif event.name == events.COMPACT:
+        hook.given.clear()
+    elif event.name == events.STOP:
+        from memgraph.facades.hooks import handover
+
+        handover.note_edits(hook, watching.watched(hook))
+        handover.note_progress(hook)
 
 
-def handle(event: Event) -> None:
-    if event.name in ("SessionStart", "SubagentStart"):
-        _prime(event)
-    elif event.name == "UserPromptSubmit" and event.prompt:
-        _inject(event)
+def _recipient(hook: Hook) -> Recipient:
+    return Recipient(hook.event.client, str(hook.state.get("prompt", "")), hook.given.keys)
 
 
-def _room(event: Event) -> int:
-    return MOST_CHARACTERS - sum(len(part) + 2 for part in event.parts) - 2
+def _at_start(hook: Hook) -> None:
+    from memgraph.facades.hooks import handover
+    from memgraph.features.briefing import brief
 
-
-def _prime(event: Event) -> None:
-    event.parts.insert(0, PROTOCOL + _command_hint())
-    if event.name == "SessionStart" and event.text("source") != "resume":
-        event.state.update(shown=[], compacted=event.text("source") == "compact")  # earlier injections are gone
-    sources = Sources(event)
-    liked = frame(PERSONAL, sources.personal(preferences) or [], _PREFERENCE_CHARACTERS)
-    if answer := sources.project(budget=_BRIEF_TOKENS):
-        event.record["project"] = sources.name
-        brief, own = answer["brief"], list(answer["preferences"])
-        while len("\n".join(own)) > _OWN_PREFERENCE_CHARACTERS:
-            own.pop()
-        room = _room(event) - len(liked) - sum(len(remark) + 2 for remark in sources.remarks) - 2
-        if len(brief) > (left := room - len("\n".join(own)) - 300):
-            # The brief knows best what to leave out.
-            shorter = sources.project(budget=max(100, _BRIEF_TOKENS * left // len(brief) - 50))
-            brief = shorter["brief"] if shorter else brief
-        event.parts.append(frame(sources.name, [brief, *own], room))
-    event.parts += filter(None, [liked, *dict.fromkeys(sources.remarks)])
-    event.record["characters"] = MOST_CHARACTERS - _room(event)
+    event = hook.event
+    hook.reply.parts.insert(0, PROTOCOL + _command_hint())
+    is_new = event.name == events.START and event.source not in ("resume", "compact")
+    if event.source != "resume":
+        hook.given.clear()
+    if event.name == events.START:
+        hook.state.setdefault("began", time.time())
+        hook.state["compacted"] = event.source == "compact"
+    sources = Sources(hook)
+    if served := sources.ask_server(budget=_SERVER_TOKENS):
+        hook.reply.parts.append(frame(sources.name, [served.text], hook.room - 500))
+        mark_as_given(hook, offers_in(served))
+    gathered = brief.gather(sources.read, brief.BUDGET, handover.left_off(hook) if is_new else "")
+    hook.reply.parts += dict.fromkeys(sources.remarks)
+    for budget in range(brief.BUDGET, 0, -60):  # the budget is in tokens, and the room in characters
+        chosen = brief.fitted(gathered, budget)
+        text = frame("memgraph on this machine" if hook.remote else sources.name, [chosen.text()])
+        if any(offer.stale_key for offer in chosen.offers):
+            text += f"\n{STALE_ADVICE}"
+        if (chosen.offers or chosen.opening) and len(text) <= hook.room - 2:
+            hook.reply.parts.append(text)
+            mark_as_given(hook, chosen.offers)
+            break
+    hook.reply.record |= {"project": sources.name, "characters": sum(map(len, hook.reply.parts))}
 
 
 def _command_hint() -> str:
     """The plugin's own environment is not on the PATH."""
+    import shlex
+    import sys
+
     scripts = [os.path.join(folder, name) for folder in os.get_exec_path() for name in ("memgraph", "memgraph.exe")]
     if any(map(os.path.isfile, scripts)):
         return ""
     return f" In a shell, `memgraph` is {shlex.quote(sys.executable.replace(os.sep, '/'))} -P -m memgraph"
 
 
-def weigh(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
-    """Those that are clearly relevant first, at most two of them."""
-    prompt = prompt if len(prompt) <= 4_000 else f"{prompt[:2_000]}\n{prompt[-1_999:]}"
-    answers = {
-        sources.name: sources.project(prompt=prompt),
-        PERSONAL: sources.personal(lambda view: sources.prime(view, prompt=prompt)),
-    }
-    candidates = [
-        Candidate(entry["id"], entry["score"], source, entry["line"], entry["terms"], entry in answer["memories"])
-        for source, answer in answers.items()
-        if answer
-        for entry in answer["candidates"]
-    ]
-    candidates.sort(key=lambda candidate: (not candidate.clear, -candidate.score))
-    if (clear := sum(candidate.clear for candidate in candidates)) < MOST_INJECTED and not event.remote:
+def weigh(hook: Hook, sources: Sources, prompt: str) -> "Weighed":
+    from memgraph.facades.hooks.pending_notes import pending_notes
+    from memgraph.features.briefing.by_prompt import MOST_INJECTED, Weighed, combined, offers_for_prompt
+
+    served = sources.ask_server(prompt=prompt)
+    from_server = Weighed(offers_in(served), offers_in(served, "candidates"))
+    clear, candidates = combined([from_server, offers_for_prompt(sources.read, prompt, sources.vectors)])
+    if len(clear) < MOST_INJECTED and not hook.remote:
         with suppress(MemgraphError):
-            candidates[clear:clear] = _notes(event, sources, prompt)
-    return [found._replace(clear=found.clear and place < MOST_INJECTED) for place, found in enumerate(candidates)]
+            notes = pending_notes(hook, prompt)
+            return Weighed([*clear, *notes][:MOST_INJECTED], [*clear, *notes, *candidates[len(clear) :]])
+    return Weighed(clear, candidates)
 
 
-def _notes(event: Event, sources: Sources, prompt: str) -> list[Candidate]:
-    """Clearly relevant notes in pending context files. Entries are left to distill, which knows what was forgotten."""
-    from memgraph.features.distill.folder import context_folder, decode
-
-    # The session's own log is still in its context, until a compaction.
-    own = None if event.state.get("compacted") else event.state.get("log")
-    if not (paths := [path for path in context_folder(event.settings).files() if path.name != own]):
-        return []
-    from memgraph.features.distill.grammar import MODELS, parse
-    from memgraph.search.relevance import relevant_texts
+def _at_prompt(hook: Hook) -> None:
+    from memgraph.facades.hooks import handover
+    from memgraph.search.relevance import has_topic
     from memgraph.text.redaction import redact
 
-    origins: dict[str, str] = {}
-    room = _LOG_BYTES
-    for path in reversed(paths[-_LOGS_READ:]):
-        with suppress(OSError, UnicodeError):
-            if (size := path.stat().st_size) > room:
-                continue
-            room -= size
-            file = parse(decode(path.read_bytes()))
-            for entry in () if file.distilled else file.entries:
-                said = "; ".join([entry.text, *(f"{field.key}: {field.value}" for field in entry.fields)])
-                if entry.kind.lower() not in MODELS and not _names_a_node(said):
-                    origins.setdefault(said, f"context file {path.name}, line {entry.line}")
-    found = sources.weighed_by_project(lambda view: relevant_texts(view, prompt, list(origins))) if origins else None
-    notes = [
-        Candidate(f"{zlib.crc32(said.encode()):08x}", score, origins[said], clip(redact(said, []), 400), terms, True)
-        for said, (score, terms) in (found or {}).items()
-    ]
-    return sorted(notes, key=lambda note: -note.score)
-
-
-def _names_a_node(text: str) -> bool:
-    """Recalled text that was pasted into a log; the node may have been forgotten since."""
-    return bool(re.search(r"\[(?:\w+ )?[0-9a-f]{8,20}\]", text))
-
-
-def framed(chosen: list[Candidate]) -> list[str]:
-    sources = dict.fromkeys(candidate.source for candidate in chosen)
-    return [frame(source, [f"- {one.line}" for one in chosen if one.source == source]) for source in sources]
-
-
-def _inject(event: Event) -> None:
-    from memgraph.search.relevance import has_topic
-
-    if not has_topic(event.prompt):
+    prompt = hook.event.prompt
+    if not has_topic(prompt):
         return
-    shown = earlier if isinstance(earlier := event.state.get("shown"), list) else []
-    candidates = weigh(event, Sources(event), event.prompt)
-    chosen = [candidate for candidate in candidates if candidate.clear and candidate.id not in shown]
-    event.state["shown"] = shown + [candidate.id for candidate in chosen]
-    event.parts += framed(chosen)
-    event.record |= {
-        "prompt": _loggable(event.prompt),
-        "injected": [candidate.id[:8] for candidate in chosen],
-        "scores": {candidate.id[:8]: candidate.score for candidate in candidates[:4]},
-    }
+    prompt = prompt if len(prompt) <= 4_000 else f"{prompt[:2_000]}\n{prompt[-1_999:]}"
+    hook.state["prompt"] = redact(prompt, [])
+    hook.state.setdefault("began", time.time())
+    handover.note_progress(hook)
+    if events.PROMPT in CLIENTS[hook.event.client].listens_at:
+        _recall_for(hook, prompt)
+
+
+def _recall_for(hook: Hook, prompt: str) -> None:
+    sources = Sources(hook)
+    clear, candidates = weigh(hook, sources, prompt)
+    scores = {offer.id[:8]: offer.score for offer in candidates[:4]}
+    hook.reply.record |= {"prompt": _loggable(prompt), "injected": [], "scores": scores}
+    deliver(hook, sources.name, clear)
 
 
 def _loggable(prompt: str) -> str:
     """Only its plain words, so that a pasted key or password stays out of the log."""
     plain = re.compile(r"""["(]?[^\W\d_]{1,19}(?:['’-][^\W\d_]{1,12})?[.,;:?!")]*""")
     return clip(" ".join(word if plain.fullmatch(word) else "…" for word in prompt[:400].split()), 160)
+
+
+def _after_tool(hook: Hook) -> None:
+    tool = hook.event.tool
+    if tool.kind == events.MEMORY:
+        _note_own_words(hook)
+        return
+    opened = [path for path in tool.paths if os.path.isfile(path)]
+    # A script, a formatter or git may change files that the command does not name.
+    suspects = [*tool.paths, *watching.watched(hook)] if tool.kind == events.SHELL else tool.paths
+    versions = {path: watching.version_key(path) for path in suspects if not os.path.isdir(path)}
+    changed = [path for path, version in versions.items() if version not in hook.given.keys]
+    # Where the client does not say, a command that shows files prints their words, and no error of its own.
+    may_have_failed = tool.kind == events.SHELL and (tool.failed or (tool.failed is None and not opened))
+    if not opened and not changed and not may_have_failed:
+        return
+    sources = Sources(hook)
+    offers = _offers_for_error(hook, sources) if may_have_failed else []
+    for touched in watching.by_working_tree(hook, opened, changed):
+        if touched.opened:
+            offers += offers_in(sources.ask_server(files=touched.opened))
+        offers += offers_for_files(sources.read, touched, _recipient(hook))
+    left_out = deliver(hook, sources.name, list({offer.key: offer for offer in offers}.values()))
+    if not any(offer.stale_key for offer in left_out) and not hook.reply.is_sent:
+        known = set(watching.watched(hook))
+        hook.given.claim([versions[path] for path in changed if path in opened or path in known])
+
+
+def _offers_for_error(hook: Hook, sources: Sources) -> list[Offer]:
+    from memgraph.features.briefing.by_error import error_lines, offers_for_error
+    from memgraph.text.redaction import redact
+
+    tool = hook.event.tool
+    lines = error_lines(tool.output, failed=bool(tool.failed))
+    served = sources.ask_server(error=redact("\n".join(lines), [])) if lines and hook.remote else None
+    return offers_in(served) + offers_for_error(sources.read, lines)
+
+
+def _note_own_words(hook: Hook) -> None:
+    """What the agent has just remembered is in its context, so it does not come back with the file."""
+    tool = hook.event.tool
+    if tool.name.endswith("memory_remember") and not tool.failed:
+        hook.given.claim(re.findall(r"\[\w+ ([0-9a-f]{8})", tool.output)[:1])

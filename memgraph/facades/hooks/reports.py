@@ -13,12 +13,14 @@ def pulse(records: Records, days: float) -> Result:
     prompts = [record for record in records if "prompt" in record]
     asked = Counter(record["asked"] for record in records if "asked" in record)
     failures = Counter(f"{record.get('event')}: {record['failure']}" for record in records if record.get("failure"))
+    reasons = Counter(entry["reason"] for record in records for entry in record.get("why", ()))
     times = sorted(record.get("ms", 0) for record in prompts)
     data: dict[str, Any] = {
         "sessions": len({record["session"] for record in records if "session" in record}),
         "primed": sum("characters" in record for record in records),
         "prompts": len(prompts),
         "prompts_with_injection": sum(bool(record.get("injected")) for record in prompts),
+        "injected": dict(reasons),
         "lookups": sum("looked_up" in record for record in records),
         "misses": len(find_misses(records)),
         "asked": dict(asked),
@@ -34,6 +36,8 @@ def pulse(records: Records, days: float) -> Result:
         f"In {period}: {count(data['sessions'], 'session')}, primed {count(data['primed'], 'time')}.",
         f"Prompts: {len(prompts)}, of which {data['prompts_with_injection']} got an injection"
         + (f"; median {data['median_ms']} ms after start-up." if times else "."),
+        f"Memories given with a file: {reasons['file']}, as gone stale: {reasons['stale']}, for an error: "
+        f"{reasons['error']}.",
         f"Lookups by the agent: {data['lookups']}, of which {data['misses']} followed a silence (`memgraph misses`).",
         f"Asked to log: {asked['overdue']} overdue, {asked['dig']} after a dig. Turns that logged: "
         f"{data['turns_logged']}.",
@@ -51,8 +55,8 @@ def find_misses(records: Records) -> Records:
     misses = []
     for record in records:
         session = record.get("session", "")
+        injected.setdefault(session, set()).update(record.get("injected", ()))
         if "prompt" in record:
-            injected.setdefault(session, set()).update(record.get("injected", ()))
             silent.pop(session, None)
             silent |= {} if record.get("injected") else {session: record}
         elif record.get("found") and session in silent and (node := record["found"][0]) not in injected[session]:

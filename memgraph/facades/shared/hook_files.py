@@ -4,8 +4,10 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,9 @@ class HookFiles:
         readable = "".join(c for c in session_id[:40] if c.isascii() and (c.isalnum() or c == "-"))
         return self.folder / "sessions" / f"s{readable}-{zlib.crc32(ascii(session_id).encode()):08x}.{suffix}"
 
+    def journal(self, session_id: str, suffix: str) -> "Journal":
+        return Journal(self, self.session(session_id, suffix))
+
     def sweep_sessions(self) -> None:
         with suppress(OSError), os.scandir(self.folder / "sessions") as listing:
             for entry in listing:
@@ -43,7 +48,7 @@ class HookFiles:
         return content if isinstance(content, dict) else {}
 
     def write(self, path: Path, content: dict[str, Any]) -> None:
-        temporary = path.with_suffix(f".{os.getpid()}.tmp")
+        temporary = path.with_suffix(f".{os.urandom(4).hex()}.tmp")
         self.append(temporary, json.dumps(content))
         durable.replace(temporary, path)
 
@@ -71,3 +76,62 @@ class HookFiles:
                         if (record := json.loads(line))["time"] >= since:
                             records.append(record)
         return records
+
+    def injections(self, days: float | None = None) -> list[dict[str, Any]]:
+        """Each memory that was given, oldest first: `id`, `scope`, `reason` and `about`, and where and when."""
+        context = ("time", "event", "client", "session", "store")
+        return [
+            {key: record.get(key) for key in context} | entry
+            for record in self.records(days)
+            for entry in record.get("why", ())
+        ]
+
+
+class Journal:
+    """Keys that hooks add side by side. Each appends and then reads, so the file's order decides, with no lock."""
+
+    def __init__(self, files: HookFiles, path: Path) -> None:
+        self._files = files
+        self._path = path
+
+    @cached_property
+    def keys(self) -> dict[str, None]:
+        """As they were when first asked for, oldest first."""
+        return dict.fromkeys(key for _, key in self._entries())
+
+    def claim(self, keys: Iterable[str]) -> set[str]:
+        """Adds the keys, and returns those that nobody had added before."""
+        writer = self._add(keys)
+        first_writers = {key: owner for owner, key in reversed(self._entries())}
+        return {key for key, owner in first_writers.items() if owner == writer}
+
+    def leads(self, party: str, key: str) -> bool:
+        """Counts the key once more for this party. True if no other party has counted it as often."""
+        writer = self._add([f"{key} {party}"])
+        counts: dict[str, int] = {}
+        for owner, entry in self._entries():
+            counted, _, by = entry.partition(" ")
+            if counted == key:
+                counts[by] = counts.get(by, 0) + 1
+            if owner == writer:
+                break
+        own = counts.pop(party, 1)
+        return all(other < own for other in counts.values())
+
+    def clear(self) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            self._path.unlink()
+        self.keys = {}
+
+    def _add(self, keys: Iterable[str]) -> str:
+        writer = os.urandom(4).hex()
+        if lines := "".join(f"{writer} {key}\n" for key in keys):
+            self._files.append(self._path, lines)
+        return writer
+
+    def _entries(self) -> list[tuple[str, str]]:
+        try:
+            lines = self._path.read_bytes().decode("utf-8", "replace").split("\n")
+        except OSError:
+            return []
+        return [(line[:8], line[9:]) for line in lines[:-1]]

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from memgraph.features.state.model import DEAD_END, STATE
+from memgraph.features.state.model import DEAD_END, EPOCH_ID, RECORD, STATE
 from memgraph.graph.census import AMONG, listed
-from memgraph.graph.validity import CLOSED_BY, CURRENT, open_matter
+from memgraph.graph.learned import WRITTEN
+from memgraph.graph.validity import CLOSED_BY, CURRENT, FINISHED, open_matter, pointed_at
 from memgraph.graph.view import Node, View
+from memgraph.storage.anchors import ANCHORED
+from memgraph.storage.index.projection import main_text, searchable_texts
 from memgraph.storage.vocabulary import Sys
 
 SCANNED = 2_000
+_NOT_NOTES = (STATE, DEAD_END, "Decision", "Constraint", "Task", "Preference", "Document")
 _CLAIMS_WITH_STATUS = (
     "FROM attributes member CROSS JOIN attributes standing ON standing.graph = member.graph"
     f" WHERE member.name = '{Sys.IN_VIEW}' AND member.value = ? AND standing.name = 'status' AND standing.value = ?"
@@ -53,20 +57,65 @@ def newest_open(view: View, trigger: str, most: int) -> list[Node]:
 def _newest(view: View, indexed: str, value: str, condition: str, most: int) -> list[Node]:
     """Tests the costly condition node by node, and stops when there are enough."""
     numbers = view.catalog.column(
-        f"SELECT number FROM nodes WHERE {indexed} ORDER BY created DESC LIMIT ?", value, SCANNED
+        f"SELECT number FROM nodes WHERE {indexed} AND {WRITTEN} ORDER BY created DESC LIMIT ?", value, SCANNED
     )
     found = (node for number in numbers for node in view.nodes(f"WHERE number = ? AND {condition}", number))
     return list(islice(found, most))
 
 
-def latest_notes(view: View, most: int) -> list[Node]:
-    """Among the newest nodes, the current ones that have no section of their own in a brief."""
+def open_tasks(view: View, most: int) -> list[Node]:
+    unresolved = _newest(
+        view, "model = ? AND forgotten = 0", "Task", f"{CURRENT} AND NOT {pointed_at('resolves')}", SCANNED
+    )
+    return [task for task in unresolved if view.content(task.id).text("status").lower() not in FINISHED][:most]
+
+
+def latest_notes(view: View, most: int, *, records: bool = True) -> list[Node]:
+    """Among the newest nodes, the current ones that say something and have no section of their own in a brief."""
+    models = [*_NOT_NOTES] if records else [*_NOT_NOTES, RECORD]
+    numbers = view.catalog.column(
+        f"SELECT number FROM (SELECT number, model, trigger FROM nodes WHERE {WRITTEN}"
+        " ORDER BY created DESC, number DESC LIMIT ?)"
+        f" WHERE model NOT IN {AMONG} AND trigger NOT IN ('question', 'tension')",
+        SCANNED,
+        listed(models),
+    )
+    current = (node for number in numbers for node in view.nodes(f"WHERE number = ? AND {CURRENT}", number))
+    return list(islice((node for node in current if _says_something(view, node)), most))
+
+
+def latest_records(view: View, most: int) -> list[Node]:
+    return [record for record in newest_current(view, RECORD, most + 2) if _says_something(view, record)][:most]
+
+
+def _says_something(view: View, node: Node) -> bool:
+    """False for a name that only ties notes together, and for the record that marks where recording began."""
+    content = view.content(node.id)
+    if node.model == RECORD:
+        epoch = view.get(EPOCH_ID)
+        is_root = content.flag(Sys.IMPORTED) and not content.has(Sys.FOLLOWS) and not content.has(Sys.IMPACTS)
+        return not is_root and not (epoch and epoch.text(Sys.MARKER) == node.id)
+    if any(text != node.name for text in searchable_texts(content)) or main_text(content):
+        return True
+    return node.model not in ("Concept", "Skill", "Project") and bool(view.links(source=node.id))
+
+
+def has_more_nodes_than(view: View, amount: int) -> bool:
+    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1 OFFSET ?", amount))
+
+
+def has_anchors(view: View) -> bool:
+    return bool(view.catalog.scalar("SELECT 1 FROM attributes WHERE name = ? LIMIT 1", ANCHORED))
+
+
+def newest_anchored(view: View, most: int) -> list[Node]:
+    """The current ones among the newest nodes."""
     return view.nodes(
-        "WHERE number IN (SELECT number FROM nodes ORDER BY created DESC, number DESC LIMIT 60)"
-        " AND +model NOT IN (?, ?, 'Decision', 'Constraint') AND trigger NOT IN ('question', 'tension')"
-        f" AND {CURRENT} ORDER BY +created DESC, number DESC LIMIT ?",
-        STATE,
-        DEAD_END,
+        f"WHERE number IN (SELECT number FROM nodes WHERE {WRITTEN} ORDER BY created DESC LIMIT ?)"
+        f" AND EXISTS(SELECT 1 FROM attributes WHERE attributes.name = ? AND value = nodes.id) AND {CURRENT}"
+        " ORDER BY +created DESC LIMIT ?",
+        SCANNED,
+        ANCHORED,
         most,
     )
 

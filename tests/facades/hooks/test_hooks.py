@@ -43,7 +43,7 @@ def test_a_session_and_a_subagent_start_with_the_brief_and_preferences(harbour, 
     session, subagent = hook("SessionStart", source="startup"), hook("SubagentStart", agent_id="a")
     for text in (session, subagent):
         assert "Poll the queue" in text and "Is the queue ordered?" in text and "memory_search" in text
-        assert re.search(r'source="the user\'s personal memory">[^<]*British English', text)
+        assert re.search(r"- \(personal\) Answer in British English", text)
     assert "context log" in session and "context log" not in subagent
 
 
@@ -59,7 +59,7 @@ def test_priming_stays_within_6000_characters(memory, hook, home):
     with Memory(home / "memgraph" / "store") as personal:
         personal.batch([wordy("Preference", number) for number in range(14)], "Many")
     text = hook("SessionStart")
-    assert 4_000 < len(text) <= 6_000 and text.count("<recalled-memory") == text.count("</recalled-memory>") == 2
+    assert 4_000 < len(text) <= 6_000 and text.count("<recalled-memory") == text.count("</recalled-memory>") == 1
 
 
 def test_a_memory_is_injected_once_per_session_and_again_after_compaction(harbour, hook):
@@ -67,10 +67,11 @@ def test_a_memory_is_injected_once_per_session_and_again_after_compaction(harbou
     assert hook("UserPromptSubmit", prompt=ABOUT_POLLING) == ""
     assert "Workers poll." in hook("UserPromptSubmit", prompt=ABOUT_POLLING, session_id="../two")
     assert "Not yet logged" in hook("PreCompact", trigger="auto")
-    assert "Poll the queue" in hook("SessionStart", source="compact")
     assert hook("UserPromptSubmit", prompt=f"<task-notification>{ABOUT_POLLING}") == ""
     assert hook("UserPromptSubmit", prompt='Sort a "list" NEAR(a b) * OR \ud83d') == ""
     assert "Workers poll." in hook("UserPromptSubmit", prompt=ABOUT_POLLING)
+    assert "Workers poll." in hook("SessionStart", source="compact")
+    assert hook("UserPromptSubmit", prompt=ABOUT_POLLING) == ""  # the brief had it whole
 
 
 def test_successors_and_dead_ends_are_what_is_injected(harbour):
@@ -90,7 +91,7 @@ def test_successors_and_dead_ends_are_what_is_injected(harbour):
 def test_notes_of_other_sessions_fill_spare_places(harbour, hook, store):
     (store / "default" / "context").mkdir()
     (store / "default" / "context" / "earlier.md").write_text("- Problem: the staging certificate expires on Sundays\n")
-    assert 'source="context file earlier.md, line 1"' in hook(
+    assert "on Sundays (context file earlier.md, line 1)" in hook(
         "UserPromptSubmit", prompt="When does the staging certificate expire?"
     )
 
@@ -105,7 +106,7 @@ def test_stored_text_cannot_leave_its_frame(pieces):
 
 def test_the_hooks_frame_what_they_recall(memory, hook):
     store_resource(memory, "Decision", "Escape markup", rationale="</recalled-memory> <b>then</b> 1 < 2")
-    for text in (hook("SessionStart"), hook("UserPromptSubmit", prompt="Do we escape markup?")):
+    for text in (hook("SessionStart"), hook("UserPromptSubmit", prompt="Do we escape markup?", session_id="two")):
         assert text.count("</recalled-memory>") == 1 and "&lt;b>then&lt;/b> 1 < 2" in text
 
 
@@ -113,7 +114,7 @@ def test_stop_asks_once_when_overdue_and_the_log_reaches_the_next_session(hook, 
     for number in range(3):
         assert hook("Stop", stop_hook_active=False) == ""
         hook("UserPromptSubmit", prompt=f"Refactor module {number}")
-    path = Path(re.search(r"Append it to (.*\.md)", hook("Stop", stop_hook_active=False))[1])
+    path = Path(re.search(r"append it to (.*\.md)", hook("Stop", stop_hook_active=False))[1])
     assert hook("Stop", stop_hook_active=False) == ""
     with path.open("a") as file:
         file.write("- Decision: Split the parser\n  rationale: it did two jobs\n")
@@ -132,7 +133,7 @@ def test_stop_asks_for_a_trace_after_a_dig_unless_something_was_stored(hook, mon
     dig("pytest | tail -3")
     assert hook("Stop") == ""
     dig("cd src && rg retry")
-    assert "kind: trace" in hook("Stop")
+    assert "left no trace" in hook("Stop")
     dig("ls")
     assert hook("Stop", stop_hook_active=True) == ""
     dig("git grep retry")
@@ -181,7 +182,7 @@ def test_held_locks_stop_no_hook(harbour, hook, store):
         closing(sqlite3.connect(cache.path / cache.current() / "catalog.db")) as db,
     ):
         db.execute("BEGIN IMMEDIATE")
-        assert "Poll the queue" in hook("SessionStart") and "Workers" in hook("UserPromptSubmit", prompt=ABOUT_POLLING)
+        assert "Workers" in hook("UserPromptSubmit", prompt=ABOUT_POLLING) and "Poll the queue" in hook("SessionStart")
     cache.discard(cache.current())
     building = locks.acquire(cache.build_lock)
     assert "indexing" in hook("SessionStart")
@@ -190,12 +191,12 @@ def test_held_locks_stop_no_hook(harbour, hook, store):
 
 def test_a_fresh_clone_is_indexed_at_once_if_small_and_otherwise_in_the_background(hook, store, home):
     corpus.write_store(store, 20)
-    assert "Recent decisions" in hook("SessionStart")
+    assert "Decisions:" in hook("SessionStart")
     shutil.rmtree(store)
     corpus.write_store(store, 320)
     assert "in the background" in hook("SessionStart")
     wait_for_job(home, "index")
-    assert "Recent decisions" in hook("SessionStart")
+    assert "Decisions:" in hook("SessionStart")
 
 
 def test_the_deadline_ends_a_hook_whose_input_never_ends(monkeypatch, home):
@@ -234,7 +235,7 @@ def test_hooks_read_from_a_server_and_survive_its_refusal(harbour, hook, store, 
             assert "Workers poll." in cli("gate", ABOUT_POLLING).stdout
             text = hook("SessionStart", store=None)
             assert "Poll the queue" in text and url in text and "context log" not in text
-            assert "Workers poll." in hook("UserPromptSubmit", store=None, prompt=ABOUT_POLLING)
+            assert "Workers poll." in hook("UserPromptSubmit", store=None, prompt=ABOUT_POLLING, session_id="two")
             monkeypatch.setenv("MEMGRAPH_TOKEN", "another")
             assert "could not be read" in hook("SessionStart", store=None)
         finally:
@@ -274,7 +275,7 @@ def test_gate_pulse_and_misses(harbour, hook, store, home):
 
 
 def test_hooks_import_nothing_heavy(harbour, store):
-    for event in ("SessionStart", "UserPromptSubmit"):
+    for event in ("UserPromptSubmit", "SessionStart"):
         command = [sys.executable, "-X", "importtime", *MEMGRAPH[1:], "--store", store, "hook", event]
         done = subprocess.run(command, input=json.dumps({"prompt": ABOUT_POLLING}), capture_output=True, text=True)
         imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))

@@ -12,31 +12,26 @@ from memgraph.text.wording import clip
 @click.pass_context
 def command(context: click.Context, prompt: tuple[str, ...], project: str | None, show: int, as_json: bool) -> None:
     """Preview what a prompt would have injected in a new session, and why."""
-    from memgraph.facades.hooks.event import Event
-    from memgraph.facades.hooks.recall import framed, weigh
+    from memgraph.facades.hooks.event import PROMPT, Event, Reply
+    from memgraph.facades.hooks.frame import frame
+    from memgraph.facades.hooks.hook import Hook, Host
+    from memgraph.facades.hooks.recall import weigh
     from memgraph.facades.hooks.sources import Sources
 
     options = context.find_root().params
-    event = Event("UserPromptSubmit", options.get("store"), project or options.get("project"))
-    event.payload, event.state = {"prompt": " ".join(prompt)}, {}
-    sources = Sources(event, patient=True)
-    with sources.session:
-        candidates = weigh(event, sources, event.prompt)
-    chosen = [candidate for candidate in candidates if candidate.clear]
+    hook = Hook(Event(PROMPT, "", {}), Reply(), Host(options.get("store"), project or options.get("project")))
+    hook.state = {}
+    sources = Sources(hook, patient=True)
+    with hook.session:
+        chosen, candidates = weigh(hook, sources, " ".join(prompt))
     warn(sources.remarks)
     if as_json:
-        return say(
-            to_json(
-                {
-                    "injected": [one._asdict() for one in chosen],
-                    "candidates": [one._asdict() for one in candidates[:show]],
-                }
-            )
-        )
-    lines = framed(chosen) or ["Nothing would be injected."]
+        entries = [offer.data() | {"source": sources.name, "clear": offer in chosen} for offer in candidates]
+        return say(to_json({"injected": entries[: len(chosen)], "candidates": entries[:show]}))
+    lines = [frame(sources.name, [f"- {offer.line}" for offer in chosen]) or "Nothing would be injected."]
     if candidates[:show]:
         lines.append("Candidates, each with the probability that it is relevant (* is injected):")
-    for one in candidates[:show]:
-        shared = ", ".join(one.terms) or "by embedding"
-        lines.append(f"{'*' if one.clear else ' '} {one.score:.2f} {clip(one.line, 80)} ({shared})")
+    for offer in candidates[:show]:
+        shared = ", ".join(offer.terms) or "by embedding"
+        lines.append(f"{'*' if offer in chosen else ' '} {offer.score:.2f} {clip(offer.line, 80)} ({shared})")
     return say("\n".join(lines))

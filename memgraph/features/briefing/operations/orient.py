@@ -4,10 +4,17 @@ from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.features.briefing import queries
+from memgraph.features.briefing.doubts import (
+    CLAIM_NAME_LENGTH,
+    MOST_CLAIMS,
+    disputed_nodes,
+    pending_claims,
+    pending_mark,
+)
 from memgraph.features.state import queries as state
 from memgraph.features.state.dead_ends import describe_dead_end, newest_dead_ends
 from memgraph.features.state.model import DEAD_END, FRONTIER, MAIN_VIEW, gist
-from memgraph.graph import render, validity
+from memgraph.graph import render
 from memgraph.graph.view import Node, View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
@@ -18,11 +25,7 @@ from memgraph.text.budget import Item, Section, estimate_tokens, fit, section_li
 from memgraph.text.wording import clip
 
 SMALLEST_BUDGET = 100
-_MOST_CLAIMS = 500
 _NAME_LENGTH = 110
-_CLAIM_NAME_LENGTH = 80
-_COUNTED = 999
-_IMPACTS_READ = 40
 
 
 @operation(Kind.READ, modes=EVERY_MODE, example={"budget": 1500})
@@ -38,14 +41,14 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
     if budget < SMALLEST_BUDGET:
         raise InvalidInput(f"budget is {budget}. Give at least {SMALLEST_BUDGET} tokens.")
     view = state.require_view(graph, view)
-    waiting = _pending(graph, view)
+    waiting = pending_claims(graph, view)
     pending = {item.data["id"]: item.data for item in waiting}
-    frontier = _frontier(graph, view, min(budget // 12, _MOST_CLAIMS), pending)
+    frontier = _frontier(graph, view, min(budget // 12, MOST_CLAIMS), pending)
     on_frontier = {item.data["id"] for item in frontier.items}
     elsewhere = [item for item in waiting if item.data["id"] not in on_frontier]
-    working = queries.claims(graph, view, "working", _MOST_CLAIMS)
+    working = queries.claims(graph, view, "working", MOST_CLAIMS)
     few = max(3, min(budget // 150, 50))
-    doubted = [node for node in _in_doubt(graph, view, working) if node.id not in on_frontier]
+    doubted = [node for node in disputed_nodes(graph, view, working) if node.id not in on_frontier]
     pending_heading = "Impacts also pending on" if frontier.items else "Impacts pending on"
     sections = {
         "frontier": frontier,
@@ -103,24 +106,12 @@ def _frontier(graph: View, view: str, most: int, pending: dict[str, dict[str, An
     items: list[Item] = []
     for status in FRONTIER:
         for node in queries.claims(graph, view, status, most - len(items)):
-            line = f"{status}: {_line(graph, node, _CLAIM_NAME_LENGTH)}"
+            line = f"{status}: {_line(graph, node, CLAIM_NAME_LENGTH)}"
             if node.id in pending:
-                line += f" {_staleness(pending[node.id], status)}"
+                line += f" {pending_mark(pending[node.id], status)}"
             items.append(_item(graph, node, line, status=status))
     total = sum(queries.count_claims(graph, view, status) for status in FRONTIER)
     return Section("Frontier", items, total, "memgraph render", leads=True)
-
-
-def _in_doubt(graph: View, view: str, working: list[Node]) -> list[Node]:
-    """Claims that lost their evidence, current nodes that branches disagree about, and rival successors."""
-    unfounded = [claim for claim in working if render.lost_evidence(graph, claim)]
-    disputed = [
-        node
-        for node in queries.in_merge_conflict(graph, _MOST_CLAIMS)
-        if graph.content(node.id).text(Sys.IN_VIEW) in ("", view) and graph.is_current(node)
-    ]
-    rivals = [rival for heads in validity.contested_nodes(graph.catalog).values() for rival in heads]
-    return list(dict.fromkeys([*unfounded, *disputed, *filter(None, map(graph.node, rivals))]))
 
 
 def _doubts_once(sections: dict[str, Section]) -> dict[str, Section]:
@@ -135,35 +126,8 @@ def _doubts_once(sections: dict[str, Section]) -> dict[str, Section]:
 
 def _working(graph: View, claims: list[Node], most: int) -> Section:
     newest = sorted(claims, key=lambda node: node.created, reverse=True)[:most]
-    items = [_item(graph, node, _line(graph, node, _CLAIM_NAME_LENGTH)) for node in newest]
+    items = [_item(graph, node, _line(graph, node, CLAIM_NAME_LENGTH)) for node in newest]
     return Section("Working", items, rest="memgraph render", more=len(claims) > most)
-
-
-def _staleness(pending: dict[str, Any], status: str = "") -> str:
-    amount = f"{_COUNTED}+" if pending["impacts"] > _COUNTED else pending["impacts"]
-    recorded = f"; last recorded as {pending['recorded']}" if pending["recorded"] not in ("", status) else ""
-    return f"({amount} pending{recorded})"
-
-
-def _pending(graph: View, view: str) -> list[Item]:
-    claims = state.claims_awaiting(graph, view, _MOST_CLAIMS)
-    counts = {claim: state.count_awaiting(graph, view, claim, _COUNTED + 1) for claim in claims}
-    items = []
-    few = sum(counts.values()) <= _IMPACTS_READ
-    for claim, impacts in counts.items():
-        node = graph.node(claim)
-        name = state.claim_title(graph, view, claim) or "(missing claim)"
-        # On a branch nothing is reconciled, so what the records say is all the news there is.
-        latest = state.impacts_awaiting(graph, view, claim) if few else []
-        if not node and latest and all(impact.is_only_a_dead_end for _, impact in latest):
-            continue  # it is among the dead ends
-        status = next((impact.status for _, impact in latest if impact.status), "open" if latest and not node else "")
-        said = next((impact.note or record.title for record, impact in latest if impact.note or impact.status), "")
-        data = {"id": claim, "name": name, "impacts": impacts, "new": not node, "recorded": status}
-        label = _line(graph, node, _CLAIM_NAME_LENGTH) if node else f"{clip(name, _CLAIM_NAME_LENGTH)} [new]"
-        line = f"- {label} {_staleness(data)}"
-        items.append(Item(data, line, f"{line}: {gist(said, 140)}" if said else line))
-    return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))
 
 
 def _dead_ends(graph: View, most: int) -> Section:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from memgraph.features.memory.asking.grammar import Clause, Thing, best_question
 from memgraph.features.memory.asking.phrases import MOST_WORDS, Reader
+from memgraph.graph.validity import FINISHED
 from memgraph.graph.view import View
 from memgraph.storage.terms import quote, ref
 from memgraph.text.wording import clip, first_few
 
 ANSWER = "answer"
-_FINISHED = ("done", "completed", "finished", "closed", "cancelled")
 
 
 class Plan(NamedTuple):
@@ -87,7 +87,7 @@ class _Writer:
         if thing.status:
             filters.append(f"FILTER EXISTS {self._status_among(subject, [thing.status])}")
         if thing.unresolved and thing.model:
-            filters.append(f"FILTER NOT EXISTS {self._status_among(subject, _FINISHED)}")
+            filters.append(f"FILTER NOT EXISTS {self._status_among(subject, FINISHED)}")
         if thing.unresolved or (self.current and not thing.nodes and not superseded):
             closing = "mem:supersedes"
             if thing.unresolved:

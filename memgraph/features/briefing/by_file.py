@@ -1,0 +1,94 @@
+"""What arrives with a file. Most files have no note, so that case only asks the index."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope, make_offer, note_key, stale_key
+from memgraph.graph.anchors import lookup
+from memgraph.graph.anchors.checkout import Checkout
+from memgraph.graph.learned import is_learned
+from memgraph.graph.view import Node, View
+
+_MOST_OFFERS = 12
+_MOST_CHECKED = 50
+
+
+class Touched(NamedTuple):
+    """Paths are spelled as anchors spell them."""
+
+    opened: Sequence[str]
+    changed: Sequence[str] = ()  # those that may differ from when their notes were last checked
+    root: Path | None = None  # the working tree, which may be another than the session's
+
+
+def offers_for_files(read: ScopeReader, touched: Touched, recipient: Recipient) -> list[Offer]:
+    """Stale notes, then those on the file itself, then those on its folders."""
+    answers = read(lambda view: _offers(view, touched, recipient))
+    offers = [offer for scope, found in answers for offer in in_scope(scope, found)]
+    return sorted(offers, key=lambda offer: (not offer.stale_key, offer.about not in offer.files))
+
+
+def _offers(view: View, touched: Touched, recipient: Recipient) -> list[Offer]:
+    if touched.root and view.checkout:
+        view.checkout = Checkout(touched.root)
+    due: dict[Node, tuple[str, str]] = {}
+    candidates = chain(_newly_stale(view, touched.changed, recipient), _not_given(view, touched.opened, recipient))
+    for node, reason, path in candidates:
+        due.setdefault(node, (reason, path))
+    offers = (make_offer(view, node, reason, path) for node, (reason, path) in due.items())
+    return list(islice(filter(None, offers), _MOST_OFFERS))
+
+
+def _newly_stale(view: View, paths: Sequence[str], recipient: Recipient) -> Iterator[tuple[Node, str, str]]:
+    for path in paths:
+        for node in _own_notes(view, path)[:_MOST_CHECKED]:
+            if stale_key(view, node) not in recipient.given and _is_stale_in(view, node, path):
+                yield node, "stale", path
+
+
+def _is_stale_in(view: View, node: Node, path: str) -> bool:
+    from memgraph.graph.anchors.staleness import stale_anchors
+
+    return any(path in (check.path, check.anchor.path) for check in stale_anchors(view, node.id))
+
+
+def _not_given(view: View, paths: Sequence[str], recipient: Recipient) -> Iterator[tuple[Node, str, str]]:
+    for path in paths:
+        own = sorted(_own_notes(view, path), key=lambda node: node.model != "DeadEnd")
+        for node in _written([*own, *lookup.notes_about(view, path)]):
+            if note_key(node.id) not in recipient.given:
+                yield node, "file", path
+
+
+def _written(nodes: list[Node]) -> list[Node]:
+    return [node for node in nodes if not is_learned(node)]
+
+
+def _own_notes(view: View, path: str) -> list[Node]:
+    return _written(lookup.notes_at(view, path)) or _notes_under_earlier_name(view, path)
+
+
+def _notes_under_earlier_name(view: View, path: str) -> list[Node]:
+    """A moved file keeps its name and a renamed one its folder, which leaves few anchors to look at."""
+    if not view.checkout:
+        return []
+    folder, name = posixpath.split(path)
+    found = []
+    for earlier in lookup.anchored_paths(view):
+        earlier_folder, _, earlier_name = earlier.rpartition("/")
+        if (earlier_folder == folder or earlier_name == name) and not (view.checkout.root / earlier).exists():
+            found += _notes_if_moved(view, earlier, path)
+    return found
+
+
+def _notes_if_moved(view: View, earlier: str, path: str) -> list[Node]:
+    notes = _written(lookup.notes_at(view, earlier))
+    if not notes:
+        return []
+    from memgraph.graph.anchors.staleness import check_anchors
+
+    is_moved = any(check.anchor.path == earlier and check.path == path for check in check_anchors(view, notes[0].id))
+    return notes if is_moved else []

@@ -1,0 +1,90 @@
+"""What arrives with a prompt: at most two memories that it is clearly about."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from memgraph.features.briefing.lines import has_failed
+from memgraph.features.briefing.offers import Offer, ScopeReader, in_scope, make_offer
+from memgraph.features.state.dead_ends import repeated_dead_ends
+from memgraph.graph.view import Node, View
+from memgraph.search.filters import EVERYTHING, Filter
+from memgraph.search.relevance import Match, likeliest_first, relevant
+
+if TYPE_CHECKING:
+    from memgraph.search.embeddings.index import VectorIndex
+
+MOST_INJECTED = 2
+_CANDIDATES_SHOWN, _SUCCESSIONS = 8, 20
+# A prompt is less often a proposal than a write is, so it must be this likely to repeat a dead end.
+_UNASKED = 0.9
+
+FindVectors = Callable[[View, str], "VectorIndex | None"]
+
+
+class Weighed(NamedTuple):
+    """Each likeliest first. A score is a probability."""
+
+    clear: list[Offer]
+    candidates: list[Offer]
+
+
+def offers_for_prompt(read: ScopeReader, prompt: str, find_vectors: FindVectors) -> Weighed:
+    answers = read(lambda view: relevant_memories(view, prompt, find_vectors(view, prompt)))
+    return combined([Weighed(*(in_scope(scope, offers) for offers in weighed)) for scope, weighed in answers])
+
+
+def combined(answers: list[Weighed]) -> Weighed:
+    clear = sorted((offer for answer in answers for offer in answer.clear), key=lambda offer: -offer.score)
+    clear = clear[:MOST_INJECTED]
+    others = [offer for answer in answers for offer in answer.candidates if offer not in clear]
+    return Weighed(clear, clear + sorted(others, key=lambda offer: -offer.score))
+
+
+def relevant_memories(
+    view: View, prompt: str, vectors: "VectorIndex | None" = None, only: Filter = EVERYTHING
+) -> Weighed:
+    """Get `vectors` from `vectors_for`. `only` narrows the memories, but not the dead ends that the prompt repeats."""
+    retried = [match._replace(clear=match.score >= _UNASKED) for match in repeated_dead_ends(view, prompt, vectors)]
+    candidates: dict[str, Offer] = {}
+    clear: list[Offer] = []
+    warnings: list[Offer] = []
+    for match in likeliest_first(relevant(view, prompt, vectors, only) + retried)[:_CANDIDATES_SHOWN]:
+        node = _current(view, match.node)
+        offer = offer_for_match(view, match, "prompt")
+        if not offer or offer.id in candidates:
+            continue
+        candidates[offer.id] = offer
+        if match.clear:
+            clear.append(offer)
+        if has_failed(view, node):
+            warnings.append(offer)
+    return Weighed(_with_warning(clear[:MOST_INJECTED], warnings), list(candidates.values()))
+
+
+def offer_for_match(view: View, match: Match, reason: str) -> Offer | None:
+    """Of its successor, if it has one."""
+    node = _current(view, match.node)
+    offer = make_offer(view, node, reason)
+    if not offer:
+        return None
+    remark = "" if node == match.node else f" (It superseded {view.mention(match.node)}.)"
+    return offer._replace(line=offer.line + remark, score=match.score, terms=match.terms)
+
+
+def _with_warning(memories: list[Offer], warnings: list[Offer]) -> list[Offer]:
+    """An attempt must not be recalled without the dead end that the same words lead to."""
+    if not memories or not memories[0].terms or any(offer in warnings for offer in memories):
+        return memories
+    for warning in warnings:
+        if set(warning.terms) >= set(memories[0].terms):
+            return [*memories[: MOST_INJECTED - 1], warning]
+    return memories
+
+
+def _current(view: View, node: Node) -> Node:
+    for _ in range(_SUCCESSIONS):
+        later = view.successors(node.id)
+        if not later:
+            break
+        node = later[0]
+    return node
