@@ -156,7 +156,7 @@ def describe_hit(view: View, node: Node, excerpt: str) -> tuple[str, Record]:
     )
 
 
-def keyword_only_notice(session: Session, *, asked_for_meaning: bool = False) -> list[str]:
+def keyword_only_notice(session: Session, *, asked_for_embeddings: bool = False) -> list[str]:
     """Each reason is given once. Someone who turned embeddings off, or a program, is told only if they ask."""
     embeddings, project = embeddings_of(session), session.project
     waiting = (
@@ -166,10 +166,10 @@ def keyword_only_notice(session: Session, *, asked_for_meaning: bool = False) ->
     )
     reason = embeddings.unavailable or waiting
     expected = reason == OFF or (embeddings.is_library and reason in (NO_EXTRA, waiting))
-    if reason in embeddings.said or (expected and not asked_for_meaning) or not project.exists:
+    if reason in embeddings.said or (expected and not asked_for_embeddings) or not project.exists:
         return []
     embeddings.said.add(reason)
-    if not embeddings.in_background and not asked_for_meaning and not embeddings.failure:
+    if not embeddings.in_background and not asked_for_embeddings and not embeddings.failure:
         try:  # each command is a new process, so the cache remembers
             (project.cache.path / f"said-{'no-extra' if reason == NO_EXTRA else 'no-vectors'}").touch(exist_ok=False)
         except FileExistsError:

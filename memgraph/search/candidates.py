@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
 
 _NEAREST = 60
-_KEYWORD_WEIGHT = 0.25
+# Models read other languages less well.
+_KEYWORD_WEIGHT, _KEYWORD_WEIGHT_OUTSIDE_ENGLISH = 0.25, 0.6
 # BM25 counts in full if some node holds the larger share of the query's words, and hardly at all at the smaller.
 _CHANCE_SHARE, _TRUSTED_SHARE, _LEAST_TRUST = 0.3, 0.6, 0.1
 _LONG_QUERY = 6
@@ -44,7 +45,7 @@ class Measurer:
         best_document, best = max(matches, key=lambda entry: entry[1].bm25, default=(Document("", ""), NO_MATCH))
         self._best_bm25 = best.bm25
         self._trust = 1.0 if "trust" in without else self._trust_in_words(match for _, match in matches)
-        names = [word.term for word in query.words if word.spelling.capitalize() in query.text]
+        names = [word.term for word in query.words if _is_a_name(word.spelling, query.text)]
         self.subjects = [] if "subjects" in without else list(filter(self.index.is_subject, names))
         self.vectors = vectors if vectors and query.words and self._is_readable(vectors, best_document) else None
         if self.vectors:
@@ -73,7 +74,8 @@ class Measurer:
         if cosine is None:  # its vector is yet to be made, and texts that share words are about this near
             cosine = min(0.2 + 0.4 * coverage, 0.7) if coverage else 0.0
         relative = min(match.bm25 / self._best_bm25, 1.5) if self._best_bm25 else 0.0
-        return Candidate(cosine + _KEYWORD_WEIGHT * self._trust * relative, match, cosine, document)
+        weight = _KEYWORD_WEIGHT_OUTSIDE_ENGLISH if self.query.in_english is False else _KEYWORD_WEIGHT
+        return Candidate(cosine + weight * self._trust * relative, match, cosine, document)
 
     def _trust_in_words(self, matches: Iterable[KeywordMatch]) -> float:
         """One word in four is often shared by chance."""
@@ -113,6 +115,10 @@ class Candidates(Measurer):
             numbers.update(queries.numbers_of(index.view, nearest).values())
         found = self.measure(numbers)
         self.found = {n: found[n] for n in sorted(found, key=lambda n: (found[n].score, n), reverse=True)}
+
+
+def _is_a_name(spelling: str, text: str) -> bool:
+    return spelling.islower() and spelling.capitalize() in text
 
 
 def best_matches(

@@ -19,6 +19,7 @@ RARITY = Path(__file__).with_name("rarity.json")
 
 Features = dict[str, float]
 
+_USUAL_RARITY = 0.65
 _SMALLEST_PROJECT, _LARGEST_PROJECT = 30, 3_000
 # Where a project has too few nodes, the next best and the tenth are taken to score this, given a model.
 _USUAL_RIVALS = 0.25, 0.15
@@ -50,9 +51,17 @@ def model(question: str, with_embeddings: bool) -> Model:
 
 
 def rarity(term: str) -> float:
+    """Of other languages nothing is known, so each word is taken to be as rare as the usual English one."""
     if is_unspaced(term):  # a word gives several overlapping terms
-        return 0.5
-    return float(_stored(RARITY).get(term, 1.0))
+        return 0.5 if len(term) <= 2 else 0.2
+    return float(_stored(RARITY).get(term, 1.0 if term.isascii() else _USUAL_RARITY))
+
+
+def _weight(query: Query, word: Word) -> float:
+    known = rarity(word.term)
+    if query.in_english is False and word.grams:
+        known = min(known, _USUAL_RARITY)
+    return known * _rarity_in(query.index, word.term)
 
 
 def _rarity_in(index: TextIndex, term: str) -> float:
@@ -68,8 +77,9 @@ def size_of(index: TextIndex) -> float:
 
 def features(query: Query, candidate: Candidate, rivals: Sequence[float], title_cosine: float = -1.0) -> Features:
     """`rivals` are the scores of the other candidates, best first."""
-    weights = {word: rarity(word.term) * _rarity_in(query.index, word.term) for word in query.words}
-    shared = [weights[word] * held for word, held in candidate.keywords.words.items()]
+    weights = {word: _weight(query, word) for word in query.words}
+    # Unrelated words often have an n-gram or two in common.
+    shared = [weights[word] * held for word, held in candidate.keywords.words.items() if held >= 0.5 or word.parts]
     evidence, asked = sum(shared), sum(weights.values())
     usual_next, usual_tenth = (0.0, 0.0) if candidate.cosine is None else _USUAL_RIVALS
     next_best = rivals[0] if rivals else usual_next

@@ -161,7 +161,8 @@ class Query:
         self.in_english = written_in_english(text)
         with_grams = not self.in_english and index.has_other_languages
         found = query_words(text, with_grams) or [analyse(token) for token in dict.fromkeys(tokens(text))]
-        self.words = [_open_ended(word) for word in found[:_MOST_WORDS]]
+        most = _MOST_WORDS * (3 if any(is_unspaced(word.term) for word in found) else 1)
+        self.words = [_open_ended(word) for word in found[:most]]
         # Each way in which a word can match: terms, and what each of them counts for. Its best way counts.
         self._ways = {word: self._ways_to_match(word, guess) for word in self.words}
         self._terms = {term for ways in self._ways.values() for terms, _ in ways for term in terms}
@@ -201,8 +202,11 @@ class Query:
             best = held = 0.0
             for terms, share in self._ways[word]:
                 present = [scores[term] for term in terms if term in scores]
-                best = max(best, share * sum(present))
-                held = max(held, len(present) / len(terms))
+                part = len(present) / len(terms)
+                # A word that may be English has endings in common with many a foreign one.
+                is_doubtful = terms is word.grams and self.in_english is None
+                best = max(best, share * sum(present) * (part if is_doubtful else 1.0))
+                held = max(held, part)
             bm25 += best
             words[word] = held
         return KeywordMatch(bm25, words)

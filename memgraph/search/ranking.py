@@ -34,7 +34,7 @@ _LINK_ORIGINS = 4
 _SIBLING_SHARE, _SUBJECT_FACTOR, _SUPERSEDED = 0.3, 1.8, 0.6
 # Below the first cosine, texts have nothing in common. Even gibberish comes as near as the second to some node.
 _LEARNED, _CLOSE, _RULES_COMPARED = 0.7, 0.4, 6
-_UNRELATED, _CHANCE = 0.2, 0.27
+_UNRELATED, _CHANCE = 0.2, 0.3
 _LENGTH_POWER = 0.4
 _BACKGROUND_RANK = 60
 _LONGEST_SUCCESSION = 2_000

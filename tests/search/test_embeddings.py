@@ -13,7 +13,7 @@ from support import cli, concept, connect, mcp_client, store_resource, text_of
 from memgraph import Memory
 from memgraph.errors import Refused
 from memgraph.features.memory import reviews as paraphrases
-from memgraph.runtime import embeddings as meaning
+from memgraph.runtime import embeddings
 
 QUESTION = "automobile trouble"
 CAR = "The car engine would not start this morning"
@@ -130,7 +130,7 @@ def test_a_write_goes_on_without_a_model_that_hangs(embedded, monkeypatch):
     )
     embedded.call("graph_backfill_embeddings")
     released, embed = threading.Event(), Model.embed
-    monkeypatch.setattr(meaning, "_WRITE_SECONDS", 0.01)
+    monkeypatch.setattr(embeddings, "_WRITE_SECONDS", 0.01)
     monkeypatch.setattr(Model, "embed", lambda self, text: released.wait() and embed(self, text))
     try:
         assert add(embedded, "Back off after failures", PARAPHRASE).commit

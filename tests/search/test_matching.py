@@ -163,7 +163,7 @@ def test_init_says_so_when_the_model_cannot_be_fetched(model, tmp_path):
 
 
 def test_a_note_in_another_language_does_not_match_every_english_query(memory):
-    fill(memory, NOTES | {"Bericht": "Die Konfiguration der Filterung ist nicht dokumentiert"})
+    fill(memory, NOTES | {"Bericht": "Die Konfiguration der Installation ist nicht dokumentiert"})
     fill(memory, {f"Filler {letter * 2}": f"Weekly {letter * 4} notes" for letter in "bcdefghjklmnpqruvwxy"})
-    assert first(memory, "filter configuration") == ["Order of steps"]
+    assert first(memory, "filter mutation") == ["Order of steps"]
     assert first(memory, "Dokumentation") == ["Bericht"]

@@ -57,6 +57,8 @@ def measure_retries(
     """For each wording, the few dead ends that are most like it, with all that the decision goes by."""
     attempts, index = _attempts(view, dead_ends), TextIndex(view)
     documents = [attempt.document for attempt in attempts.values()]
+    if vectors:  # where they are on disk, one read is cheaper than many
+        vectors.vectors(node for attempt in attempts.values() for node in attempt.node_ids)
     for wording in wordings(proposal):
         measurer = Measurer.among(index, wording, documents, vectors)
         measured = {

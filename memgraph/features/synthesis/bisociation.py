@@ -66,8 +66,8 @@ def information_gain(one: Activation, other: Activation) -> float:
 
 
 class Bisociation:
-    def __init__(self, view: View, sample: Sample, likeness: Similarities, seed: int = 0) -> None:
-        self.view, self.sample, self.likeness, self.seed = view, sample, likeness, seed
+    def __init__(self, view: View, sample: Sample, similarities: Similarities, seed: int = 0) -> None:
+        self.view, self.sample, self.similarities, self.seed = view, sample, similarities, seed
         self.graph = sample.undirected()
         self.near = {node: sorted(self.graph[node]) for node in self.graph}
 
@@ -115,7 +115,7 @@ class Bisociation:
             found = [*self._sharing_rare_words(region, crossing), *self._alike_in_meaning(region)]
             for strength, kind, one, other in heapq.nlargest(_CANDIDATES, found):
                 if not self.graph.has_edge(place[one], place[other]):
-                    shared = self.likeness.shared(one, other, self._rare)
+                    shared = self.similarities.shared(one, other, self._rare)
                     yield Candidate((place[one], place[other]), kind, strength, tuple(shared[:6]))
 
     def _topics(self) -> list[list[int]]:
@@ -140,7 +140,7 @@ class Bisociation:
         """Pairs that share more than chance would give any of the `crossing` pairs from different regions."""
         shared: Counter[tuple[str, str]] = Counter()
         held: Counter[str] = Counter()
-        for holders in self.likeness.holders.values():
+        for holders in self.similarities.holders.values():
             if len(holders) <= self._rare:
                 placed = [node for node in holders if node in region]
                 held.update(placed)
@@ -152,16 +152,18 @@ class Bisociation:
                 yield 1 - 0.5**amount, "words", one, other
 
     def _alike_in_meaning(self, region: dict[str, int]) -> Iterator[tuple[float, str, str, str]]:
-        if not self.likeness.vectors:
+        if not self.similarities.vectors:
             return
         some = sorted(region)[:60]
-        usual = [self.likeness.between(*pair) for pair in combinations(some, 2) if region[pair[0]] != region[pair[1]]]
+        usual = [
+            self.similarities.between(*pair) for pair in combinations(some, 2) if region[pair[0]] != region[pair[1]]
+        ]
         if len(usual) > 1:
             # By medians, or the very pair that is sought would widen the spread and hide in it.
             middle = statistics.median(usual)
             deviation = _MEDIAN_TO_STANDARD * statistics.median(abs(cosine - middle) for cosine in usual)
             floor = max(middle + _LEAST_DEVIATIONS * max(deviation, _SMALLEST_DEVIATION), _LEAST_COSINE)
-            for cosine, one, other in self.likeness.alike_pairs(floor):
+            for cosine, one, other in self.similarities.alike_pairs(floor):
                 if one in region and other in region and region[one] != region[other]:
                     yield cosine, "meaning", one, other
 
@@ -203,9 +205,9 @@ class Bisociation:
     def _compare(self, first: list[int], second: list[int]) -> list[Comparison]:
         """By words, leaving out a template that both groups share, and by meaning too if that is known."""
         one, other = ([self.sample.ids[node] for node in context] for context in (first, second))
-        template = self.likeness.usual_words(one) & self.likeness.usual_words(other)
-        measures: list[Callable[[str, str], float]] = [partial(self.likeness.by_words, ignoring=template)]
-        measures += [self.likeness.between] if self.likeness.vectors else []
+        template = self.similarities.usual_words(one) & self.similarities.usual_words(other)
+        measures: list[Callable[[str, str], float]] = [partial(self.similarities.by_words, ignoring=template)]
+        measures += [self.similarities.between] if self.similarities.vectors else []
         return [
             _comparison(
                 [measure(*pair) for side in (one, other) for pair in combinations(side, 2)],

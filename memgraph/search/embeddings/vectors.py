@@ -190,7 +190,8 @@ class VectorsOnDisk(Vectors):
     def get(self, node_ids: Iterable[str]) -> dict[str, Vector]:
         wanted = list(node_ids)
         sql = "SELECT id, digest, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
-        self._use_file(lambda file: self._take(file.execute(sql, (json.dumps(wanted),)).fetchall()))
+        if unread := [node for node in wanted if node not in self._rows]:
+            self._use_file(lambda file: self._take(file.execute(sql, (json.dumps(unread),)).fetchall()))
         return super().get(wanted)
 
     def nearest(self, query: Vector, most: int, among: Iterable[str] | None = None) -> dict[str, float]:

@@ -47,8 +47,10 @@ def graph_score(view: View, session: Session, *, detailed: bool = False) -> Resu
     if not health.census.nodes:
         return Result(f"Score 0/100. {EMPTY}", score=0, metrics={}, counts=_counts(health), issues=[], sampled=False)
     compared = health.links[:_COMPARED_LINKS]
-    likeness = similarities_of(session, view, sorted({end for link in compared for end in (link.source, link.target)}))
-    cosines = [likeness.between(link.source, link.target) for link in compared if likeness.vectors]
+    similarities = similarities_of(
+        session, view, sorted({end for link in compared for end in (link.source, link.target)})
+    )
+    cosines = [similarities.between(link.source, link.target) for link in compared if similarities.vectors]
     metrics = health.metrics(sum(cosines) / len(cosines) if cosines else _NEUTRAL)
     score = round(sum(WEIGHTS[name] * value for name, value in metrics.items()))
     issues = _issues(health, metrics)

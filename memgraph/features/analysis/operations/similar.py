@@ -27,7 +27,7 @@ _SIMILAR_FLOOR = {"keywords": 0.05, "embeddings": 0.3}
 
 @operation(Kind.READ, listed={FULL}, aliases={"nodeId": "node"}, example={"node": "Ada"})
 def graph_similar(view: View, session: Session, *, node: str, limit: Positive = 10) -> Result:
-    """Nodes like this one: 0.7 × overlap of their neighbours (Jaccard) + 0.3 × likeness of their text.
+    """Nodes like this one: 0.7 × overlap of their neighbours (Jaccard) + 0.3 × similarity of their text.
 
     Args:
         node: The node.
@@ -38,24 +38,24 @@ def graph_similar(view: View, session: Session, *, node: str, limit: Positive = 
     met = Counter(other for near in own[:_FOLLOWED] for other in neighbours(view, near, _FOLLOWED))
     by_links = sorted(met, key=lambda other: (-met[other], other))[:_CANDIDATES]
     candidates = sorted({*by_links, *nearest_to(session, view, given.id, _CANDIDATES)} - {given.id})
-    likeness, found = similarities_of(session, view, [given.id, *candidates]), []
+    similarities, found = similarities_of(session, view, [given.id, *candidates]), []
     for other in candidates:
         theirs = set(neighbours(view, other))
-        shared, alike = len(theirs.intersection(own)), round(likeness.between(given.id, other), 4)
+        shared, alike = len(theirs.intersection(own)), round(similarities.between(given.id, other), 4)
         overlap = round(shared / (len(theirs) + len(own) - shared), 4) if shared else 0.0
-        if shared or alike >= _SIMILAR_FLOOR[likeness.method]:
+        if shared or alike >= _SIMILAR_FLOOR[similarities.method]:
             score = round(_BY_LINKS * overlap + _BY_TEXT * alike, 4)
-            found.append(record(view, other, score=score, jaccard=overlap, shared=shared, likeness=alike))
+            found.append(record(view, other, score=score, jaccard=overlap, shared=shared, similarities=alike))
     found = sorted(found, key=lambda hit: (hit.status != "current", -hit.score, hit.id))[:limit]
     lines = [
         (
             f"{hit.score:.2f} {view.label(node_at(view, hit.id))}: {count(hit.shared, 'shared neighbour')}, "
-            f"text {hit.likeness:.2f}"
+            f"text {hit.similarities:.2f}"
         )
         for hit in found
     ]
     header = f"Like {view.label(given)}:" if found else f"Nothing shares neighbours or words with {view.label(given)}."
-    return Result(text_of_lines(header, *lines), id=given.id, similar=found, method=likeness.method)
+    return Result(text_of_lines(header, *lines), id=given.id, similar=found, method=similarities.method)
 
 
 @operation(Kind.READ, listed={FULL}, example={})
@@ -72,10 +72,12 @@ def graph_semantic_gaps(view: View, session: Session, *, limit: Positive = 20, u
     if partial := len(ids) > _GAP_SAMPLE:
         lowest = queries.current_from(view, "", _GAP_SAMPLE)
         ids = list(dict.fromkeys([*ids[: _GAP_SAMPLE // 2], *lowest]))[:_GAP_SAMPLE]
-    likeness = similarities_of(session, view, ids, embeddings=use_embeddings)
-    alike = likeness.alike_pairs(_GAP_FLOOR[likeness.method])
+    similarities = similarities_of(session, view, ids, embeddings=use_embeddings)
+    alike = similarities.alike_pairs(_GAP_FLOOR[similarities.method])
     gaps = [
-        Record(similarity=score, nodes=[record(view, one), record(view, other)], words=likeness.shared(one, other)[:5])
+        Record(
+            similarity=score, nodes=[record(view, one), record(view, other)], words=similarities.shared(one, other)[:5]
+        )
         for score, one, other in islice((entry for entry in alike if not links_between(view, *entry[1:])), limit)
     ]
     lines = [
@@ -85,12 +87,12 @@ def graph_semantic_gaps(view: View, session: Session, *, limit: Positive = 20, u
     ]
     return Result(
         text_of_lines(
-            f"Alike but not linked (by {likeness.method}){':' if gaps else ': none.'}",
+            f"Alike but not linked (by {similarities.method}){':' if gaps else ': none.'}",
             f"Sampled: {len(ids):,} of {census(view).nodes:,} nodes." if partial else "",
             *lines,
         ),
         gaps=gaps,
-        method=likeness.method,
+        method=similarities.method,
         sampled=partial,
     )
 

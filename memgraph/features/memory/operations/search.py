@@ -77,7 +77,7 @@ def graph_semantic_search(
     result = search(session, query, limit, Wanted(model, trigger, agent, since, until), projects, with_regions=True)
     result["results"] = result["hits"]
     if result["ranking"] == "keyword":
-        result.notices += keyword_only_notice(session, asked_for_meaning=True)
+        result.notices += keyword_only_notice(session, asked_for_embeddings=True)
     return result
 
 

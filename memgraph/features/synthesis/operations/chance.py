@@ -197,12 +197,12 @@ def graph_discover_grounded(
     pool = draw_nodes(view, dice, wanted + (choice if cold else wanted * choice), cold=cold)
     if len(pool) < 2:
         return Result("There is nothing to compare: it takes two nodes.", seed=seed, nodes=[], pairs=[], links=[])
-    likeness = similarities_of(session, view, sorted({*pool, *draw_nodes(view, dice, _BACKGROUND)}))
+    similarities = similarities_of(session, view, sorted({*pool, *draw_nodes(view, dice, _BACKGROUND)}))
     near = {node: {node, *neighbours(view, node)} for node in pool}
 
     def closeness(node: str) -> float:
         return max(
-            likeness.between(node, other) + (other in near[node]) + 0.5 * bool(near[node] & near[other])
+            similarities.between(node, other) + (other in near[node]) + 0.5 * bool(near[node] & near[other])
             for other in chosen
         )
 
@@ -210,7 +210,7 @@ def graph_discover_grounded(
     while pool and len(chosen) < wanted:
         chosen.append(min(pool[:choice], key=closeness))
         pool.remove(chosen[-1])
-    pairs = [_grounds(view, likeness, near, *pair) for pair in combinations(chosen, 2)]
+    pairs = [_grounds(view, similarities, near, *pair) for pair in combinations(chosen, 2)]
     link_lines, links = _drawn_links(view, dice, edges)
     number = {node: place for place, node in enumerate(chosen, 1)}
     return Result(
@@ -229,11 +229,11 @@ def graph_discover_grounded(
     )
 
 
-def _grounds(view: View, likeness: Similarities, near: dict[str, set[str]], one: str, other: str) -> Record:
-    words = likeness.shared(one, other, max(2, len(likeness.words) // 10))[:5]
+def _grounds(view: View, similarities: Similarities, near: dict[str, set[str]], one: str, other: str) -> Record:
+    words = similarities.shared(one, other, max(2, len(similarities.words) // 10))[:5]
     common = sorted(near[one] & near[other] - {one, other})[:2]
     steps = len(shortest_route(view, one, other, _SEARCHED).nodes) - 1
-    cosine = likeness.between(one, other) if likeness.vectors else 0.0
+    cosine = similarities.between(one, other) if similarities.vectors else 0.0
     grounds = [
         "linked already" if steps == 1 else "",
         f"both say {', '.join(words)}" if words else "",

@@ -57,7 +57,7 @@ def graph_evaluate_variations(
 ) -> Result:
     """Rank alternatives by novelty: how far each is from the context, balanced by how coherent you rate it.
 
-    Novelty is 2DC/(D+C). D is 1 minus the likeness to the context, and C is your score over 10.
+    Novelty is 2DC/(D+C). D is 1 minus the similarities to the context, and C is your score over 10.
 
     Args:
         context: What they are alternatives to.
@@ -69,20 +69,24 @@ def graph_evaluate_variations(
     scores = coherence_scores or [_USUAL_COHERENCE] * len(variations)
     if len(scores) != len(variations):
         raise InvalidInput(f"There are {len(variations)} variations but {len(scores)} coherence_scores. Give one each.")
-    likeness = similarities_of_texts(
+    similarities = similarities_of_texts(
         session, view, {"context": context} | {str(n): text for n, text in enumerate(variations)}
     )
     ranked = [
         Record(
-            index=number, variation=text, **novelty(round(1 - likeness.between("context", str(number)), 4), score / 10)
+            index=number,
+            variation=text,
+            **novelty(round(1 - similarities.between("context", str(number)), 4), score / 10),
         )
         for number, (text, score) in enumerate(zip(variations, scores, strict=True))
     ]
     ranked.sort(key=lambda entry: -entry.novelty)
     lines = [f"{_in_words(entry)}: {clip(entry.variation)}" for entry in ranked]
-    caveat = " A paraphrase in other words counts as far." if likeness.method == "keywords" else ""
+    caveat = " A paraphrase in other words counts as far." if similarities.method == "keywords" else ""
     return Result(
-        text_of_lines(f"Most novel first, by {likeness.method}.{caveat}", *lines), ranked=ranked, method=likeness.method
+        text_of_lines(f"Most novel first, by {similarities.method}.{caveat}", *lines),
+        ranked=ranked,
+        method=similarities.method,
     )
 
 
@@ -130,9 +134,9 @@ def graph_serendipity(
     sources = _distinct(tx, source_elements, "source_elements")
     # By words, because a write never waits for a model.
     text = f"{name}. {synthesis}"
-    likeness = Similarities(texts_of(tx, [source.id for source in sources]) | {"": text})
+    similarities = Similarities(texts_of(tx, [source.id for source in sources]) | {"": text})
     known = known_words(tx, text, _WORDS_CHECKED)
-    closeness = sum(likeness.between("", source.id) for source in sources) / len(sources)
+    closeness = sum(similarities.between("", source.id) for source in sources) / len(sources)
     judged = novelty(round(1 - closeness, 4), sum(known) / max(len(known), 1))
     node = new_reasoning_node(tx, name, "serendipity", synthesis, why or None)
     node.set("validated", False)
