@@ -66,6 +66,7 @@ FEATURES = (
         operations=("bridges", "chance", "judging", "suggesting"),
     ),
     Feature("distill", operations=("distill",)),
+    Feature("adapters"),
     Feature("browsing"),
     Feature("learn"),
     Feature("transfer"),

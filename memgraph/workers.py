@@ -44,7 +44,7 @@ class Worker:
         self._module = module
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: queue.Queue[bytes] = queue.Queue()
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()
 
     @property
     def running(self) -> bool:
@@ -53,7 +53,7 @@ class Worker:
 
     def ask(self, request: Message, *, seconds: float, memory_mib: int | None = None) -> Message:
         """The limits apply from when the process starts the clock."""
-        with self._turn:
+        with self.turn:
             try:
                 return self._exchange(json.dumps(request).encode() + b"\n", seconds, memory_mib)
             except BaseException:

@@ -18,6 +18,8 @@ class Pool:
     def __init__(self, settings: Settings) -> None:
         self.active_project = settings.project
         self.by_name: dict[str, Project] = {}
+        # By a service's name, what starts it in place of the usual.
+        self.providers: dict[str, Callable[[], Any]] = {}
         self._settings = settings
         self._projects: dict[Path, Project] = {}
         self._services: dict[str, Any] = {}
@@ -45,7 +47,7 @@ class Pool:
         """Something with a `close` method that is started on first use and lives as long as the session."""
         with self._mutex:
             if name not in self._services:
-                self._services[name] = start()
+                self._services[name] = self.providers.get(name, start)()
             service: T = self._services[name]
             return service
 
@@ -57,6 +59,15 @@ class Pool:
         with self._mutex:
             notices, self._notices = self._notices, []
         return notices
+
+    def release(self) -> None:
+        """Between calls, let go of the projects and the provided services. The next call opens them again."""
+        with self._mutex:
+            provided = [self._services.pop(name) for name in self.providers if name in self._services]
+            for opened in (*provided, *self._projects.values()):
+                opened.close()
+            self._projects.clear()
+            self.by_name.clear()
 
     def close(self) -> None:
         for opened in (*self._services.values(), *self._projects.values()):

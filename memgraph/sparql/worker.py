@@ -16,6 +16,7 @@ from memgraph.sparql.union import Union
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
 from memgraph.storage.terms import PREFIXES, from_oxigraph
+from memgraph.storage.users import belongs_to_user
 from memgraph.workers import serve
 
 _RESULT_FORMATS = {
@@ -98,8 +99,15 @@ class _Opened:
 
     def project(self, path: str, reserved: bool, limits: Limits) -> Project:
         if (path, reserved) not in self._projects:
+            self._close_users()
             self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved)
         return self._projects[path, reserved]
+
+    def _close_users(self) -> None:
+        """An application's users share one worker, which so keeps only the last of them open."""
+        for key, project in list(self._projects.items()):
+            if belongs_to_user(project.path):
+                self._projects.pop(key).close()
 
     def union(self, projects: dict[str, Project]) -> Union:
         if not self._union or self._union.projects != projects:

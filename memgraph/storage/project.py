@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from memgraph.errors import StoreError
 from memgraph.limits import Limits
-from memgraph.storage import durable
+from memgraph.storage import durable, users
 from memgraph.storage.commit import Commit
 from memgraph.storage.erasure import is_tombstone
 from memgraph.storage.file_log import FileLog
@@ -68,6 +68,7 @@ class Project:
         self._progress = progress
         self._index: Index | None = None
         self._memory_only = False
+        self._is_a_users = users.belongs_to_user(path)
         self._mutex = threading.RLock()
         self._user: int | None = None
         self._publisher = Publisher()
@@ -79,7 +80,7 @@ class Project:
     @property
     def indexed(self) -> bool:
         """False if the next call would have to build the index first."""
-        return not self.exists or self.cache.current() is not None
+        return not self.exists or self.cache.current() is not None or self._needs_no_index_files(writing=False)
 
     @property
     def is_ready(self) -> bool:
@@ -128,6 +129,8 @@ class Project:
             with self._mending(writing=True), ExitStack() as held:
                 if not rehearsal:
                     self.cache.prepare()
+                    if self._is_a_users:
+                        users.keep_out_of_git(self.path)
                     with self._mutex:
                         self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
                     held.enter_context(self.log.write_lock())
@@ -188,6 +191,7 @@ class Project:
 
     def _attach(self, *, writing: bool) -> Index:
         on_disk = writing or (self.exists and not self._memory_only)
+        on_disk = on_disk and not self._needs_no_index_files(writing=writing)
         index, arguments = self._index, (self.log, self.reserved, self._progress)
         if index and (self._is_current(index.folder) if index.folder else not on_disk):
             return index
@@ -199,6 +203,14 @@ class Project:
         else:
             self._index = Index.in_memory(*arguments)
         return self._index
+
+    def _needs_no_index_files(self, *, writing: bool) -> bool:
+        """An application may have thousands of small users. Whether one has outgrown that is asked at each write."""
+        if not self._is_a_users:
+            return False
+        if self._index and not writing:
+            return not self._index.folder
+        return users.is_small(self.path / "commits")
 
     def _is_current(self, folder: Path) -> bool:
         return folder.name == self.cache.current() and os.path.isdir(folder)

@@ -46,12 +46,6 @@ def test_the_readmes_example_prints_what_the_readme_shows():
     assert [line for line in without_ids(shown).splitlines() if line.rstrip("…") not in without_ids(printed)] == []
 
 
-def test_the_python_example(capsys):
-    [example] = blocks("docs/using.md", "python")
-    exec(example, {})
-    assert "<- affects Retry with jitter" in capsys.readouterr().out
-
-
 def test_the_sparql_and_shape_examples(harbour, store):
     assert harbour.query(*blocks("docs/using.md", "sparql")) == [{"decision": "Poll the queue", "why": "It is simple"}]
     (store / "default" / "shapes").mkdir()

@@ -8,6 +8,7 @@ from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.documents.output_files import OUTPUT_FOLDER
 from memgraph.runtime.session import Session
 from memgraph.storage.stores import STORE_FOLDER
+from memgraph.storage.users import USERS_FOLDER
 from memgraph.text.decode import decode, encoding_of, is_guess
 from memgraph.text.wording import clip
 
@@ -72,6 +73,8 @@ def _is_memory(session: Session, path: Path) -> bool:
     settings = session.settings
     if path.is_relative_to(session.project.path.resolve() / OUTPUT_FOLDER):
         return False
+    if any(part.casefold() == USERS_FOLDER for part in path.parts):
+        return True
     if settings.shared_server and any(_same(folder, settings.user_folder) for folder in path.parents):
         return True
     return any(
