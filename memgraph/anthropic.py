@@ -75,7 +75,7 @@ class MemgraphMemoryTool(BetaAbstractMemoryTool):
                 lines = [f"{heading}, excluding hidden items:", f"{_FOLDER_SIZE}\t{command.path}"]
                 return "\n".join([*lines, *_listing(view, path, _LEVELS_LISTED)])
             lines = _read(view, command.path).split("\n")
-            wanted = command.view_range or []
+            wanted = [_given(line, int, "view_range") for line in command.view_range or ()]
             first, last = wanted if len(wanted) == 2 else (1, -1)
             shown = _numbered(lines, max(first, 1), len(lines) if last == -1 else last)
             return f"Here's the content of {command.path} with line numbers:\n{shown}"
@@ -147,19 +147,23 @@ class MemgraphMemoryTool(BetaAbstractMemoryTool):
         return self._write(f"Delete {path}", stage)
 
     def rename(self, command: BetaMemoryTool20250818RenameCommand) -> str:
-        old, new = _parse(command.old_path), _parse(command.new_path)
+        _require_prefix(command.old_path)
+        _require_prefix(command.new_path)
+        old = _parse(command.old_path)
 
         def stage(tx: Transaction) -> str:
             _require_movable(tx, command.old_path)
             if not files.find(tx, old):
                 raise _refusal("no such file or directory", command.old_path)
             _require_free(tx, command.new_path)
+            new = _parse(command.new_path)
             if old in new.parents:
                 raise _refusal("a directory cannot be moved into itself", command.new_path)
             files.move(tx, old, new)
+            tx.message += f" to {new}"
             return f"Successfully renamed {command.old_path} to {command.new_path}"
 
-        return self._write(f"Rename {old} to {new}", stage)
+        return self._write(f"Rename {old}", stage)
 
     def clear_all_memory(self) -> str:
         """The history keeps the files."""
@@ -190,9 +194,13 @@ def _given(value: T | None, kind: type[T], name: str) -> T:
     return value
 
 
-def _parse(given: str) -> PurePosixPath:
+def _require_prefix(given: str) -> None:
     if not _given(given, str, "path").startswith(str(ROOT)):
         raise ToolError(f"Path must start with /memories, got: {given}")
+
+
+def _parse(given: str) -> PurePosixPath:
+    _require_prefix(given)
     path = ROOT
     for name in given.removeprefix(str(ROOT)).split("/"):
         if "\0" in name or len(name.encode(errors="replace")) > _LONGEST_NAME or len(given) > _LONGEST_PATH:

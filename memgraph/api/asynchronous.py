@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from memgraph.api.memory import Memory
+from memgraph.api.results import Hit
 from memgraph.storage.cancellation import cancellable
 
 P = ParamSpec("P")
@@ -70,10 +71,14 @@ class AsyncMemory:
     link = _awaitable(Memory.link)
     forget = _awaitable(Memory.forget)
     recall = _awaitable(Memory.recall)
-    search = _awaitable(Memory.search)
     query = _awaitable(Memory.query)
     batch = _awaitable(Memory.batch)
     tools = _awaitable(Memory.tools)
     call = _awaitable(Memory.call)
     export_user = _awaitable(Memory.export_user)
     erase_user = _awaitable(Memory.erase_user)
+
+    # Written out, because a type checker cannot carry **filters through _awaitable.
+    async def search(self, text: str, limit: int = 5, **filters: object) -> list[Hit]:
+        """Hits, best first. `filters` are memory_search's."""
+        return await in_thread(lambda: self._memory.search(text, limit, **filters))

@@ -94,7 +94,7 @@ class Memory:
         given = {"name": name, "model": model, "depth": depth, "as_of": as_of, "clock": clock}
         return typed(Recalled, self.call("memory_recall", given))
 
-    def search(self, /, text: str, limit: int = 5, **filters: object) -> list[Hit]:
+    def search(self, text: str, limit: int = 5, **filters: object) -> list[Hit]:
         """Hits, best first. `filters` are memory_search's: model, trigger, agent, since, until and projects."""
         result = self.call("memory_search", {"text": text, "limit": limit, **filters})
         _warn(result.notices)

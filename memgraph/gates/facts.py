@@ -57,6 +57,8 @@ def is_gated(resource: Resource, now: datetime) -> bool:
     """What is forgotten or has ended is history, and no longer has to pass."""
     if resource.type == LINK:
         return validity.has_not_ended(resource, now)
+    if resource.type in (Sys.ITEM_CLASS, Sys.MEMORY_FILE_CLASS):  # a framework's data, kept as it was given
+        return False
     return not resource.flag("invalidated")
 
 

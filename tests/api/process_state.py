@@ -23,6 +23,9 @@ if "ready" in sys.argv:
 
     rdflib.NORMALIZE_LITERALS = False
 
+if "numpy" in sys.argv:
+    import numpy  # noqa: F401
+
 
 def state():
     known = logging.root.manager.loggerDict.values()

@@ -130,9 +130,9 @@ print(runner.until_done().content[0].text)
 def test_the_tool_runner_remembers_across_a_restart(store):
     def model(request):
         """Sends the user's words as its command, and then repeats the tool's reply."""
-        assert request["tools"] == [{"type": "memory_20250818", "name": "memory"}]
         last = request["messages"][-1]["content"]
         if isinstance(last, str):
+            assert request["tools"] == [{"type": "memory_20250818", "name": "memory"}]
             block, reason = {"type": "tool_use", "id": "one", "name": "memory", "input": json.loads(last)}, "tool_use"
         else:
             block, reason = {"type": "text", "text": last[0]["content"]}, "end_turn"

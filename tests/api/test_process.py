@@ -20,4 +20,5 @@ def test_importing_and_using_the_library_changes_nothing_process_wide(rdflib):
 
 
 def test_nor_does_the_embedding_model(model):
-    assert changes(**model) == {}
+    """Whoever imports numpy gets its own warnings filters, so that is done beforehand."""
+    assert changes("numpy", **model) == {}
