@@ -35,7 +35,9 @@ def _origins(hook: Hook) -> dict[str, str]:
     if not paths:
         return {}
     from memgraph.features.distill.grammar import MODELS, parse
+    from memgraph.features.distill.seen import SeenEntries
 
+    seen = SeenEntries(hook.session.project.cache.path)
     origins: dict[str, str] = {}
     room = _LOG_BYTES
     for path in reversed(paths[-_LOGS_READ:]):
@@ -44,7 +46,7 @@ def _origins(hook: Hook) -> dict[str, str]:
                 continue
             room -= size
             file = parse(decode(path.read_bytes()))
-            for entry in () if file.distilled else file.entries:
+            for entry in () if file.distilled else seen.unpromoted(path, file.entries):
                 said = "; ".join([entry.text, *(f"{field.key}: {field.value}" for field in entry.fields)])
                 if entry.kind.lower() not in MODELS and not _names_a_node(said):
                     origins.setdefault(said, f"context file {path.name}, line {entry.line}")

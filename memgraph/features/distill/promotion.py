@@ -38,6 +38,8 @@ _PROSE = ("rationale", "description", "understanding", "why")
 _NEVER_LINKS = (*_PROSE, "anchorPath", "aliases", "tags")
 _NAMED_BY_A_CLAIM = ("Decision", "Pattern", "Insight")
 _AS_RECALLED = re.compile(r"(.*?\[\w+ [0-9a-f]{8,20}\])")
+# What a hook adds to a line: its files, its author and its age.
+_SOURCE = re.compile(r"\s*\([^()]{0,300}(?:just now|\d \w+ ago)\)$")
 _WIKI_LINK = re.compile(r"\[\[([^][|]+)(?:\|[^][]*)?\]\]")
 
 Place = tuple[str, int]  # a file's name and a line
@@ -192,7 +194,7 @@ class Promotion:
         node = label and not entry.fields and find_node(self.tx, label[1], forgotten=True)
         if not label or not node or not fold(label[1]).startswith(fold(node.name)):
             return False
-        rest = entry.text[label.end() :].replace(f"({render.marks(self.tx, node)})", "").lstrip(" :")
+        rest = _SOURCE.sub("", entry.text[label.end() :]).replace(f"({render.marks(self.tx, node)})", "").lstrip(" :")
         return not rest or _repeats(self.tx.content(node.id), rest)
 
     def _try_node(self, subject: _Subject) -> str | None:
@@ -342,7 +344,7 @@ def _items(value: str) -> list[str]:
 
 def _repeats(node: Resource, value: str, key: str | None = None) -> bool:
     """Whether the node says this already, perhaps at greater length than recall showed."""
-    said = fold(value.replace("&lt;", "<")).rstrip(".")
+    said = fold(_SOURCE.sub("", value).replace("&lt;", "<")).rstrip(".")
     clipped = said.endswith("…") or value.endswith("...") or not (key and node.has(key))
     texts = [fold(text).rstrip(".") for text in searchable_texts(node)]
     return any(said.strip("…") in text if clipped else said == text for text in texts)

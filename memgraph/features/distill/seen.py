@@ -21,11 +21,21 @@ class SeenEntries:
         durable.refuse_links(self._folder.parent, self._folder, note)
         return note
 
+    def _marks(self, file: Path) -> set[str] | None:
+        try:
+            return {*self._note(file).read_bytes().decode("ascii", "replace").split()}
+        except OSError:
+            return None
+
+    def unpromoted(self, file: Path, entries: list[Entry]) -> list[Entry]:
+        """Without the bullets that distill has dealt with. The graph speaks for those, also once they are forgotten."""
+        seen = self._marks(file) or set()
+        return [entry for entry in entries if not (entry.is_listed and _mark(entry) in seen)]
+
     def added_since(self, file: Path, entries: list[Entry]) -> list[Entry]:
         """With the earlier entries about the same nodes. A file that came already marked has none."""
-        try:
-            seen = {*self._note(file).read_bytes().decode("ascii", "replace").split()}
-        except OSError:
+        seen = self._marks(file)
+        if seen is None:
             return []
         subjects = {fold(entry.text) for entry in entries if _mark(entry) not in seen}
         return [entry for entry in entries if fold(entry.text) in subjects]

@@ -343,3 +343,12 @@ def test_every_bullet_becomes_a_note_once(memory, log):
     log(path.read_text(), "copy.md")
     again = memory.call("memory_distill")
     assert not again.created and [item.line for item in again.residue] == [1, 8]
+
+
+def test_a_distilled_bullet_is_delivered_once_and_not_after_it_is_forgotten(memory, log, hook):
+    log("- The staging worker restarts every night at three\n")
+    [note] = memory.call("memory_distill", {"keep": True}).created
+    prompt = "Why does the staging worker restart every night?"
+    assert hook("UserPromptSubmit", prompt=prompt).count("every night at three") == 1
+    memory.call("memory_forget", {"name": note, "reason": "Mended"})
+    assert "every night at three" not in hook("UserPromptSubmit", prompt=prompt, session_id="another")
