@@ -67,6 +67,7 @@ FEATURES = (
     ),
     Feature("distill", operations=("distill",)),
     Feature("adapters"),
+    Feature("review", operations=("reviewing",)),
     Feature("browsing"),
     Feature("learn"),
     Feature("transfer"),

@@ -21,6 +21,7 @@ _TOPICS = {
     "Remember": "remember forget confirm",
     "Read": "orient search recall why ask reflect query gaps stale",
     "Record what is true now": "record reconcile hwm render adopt views artifacts tags dispatch",
+    "Review": "review diff merge keep",
     "History and repair": "log show revert check settle erase",
     "Serve and exchange": "mcp ui serve import export push",
     "Hooks": "hooks hook distill gate pulse misses",

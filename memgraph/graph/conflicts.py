@@ -31,10 +31,10 @@ def explain(view: View, resource: Resource) -> list[str]:
     if resource.has(Sys.HEIR) and resource.flag("invalidated"):
         about = f"the passage {resource.text('name')!r}, whose own text is {clip(resource.text('content'), 300)!r}: "
     remedy = f"memory_settle_conflict {view.short(resource.id)}"
-    return [f"{about}{_explain(view, entry)} (settle with {remedy})" for entry in merge.conflicts_of(resource)]
+    return [f"{about}{in_words(view, entry)} (settle with {remedy})" for entry in merge.conflicts_of(resource)]
 
 
-def _explain(view: View, entry: dict[str, Any]) -> str:
+def in_words(view: View, entry: dict[str, Any]) -> str:
     if entry["property"] == merge.EXISTENCE and entry["lost"] == [merge.NEVER_MADE]:
         return "the commit that added it was reverted or is not on this branch, but a later one changed it; it is kept"
     if entry["property"] == merge.ENDED and not entry["lost"]:
