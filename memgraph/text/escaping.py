@@ -9,6 +9,8 @@ _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _FENCE = re.compile(r"(`{3,})[\w+#-]*")
 _CODE_SPAN = re.compile(r"(?<!\S)`[^`|]+`(?!`)")
 _ACTIVE = re.compile(r"[\\`<\[]|&(?=#?\w+;)")
+_MARKUP = re.compile(r"[\\`*_<>\[\]@#$~|{}]|&\w|://|www\.|:[\w+-]+:|\bGH-\d", re.IGNORECASE)
+_LIST_MARKER = re.compile(r"[-+=]+|\d+[.)]")
 
 
 def for_terminal(text: str) -> str:
@@ -48,3 +50,18 @@ def _prose_line(line: str) -> str:
     line = "".join([*pieces, _ACTIVE.sub(r"\\\g<0>", line[copied:])])
     # A heading, the underline of one, or the other kind of fence; also inside a list or a quotation.
     return re.sub(r"^((?:[\s>]|[-+*]\s(?!\s*$)|\d+[.)]\s)*+)(#|~~~|[=-]+\s*$)", r"\1\\\2", line)
+
+
+def as_markdown_text(text: str) -> str:
+    """One line without markup. A forge finds mentions and addresses despite backslashes, so such words become code."""
+    words = for_terminal(" ".join(text.split())).split(" ")
+    return " ".join(
+        _as_code(word) if _MARKUP.search(word) or (place == 0 and _LIST_MARKER.fullmatch(word)) else word
+        for place, word in enumerate(words)
+    )
+
+
+def _as_code(word: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", word)), default=0) + 1)
+    padding = " " if "`" in word else ""
+    return f"{fence}{padding}{word}{padding}{fence}"

@@ -1,4 +1,5 @@
-# Fails a pull request that changes files without a record, or that breaks a rule of the memory.
+# Writes what a pull request teaches the memory to the job summary.
+# Fails one that changes files without a record, or that breaks a rule of the memory.
 name: memgraph
 
 on: pull_request
@@ -17,6 +18,12 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install memgraph-memory
-      - run: memgraph check --since "origin/$BASE"
+      - run: memgraph diff "origin/$BASE" --fail-on "$FAIL_ON" >> "$GITHUB_STEP_SUMMARY"
+        env:
+          BASE: ${{ github.base_ref }}
+          # Set this repository variable to stale, conflicts or stale,conflicts.
+          FAIL_ON: ${{ vars.MEMGRAPH_FAIL_ON }}
+      - if: ${{ !cancelled() }}
+        run: memgraph check --since "origin/$BASE"
         env:
           BASE: ${{ github.base_ref }}

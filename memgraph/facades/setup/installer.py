@@ -114,6 +114,7 @@ class Installer:
         folder = stores.project_folder(self.store, name)
         self._edit_document(self.store / "config.toml", lambda config: config.update(default_project=folder.name))
         self._block(self.store / ".gitignore", ".cache/\ncontext/", comment="# {}")
+        self.mark_commits_generated()
         if ask_git(
             self.root, "--no-literal-pathspecs", "check-ignore", "--", str(folder / "commits" / "0000" / "any.nq")
         ):
@@ -141,6 +142,10 @@ class Installer:
                 register_store(settings.user_folder, self.store)
             except MemgraphError as error:
                 self.notes.append(f"Lookups from other projects will not find this store. {error}")
+
+    def mark_commits_generated(self) -> None:
+        """GitHub and GitLab then fold them in a review, where `memgraph diff` says what they hold."""
+        self._block(self.store / ".gitattributes", "*.nq linguist-generated gitlab-generated", comment="# {}")
 
     def _first_name(self, known: list[str]) -> str:
         if known:

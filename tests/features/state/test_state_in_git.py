@@ -434,4 +434,4 @@ def test_the_workflow_installs_from_where_this_memgraph_came(repo, tmp_path, mon
     assert ("replace https://HOST" in run("adopt --workflow")) == (source is None)
     steps = yaml.safe_load((repo / ".github/workflows/memgraph.yml").read_text())["jobs"]["check"]["steps"]
     url = "https://HOST/OWNER/memgraph" if source is None else source and f"https://forge.test/{source}"
-    assert shlex.split(steps[-2]["run"])[-1] == "memgraph-memory" + (url and f" @ git+{url}")
+    assert shlex.split(steps[2]["run"])[-1] == "memgraph-memory" + (url and f" @ git+{url}")

@@ -12,7 +12,7 @@ from memgraph.features.state.adoption import WORKFLOW, workflow_differs
 def command(folder: str | None, dry_run: bool, force: bool) -> None:
     """Refresh what init wrote, after installing another version.
 
-    Skills and instructions that you edited are named and kept. The store is not touched.
+    Skills and instructions that you edited are named and kept. The memories are not touched.
     """
     installer = console.installer_for(folder, dry_run=dry_run, force=force)
     wired = installer.wired_clients()
@@ -21,6 +21,8 @@ def command(folder: str | None, dry_run: bool, force: bool) -> None:
     for client in wired:
         installer.connect(client)
     installer.refresh_instructions()
+    if installer.store.is_dir():
+        installer.mark_commits_generated()
     if workflow_differs(installer.root):
         installer.notes.append(
             f"Kept {WORKFLOW}, which differs from this version's. `memgraph adopt --workflow --force` replaces it."

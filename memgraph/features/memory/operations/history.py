@@ -4,10 +4,11 @@ import re
 from datetime import datetime
 from typing import Any
 
-from memgraph.errors import NotFound
+from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.memory import queries
 from memgraph.graph.history import author_of, commits_unknown_to, describe, differences, is_structural, written_by
 from memgraph.graph.resolve import find_node, ids_starting, resolve, resolve_commit, resolve_link
+from memgraph.graph.revisions import GitHistory
 from memgraph.graph.view import View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL
@@ -34,10 +35,24 @@ def _commits(
         try:
             among = commits_unknown_to(view, resolve_commit(view, since))
         except NotFound:
-            if re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
+            among = _commits_since_git_revision(view, since)
+            if among is None and re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
                 raise
-            time = timestamp(parse_period(since, view.now, "since").start)
+            if among is None:
+                time = timestamp(parse_period(since, view.now, "since").start)
     return queries.commits(view, limit, agent=agent, writing=writing, among=among, since=time)
+
+
+def _commits_since_git_revision(view: View, ref: str) -> list[str] | None:
+    """None if git knows no such revision. A year or a day is a date, even if a hash or a tag begins so."""
+    if re.fullmatch(r"\d{4}(-\d\d){0,2}", ref):
+        return None
+    try:
+        history = GitHistory(view)
+    except InvalidInput:
+        return None
+    revision = history.find(ref)
+    return history.commits_since(revision) if revision else None
 
 
 def _heading(view: View, commit_id: str, most: int = 300) -> tuple[str, dict[str, Any]]:
@@ -69,7 +84,7 @@ def graph_history(
         limit: How many commits at most.
         agent: Only this agent's.
         node: Only those that touched this node or its links, or this link.
-        since: Only after this date, or only those that this commit did not know of.
+        since: Only after this date, or only those that this commit or git revision did not know of.
     """
     found = _commits(view, limit=limit + 1, agent=agent, node=node, since=since)
     lines, commits = [], []
