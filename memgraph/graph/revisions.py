@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memgraph.errors import InvalidInput, NotFound
+from memgraph.errors import InvalidInput
 from memgraph.graph.view import View
 from memgraph.storage.git import ask_git
 from memgraph.storage.stores import repository_root
@@ -51,7 +51,7 @@ class GitHistory:
             known = self._paths("for-each-ref", "--count=2000", "--format=%(refname:short)%00")
             advice = did_you_mean(ref, map(str.strip, known)) or " Check the name, or fetch it."
             shallow = f" This clone is shallow. {_FETCH_ALL}" if self._is_shallow() else ""
-            raise NotFound(f"git knows no {clip(ref, 80)!r}.{advice}{shallow}", code="unknown_ref")
+            raise InvalidInput(f"git knows no {clip(ref, 80)!r}.{advice}{shallow}", code="unknown_ref")
         if base := self._ask("merge-base", commit, "HEAD"):
             return base
         if self._is_shallow():

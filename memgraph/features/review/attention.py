@@ -82,13 +82,13 @@ def pair_item(view: View, pair: Pair) -> Item:
         items.keep_over(view, older, newer, "The older is right"),
     ]
     merges = [
-        items.merge(view, newer, older, "Merge into the older"),
         items.merge(view, older, newer, "Merge into the newer"),
+        items.merge(view, newer, older, "Merge into the older"),
     ]
     both = items.keep_both(view, newer, older)
     if pair.disagreement:
         return Item("contradiction", [newer, older], pair.disagreement, [*choices, both, merges[0]])
-    return Item("duplicate", [newer, older], "they seem to say the same", [*merges, both, *choices])
+    return Item("duplicate", [newer, older], "they seem to be about one fact", [*merges, both, *choices])
 
 
 def old_questions(view: View) -> Iterator[Item]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memgraph.features.review.likeness import statement
 from memgraph.graph import validity
 from memgraph.graph.history import differences, is_structural, written_by
 from memgraph.graph.view import Link, Node, View
@@ -49,14 +50,6 @@ class _Change(NamedTuple):
     commits: list[str]
 
 
-def statement(node: Resource) -> str:
-    """Its name, and its text where that says more."""
-    name, text = node.text("name"), main_body(node)
-    if not text or text == node.text("why"):
-        return name
-    return text if text.startswith(name.rstrip("…")) else f"{name}: {text}"
-
-
 class Changes:
     def __init__(self, view: View, commits: list[str]) -> None:
         """`commits` are oldest first."""
@@ -86,6 +79,8 @@ class Changes:
                 ids = tuple(latest.texts(Sys.KEEPS))
                 first, second = self._view.name_of(ids[0]), self._view.name_of(ids[-1])
                 links.append(self._signed(Entry("confirmed", ids, first, "holds beside", second), change))
+        answered = {entry.nodes for entry in links if entry.section == "answered"}
+        links = [entry for entry in links if entry.section != "replaced" or entry.nodes not in answered]
         # A successor, an answer and a merged duplicate are named once, with their link.
         told = {node for entry in links if entry.section in ("replaced", "answered") for node in entry.nodes}
         merged = {entry.nodes[0] for entry in links if entry.section == "merged"}
@@ -122,7 +117,7 @@ class Changes:
             if not _is_only_a_label(after):
                 kind = after.text("trigger") if after.type == "Insight" else after.type
                 prefix = {"question": "Question: ", "Decision": "Decision: ", "DeadEnd": "Dead end: "}.get(kind, "")
-                yield self._signed(Entry("added", ids, prefix + statement(after)), change, after.text("why"))
+                yield self._signed(Entry("added", ids, prefix + statement(after)), change, _reason(after))
         elif not was_there:
             yield self._signed(Entry("restored", ids, statement(after)), change)
         elif not self._is_merge(change):
@@ -172,7 +167,7 @@ class Changes:
             section, joint = _OVERRULING[link.relation]
             successor = view.content(source.id)
             entry = Entry(section, (target.id, source.id), target.name, joint, statement(successor))
-            own_why = successor.text("why") if self._is_new(source.id) else ""
+            own_why = _reason(successor) if self._is_new(source.id) else ""
             yield self._signed(entry, change, own_why or content.text("why"))
         elif not target.forgotten and not self._only_files_a_new_node(link, source, target):
             yield self._signed(_in_words("linked", link, source, target), change, content.text("why"))
@@ -190,6 +185,11 @@ class Changes:
 
 def _in_words(section: str, link: Link, source: Node, target: Node) -> Entry:
     return Entry(section, (source.id, target.id), source.name, link.relation, target.name)
+
+
+def _reason(node: Resource) -> str:
+    """A rationale that is the node's only text has been shown as that."""
+    return node.text("why") or (node.text("rationale") if node.has("understanding") else "")
 
 
 def _is_only_a_label(node: Resource) -> bool:

@@ -56,7 +56,8 @@ def _line(entry: Entry, length: int | None) -> str:
     def shown(text: str, at_least: int = 0) -> str:
         return as_markdown_text(clip(text, max(length, at_least)) if length else text)
 
-    said = " ".join(filter(None, [shown(entry.subject), shown(entry.joint), shown(entry.outcome)]))
+    joint = f"*{shown(entry.joint)}*" if entry.joint[:1].isalpha() else shown(entry.joint)
+    said = " ".join(filter(None, [shown(entry.subject), joint, shown(entry.outcome)]))
     # Of a conflict or a stale note, the reason is the news.
     why = shown(entry.why, 160 if entry.section in ("conflicts", "stale") else 0)
     credit = ": ".join(filter(None, [shown(entry.who), why]))

@@ -3,9 +3,8 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from memgraph.features.review import queries
+from memgraph.features.review import likeness, queries
 from memgraph.features.review.keeping import are_both_kept, links_between
-from memgraph.features.review.likeness import Likeness
 from memgraph.gates import thresholds
 from memgraph.gates.twins import find_twins
 from memgraph.graph.validity import contested_nodes
@@ -15,7 +14,6 @@ from memgraph.runtime.session import Session
 
 # The newest are compared with each other, and the very newest also with their twins among the rest.
 MOST_COMPARED, _MOST_LOOKED_UP = 2_000, 200
-_LISTED_FROM = 0.25
 # Nodes of these models state something, and a decision may well contradict a fact. Others name a thing.
 _STATEMENTS = frozenset({"Insight", "Decision", "Pattern", "Preference", "Constraint", "Concept", "Entity"})
 _SENTENCES = _STATEMENTS | {"DeadEnd", "Task"}
@@ -44,13 +42,13 @@ def find_pairs(session: Session, view: View) -> Pairs:
     nodes, is_partial = _nodes_to_compare(view)
     contents = {node.id: node for node in view.get_all(nodes)}
     sentences = {key: node for key, node in contents.items() if node.type in _SENTENCES}
-    likeness = Likeness(sentences, vector_index_of(session, view))
+    alike = likeness.compare(sentences, vector_index_of(session, view))
     found = {}
-    for likelihood, one, other in likeness.likely_pairs(_LISTED_FROM):
+    for likelihood, one, other in likeness.likely_pairs(sentences, alike):
         if _family(nodes[one]) == _family(nodes[other]):
-            found[frozenset((one, other))] = _pair(
-                likelihood, nodes[one], nodes[other], likeness.disagreement(one, other)
-            )
+            pair = _pair(likelihood, nodes[one], nodes[other], "")
+            disagreement = likeness.disagreement(sentences[pair.newer.id], sentences[pair.older.id])
+            found[frozenset((one, other))] = pair._replace(disagreement=disagreement)
     for key, node in contents.items():
         if node.type not in _SENTENCES:
             for twin in find_twins(view, node):
@@ -65,7 +63,7 @@ def find_pairs(session: Session, view: View) -> Pairs:
         for both in combinations(rivals, 2):
             unsettled.pop(frozenset(both), None)
     ranked = sorted(unsettled.values(), key=lambda pair: (-pair.likelihood, pair.newer.id, pair.older.id))
-    return Pairs(_without_repeats(ranked), likeness.method, is_partial)
+    return Pairs(_without_repeats(ranked), alike.method, is_partial)
 
 
 def _nodes_to_compare(view: View) -> tuple[dict[str, Node], bool]:

@@ -1,5 +1,6 @@
 """The review list, and that each of its remedies settles its item."""
 
+import json
 import shlex
 from datetime import UTC, datetime, timedelta
 
@@ -231,3 +232,35 @@ def test_it_runs_inside_a_batch(shop, store):
     note(shop, SIXTY)
     with Memory(store, mode="general") as agent:
         assert "contradiction" in str(agent.batch([step("memory_review")]))
+
+
+def test_a_numbered_series_is_no_contradiction(shop):
+    for shard in range(5):
+        note(shop, f"The worker for shard {shard} flushes its buffer every {shard * 7 + 10} seconds.")
+    assert listed(shop) == []
+
+
+def test_the_same_topic_is_not_enough(shop):
+    note(shop, "The staging database is backed up weekly.")
+    note(shop, "The production database is backed up hourly.")
+    note(shop, CENTS)
+    note(shop, "Are invoice amounts stored as integer cents in the ledger?", "question")
+    assert listed(shop) == []
+
+
+def test_embeddings_find_a_rewording_that_a_merge_brought_in(shop, store, model):
+    pair = {"Complete credit card numbers must not appear in the logs.", "Never log a customer's full card number."}
+    for text in pair:
+        note(shop, text)
+    result = json.loads(cli("review", "--json", store=store, env=model).stdout)
+    assert result["method"] == "embeddings"
+    assert [{node["name"] for node in item["nodes"]} for item in result["items"]] == [pair]
+
+
+def test_a_private_scope_is_reviewed_and_mended_where_it_is(branches):
+    for text in (THIRTY, SIXTY):
+        cli("remember", text, "--scope", "local", cwd=branches.folder)
+    line = cli("review", cwd=branches.folder).stdout.splitlines()[0]
+    assert line.startswith("(local) contradiction")
+    assert cli(*shlex.split(line.split("`")[-2])[1:], cwd=branches.folder).stdout.startswith("(local) ")
+    assert "Nothing needs attention" in cli("review", cwd=branches.folder).stdout

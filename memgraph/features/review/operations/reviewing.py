@@ -162,7 +162,7 @@ def memory_merge(tx: Transaction, *, node: str, into: str, why: str | None = Non
         why: Why they are one.
     """
     duplicate, kept = _two_nodes(tx, node, into)
-    carried = merge_nodes(tx, duplicate, kept, why or "Merged: they say the same")
+    carried = merge_nodes(tx, duplicate, kept, why or "They say the same")
     tx.message = tx.message or f"Merge {clip(duplicate.name, 80)} into {clip(kept.name, 80)}"
     links = f", with {count(carried, 'link')}" if carried else ""
     text = f"Merged {tx.mention(duplicate)} into {tx.label(kept)}{links}."
