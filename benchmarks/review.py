@@ -55,7 +55,7 @@ def planted(name: str) -> Iterator[tuple[Path, list[str], Labels]]:
     groups = read_set(name)
     notes = [note for _, group in groups for note in group]
     random.Random(0).shuffle(notes)
-    operations = []
+    operations: list[dict[str, object]] = []
     for note in notes:
         title, _, text = note.rpartition(" :: ")
         added = {"title": title or text, "trigger": "analysis", "understanding": text, "why": "Noted"}

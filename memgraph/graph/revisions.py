@@ -4,6 +4,7 @@ from pathlib import Path
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.view import View
+from memgraph.storage.file_log import FileLog
 from memgraph.storage.git import ask_git
 from memgraph.storage.stores import repository_root
 from memgraph.text.wording import clip, did_you_mean
@@ -17,8 +18,8 @@ class GitHistory:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        commits = view.project.commits.resolve()
-        root = repository_root(commits) if view.checkout else None
+        commits = view.project.path.resolve() / "commits"
+        root = repository_root(commits) if view.checkout and isinstance(view.project.log, FileLog) else None
         if not root:
             raise InvalidInput(
                 "This memory is in no git repository, so a git revision says nothing of it. "

@@ -66,7 +66,8 @@ class Changes:
         return _Change(before, self._view.get(graph), commits)
 
     def entries(self) -> list[Entry]:
-        nodes, links = [], []
+        nodes: list[Entry] = []
+        links: list[Entry] = []
         for graph, change in self.by_graph.items():
             latest = change.after or change.before
             if not latest or is_structural(latest):
@@ -128,7 +129,7 @@ class Changes:
         return all(self._view.content(commit).has(Sys.MERGES) for commit in change.commits)
 
     def _revision(self, before: Resource, after: Resource, change: _Change) -> Iterator[Entry]:
-        changed = []
+        changed: list[str] = []
         for name, old, new in differences(before, after):
             if name in _TEXTS:
                 changed.insert(0, new or f"no {name}")
