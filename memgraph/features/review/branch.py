@@ -92,7 +92,7 @@ def _erasures(view: View, commits: list[str]) -> Iterator[Entry]:
     for commit in map(view.content, commits):
         if any(map(commit.has, (Sys.ERASES, Sys.ERASES_LINEAGE, Sys.ERASES_MESSAGE, Sys.ERASES_SPAN))):
             who = commit.text(Sys.PERSON) or commit.text("agent")
-            yield Entry("forgotten", (), "Some text was erased for good", who=who, why=commit.text("message"))
+            yield Entry("forgotten", (), "Some text was erased for good", who=who)
 
 
 def _deleted(history: GitHistory, base: str) -> Iterator[Entry]:

@@ -1,5 +1,6 @@
 """The changes of belief that some commits add up to. What they added and took back again is no change."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,7 +26,17 @@ _OVERRULING = {
 _UNSAID = frozenset({"invalidated", "invalidationReason", "twinOverride", "conflict", "reference", "updatedAt"})
 _TEXTS = ("understanding", "rationale", "description", "content")
 # How the messages begin that memgraph makes up for a write that came without one.
-_MADE_UP = ("Add ", "Update ", "Forget ", "Link ", "Unlink ", "Confirm ", "Remember", "Merge ", "Recorded from Python")
+_MADE_UP = re.compile(
+    r"(Add|Update|Forget|Link|Unlink|Confirm|Remember|Merge|Revert|Record:|Reconcile) |Recorded from Python$"
+)
+_CITATION = re.compile(r"\s*\[rec: [^\]]*\]")
+_PREFIXES = {
+    "question": "Question: ",
+    "Decision": "Decision: ",
+    "DeadEnd": "Dead end: ",
+    "Task": "Task: ",
+    "Record": "Record: ",
+}
 
 
 class Entry(NamedTuple):
@@ -99,7 +110,7 @@ class Changes:
 
     def _signed(self, entry: Entry, change: _Change, why: str = "") -> Entry:
         message = self._view.content(change.commits[-1]).text("message")
-        if not why and not message.startswith(_MADE_UP) and message not in (entry.subject, entry.outcome):
+        if not why and not _MADE_UP.match(message) and message not in (entry.subject, entry.outcome):
             why = message
         return entry._replace(who=self._people(change.commits), why=why)
 
@@ -117,8 +128,10 @@ class Changes:
         elif not before:
             if not _is_only_a_label(after):
                 kind = after.text("trigger") if after.type == "Insight" else after.type
-                prefix = {"question": "Question: ", "Decision": "Decision: ", "DeadEnd": "Dead end: "}.get(kind, "")
-                yield self._signed(Entry("added", ids, prefix + statement(after)), change, _reason(after))
+                prefix = _PREFIXES.get(kind, "")
+                yield self._signed(
+                    Entry("added", ids, prefix + _CITATION.sub("", statement(after))), change, _reason(after)
+                )
         elif not was_there:
             yield self._signed(Entry("restored", ids, statement(after)), change)
         elif not self._is_merge(change):
@@ -130,13 +143,15 @@ class Changes:
 
     def _revision(self, before: Resource, after: Resource, change: _Change) -> Iterator[Entry]:
         changed: list[str] = []
+        texts: list[str] = []
         for name, old, new in differences(before, after):
             if name in _TEXTS:
-                changed.insert(0, new or f"no {name}")
+                texts.append(_CITATION.sub("", new) if new else f"no {name}")
             elif name not in _UNSAID and "urn:" not in f"{old}{new}" and not after.has(f"sys:{name}"):
                 changed.append(f"{name} {new} (was {old})" if old and new else f"{name} {new}" if new else f"no {name}")
         if anchors_of(before) != anchors_of(after):
             changed.append(f"about {first_few([str(anchor) for anchor in anchors_of(after)], 3) or 'no file'}")
+        changed += texts  # last, since they are the likeliest to be cut
         name = before.text("name")
         if changed:
             why = self._view.versions.commit(change.commits[-1]).notes(after.id).get("why") or ""
@@ -177,6 +192,8 @@ class Changes:
         """Every new note is linked to something, if only to its project."""
         if not self._is_new(source.id) or link.relation == "contradicts":
             return False
+        if source.model in ("Record", "Document", "DeadEnd"):  # their tools make these links
+            return True
         relation = self._view.schema.relation(link.relation)
         is_vague = bool(relation and (relation.source.flag("generic") or relation.source.flag("inherited")))
         return (is_vague or target.model == "Project") and bool(

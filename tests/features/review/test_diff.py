@@ -214,3 +214,17 @@ def test_the_workflow_writes_the_summary_and_fails_if_told_to(shop, tmp_path):
         done = subprocess.run(["bash", "-ec", f'memgraph() {{ "$PY" -m memgraph "$@"; }}; {script}'], env=env)
         assert done.returncode == code
         assert "limits.py" in summary.read_text("utf-8")
+
+
+def test_records_and_claims_come_without_their_bookkeeping(shop):
+    run("record", "--title", "Found a leak", "--impact", "NEW parser -- broken: It leaks on long input.")
+    run("reconcile")
+    shop.commit()
+    shop.git("branch", "before")
+    run("record", "--title", "Freed the views", "--impact", "parser -- status broken -> working")
+    run("reconcile")
+    found = sections(run("diff", "before"))
+    assert found.keys() == {"Revised", "Added"}
+    assert "Parser → status working (was broken)" in found["Revised"] and "rec:" not in found["Revised"]
+    assert found["Added"] == "- Record: Freed the views — Ada\n"
+    assert "git revision" in run("log", "--since", "nowhere", code=2)

@@ -39,8 +39,17 @@ def _commits(
             if among is None and re.fullmatch(r"(?=.*[a-f])[0-9a-f]{6,20}", since.strip()):
                 raise
             if among is None:
-                time = timestamp(parse_period(since, view.now, "since").start)
+                time = _start_of(view, since)
     return queries.commits(view, limit, agent=agent, writing=writing, among=among, since=time)
+
+
+def _start_of(view: View, since: str) -> str:
+    try:
+        return timestamp(parse_period(since, view.now, "since").start)
+    except InvalidInput as error:
+        if view.checkout:
+            error.message += " A commit or a git revision would do too, but none has that name."
+        raise
 
 
 def _commits_since_git_revision(view: View, ref: str) -> list[str] | None:
