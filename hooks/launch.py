@@ -45,7 +45,7 @@ def on_path() -> str | None:
         path = os.path.join(folder, "memgraph.exe" if WINDOWS else "memgraph")
         if os.path.isfile(path) and os.path.getsize(path) < 1_000_000 and os.access(path, os.R_OK | os.X_OK):
             with open(path, "rb") as script:
-                if b"memgraph.app.main" in script.read():
+                if b"from memgraph.app." in script.read():
                     return path
     return None
 
@@ -122,11 +122,12 @@ def main(arguments: list[str]) -> None:
         return install_in_turn(environment)
     if not is_ready(environment):
         if is_importable():
-            return importlib.import_module("memgraph.app.main").main()
+            importlib.import_module("memgraph.__main__")  # which runs it, in any release
+            return None
         if command := on_path():
             return become([command, *arguments])
         if arguments[:1] == ["hook"]:
-            if arguments[1:] == ["SessionStart"]:
+            if arguments[1:2] == ["SessionStart"]:
                 print(
                     "The memgraph plugin is not installed yet; its server does that once, in about a minute. "
                     f"If its tools are missing, reconnect it with /mcp. If they stay missing, see {LOG}"

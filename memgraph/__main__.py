@@ -1,3 +1,3 @@
-from memgraph.app.main import main
+from memgraph.app.start import main
 
 main()

@@ -13,7 +13,7 @@ from mcp.shared.inbound import encode_header_value
 from memgraph import __version__
 from memgraph.errors import MemgraphError, StoreError
 from memgraph.facades.mcp.progress import run_reporting
-from memgraph.facades.mcp.server import INSTRUCTIONS, run_on_stdio, tool_server
+from memgraph.facades.mcp.server import INSTRUCTIONS, AnswerHook, run_on_stdio, tool_server
 from memgraph.facades.shared.remote import Remote
 from memgraph.runtime.registry import all_operations
 from memgraph.runtime.settings import Settings
@@ -22,11 +22,11 @@ from memgraph.runtime.settings import Settings
 _REVISION = "2026-07-28"
 
 
-async def relay_stdio(remote: Remote, settings: Settings) -> None:
-    await run_on_stdio(_build_relay(remote, settings))
+async def relay_stdio(remote: Remote, settings: Settings, answer_hook: AnswerHook) -> None:
+    await run_on_stdio(_build_relay(remote, settings, answer_hook))
 
 
-def _build_relay(remote: Remote, settings: Settings) -> Server[Any]:
+def _build_relay(remote: Remote, settings: Settings, answer_hook: AnswerHook) -> Server[Any]:
     write_turn = anyio.Lock()  # writes sent without waiting are applied in the order sent
 
     async def forward(
@@ -55,7 +55,7 @@ def _build_relay(remote: Remote, settings: Settings) -> Server[Any]:
             return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], is_error=True)
         return types.CallToolResult(content=reply["content"], is_error=reply.get("isError", False))
 
-    return tool_server(list_tools, call_tool, INSTRUCTIONS)
+    return tool_server(list_tools, call_tool, INSTRUCTIONS, answer_hook)
 
 
 def _request(remote: Remote, method: str, params: dict[str, Any], agent: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from mcp.server.stdio import stdio_server
 from memgraph import __version__
 from memgraph.errors import MemgraphError
 from memgraph.facades.mcp.progress import run_reporting
+from memgraph.facades.shared.hook_wiring import HOOK_TOOL
 from memgraph.runtime import runner
 from memgraph.runtime.listing import listing
 from memgraph.runtime.registry import Operation, all_operations
@@ -33,6 +34,9 @@ _WRITES_FILES = "doc_generate"
 _QUICK_READS = ("memory_recall", "memory_search")
 _log = logging.getLogger("memgraph")
 
+# From a hook's input to its output. Only a server on the client's own machine has one.
+AnswerHook = Callable[[dict[str, Any]], str]
+
 
 def listed_tools(mode: str) -> list[types.Tool]:
     return [_as_tool(*listed) for listed in listing(mode)]
@@ -44,7 +48,9 @@ def _as_tool(operation: Operation, description: str, schema: dict[str, Any]) -> 
     return types.Tool(name=operation.name, description=description, input_schema=schema, annotations=annotations)
 
 
-def build_server(session: Session, session_for: Callable[[Any], Session] | None = None) -> Server[Any]:
+def build_server(
+    session: Session, session_for: Callable[[Any], Session] | None = None, answer_hook: AnswerHook | None = None
+) -> Server[Any]:
     """Over HTTP, `session_for` gives each request a session with its own rights."""
     # Writes sent without waiting are applied in the order sent; reads do not queue behind them.
     write_turn = anyio.Lock(fast_acquire=True)
@@ -66,7 +72,7 @@ def build_server(session: Session, session_for: Callable[[Any], Session] | None 
             text, failed = await run_reporting(context, partial(_unless_cancelled, work), turn)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    return tool_server(list_tools, call_tool, INSTRUCTIONS)
+    return tool_server(list_tools, call_tool, INSTRUCTIONS, answer_hook)
 
 
 def _unless_cancelled(work: Callable[[], tuple[str, bool]]) -> tuple[str, bool]:
@@ -82,8 +88,16 @@ def _is_quick(session: Session, params: types.CallToolRequestParams) -> bool:
     return session.project.is_ready
 
 
-def tool_server(list_tools: Any, call_tool: Any, instructions: str) -> Server[Any]:
+def tool_server(
+    list_tools: Any, call_tool: Any, instructions: str, answer_hook: AnswerHook | None = None
+) -> Server[Any]:
     """Clients ask every server for resources and prompts, and report a refusal as a fault. So the lists are empty."""
+
+    async def call_tool_or_hook(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Any:
+        if params.name != HOOK_TOOL or not answer_hook:
+            return await call_tool(context, params)
+        text = await anyio.to_thread.run_sync(answer_hook, params.arguments or {})
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
 
     async def list_resources(context: ServerRequestContext[Any], params: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])
@@ -102,7 +116,7 @@ def tool_server(list_tools: Any, call_tool: Any, instructions: str) -> Server[An
         version=__version__,
         instructions=instructions,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=call_tool_or_hook,
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
@@ -125,8 +139,8 @@ def answer(session: Session, tool: str, arguments: Any, agent: str | None) -> tu
         )
 
 
-async def serve_stdio(session: Session) -> None:
-    await run_on_stdio(build_server(session))
+async def serve_stdio(session: Session, answer_hook: AnswerHook | None = None) -> None:
+    await run_on_stdio(build_server(session, answer_hook=answer_hook))
 
 
 async def run_on_stdio(server: Server[Any]) -> None:

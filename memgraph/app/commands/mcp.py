@@ -2,8 +2,9 @@ import gc
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -40,10 +41,23 @@ def command() -> None:
     if remote := remote_for_command():
         from memgraph.facades.mcp.relay import relay_stdio
 
-        anyio.run(relay_stdio, remote, settings)
+        with Session(settings) as session:  # for the private scopes
+            anyio.run(relay_stdio, remote, settings, _hooks_of(session))
         return
     with _distilling(settings), Session(settings._replace(progress=note_progress)) as session:
-        anyio.run(serve_stdio, session)
+        anyio.run(serve_stdio, session, _hooks_of(session))
+
+
+def _hooks_of(session: Session) -> Callable[[dict[str, Any]], str]:
+    options = click.get_current_context().find_root().params
+
+    def answer_hook(arguments: dict[str, Any]) -> str:
+        from memgraph.facades.hooks.hook import Host
+        from memgraph.facades.hooks.served import answer_as_tool
+
+        return answer_as_tool(Host(options.get("store"), options.get("project"), session), arguments)
+
+    return answer_hook
 
 
 @contextmanager

@@ -1,1 +1,0 @@
-"""The command that starts the stdio server."""
