@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memgraph.facades.hooks.event import (
+    BATCH,
     COMPACT,
     EVENTS,
     PROMPT,
@@ -64,6 +65,9 @@ class Client:
     listens_at: tuple[str, ...] = (START, SUBAGENT_START, PROMPT, TOOL, TOOL_FAILURE, STOP)
     runs_others_hooks = False
 
+    def events(self, name: str, payload: Payload) -> list[Event]:
+        return [self.read(name, payload)]
+
     def read(self, name: str, payload: Payload) -> Event:
         cwd = _text(payload, "cwd") or self.project_folder(payload)
         prompt = self.prompt(payload).strip()
@@ -118,7 +122,20 @@ class Client:
 
 class ClaudeCode(Client):
     name = "claude-code"
-    listens_at = (*Client.listens_at, COMPACT)
+    listens_at = (*Client.listens_at, BATCH, COMPACT)
+
+    def events(self, name: str, payload: Payload) -> list[Event]:
+        if name != BATCH:
+            return super().events(name, payload)
+        common = {key: value for key, value in payload.items() if key != "tool_calls"}
+        events = []
+        for call in map(as_object, payload.get("tool_calls") or ()):
+            output = output_text(call.get("tool_response"))
+            if re.match(r"(Error: )?Exit code -?\d", output):
+                events.append(self.read(TOOL_FAILURE, {**common, **call, "error": output}))
+            else:
+                events.append(self.read(TOOL, common | call))
+        return events
 
     def project_folder(self, payload: Payload) -> str:
         return variable("CLAUDE_PROJECT_DIR") or ""

@@ -90,17 +90,20 @@ class _Run:
             return self.reply.fail(f"Unknown client {self.wired_for[:40]!r}. Clients: {', '.join(CLIENTS)}.")
         try:
             client = recognise(self.wired_for, payload)
-            hook = self.hook = Hook(client.read(self.name, payload), self.reply, self.host)
-            if self._is_served_already(hook, client):
-                return None
+            for event in client.events(self.name, payload):
+                self.hook = Hook(event, self.reply, self.host)
+                if not self._is_served_already(self.hook, client):
+                    self._run_extensions(self.hook)
         except Exception as error:
-            return self.reply.fail(error)
+            self.reply.fail(error)
+        return None
+
+    def _run_extensions(self, hook: Hook) -> None:
         for name, target in extensions.enabled(hook.files).items():
             try:
                 extensions.run(name, target, hook)
             except BaseException as error:  # an extension may even call sys.exit
                 self.reply.fail(f"{name}: {type(error).__name__}: {error}")
-        return None
 
     def _is_served_already(self, hook: Hook, client: Client) -> bool:
         """A client that runs two hook files sends each event twice. The first to arrive is served."""

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 START, SUBAGENT_START, PROMPT = "SessionStart", "SubagentStart", "UserPromptSubmit"
 TOOL, TOOL_FAILURE = "PostToolUse", "PostToolUseFailure"
+BATCH = "PostToolBatch"  # Claude Code's name for all the tool events of one model turn
 STOP, COMPACT, END = "Stop", "PreCompact", "SessionEnd"
-EVENTS = (START, SUBAGENT_START, PROMPT, TOOL, TOOL_FAILURE, STOP, COMPACT, END)
+EVENTS = (START, SUBAGENT_START, PROMPT, TOOL, TOOL_FAILURE, BATCH, STOP, COMPACT, END)
 
 # What a tool does.
 READ, SEARCH, EDIT, SHELL, MEMORY = "read", "search", "edit", "shell", "memory"

@@ -8,7 +8,7 @@ from typing import Any
 from memgraph.facades.hooks.dispatch import answer
 from memgraph.facades.hooks.hook import Host
 
-_SENT_AS_JSON = {"tool_input", "tool_response", "is_interrupt"}
+_SENT_AS_JSON = {"tool_input", "tool_response", "tool_calls", "is_interrupt"}
 
 
 def answer_as_tool(host: Host, arguments: Mapping[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """What each client needs, and how our entries are told from everyone else's."""
 
-import json
 import os
 import re
 import shlex
@@ -12,12 +11,14 @@ from typing import Any, NamedTuple
 
 from memgraph.facades.setup.files import Document, section
 from memgraph.facades.shared.environment import as_path, variable
+from memgraph.facades.shared.hook_wiring import HOOK_TOOL, claude_code_hooks
 from memgraph.runtime.modes import AGENT
-from memgraph.storage.ontology import data_folder
 
 CLAUDE_CODE = "claude-code"
 CLIENTS = (CLAUDE_CODE, "claude-desktop", "cursor", "windsurf", "codex")
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\"'])memgraph(?:\.exe)?["']? (?:--store .+ )?hook [A-Z]\w+\s*$""")
+_OUR_HOOK = re.compile(
+    r"""(?:^|[\s/\\"'])memgraph(?:\.exe)?["']? (?:--store .+ )?hook [A-Z]\w+(?: --client \S+)?\s*$"""
+)
 
 
 class Client(NamedTuple):
@@ -104,13 +105,13 @@ def set_server(document: Document, client: Client, store: Path, command: list[st
             del document[client.servers_key]
 
 
-def plugin_hooks() -> dict[str, list[dict[str, Any]]]:
-    hooks: dict[str, list[dict[str, Any]]] = json.loads((data_folder("hooks") / "hooks.json").read_bytes())["hooks"]
-    return hooks
-
-
 def _is_our_hook(hook: Any) -> bool:
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
+    return isinstance(hook, dict) and (hook.get("tool") == HOOK_TOOL or bool(_OUR_HOOK.search(_command_line(hook))))
+
+
+def _command_line(hook: dict[str, Any]) -> str:
+    command, arguments = str(hook.get("command", "")), hook.get("args")
+    return shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
 
 
 def _groups(value: Any) -> list[dict[str, Any]]:
@@ -119,10 +120,10 @@ def _groups(value: Any) -> list[dict[str, Any]]:
 
 
 def our_hooks(settings: Document) -> dict[str, str]:
-    """Our command line, by event."""
+    """Our command line, by event. It is empty for a hook that calls the server."""
     events = settings.get("hooks")
     return {
-        event: hook["command"]
+        event: _command_line(hook)
         for event, groups in (events.items() if isinstance(events, dict) else ())
         for group in _groups(groups)
         for hook in group["hooks"]
@@ -130,17 +131,12 @@ def our_hooks(settings: Document) -> dict[str, str]:
     }
 
 
-def set_hooks(settings: Document, command: list[str] | None) -> None:
-    """Wire the events that the plugin wires, once each. No `command` removes ours."""
-    wanted = plugin_hooks() if command else {}
-    # Claude Code runs hooks with a POSIX shell on Windows too.
-    start = shlex.join(word.replace(os.sep, "/") for word in command or ())
+def set_hooks(settings: Document, command: list[str] | None, server: str | None = None) -> None:
+    """Wire Claude Code's events, once each. No `command` removes ours. `server` is one that is sure to start."""
+    wanted = claude_code_hooks([word.replace(os.sep, "/") for word in command], server) if command else {}
     for event in {**wanted, **our_hooks(settings)}:
         groups = section(section(settings, "hooks"), event, list)
-        fresh = [
-            group | {"hooks": [hook | {"command": f"{start} hook {event}"} for hook in group["hooks"]]}
-            for group in wanted.get(event, ())
-        ]
+        fresh = wanted.get(event, [])
         holding = [group for group in _groups(groups) if any(map(_is_our_hook, group["hooks"]))]
         if holding == fresh:
             continue

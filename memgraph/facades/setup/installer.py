@@ -219,7 +219,7 @@ class Installer:
         plain = [name for name in self.servers(client) if not command or _only_runs(entries[name], command)]
 
         def change(settings: Document) -> None:
-            clients.set_hooks(settings, command)
+            clients.set_hooks(settings, command, plain[0] if plain else None)
             if plain:
                 clients.approve_server(settings, plain[:1] if command else plain, approved=bool(command))
 

@@ -9,6 +9,7 @@ from memgraph.facades.setup import clients, files
 from memgraph.facades.setup.installer import Installer, project_root
 from memgraph.facades.shared.environment import is_on
 from memgraph.facades.shared.hook_files import HookFiles
+from memgraph.facades.shared.hook_wiring import claude_code_hooks
 from memgraph.features.distill.folder import context_folder
 from memgraph.runtime.settings import Settings
 from memgraph.text.wording import count, first_few
@@ -71,9 +72,10 @@ def _server(installer: Installer, client: clients.Client) -> Report:
 def _hooks(installer: Installer) -> tuple[bool, str]:
     document, where = installer.document(installer.claude_settings), installer.shown(installer.claude_settings)
     hooks = clients.our_hooks(document)
-    if missing := [event for event in clients.plugin_hooks() if event not in hooks]:
+    wanted = claude_code_hooks(["memgraph"], "memgraph" if "" in hooks.values() else None)
+    if missing := [event for event in wanted if event not in hooks]:
         return False, f"claude-code: {where} has no hook for {', '.join(missing)}. Run `memgraph init`."
-    for command in hooks.values():
+    for command in filter(None, hooks.values()):
         try:
             program = shlex.split(command)[0]
         except ValueError:

@@ -12,6 +12,7 @@ _FIELDS = {
     "UserPromptSubmit": "prompt",
     "PostToolUse": "tool_name tool_input tool_use_id tool_response",
     "PostToolUseFailure": "tool_name tool_input tool_use_id error is_interrupt",
+    "PostToolBatch": "tool_calls",
 }
 _COMMON_FIELDS = "session_id agent_id transcript_path cwd hook_event_name"
 
@@ -23,6 +24,7 @@ class Wire(NamedTuple):
 
 
 _CLAUDE_TOOLS = "^(Read|Edit|MultiEdit|Write|NotebookEdit|Grep|Glob|Bash|PowerShell|mcp__.*memgraph.*)$"
+_BATCH = Wire("PostToolBatch", by_server=True)
 _GEMINI_TOOLS = "^(read_file|read_many_files|replace|write_file|grep_search|glob|run_shell_command|mcp_memgraph.*)$"
 # Copilot CLI and VS Code share one file, so it has the events of both. Each passes over those that it lacks.
 _GITHUB = tuple(
@@ -59,7 +61,7 @@ WIRES: dict[str, tuple[Wire, ...]] = {
         Wire("preCompact"),
     ),
     # hooks/opencode.js sends these.
-    "opencode": tuple(map(Wire, ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact"))),
+    "opencode": tuple(map(Wire, ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"))),
 }
 
 
@@ -75,20 +77,27 @@ def server_entry(client: str, wire: Wire, server: str) -> dict[str, Any]:
 
 
 def claude_code_hooks(program: Sequence[str], server: str | None) -> dict[str, list[dict[str, Any]]]:
-    """The `hooks` of a settings file. Without a `server`, every event starts `program`."""
+    """The `hooks` of a settings file. Without a `server`, every event starts `program`.
+
+    Copilot CLI reads that file too, and rejects all of it if an event that it knows has an `mcp_tool` hook.
+    So the server is called at PostToolBatch, which it does not know, and a prompt starts the program.
+    """
     hooks = {}
     for wire in WIRES["claude-code"]:
-        if server and wire.by_server:
-            entry = server_entry("claude-code", wire, server)
-        else:
-            entry = _command_entry([*program, *hook_arguments("claude-code", wire)])
-        group = {"matcher": wire.matcher} if wire.matcher else {}
-        hooks[wire.event] = [{**group, "hooks": [entry]}]
+        if not (server and wire.matcher):
+            hooks[wire.event] = groups(wire, _command_entry([*program, *hook_arguments("claude-code", wire)]))
+    if server:
+        hooks[_BATCH.event] = groups(_BATCH, server_entry("claude-code", _BATCH, server))
     return hooks
 
 
+def groups(wire: Wire, entry: dict[str, Any]) -> list[dict[str, Any]]:
+    """An event's value, in the form of Claude Code, Codex and Gemini."""
+    return [{"matcher": wire.matcher, "hooks": [entry]} if wire.matcher else {"hooks": [entry]}]
+
+
 def _command_entry(words: list[str]) -> dict[str, Any]:
-    """Words that need no quotes mean the same to every shell, and to the clients that borrow this file."""
-    if all(re.fullmatch(r"[\w./:+-]+", word) for word in words):
+    """Words that need no quotes mean the same to every shell. Others go as `args`, which Copilot CLI ignores."""
+    if all(re.fullmatch(r"[\w./:+~@-]+", word) for word in words):
         return {"type": "command", "command": " ".join(words), "timeout": TIMEOUT_SECONDS}
     return {"type": "command", "command": words[0], "args": words[1:], "timeout": TIMEOUT_SECONDS}

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 from installing import REAL_ENVIRONMENT
-from support import ROOT, cli, commit_files, git
+from support import ROOT, cli, git
+
+from benchmarks import corpus
 
 CLAUDE = ROOT / ".tools" / "claude" / "node_modules" / ".bin" / "claude"
-NAME, REASON = "Keep sessions in Corvidcache", "It survives a restart of the web tier"
-STORE_DECISION = ("__memory_store_resource", {"model": "Decision", "properties": {"name": NAME, "rationale": REASON}})
+GOTCHA = "MAX_BATCH is 40 because the gateway drops larger batches"
+ERROR = "EADDRINUSE comes from the old preview container"
 ISOLATE = ["unshare", "--map-root-user", "--net"]
 
 needs_claude = pytest.mark.skipif(not CLAUDE.exists(), reason="Claude Code is not installed; run .ci/setup-claude")
@@ -40,6 +42,8 @@ def claude(tmp_path, repository):
         "ANTHROPIC_API_KEY": "dummy",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "MEMGRAPH_EMBEDDINGS": "off",
+        "MEMGRAPH_LEARN": "off",
+        "PYTHONPATH": str(ROOT),
         # On a busy machine the first request would otherwise go before the server is up.
         "MEMGRAPH_HOOK_SECONDS": "25",
         "MCP_CONNECT_TIMEOUT_MS": "90000",
@@ -64,37 +68,55 @@ def claude(tmp_path, repository):
     return run
 
 
-def remembers_between_runs(claude, server, skill):
-    first = claude("-p", "Choose a session store", "--allowedTools", server, calls=[STORE_DECISION])
-    assert NAME not in first[0] and "memory_search it" in first[0] and skill in first[0]
-    assert "Committed" in first[-1]
-    second = claude("-p", "hello")
-    assert NAME in second[0] and REASON in second[0] and "<recalled-memory" in second[0]
+def a_note_arrives_with_its_file_and_goes_stale(claude, repository, server, skill):
+    file = repository / "jobs.py"
+    file.write_text("MAX_BATCH = 40\n")
+    git(repository, "add", "-A")
+    git(repository, "commit", "-qm", "Add jobs")
+    # Newer notes than a brief has room for, so that the first comes only when it is due.
+    others = [{"tool": "memory_remember", "params": {"text": corpus.item(number).text}} for number in range(25)]
+    calls = [
+        ("__memory_remember", {"text": GOTCHA, "kind": "gotcha", "files": ["jobs.py"]}),
+        ("__memory_remember", {"text": ERROR}),
+        ("__graph_batch", {"operations": others, "commit_message": "Other notes"}),
+    ]
+    first = claude("-p", "Look into the gateway", "--allowedTools", server, calls=calls)
+    assert "memory_search it" in first[0] and skill in first[0]
+    assert "Remembered" in first[1] and "memory_hook" not in first[-1]
+
+    read = ("Read", {"file_path": str(file)})
+    fail = ("Bash", {"command": "echo 'Error: listen EADDRINUSE'; exit 1"})
+    second = claude("-p", "hello", "--allowedTools", "Bash", calls=[read, read, fail])
+    assert "left off at the request" in second[0] and "Look into the gateway" in second[0]
+    assert [request.count(GOTCHA) for request in second] == [0, 1, 1, 1]
+    assert [request.count(ERROR) for request in second] == [0, 0, 0, 1]
+
+    edit = ("Edit", {"file_path": str(file), "old_string": "40", "new_string": "100"})
+    third = claude("-p", "Why does the gateway limit MAX_BATCH?", "--allowedTools", "Edit", calls=[read, edit, read])
+    assert [request.count(GOTCHA) for request in third[:2]] == [1, 1]
+    assert [request.count("stale: in jobs.py, MAX_BATCH = 40 is now") for request in third] == [0, 0, 1, 1]
 
 
 @needs_claude
-def test_plugin_validates_installs_and_remembers(claude, plugin, repository):
+def test_the_plugin_validates_installs_and_delivers(claude, plugin, repository):
     for manifest in ("plugin.json", "marketplace.json"):
         claude("plugin", "validate", "--strict", plugin / ".claude-plugin" / manifest)
     claude("plugin", "marketplace", "add", plugin)
     claude("plugin", "install", "memgraph@memgraph")
-    remembers_between_runs(claude, "mcp__plugin_memgraph_memgraph", "memgraph:distill")
-    assert git(repository, "status", "--porcelain") == ""
+    a_note_arrives_with_its_file_and_goes_stale(claude, repository, "mcp__plugin_memgraph_memgraph", "memgraph:remember")
+    assert git(repository, "status", "--porcelain") == "M jobs.py"
 
 
 @needs_claude
-def test_init_remembers_and_a_dig_is_asked_about_once(claude, repository):
-    cli("init", cwd=repository, env={"HOME": str(claude.home)})
-    git(repository, "add", "-A")
-    git(repository, "commit", "-qm", "Add memgraph")
-    remembers_between_runs(claude, "mcp__memgraph", "memgraph-distill")
+def test_init_delivers_and_a_headless_dig_forces_no_turn(claude, repository):
+    cli("init", cwd=repository, env={"HOME": str(claude.home), "MEMGRAPH_LEARN": "off"})
+    a_note_arrives_with_its_file_and_goes_stale(claude, repository, "mcp__memgraph", "memgraph-remember")
 
-    reads = [("Read", {"file_path": str(repository / "CLAUDE.md"), "offset": line, "limit": 1}) for line in range(1, 9)]
-    requests = claude("-p", "Is Corvidcache where we keep sessions?", calls=reads)
-    assert requests[0].count(REASON) == 2  # the brief, and the injection
-    assert ["left no trace" in request for request in requests] == [False] * 9 + [True]
-    newest = commit_files(repository / ".memgraph")[-1].relative_to(repository).as_posix()
-    assert git(repository, "status", "--porcelain", "-uall") == f"?? {newest}"
+    reads = [("Read", {"file_path": str(repository / "jobs.py"), "limit": lines}) for lines in range(1, 9)]
+    assert len(claude("-p", "Survey the code", calls=reads)) == 9
+    assert "left no trace" in claude("-p", "--continue", "Now explain the parser")[0]
+    changed = git(repository, "status", "--porcelain", "-uall").splitlines()
+    assert [line for line in changed if "/commits/" not in line] == ["M jobs.py"]
 
 
 @pytest.mark.installed

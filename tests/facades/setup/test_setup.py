@@ -16,7 +16,7 @@ from support import commit_files, git, symlink, text_of
 from memgraph import Memory
 from memgraph.app.main import program
 from memgraph.facades.setup import installer
-from memgraph.facades.setup.clients import CLIENTS, client_for, plugin_hooks
+from memgraph.facades.setup.clients import CLIENTS, client_for
 from memgraph.facades.setup.json_text import rewritten
 from memgraph.facades.setup.wiring import wiring_report
 from memgraph.facades.shared.environment import read_settings
@@ -73,7 +73,8 @@ def test_install_twice_then_remove_leaves_theirs_as_it_was(repository, indent, n
 
     settings = json.loads((repository / SETTINGS).read_text(encoding))
     assert settings["hooks"]["Stop"][0] == THEIR_SETTINGS["hooks"]["Stop"][0]
-    assert [json.dumps(settings["hooks"][event]).count(f"memgraph hook {event}") for event in plugin_hooks()] == [1] * 6
+    ours = [len(re.findall(r"--client|memory_hook", json.dumps(groups))) for groups in settings["hooks"].values()]
+    assert ours == [1] * 6 and settings["hooks"]["PostToolBatch"][0]["hooks"][0]["server"] == "memgraph-memory"
     assert settings["enabledMcpjsonServers"] == ["memgraph-memory"]
     assert os.name == "nt" or (repository / SETTINGS).stat().st_mode & 0o777 == 0o600
 
@@ -109,7 +110,7 @@ def test_every_client_gets_a_command_that_works_from_anywhere(repository, home, 
     assert list(json.loads(client_for("windsurf", repository).config.read_text())["mcpServers"]) == ["memgraph-second"]
 
 
-@pytest.mark.skipif(not shutil.which("sh"), reason="Claude Code runs hooks with a POSIX shell")
+@pytest.mark.skipif(not shutil.which("sh"), reason="The stand-in for Python is a shell script")
 def test_hook_commands_work_in_a_home_with_a_space(repository, tmp_path, monkeypatch):
     python = tmp_path / "Ada O'Neil $HOME" / "python"
     write(python, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
@@ -117,10 +118,12 @@ def test_hook_commands_work_in_a_home_with_a_space(repository, tmp_path, monkeyp
     monkeypatch.setattr(sys, "executable", str(python))
     write(repository / "memgraph" / "__init__.py", "raise SystemExit('a folder of the project shadowed the package')")
     run("--store", "~/my store", "init")
-    command = json.loads((repository / SETTINGS).read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    command = json.loads((repository / SETTINGS).read_text())["hooks"]["SessionStart"][0]["hooks"][0]
     assert (
         "my store"
-        in subprocess.run(["sh", "-c", command], input="{}", capture_output=True, text=True, check=True).stdout
+        in subprocess.run(
+            [command["command"], *command["args"]], input="{}", capture_output=True, text=True, check=True
+        ).stdout
     )
     python.unlink()
     assert len(problems()) == 2 and all("not there" in line for line in problems())
@@ -219,7 +222,7 @@ def test_the_wheel_carries_the_hooks_and_skills(installed, repository, tmp_path)
     path = os.pathsep.join([str(tmp_path / "bin"), os.environ["PATH"]])
     subprocess.run([installed, "init"], env=os.environ | {"PATH": path}, check=True)
     assert sorted(os.listdir(repository / ".claude" / "skills")) == ["memgraph-distill", "memgraph-remember"]
-    assert '"memgraph hook SessionStart"' in (repository / SETTINGS).read_text()
+    assert '"memgraph hook SessionStart --client claude-code"' in (repository / SETTINGS).read_text()
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="The commands are run as a user would paste them")

@@ -16,8 +16,9 @@ import click
 def command(context: click.Context, event: tuple[str, ...], client: str) -> None:
     """Answer one of a client's hook events, read as JSON from standard input.
 
-    EVENT is SessionStart, SubagentStart, UserPromptSubmit, PostToolUse, PostToolUseFailure, Stop, PreCompact or
-    SessionEnd, or the client's own name for one. It always exits 0; `memgraph hooks log` shows failures.
+    EVENT is SessionStart, SubagentStart, UserPromptSubmit, PostToolUse, PostToolUseFailure, PostToolBatch, Stop,
+    PreCompact or SessionEnd, or the client's own name for one.
+    It always exits 0; `memgraph hooks log` shows failures.
     """
     from memgraph.facades.hooks.dispatch import run_command
     from memgraph.facades.hooks.hook import Host
