@@ -103,7 +103,9 @@ def test_the_plugin_validates_installs_and_delivers(claude, plugin, repository):
         claude("plugin", "validate", "--strict", plugin / ".claude-plugin" / manifest)
     claude("plugin", "marketplace", "add", plugin)
     claude("plugin", "install", "memgraph@memgraph")
-    a_note_arrives_with_its_file_and_goes_stale(claude, repository, "mcp__plugin_memgraph_memgraph", "memgraph:remember")
+    a_note_arrives_with_its_file_and_goes_stale(
+        claude, repository, "mcp__plugin_memgraph_memgraph", "memgraph:remember"
+    )
     assert git(repository, "status", "--porcelain") == "M jobs.py"
 
 
