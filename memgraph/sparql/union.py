@@ -6,9 +6,10 @@ from functools import partial
 
 from pyoxigraph import RdfFormat, Store
 
-from memgraph.graph.references import REFERENCE, references_of
+from memgraph.graph.references import references_of
+from memgraph.sparql import queries
 from memgraph.storage import ontology
-from memgraph.storage.index.catalog import Catalog, as_nquads, pack, unpack
+from memgraph.storage.index.catalog import Catalog, as_nquads, unpack
 from memgraph.storage.index.generations import Clone, remove_graph
 from memgraph.storage.index.index import Index
 from memgraph.storage.nquads import quad_lines
@@ -19,7 +20,6 @@ from memgraph.storage.vocabulary import Sys
 # Up to this many graphs are held in memory. Beyond it the largest project's index is cloned, which costs little.
 IN_MEMORY_GRAPHS = 20_000
 _CHARS_PER_LOAD, _BULK_CHARS = 20_000_000, 2_000_000
-_GRAPHS = "SELECT id, body, id IN (SELECT id FROM nodes) FROM graphs WHERE body IS NOT NULL"
 
 
 class Union:
@@ -73,9 +73,8 @@ class Union:
         generations.publish(catalog, wait_seconds=math.inf)
         self._clone = generations.clone(generations.newest(catalog.sequence))
         self._store = self._clone.store
-        referring = "SELECT id, body FROM nodes JOIN graphs USING(id) WHERE instr(body, ?)"
-        self._load(_membership(node, label) for node in catalog.column("SELECT id FROM nodes"))
-        self._load(_references(*row) for row in catalog.rows(referring, pack("", [term(REFERENCE)])))
+        self._load(_membership(node, label) for node in queries.node_ids(catalog))
+        self._load(_references(*row) for row in queries.nodes_with_references(catalog))
 
     def _follow(self, store: Store) -> None:
         changed: set[str] = set()
@@ -88,15 +87,9 @@ class Union:
             project.read(partial(self._add, label, changed))
 
     def _add(self, label: str, graphs: set[str] | None, index: Index) -> None:
-        catalog = index.catalog
-        rows: Iterable[tuple[str, str, bool]] = (
-            catalog.execute(_GRAPHS)
-            if graphs is None
-            else (row for graph in graphs for row in catalog.rows(f"{_GRAPHS} AND id = ?", graph))
-        )
         self._load(
             as_nquads(graph, body) + (_membership(graph, label) + _references(graph, body) if is_node else "")
-            for graph, body, is_node in rows
+            for graph, body, is_node in queries.graphs(index.catalog, graphs)
         )
 
     def _load(self, pieces: Iterable[str]) -> None:
@@ -111,7 +104,7 @@ def _position(index: Index) -> tuple[Catalog, int]:
 
 
 def _changed_since(sequence: int, index: Index) -> list[str]:
-    return index.catalog.column("SELECT id FROM graphs WHERE sequence > ?", sequence)
+    return queries.changed_since(index.catalog, sequence)
 
 
 def _membership(node: str, label: str) -> str:

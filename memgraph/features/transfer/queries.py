@@ -75,3 +75,7 @@ def begin_with_erasures(catalog: Catalog, of: View) -> None:
 def enlarge_cache(catalog: Catalog) -> None:
     """For an index that takes a whole import in one transaction."""
     catalog.execute("PRAGMA cache_size = -400000")
+
+
+def has_nodes(view: View) -> bool:
+    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"))

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, unreadable
 from memgraph.features.transfer.importing.leftovers import keep_other_fields
 from memgraph.features.transfer.importing.plan import Plan, State, Step, make_link, make_node
@@ -31,7 +32,7 @@ def read(path: Path, plan: Plan) -> None:
     vocabulary, ids = Vocabulary(plan, step), {}
     spellings: Counter[tuple[str, str]] = Counter()
     names = {*map(fold, entities)}
-    has_nodes = bool(plan.view.nodes("LIMIT 1"))
+    has_nodes = queries.has_nodes(plan.view)
     for name, entity in plan.with_progress("entities", entities.items()):
         kind = as_text(entity.get("entityType")).strip()
         model = vocabulary.model(kind)
