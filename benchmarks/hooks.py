@@ -1,4 +1,6 @@
-"""Hooks as whole processes, against `python -c "import click, pyoxigraph"`. The target is at most 2.5 times.
+"""Hooks as whole processes, against `python -c "import click, pyoxigraph"`. The target is at most 2.5 times,
+and 2 times for a file event with nothing to say. The files are in a scratch repository, with 200 notes in its local
+scope.
 
 With --embeddings, the prompt hook against a process that only loads the model and embeds one text, with a target of
 1.8 times. The nodes' vectors are then random, so the node asked about is seldom injected.
@@ -22,6 +24,7 @@ from benchmarks.corpus import draw_words, item, seeded_store
 from memgraph import Memory
 
 BASELINE = "The baseline"
+_NOTES = 200
 _IMPORTS = "import click, pyoxigraph"
 _LOADS_THE_MODEL = """
 import sys, numpy, onnxruntime, tokenizers
@@ -64,33 +67,66 @@ def main() -> None:
         return compare(store, options, ["-c", _LOADS_THE_MODEL, str(files.weights), str(files.tokenizer)])
 
 
+def _use(tool: str, **given: str) -> tuple[str, dict[str, object]]:
+    return "PostToolUse", {"tool_name": tool, "tool_input": given}
+
+
+def _repository(home: Path, environment: dict[str, str]) -> Path:
+    """A file with a note for each of _NOTES, and two without."""
+    root = home / "repository"
+    (root / "src").mkdir(parents=True)
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    operations = []
+    dice = random.Random(7)
+    for name in ("plain", "other"):
+        (root / "src" / f"{name}.py").write_text("LIMIT = 1\n")
+    for number in range(_NOTES):
+        path = f"src/module{number}.py"
+        (root / path).write_text(f"LIMIT = {number}\n")
+        note = {"text": f"LIMIT is {number} for {' '.join(draw_words(dice, 10))}", "files": [path]}
+        operations.append({"tool": "memory_remember", "params": note})
+    batch = json.dumps({"operations": operations, "commit_message": "Notes"})
+    local = {name: value for name, value in environment.items() if name != "MEMGRAPH_STORE"}
+    command = [sys.executable, "-m", "memgraph", "call", "graph_batch", batch]
+    subprocess.run(command, cwd=root, env=local, capture_output=True, check=True)
+    return root
+
+
 def compare(store: Path, options: argparse.Namespace, baseline: list[str]) -> None:
     dice = random.Random(6)
     samples: dict[str, list[tuple[float, float]]] = {}
     found = 0
     with tempfile.TemporaryDirectory() as home:
         ours = {"HOME": home, "LOCALAPPDATA": home, "MEMGRAPH_STORE": str(store), "MEMGRAPH_HOOK_SECONDS": "60"}
-        ours |= labelled.options(options.embeddings)
+        ours |= {"MEMGRAPH_LEARN": "off", **labelled.options(options.embeddings)}
         unset = ("PYTHONDONTWRITEBYTECODE", "MEMGRAPH_", "CLAUDE", "XDG_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(unset)} | ours
+        # Its notes would be embedded in the background while the prompt hook is timed.
+        repository = Path(home) if options.embeddings else _repository(Path(home), environment)
         for run in range(options.runs + 1):
+            noted = repository / "src" / f"module{run % _NOTES}.py"
             wanted = item(dice.randrange(options.nodes))
             cases: dict[str, tuple[str, dict[str, object]]] = {
                 BASELINE: ("", {}),
-                "SessionStart": ("SessionStart", {"source": "startup"}),
                 "UserPromptSubmit, on a node": ("UserPromptSubmit", {"prompt": f"Why did we choose {wanted.name}?"}),
                 "UserPromptSubmit, 60 words": ("UserPromptSubmit", {"prompt": " ".join(draw_words(dice, 60))}),
-                "PostToolUse": ("PostToolUse", {"tool_name": "Grep"}),
+                "Read, a file without notes": _use("Read", file_path=str(repository / "src" / "plain.py")),
+                "Bash, cat of such a file": _use("Bash", command="cd src && cat other.py | head -20"),
+                "Read, a file with a note": _use("Read", file_path=str(noted)),
+                "Read, that file again": _use("Read", file_path=str(noted)),
+                "Bash, a failure": ("PostToolUseFailure", {"tool_name": "Bash", "error": "OSError: disk is full"}),
                 "Stop": ("Stop", {"stop_hook_active": False}),
+                "SessionStart": ("SessionStart", {"source": "startup"}),
             }
             for case, (event, payload) in cases.items():
                 if options.embeddings and event not in ("", "UserPromptSubmit"):
                     continue
                 arguments = ["-P", "-m", "memgraph", "hook", event] if event else baseline
                 seconds, cpu, said = _timed(
-                    arguments, json.dumps({"session_id": str(run), "cwd": home, **payload}), environment
+                    arguments, json.dumps({"session_id": str(run), "cwd": str(repository), **payload}), environment
                 )
-                assert event != "SessionStart" or "Recent decisions" in said, said
+                assert event != "SessionStart" or "Decisions:" in said, said
+                assert event != "PostToolUse" or bool(said) == case.endswith("with a note"), said
                 if run:  # the first compiles the bytecode
                     samples.setdefault(case, []).append((seconds, cpu))
                     found += case.endswith("node") and wanted.name in said
