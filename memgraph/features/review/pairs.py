@@ -7,10 +7,13 @@ from memgraph.features.review import likeness, queries
 from memgraph.features.review.keeping import are_both_kept, links_between
 from memgraph.gates import thresholds
 from memgraph.gates.twins import find_twins
+from memgraph.graph.history import is_structural
 from memgraph.graph.validity import contested_nodes
 from memgraph.graph.view import Node, View
 from memgraph.runtime.embeddings import vector_index_of
 from memgraph.runtime.session import Session
+from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 
 # The newest are compared with each other, and the very newest also with their twins among the rest.
 MOST_COMPARED, _MOST_LOOKED_UP = 2_000, 200
@@ -40,7 +43,7 @@ class Pairs(NamedTuple):
 
 def find_pairs(session: Session, view: View) -> Pairs:
     nodes, is_partial = _nodes_to_compare(view)
-    contents = {node.id: node for node in view.get_all(nodes)}
+    contents = {node.id: node for node in view.get_all(nodes) if not _belongs_to_a_claim(node)}
     sentences = {key: node for key, node in contents.items() if node.type in _SENTENCES}
     alike = likeness.compare(sentences, vector_index_of(session, view))
     found = {}
@@ -91,7 +94,13 @@ def _pair(likelihood: float, one: Node, other: Node, disagreement: str) -> Pair:
 
 
 def _can_be_settled(view: View, node: Node) -> bool:
-    return node.model not in FIXED_MODELS and view.is_current(node)
+    is_fixed = node.model in FIXED_MODELS or _belongs_to_a_claim(view.content(node.id))
+    return not is_fixed and view.is_current(node)
+
+
+def _belongs_to_a_claim(node: Resource) -> bool:
+    """A dead end that only reconciling may change."""
+    return node.has(Sys.IN_VIEW) or is_structural(node)
 
 
 def _is_settled(view: View, pair: Pair) -> bool:

@@ -228,3 +228,15 @@ def test_records_and_claims_come_without_their_bookkeeping(shop):
     assert "Parser → status working (was broken)" in found["Revised"] and "rec:" not in found["Revised"]
     assert found["Added"] == "- Record: Freed the views — Ada\n"
     assert "git revision" in run("log", "--since", "nowhere", code=2)
+
+
+def test_a_claim_s_dead_ends_are_not_offered_for_merging(shop):
+    run("record", "--title", "Found a leak", "--impact", "NEW parser -- broken: It leaks on long input.")
+    for title, text in (
+        ("Tried", "A buffer pool only hides the leak"),
+        ("Again", "The leak is only hidden by a buffer pool"),
+    ):
+        run("record", "--title", title, "--impact", f"parser -- dead end: {text}")
+    run("reconcile")
+    assert len(shop.memory.query("SELECT ?d WHERE { GRAPH ?g { ?d a mem:DeadEnd } }")) == 2
+    assert "buffer pool" not in run("review")

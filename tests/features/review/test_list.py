@@ -264,3 +264,15 @@ def test_a_private_scope_is_reviewed_and_mended_where_it_is(branches):
     assert line.startswith("(local) contradiction")
     assert cli(*shlex.split(line.split("`")[-2])[1:], cwd=branches.folder).stdout.startswith("(local) ")
     assert "Nothing needs attention" in cli("review", cwd=branches.folder).stdout
+
+
+@pytest.mark.parametrize("kind", ["decision", "dead_end", "task", "question", "preference"])
+@pytest.mark.parametrize("action", ["keep", "keep_both", "merge"])
+def test_the_remedies_work_on_every_kind_of_note(branches, kind, action):
+    def remember(text):
+        return lambda memory: memory.call("memory_remember", {"text": text, "kind": kind, "why": "It was measured"})
+
+    memory = branches.diverge(remember(CENTS), remember(REWORDED))
+    [item] = listed(memory)
+    apply(memory, item, action)
+    assert listed(memory) == []
