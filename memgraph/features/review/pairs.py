@@ -100,7 +100,7 @@ def _can_be_settled(view: View, node: Node) -> bool:
 
 def _belongs_to_a_claim(node: Resource) -> bool:
     """A dead end that only reconciling may change."""
-    return node.has(Sys.IN_VIEW) or is_structural(node)
+    return node.has(Sys.NEGATIVE) or is_structural(node)
 
 
 def _is_settled(view: View, pair: Pair) -> bool:
