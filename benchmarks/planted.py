@@ -67,7 +67,9 @@ class Trial:
             self._write_transcript(number, exchanges)
 
     def _real_work(self) -> Iterator[Exchange]:
-        log = self.run("git", "log", "--no-merges", "--name-only", "--format=%x00%s%x00%b%x00").split("\0")[1:]
+        log = self.run("git", "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s%x00%b%x00").split(
+            "\0"
+        )[1:]
         commits = list(zip(log[::3], log[1::3], log[2::3], strict=True))
         for subject, body, files in self._random.sample(commits, len(commits)):
             said = (
