@@ -20,6 +20,7 @@ from memgraph.text.redaction import redact
 from memgraph.text.wording import clip
 
 _LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
+_TURNS_BEFORE, _TURNS_AFTER = 6, 2
 # What clients put into a message that nobody said: <system-reminder>, <bash-stdout>, <environment_context>.
 _WRAPPED = re.compile(
     r"(?s)<((?:system|command|local|bash|task|user|environment|turn|hook|ide|permissions|subagent)[-_ ][\w-]+|"
@@ -119,11 +120,8 @@ def _spoken(text: str) -> str:
 
 def _passages(exchanges: list[_Exchange], source: str, repository: Repository, changed: datetime) -> Iterator[Item]:
     position = 0
-    earlier_files: set[str] = set()
-    for exchange in exchanges:
-        # Talk about a file often comes a turn after it was opened.
-        in_play = exchange.files or earlier_files
-        earlier_files = exchange.files
+    for number, exchange in enumerate(exchanges):
+        in_play = exchange.files or _files_around(exchanges, number)
         pieces = [
             f"{speaker}: {part}"
             for speaker, said in exchange.said
@@ -145,6 +143,14 @@ def _passages(exchanges: list[_Exchange], source: str, repository: Repository, c
                 withheld_from=() if _may_settle_something(text) else (EVERY_CLIENT,),
                 position=position,
             )
+
+
+def _files_around(exchanges: list[_Exchange], number: int) -> set[str]:
+    """A turn in which no file is touched is about those that were opened last, or are opened next."""
+    before = reversed(exchanges[max(number - _TURNS_BEFORE, 0) : number])
+    after = exchanges[number + 1 : number + 1 + _TURNS_AFTER]
+    nearest = [next((other.files for other in side if other.files), set()) for side in (before, after)]
+    return nearest[0] | nearest[1]
 
 
 def _may_settle_something(text: str) -> bool:
