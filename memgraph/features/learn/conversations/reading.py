@@ -33,7 +33,7 @@ _SETTLES = re.compile(
     r"(?i)\b(?:never|always|must|mustn.t|should(?:n.t)?|don.t|do not|can.t|cannot|won.t|avoid|prefer\w*|instead|"
     r"rather than|because|since|otherwise|so that|reason|decid\w+|decision|agreed?|rule|policy|convention|remember|"
     r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|"
-    r"cause[sd]?|ha(?:s|ve) to|needs? to|only|stays?|keep|stick|leave|stop|go with|we (?:use|tried|chose)|that.s why|"
+    r"cause[sd]?|ha(?:s|ve) to|needs?|we|us|our|so|why|broke\w*|fail\w*|only|stays?|keep|stick|leave|stop|go with|"
     r"make sure|required?s?|forbid\w*|banned|allowed|not)\b"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|for|this|that|with|you|it|what|how|please|is|to|of)\b")
