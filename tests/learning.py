@@ -85,11 +85,11 @@ class Past:
     def names(self, **options):
         return [node.text("name") for node in self.nodes(**options)]
 
-    def wait_for(self, name):
-        """Until a background run has learned a node of this name."""
-        deadline = time.monotonic() + 120
-        while name not in self.names():
-            assert time.monotonic() < deadline, f"{name} was not learned"
+    def wait_for(self, words):
+        """Until a background run has learned a node that has these words."""
+        deadline = time.monotonic() + 60
+        while words not in " ".join(self.names() + self.texts()):
+            assert time.monotonic() < deadline, f"{words} was not learned"
             time.sleep(0.2)
 
     def stored_files(self):

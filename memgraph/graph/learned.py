@@ -1,5 +1,6 @@
 """Nodes that `memgraph learn` read from somewhere, as against those that someone chose to write."""
 
+import os
 from typing import TYPE_CHECKING
 
 from memgraph.storage.resource import Resource
@@ -23,6 +24,10 @@ def is_learned(node: "Node") -> bool:
     return node.agent == LEARNER
 
 
+def has_learned(view: "View") -> bool:
+    return bool(view.catalog.scalar("SELECT 1 FROM attributes WHERE name = ? LIMIT 1", Sys.LEARNED_IN))
+
+
 def origin(view: "View", node: "Node") -> str:
     """Its source and date, and a record's status unless `render.status` gives that."""
     content = view.content(node.id)
@@ -34,6 +39,15 @@ def origin(view: "View", node: "Node") -> str:
 
 def is_passage(content: Resource) -> bool:
     return content.text(Sys.LEARNED_KIND) == PASSAGE
+
+
+def heading_of(content: Resource) -> str:
+    """Its name, without what only repeats the start of its text."""
+    name = content.text("name")
+    if is_passage(content):
+        return ""
+    is_rule = content.text(Sys.LEARNED_IN) == "notes" and not os.path.isabs(content.text(Sys.LEARNED_FROM))
+    return name.partition(": ")[0] if is_rule else name
 
 
 def learned_from(view: "View", source: str) -> list["Node"]:

@@ -66,11 +66,10 @@ def count_remembered(view: View) -> int:
     return int(view.catalog.scalar("SELECT count(*) FROM nodes WHERE NOT forgotten"))
 
 
-def newest_of_model(view: View, model: str, most: int) -> list[Node]:
+def newest_of_model(view: View, model: str, most: int, *, learned: bool = True) -> list[Node]:
     """The current ones."""
-    return view.nodes(
-        f"WHERE model = ? AND forgotten = 0 AND {validity.CURRENT} ORDER BY created DESC LIMIT ?", model, most
-    )
+    wanted = validity.CURRENT if learned else f"{WRITTEN} AND {validity.CURRENT}"
+    return view.nodes(f"WHERE model = ? AND forgotten = 0 AND {wanted} ORDER BY created DESC LIMIT ?", model, most)
 
 
 def newest_with_trigger(view: View, trigger: str, most: int | None, *, unresolved: bool, outdated: bool) -> list[Node]:

@@ -116,35 +116,6 @@ def shared_words(candidate: Candidate) -> list[str]:
     return sorted(word.spelling for word, held in candidate.keywords.words.items() if held >= 0.5)
 
 
-def bearing_on(view: View, prompt: str, nodes: Sequence[Node], vectors: "VectorIndex | None" = None) -> list[Match]:
-    """Those of the nodes that bear on the prompt, likeliest first.
-
-    For nodes that something else suggests already, such as an open file: one need not be the best to count.
-    """
-    numbers = queries.numbers_of(view, [node.id for node in nodes])
-    by_number = {numbers[node.id]: node for node in nodes}
-    matches = []
-    for found in search_passages(TextIndex(view), prompt, vectors) if nodes else ():
-        model = decision.model("prompt", bool(found.vectors))
-        measured = sorted(found.measure(by_number).items(), key=lambda entry: -entry[1].score)
-        for number, candidate in measured[: 2 * JUDGED]:
-            node = by_number[number]
-            probability = model.probability(_features(found, candidate, node.name, _beaten(found, candidate)))
-            if probability >= model.threshold / 2:
-                matches.append(Match(probability, node, shared_words(candidate), True))
-    return likeliest_first(matches)
-
-
-def bears_on(view: View, prompt: str, node: Node, vectors: "VectorIndex | None" = None) -> bool:
-    return bool(bearing_on(view, prompt, [node], vectors))
-
-
-def _beaten(found: Candidates, candidate: Candidate) -> list[float]:
-    """Its rivals' scores, were it the best. Where it beats none, it ties with all."""
-    scores = [other.score for other in found.found.values() if other.document != candidate.document]
-    return [min(score, candidate.score) for score in scores]
-
-
 def relevant_texts(view: View, prompt: str, texts: Sequence[str]) -> dict[str, tuple[float, list[str]]]:
     """Of texts that are no nodes, those that the prompt is clearly about, by their words: probability and terms."""
     model = decision.model("prompt", False)

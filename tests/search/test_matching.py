@@ -5,7 +5,8 @@ from support import cli, store_resource
 
 from benchmarks import labelled
 from memgraph import Memory
-from memgraph.search.relevance import bears_on
+from memgraph.search.filters import EVERYTHING
+from memgraph.search.learned import weigh
 
 HASH = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 
@@ -73,14 +74,13 @@ def test_the_hook_speaks_on_other_forms_of_the_words_and_is_otherwise_silent(mem
         assert injected(memory, prompt) == []
 
 
-def test_a_given_node_bears_on_a_prompt_even_if_another_is_better(memory, store):
+def test_a_node_is_near_a_prompt_even_if_another_is_better(memory, store):
     fill(memory, NOTES | {"Invoices are numbered": "Immutable invoices get gapless numbers"})
-    ids = {name: memory.recall(name).id for name in ("Invoices are numbered", "Startup")}
     with labelled.opened(store, False) as session:
-        answers = session.read(
-            lambda view: [bears_on(view, "Are invoices immutable?", view.node(node)) for node in ids.values()]
-        )
-    assert answers == [True, False]
+        _, near = session.read(lambda view: weigh(view, "Are invoices immutable?", None, EVERYTHING))
+    names = [node.name for node in near]
+    assert "Invoices are numbered" in names
+    assert "Startup" not in names
 
 
 def test_a_dead_end_is_known_in_other_forms_of_its_words(memory):

@@ -46,7 +46,9 @@ def handle(hook: Hook) -> None:
 
 
 def _recipient(hook: Hook) -> Recipient:
-    return Recipient(hook.event.client, str(hook.state.get("prompt", "")), hook.given.keys)
+    sees_it_all = not hook.state.get("compacted") and not hook.event.agent_id
+    transcript = os.path.abspath(hook.event.transcript) if hook.event.transcript and sees_it_all else ""
+    return Recipient(hook.event.client, hook.given.keys, transcript, str(hook.state.get("near", "")).split())
 
 
 def _at_start(hook: Hook) -> None:
@@ -72,7 +74,7 @@ def _at_start(hook: Hook) -> None:
         text = frame("memgraph on this machine" if hook.remote else sources.name, [chosen.text()])
         if any(offer.stale_key for offer in chosen.offers):
             text += f"\n{STALE_ADVICE}"
-        if (chosen.offers or chosen.opening) and len(text) <= hook.room - 2:
+        if (chosen.offers or chosen.opening or chosen.learned) and len(text) <= hook.room - 2:
             hook.reply.parts.append(text)
             mark_as_given(hook, chosen.offers)
             break
@@ -96,12 +98,13 @@ def weigh(hook: Hook, sources: Sources, prompt: str) -> "Weighed":
 
     served = sources.ask_server(prompt=prompt)
     from_server = Weighed(offers_in(served), offers_in(served, "candidates"))
-    clear, candidates = combined([from_server, offers_for_prompt(sources.read, prompt, sources.vectors)])
+    from_here = offers_for_prompt(sources.read, prompt, sources.vectors, _recipient(hook))
+    clear, candidates, near = combined([from_server, from_here])
     if len(clear) < MOST_INJECTED and not hook.remote:
         with suppress(MemgraphError):
             notes = pending_notes(hook, prompt)
-            return Weighed([*clear, *notes][:MOST_INJECTED], [*clear, *notes, *candidates[len(clear) :]])
-    return Weighed(clear, candidates)
+            return Weighed([*clear, *notes][:MOST_INJECTED], [*clear, *notes, *candidates[len(clear) :]], near)
+    return Weighed(clear, candidates, near)
 
 
 def _at_prompt(hook: Hook) -> None:
@@ -116,13 +119,15 @@ def _at_prompt(hook: Hook) -> None:
     hook.state["prompt"] = redact(prompt, [])
     hook.state.setdefault("began", time.time())
     handover.note_progress(hook)
-    if events.PROMPT in CLIENTS[hook.event.client].listens_at:
-        _recall_for(hook, prompt)
+    _recall_for(hook, prompt)
 
 
 def _recall_for(hook: Hook, prompt: str) -> None:
     sources = Sources(hook)
-    clear, candidates = weigh(hook, sources, prompt)
+    clear, candidates, near = weigh(hook, sources, prompt)
+    hook.state["near"] = " ".join(near)
+    if events.PROMPT not in CLIENTS[hook.event.client].listens_at:
+        return
     scores = {offer.id[:8]: offer.score for offer in candidates[:4]}
     hook.reply.record |= {"prompt": _loggable(prompt), "injected": [], "scores": scores}
     deliver(hook, sources.name, clear)
@@ -167,7 +172,7 @@ def _offers_for_error(hook: Hook, sources: Sources) -> list[Offer]:
     tool = hook.event.tool
     lines = error_lines(tool.output, failed=bool(tool.failed))
     served = sources.ask_server(error=redact("\n".join(lines), [])) if lines and hook.remote else None
-    return offers_in(served) + offers_for_error(sources.read, lines)
+    return offers_in(served) + offers_for_error(sources.read, lines, _recipient(hook))
 
 
 def _note_own_words(hook: Hook) -> None:

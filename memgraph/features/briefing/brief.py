@@ -1,18 +1,18 @@
 """What a session starts with: everything while it fits, and else what bears on the present work. Items are whole."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from memgraph.features.briefing import queries
+from memgraph.features.briefing import from_learning, queries
 from memgraph.features.briefing.doubts import disputed_nodes, pending_claims
 from memgraph.features.briefing.lines import whole_sentences
 from memgraph.features.briefing.offers import Offer, ScopeReader, in_scope, make_offer
 from memgraph.features.state.dead_ends import newest_dead_ends
 from memgraph.features.state.model import FRONTIER, MAIN_VIEW
 from memgraph.graph.anchors import lookup
-from memgraph.graph.learned import is_learned
+from memgraph.graph.learned import has_learned, is_learned
 from memgraph.graph.view import Node, View
 from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens
 from memgraph.text.wording import age, clip
@@ -35,12 +35,14 @@ class Gathered(NamedTuple):
     opening: list[str]
     sections: dict[str, list[Offer]]
     is_all: bool
+    learned: list[str]
 
 
 class Brief(NamedTuple):
     opening: list[str]
     sections: dict[str, list[Offer]]
     closing: list[str]
+    learned: Sequence[str] = ()  # these only point at their nodes, which may still be offered whole
 
     @property
     def offers(self) -> list[Offer]:
@@ -52,7 +54,7 @@ class Brief(NamedTuple):
 
     def text(self, *, without: str = "") -> str:
         lines = [line for heading in self.sections if heading != without for line in self.section(heading)]
-        return "\n".join([*self.opening, *lines, *self.closing]) or _NOTHING
+        return "\n".join([*self.opening, *lines, *self.learned, *self.closing]) or _NOTHING
 
 
 def gather(read: ScopeReader, budget: int, left_off: str = "") -> Gathered:
@@ -64,13 +66,14 @@ def gather(read: ScopeReader, budget: int, left_off: str = "") -> Gathered:
         sections[heading] = [offer for row in zip_longest(*columns) for offer in row if offer]
     opening = next((found.opening for _, found in answers if found.opening), [])
     is_all = all(found.is_all for _, found in answers)
-    return Gathered([*opening, left_off] if left_off else opening, sections, is_all)
+    learned = [line for _, found in answers for line in found.learned]
+    return Gathered([*opening, left_off] if left_off else opening, sections, is_all, learned)
 
 
 def fitted(gathered: Gathered, budget: int) -> Brief:
     whole = Brief(gathered.opening, gathered.sections, [] if gathered.is_all else [_MORE])
     if estimate_tokens(whole.text()) <= budget:
-        return whole
+        return whole._replace(learned=from_learning.section(gathered.learned, budget - estimate_tokens(whole.text())))
     opening = gathered.opening if sum(map(line_tokens, gathered.opening)) <= budget // 3 else []
     sections = {heading: _as_section(heading, offers) for heading, offers in gathered.sections.items()}
     lines = fit(sections, budget - sum(map(line_tokens, [*opening, _MORE])))
@@ -98,7 +101,8 @@ def _gather(view: View, budget: int, *, with_last_write: bool) -> Gathered:
     opening = _goal(view)
     if with_last_write and seen:
         opening += _last_write(view)
-    return Gathered(opening, sections, is_all and not queries.has_more_nodes_than(view, queries.SCANNED))
+    is_all = is_all and not queries.has_more_nodes_than(view, queries.SCANNED) and not has_learned(view)
+    return Gathered(opening, sections, is_all, from_learning.for_brief(view) if has_learned(view) else [])
 
 
 def _candidates(view: View, most: int) -> dict[str, Iterable[Node]]:
@@ -114,7 +118,7 @@ def _candidates(view: View, most: int) -> dict[str, Iterable[Node]]:
         PREFERENCES: queries.newest_current(view, "Preference", most),
         "Constraints": queries.newest_current(view, "Constraint", most),
         "Open questions": queries.newest_open(view, "question", most) + queries.newest_open(view, "tension", most),
-        "Dead ends": newest_dead_ends(view, most),
+        "Dead ends": newest_dead_ends(view, most, learned=False),
         "Decisions": queries.newest_current(view, "Decision", most),
         "Notes": queries.latest_notes(view, most, records=False),
         "Working": sorted(working, key=lambda claim: claim.created, reverse=True),

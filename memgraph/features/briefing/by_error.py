@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from memgraph.features.briefing.offers import Offer, ScopeReader, in_scope
+from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope
+from memgraph.graph.learned import WRITTEN, has_learned
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import searchable_texts
 
@@ -39,21 +40,27 @@ def error_lines(output: str, *, failed: bool = True) -> list[str]:
     return [_PLACE.sub("", line) for line in chosen]
 
 
-def offers_for_error(read: ScopeReader, lines: list[str]) -> list[Offer]:
-    answers = read(lambda view: _offers(view, lines)) if lines else []
+def offers_for_error(read: ScopeReader, lines: list[str], recipient: Recipient) -> list[Offer]:
+    answers = read(lambda view: _offers(view, lines, recipient)) if lines else []
     offers = [offer for scope, found in answers for offer in in_scope(scope, found)]
-    return sorted(offers, key=lambda offer: -offer.score)[:_MOST_OFFERS]
+    return sorted(offers, key=lambda offer: (offer.learned, -offer.score))[:_MOST_OFFERS]
 
 
-def _offers(view: View, lines: list[str]) -> list[Offer]:
+def _offers(view: View, lines: list[str], recipient: Recipient) -> list[Offer]:
     """By words alone, as a note about an error quotes it."""
     from memgraph.features.briefing.by_prompt import offer_for_match
+    from memgraph.search.filters import EVERYTHING
+    from memgraph.search.learned import for_client
     from memgraph.search.relevance import likeliest_first, relevant
 
+    groups = [EVERYTHING]
+    if has_learned(view):
+        groups = [EVERYTHING.also(WRITTEN), for_client(recipient.client, recipient.transcript)]
     matches = [
         match
         for line in lines
-        for match in relevant(view, line)
+        for only in groups
+        for match in relevant(view, line, None, only)
         if _speaks_of(line, _text_of(view, match.node), is_clear=match.clear)
     ]
     offers = (offer_for_match(view, match, "error") for match in likeliest_first(matches))

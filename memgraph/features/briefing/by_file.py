@@ -12,7 +12,7 @@ from memgraph.graph.anchors.checkout import Checkout
 from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
 
-_MOST_OFFERS = 12
+_MOST_OFFERS, _MOST_LEARNED = 12, 3
 _MOST_CHECKED = 50
 
 
@@ -25,10 +25,12 @@ class Touched(NamedTuple):
 
 
 def offers_for_files(read: ScopeReader, touched: Touched, recipient: Recipient) -> list[Offer]:
-    """Stale notes, then those on the file itself, then those on its folders."""
+    """Stale notes, then those on the file itself, then those on its folders, then what was learned."""
     answers = read(lambda view: _offers(view, touched, recipient))
     offers = [offer for scope, found in answers for offer in in_scope(scope, found)]
-    return sorted(offers, key=lambda offer: (not offer.stale_key, offer.about not in offer.files))
+    written = [offer for offer in offers if not offer.learned]
+    written.sort(key=lambda offer: (not offer.stale_key, offer.about not in offer.files))
+    return written + [offer for offer in offers if offer.learned]
 
 
 def _offers(view: View, touched: Touched, recipient: Recipient) -> list[Offer]:
@@ -39,7 +41,23 @@ def _offers(view: View, touched: Touched, recipient: Recipient) -> list[Offer]:
     for node, reason, path in candidates:
         due.setdefault(node, (reason, path))
     offers = (make_offer(view, node, reason, path) for node, (reason, path) in due.items())
-    return list(islice(filter(None, offers), _MOST_OFFERS))
+    return [*islice(filter(None, offers), _MOST_OFFERS), *_learned(view, touched.opened, recipient)]
+
+
+def _learned(view: View, paths: Sequence[str], recipient: Recipient) -> list[Offer]:
+    """Of the many that a file may have, the few that are nearest to the prompt."""
+    places = {key: place for place, key in enumerate(recipient.near)}
+    near = {
+        node: path for path in paths if places for node in lookup.notes_about(view, path) if note_key(node.id) in places
+    }
+    best = sorted(near, key=lambda node: places[note_key(node.id)])[:_MOST_LEARNED]
+    due = [make_offer(view, node, "file", near[node]) for node in best if note_key(node.id) not in recipient.given]
+    if not due:
+        return []
+    from memgraph.features.briefing.from_learning import with_later_word
+
+    offers = [one for offer in due if offer for one in with_later_word(view, offer, recipient, None)]
+    return list({offer.id: offer for offer in offers}.values())
 
 
 def _newly_stale(view: View, paths: Sequence[str], recipient: Recipient) -> Iterator[tuple[Node, str, str]]:

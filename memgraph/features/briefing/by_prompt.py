@@ -1,12 +1,15 @@
 """What arrives with a prompt: at most two memories that it is clearly about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from memgraph.features.briefing.from_learning import with_later_word
 from memgraph.features.briefing.lines import has_failed
-from memgraph.features.briefing.offers import Offer, ScopeReader, in_scope, make_offer
+from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope, make_offer, note_key
 from memgraph.features.state.dead_ends import repeated_dead_ends
+from memgraph.graph.learned import WRITTEN, has_learned
 from memgraph.graph.view import Node, View
+from memgraph.search import learned
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.relevance import Match, likeliest_first, relevant
 
@@ -26,18 +29,34 @@ class Weighed(NamedTuple):
 
     clear: list[Offer]
     candidates: list[Offer]
+    near: Sequence[str] = ()  # for `Recipient.near`, so that a file event need not weigh anything
 
 
-def offers_for_prompt(read: ScopeReader, prompt: str, find_vectors: FindVectors) -> Weighed:
-    answers = read(lambda view: relevant_memories(view, prompt, find_vectors(view, prompt)))
-    return combined([Weighed(*(in_scope(scope, offers) for offers in weighed)) for scope, weighed in answers])
+def offers_for_prompt(read: ScopeReader, prompt: str, find_vectors: FindVectors, recipient: Recipient) -> Weighed:
+    answers = read(lambda view: _weigh(view, prompt, find_vectors(view, prompt), recipient))
+    return combined(
+        [Weighed(in_scope(scope, clear), in_scope(scope, rest), near) for scope, (clear, rest, near) in answers]
+    )
+
+
+def _weigh(view: View, prompt: str, vectors: "VectorIndex | None", recipient: Recipient) -> Weighed:
+    """Learned nodes are weighed apart, since they are so many that they would crowd the others out."""
+    if not has_learned(view):
+        return relevant_memories(view, prompt, vectors)
+    matches, near = learned.weigh(view, prompt, vectors, learned.for_client(recipient.client, recipient.transcript))
+    found = _as_offers(view, matches)
+    clear = [one for offer in found.clear for one in with_later_word(view, offer, recipient, vectors)]
+    written = relevant_memories(view, prompt, vectors, EVERYTHING.also(WRITTEN))
+    return combined([written, Weighed(clear, found.candidates, [note_key(node.id) for node in near])])
 
 
 def combined(answers: list[Weighed]) -> Weighed:
-    clear = sorted((offer for answer in answers for offer in answer.clear), key=lambda offer: -offer.score)
-    clear = clear[:MOST_INJECTED]
+    clear = [offer for answer in answers for offer in answer.clear]
+    clear.sort(key=lambda offer: (offer.learned, -offer.score))
+    clear = list({offer.id: offer for offer in clear}.values())[:MOST_INJECTED]
     others = [offer for answer in answers for offer in answer.candidates if offer not in clear]
-    return Weighed(clear, clear + sorted(others, key=lambda offer: -offer.score))
+    near = [key for answer in answers for key in answer.near]
+    return Weighed(clear, clear + sorted(others, key=lambda offer: -offer.score), near)
 
 
 def relevant_memories(
@@ -45,10 +64,14 @@ def relevant_memories(
 ) -> Weighed:
     """Get `vectors` from `vectors_for`. `only` narrows the memories, but not the dead ends that the prompt repeats."""
     retried = [match._replace(clear=match.score >= _UNASKED) for match in repeated_dead_ends(view, prompt, vectors)]
+    return _as_offers(view, relevant(view, prompt, vectors, only) + retried)
+
+
+def _as_offers(view: View, matches: list[Match]) -> Weighed:
     candidates: dict[str, Offer] = {}
     clear: list[Offer] = []
     warnings: list[Offer] = []
-    for match in likeliest_first(relevant(view, prompt, vectors, only) + retried)[:_CANDIDATES_SHOWN]:
+    for match in likeliest_first(matches)[:_CANDIDATES_SHOWN]:
         node = _current(view, match.node)
         offer = offer_for_match(view, match, "prompt")
         if not offer or offer.id in candidates:

@@ -4,7 +4,7 @@ import re
 
 from memgraph.features.state.model import DEAD_END, SEALED, WorkRecord, gist
 from memgraph.graph import render
-from memgraph.graph.learned import is_learned
+from memgraph.graph.learned import heading_of, is_learned
 from memgraph.graph.view import Node, View
 from memgraph.search import queries
 from memgraph.storage.anchors import anchors_of
@@ -48,6 +48,8 @@ def memory_line(view: View, node: Node, *, under_heading: bool = False) -> str:
         from memgraph.features.state.dead_ends import describe_dead_end
 
         said = describe_dead_end(view, node).line
+    elif is_learned(node):
+        said = _as_learned(view, node, content)
     elif content.flag(SEALED):
         said = view.label(node) + _as_record(content)
     elif content.has(Sys.IN_VIEW):
@@ -78,6 +80,16 @@ def _as_note(view: View, node: Node, content: Resource) -> str:
         parts[0] += render.label(view, node._replace(name=""))
         return " | ".join(parts)
     return f"{view.label(node)}: {' | '.join(parts)}"
+
+
+def _as_learned(view: View, node: Node, content: Resource) -> str:
+    """A commit's reasons come whole."""
+    why = content.text("rationale") or content.text("why")
+    text = whole_sentences(main_text(content), _LONGEST_TEXT if why else _LONGEST_TEXT + _LONGEST_REASON + 200)
+    heading = heading_of(content)
+    label = view.label(node._replace(name=heading)).strip()
+    line = label if text == heading else f"{label}: {text}"
+    return f"{line} | why: {whole_sentences(why, _LONGEST_REASON)}" if why else line
 
 
 def _other_texts(node: Node, content: Resource) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from memgraph.graph import render
+from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Record
 from memgraph.runtime.scopes import Scope
@@ -22,8 +23,9 @@ class ScopeReader(Protocol):
 
 class Recipient(NamedTuple):
     client: str = ""
-    prompt: str = ""  # the latest that had a topic
     given: Collection[str] = ()  # the keys of the offers that are still in its context
+    transcript: str = ""  # the path of its own, while all of that is in its context
+    near: Sequence[str] = ()  # the keys of the learned nodes that bear on its latest prompt, best first
 
 
 class Offer(NamedTuple):
@@ -38,6 +40,7 @@ class Offer(NamedTuple):
     files: Sequence[str] = ()  # its anchors' paths
     score: float = 0.0
     terms: Sequence[str] = ()
+    learned: bool = False
 
     @property
     def key(self) -> str:
@@ -68,9 +71,8 @@ def make_offer(view: View, node: Node, reason: str, about: str = "") -> Offer | 
         return None
     is_stale = "stale: " in line and any(doubt.code == "stale" for doubt in render.doubts(view, node))
     files = [anchor.path for anchor in anchors_of(view.content(node.id)) if not anchor.is_glob]
-    return Offer(
-        node.id, node.name, line, reason, about, stale_key=stale_key(view, node) if is_stale else "", files=files
-    )
+    offer = Offer(node.id, node.name, line, reason, about, files=files, learned=is_learned(node))
+    return offer._replace(stale_key=stale_key(view, node)) if is_stale else offer
 
 
 def in_scope(scope: Scope, offers: Iterable[Offer]) -> list[Offer]:

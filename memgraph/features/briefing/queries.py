@@ -5,7 +5,7 @@ from itertools import islice
 
 from memgraph.features.state.model import DEAD_END, EPOCH_ID, RECORD, STATE
 from memgraph.graph.census import AMONG, listed
-from memgraph.graph.learned import WRITTEN
+from memgraph.graph.learned import LEARNER, WRITTEN
 from memgraph.graph.validity import CLOSED_BY, CURRENT, FINISHED, open_matter, pointed_at
 from memgraph.graph.view import Node, View
 from memgraph.storage.anchors import ANCHORED
@@ -21,6 +21,7 @@ _CLAIMS_WITH_STATUS = (
 _VISIBLE_COMMITS = (
     "SELECT id, time, agent FROM commits"
     " WHERE EXISTS(SELECT 1 FROM graphs WHERE graphs.id = commits.id AND body IS NOT NULL)"
+    f" AND coalesce(agent, '') NOT GLOB '{LEARNER}*'"
 )
 
 
@@ -36,7 +37,7 @@ def claims(view: View, view_name: str, status: str, most: int) -> list[Node]:
 
 def count_dead_ends(view: View) -> int:
     """Up to SCANNED."""
-    declared = "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE model = ? AND forgotten = 0 LIMIT ?)"
+    declared = f"SELECT count(*) FROM (SELECT 1 FROM nodes WHERE model = ? AND forgotten = 0 AND {WRITTEN} LIMIT ?)"
     return int(view.catalog.scalar(declared, DEAD_END, SCANNED))
 
 
@@ -46,18 +47,18 @@ def in_merge_conflict(view: View, most: int) -> list[Node]:
     return view.nodes(f"WHERE id IN ({disputed}) AND NOT forgotten ORDER BY name, id", most)
 
 
-def newest_current(view: View, model: str, most: int) -> list[Node]:
-    return _newest(view, "model = ? AND forgotten = 0", model, CURRENT, most)
+def newest_current(view: View, model: str, most: int, origin: str = WRITTEN) -> list[Node]:
+    return _newest(view, "model = ? AND forgotten = 0", model, CURRENT, most, origin)
 
 
 def newest_open(view: View, trigger: str, most: int) -> list[Node]:
     return _newest(view, "trigger = ? AND trigger != ''", trigger, open_matter(trigger), most)
 
 
-def _newest(view: View, indexed: str, value: str, condition: str, most: int) -> list[Node]:
+def _newest(view: View, indexed: str, value: str, condition: str, most: int, origin: str = WRITTEN) -> list[Node]:
     """Tests the costly condition node by node, and stops when there are enough."""
     numbers = view.catalog.column(
-        f"SELECT number FROM nodes WHERE {indexed} AND {WRITTEN} ORDER BY created DESC LIMIT ?", value, SCANNED
+        f"SELECT number FROM nodes WHERE {indexed} AND {origin} ORDER BY created DESC LIMIT ?", value, SCANNED
     )
     found = (node for number in numbers for node in view.nodes(f"WHERE number = ? AND {condition}", number))
     return list(islice(found, most))

@@ -88,7 +88,7 @@ class Writer:
                 change(tx)
 
         # Other notes rely on these too, so they are not in the commits that `learn --clear` deletes.
-        commit(self.session, self.project, stage_shared, self.session.agent, "Name the files of what is learned")
+        commit(self.session, self.project, stage_shared, f"{LEARNER} (files)", "Name the files of what is learned")
         commit(self.session, self.project, stage, LEARNER, f"Learn {count(len(waiting), 'change')}")
 
     def _put(self, group: str, item: Item, tx: Transaction) -> None:

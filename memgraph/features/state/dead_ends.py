@@ -30,8 +30,8 @@ class DeadEnd(NamedTuple):
         return self._asdict()
 
 
-def newest_dead_ends(view: View, most: int) -> list[Node]:
-    found = queries.newest_of_model(view, DEAD_END, most) + queries.newest_refuted(view, most)
+def newest_dead_ends(view: View, most: int, *, learned: bool = True) -> list[Node]:
+    found = queries.newest_of_model(view, DEAD_END, most, learned=learned) + queries.newest_refuted(view, most)
     return sorted(found, key=lambda node: (node.created, node.id), reverse=True)[:most]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from installing import REAL_ENVIRONMENT
+from learning import Past
 from support import ROOT, cli, git
 
 from benchmarks import corpus
@@ -17,6 +18,7 @@ CLAUDE = ROOT / ".tools" / "claude" / "node_modules" / ".bin" / "claude"
 GOTCHA = "MAX_BATCH is 40 because the gateway drops larger batches"
 ERROR = "EADDRINUSE comes from the old preview container"
 ISOLATE = ["unshare", "--map-root-user", "--net"]
+LATER_SESSIONS = int(os.environ.get("MEMGRAPH_TEST_SESSIONS", "2"))
 
 needs_claude = pytest.mark.skipif(not CLAUDE.exists(), reason="Claude Code is not installed; run .ci/setup-claude")
 
@@ -143,3 +145,21 @@ def test_plugin_installs_its_environment_once_and_hooks_never_do(plugin, tmp_pat
     installed = (data / "install.log").read_text()
     assert "memory_search it" in launch("hook", "SessionStart")
     assert launch("mcp") == "" and (data / "install.log").read_text() == installed
+
+
+@needs_claude
+def test_a_rule_that_the_user_states_reaches_later_sessions_and_is_not_copied(claude, repository, monkeypatch):
+    """MEMGRAPH_TEST_SESSIONS asks for more later sessions than the two that are quick enough for every run."""
+    rule = "Never mock the database in the order tests, it burned us last quarter."
+    monkeypatch.setenv("HOME", str(claude.home))
+    monkeypatch.delenv("MEMGRAPH_HOME")
+    past = Past(repository, claude.home)
+    cli("init", cwd=repository)
+    claude("-p", rule)
+    past.wait_for(rule)
+    for number in range(LATER_SESSIONS):
+        [request] = claude("-p", f"Write order tests for case {number}. Could they mock the database?")
+        assert rule in request and "from a conversation" in request
+    past.learn()
+    assert len(past.texts()) > LATER_SESSIONS
+    assert sum("burned" in text for text in past.texts()) == 1

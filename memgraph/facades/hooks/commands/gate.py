@@ -23,7 +23,7 @@ def command(context: click.Context, prompt: tuple[str, ...], project: str | None
     hook.state = {}
     sources = Sources(hook, patient=True)
     with hook.session:
-        chosen, candidates = weigh(hook, sources, " ".join(prompt))
+        chosen, candidates, _ = weigh(hook, sources, " ".join(prompt))
     warn(sources.remarks)
     if as_json:
         entries = [offer.data() | {"source": sources.name, "clear": offer in chosen} for offer in candidates]

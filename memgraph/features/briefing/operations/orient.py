@@ -3,7 +3,7 @@
 from typing import Any
 
 from memgraph.errors import InvalidInput
-from memgraph.features.briefing import queries
+from memgraph.features.briefing import from_learning, queries
 from memgraph.features.briefing.doubts import (
     CLAIM_NAME_LENGTH,
     MOST_CLAIMS,
@@ -15,6 +15,7 @@ from memgraph.features.state import queries as state
 from memgraph.features.state.dead_ends import describe_dead_end, newest_dead_ends
 from memgraph.features.state.model import DEAD_END, FRONTIER, MAIN_VIEW, gist
 from memgraph.graph import render
+from memgraph.graph.learned import has_learned
 from memgraph.graph.view import Node, View
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
@@ -67,8 +68,10 @@ def state_orient(graph: View, *, budget: int = 1500, view: str = MAIN_VIEW) -> R
     opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
     shown = _doubts_once(sections)
     lines = fit(shown, budget - estimate_tokens(opening))
+    learned = from_learning.for_brief(graph) if has_learned(graph) else []
+    text = "\n".join([opening, *section_lines(shown, lines)])
     return Result(
-        "\n".join([opening, *section_lines(shown, lines)]),
+        "\n".join([text, *from_learning.section(learned, budget - estimate_tokens(text))]),
         **{key: [item.data for item in section.items] for key, section in sections.items() if key != "pending"},
         pending=[item.data for item in waiting],
         frontier_total=frontier.total,
@@ -132,7 +135,7 @@ def _working(graph: View, claims: list[Node], most: int) -> Section:
 
 def _dead_ends(graph: View, most: int) -> Section:
     items = []
-    for node in newest_dead_ends(graph, most):
+    for node in newest_dead_ends(graph, most, learned=False):
         known = describe_dead_end(graph, node)
         informative = node.model != DEAD_END or len(node.name) > _NAME_LENGTH
         items.append(Item(known.data(), f"- {_line(graph, node)}", f"- {known.line}", informative))

@@ -36,11 +36,13 @@ def memory_prime(
     read: ScopeReader = partial(read_scopes, session)
     if files is not None:
         paths = session.read(lambda view: [as_anchor(view, file).path for file in files])
-        return _as_result(offers_for_files(read, Touched(paths), Recipient(prompt=prompt or "")))
+        near = offers_for_prompt(read, prompt, partial(vectors_for, session), Recipient()).near if prompt else ()
+        return _as_result(offers_for_files(read, Touched(paths), Recipient(near=near)))
     if error is not None:
-        return _as_result(offers_for_error(read, error_lines(error)))
+        return _as_result(offers_for_error(read, error_lines(error), Recipient()))
     if prompt is not None:
-        return _as_result(*offers_for_prompt(read, prompt, partial(vectors_for, session)))
+        weighed = offers_for_prompt(read, prompt, partial(vectors_for, session), Recipient())
+        return _as_result(weighed.clear, weighed.candidates)
     chosen = brief.fitted(brief.gather(read, budget), budget)
     return Result(
         chosen.text(),

@@ -16,7 +16,7 @@ from memgraph.storage.index.indexer import Progress
 from memgraph.text.wording import clip
 
 # A note of this length fits whole into what one hook may add.
-_LONGEST_NOTE = 1_500
+_LONGEST_NOTE = 1_400
 _SHORT_ID = 7
 
 
