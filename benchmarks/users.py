@@ -26,7 +26,7 @@ NOTES = [
     for occasion in ("in Lisbon", "when the children come", "on trips over a week", "for trade fairs", "in winter")
 ]
 QUESTION = "which seat in Lisbon?"
-_FEW, _SAMPLES, _QUERY_EVERY = 10, 300, 20
+_FEW, _SAMPLES, _QUERY_EVERY = 10, 200, 50
 
 
 def build(folder: Path, amount: int) -> None:

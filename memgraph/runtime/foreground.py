@@ -21,8 +21,8 @@ _CATCH_UP_SECONDS = 3.0
 
 
 @cache
-def _model_holder(source: str, working_folder: Path | None) -> Embeddings:
-    return Embeddings(Settings(Path(), working_folder=working_folder, options={"MEMGRAPH_EMBEDDING_MODEL": source}))
+def _model_holder(source: str) -> Embeddings:
+    return Embeddings(Settings(Path(), options={"MEMGRAPH_EMBEDDING_MODEL": source}))
 
 
 class ForegroundEmbeddings(Embeddings):
@@ -31,8 +31,7 @@ class ForegroundEmbeddings(Embeddings):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.in_background = False
-        self.is_library = True
-        self._holder = _model_holder(self.source, settings.working_folder)
+        self._holder = _model_holder(self.source)
 
     def load(self, *, download: bool) -> "Model | None":
         if not self.model and not self.unavailable:
