@@ -93,7 +93,8 @@ def _search(session: Session, view: View, op: SearchOp) -> list[SearchItem]:
     end = op.offset + op.limit
     found: Iterable[tuple[items.Item, float | None]]
     if op.query:
-        found = items.best_matches(session, view, list(passing), op.query, end)
+        ids = [item.id for item in passing] if op.filter else items.ids_under(view, op.namespace_prefix)
+        found = items.best_matches(session, view, ids, op.query, end)
     else:
         found = ((item, None) for item in passing)
     return [

@@ -70,12 +70,15 @@ def namespaces(view: View, prefix: Namespace) -> list[Namespace]:
     return [_split(joined) for joined in _namespaces_under(view, prefix) if view.having(Sys.NAMESPACE, joined)]
 
 
-def best_matches(session: Session, view: View, items: list[Item], query: str, most: int) -> list[tuple[Item, float]]:
-    by_id = {item.id: item for item in items}
-    if not by_id or most < 1:
+def ids_under(view: View, prefix: Namespace) -> list[str]:
+    return [item for joined in _namespaces_under(view, prefix) for item in view.having(Sys.NAMESPACE, joined)]
+
+
+def best_matches(session: Session, view: View, ids: list[str], query: str, most: int) -> list[tuple[Item, float]]:
+    if not ids or most < 1:
         return []
-    hits, _ = hybrid_rank(session, view, query.encode(errors="replace").decode(), most, queries.among(by_id))
-    return [(by_id[hit.node.id], hit.score) for hit in hits]
+    hits, _ = hybrid_rank(session, view, query.encode(errors="replace").decode(), most, queries.among(ids))
+    return [(_item(view, view.content(hit.node.id)), hit.score) for hit in hits]
 
 
 def _namespaces_under(view: View, prefix: Namespace) -> list[str]:
