@@ -131,7 +131,7 @@ def test_a_query_is_memgraphs_search_within_the_namespace_and_filter(store):
         assert keys("trains") == ["trains", "train"]
         assert keys("trains", offset=1) == keys("trains", filter={"year": {"$lt": 2026}}) == ["train"]
         with Memory(store) as memory:
-            memory.link("Trains, trains and more trains", "refines", "Collects trains")
+            memory.link(memory.search("more trains")[0].id, "refines", "Collects trains")
         assert "theirs" not in keys("trains")
         assert (keys("ferry"), keys("volcano")) == (["field"], [])
         first, second = asyncio.run(items.asearch(("ada",), query="trains"))
