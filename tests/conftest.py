@@ -118,3 +118,14 @@ def model(monkeypatch):
         pytest.skip("the embedding model is missing; .ci/setup-search fetches it")
     monkeypatch.setattr("memgraph.runtime.embeddings._WRITE_SECONDS", 30)  # however busy the machine is
     return {"MEMGRAPH_EMBEDDINGS": "auto", "MEMGRAPH_EMBEDDING_MODEL": str(MODEL)}
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    pytest.importorskip("psycopg", reason="the postgres extra is not installed")
+    from benchmarks.cluster import find_programs, running_cluster
+
+    if not (programs := find_programs()):
+        pytest.skip("PostgreSQL is missing; .ci/setup-postgres installs it")
+    with running_cluster(programs, fsync=False) as cluster:
+        yield cluster

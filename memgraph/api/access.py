@@ -17,6 +17,7 @@ from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
 from memgraph.sparql.sandbox import Sandbox
 from memgraph.storage import users
+from memgraph.storage.postgres.address import Address, cache_folder, is_url
 from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
 
 # Whoever turns the model off, or names its folder, means that everywhere.
@@ -66,6 +67,9 @@ class UserAccess(Access):
     def erase(self) -> None:
         store = self.session.settings.store
         _open_users.let_go_of(store)
+        if database := self.session.pool.database:
+            database.drop_store(store)
+            database.close()
         users.erase_store(store, self.session.limits)
 
 
@@ -139,7 +143,10 @@ def open_access(
     limits: Mapping[str, float] | None = None,
     options: Mapping[str, str] | None = None,
 ) -> Access:
-    store = Path(path).expanduser().absolute()
+    named = os.fspath(path)
+    home = (options or {}).get("MEMGRAPH_HOME") or os.environ.get("MEMGRAPH_HOME")
+    database = Address(named, cache_folder(home)) if is_url(named) else None
+    store = database.folder if database else Path(path).expanduser().absolute()
     inherited = {name: os.environ[name] for name in _MODEL_VARIABLES if os.environ.get(name)}
     settings = Settings(
         store,
@@ -148,6 +155,7 @@ def open_access(
         limits=_limits(limits or {}),
         redact=redact,
         options=inherited | dict(options or {}),
+        database=database,
     )
     if user is None:
         name = project or configured_project(store) or DEFAULT_PROJECT

@@ -20,11 +20,11 @@ _DEEPEST = 12  # what lies deeper is left as it is, so data that contains itself
 
 
 class Memory:
-    """One project of the store at `path`. Nothing is created until the first write.
+    """One project of the store at `path`, a folder or a postgresql:// address. The first write creates it.
 
     Results are dicts whose keys are also attributes; `str(result)` is the text an agent would get.
     Failures raise MemgraphError. An instance may be shared between threads. Of the environment it reads
-    only the two embedding variables.
+    only the two embedding variables and, for a database's indexes, MEMGRAPH_HOME.
 
     With `user`, it is that user's own memory, and reaches nothing else.
     `limits` overrides fields of docs/configuration.md's limits, such as `max_operations`;

@@ -112,7 +112,8 @@ class _Commands(click.Group):
     "--store",
     type=click.Path(),
     metavar="DIR",
-    help="Default: MEMGRAPH_STORE, else the nearest .memgraph folder, else the per-user store.",
+    help="A folder or a postgresql:// address. "
+    "Default: MEMGRAPH_STORE, else the nearest .memgraph folder, else the per-user store.",
 )
 @click.option("--project", metavar="NAME", help="Default: MEMGRAPH_PROJECT, else the store's default.")
 @click.version_option(__version__, prog_name="memgraph")

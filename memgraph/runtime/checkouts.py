@@ -36,6 +36,8 @@ def checkout_root(settings: Settings, project: Path) -> Path | None:
         return None
     store, folder = project.parent, settings.working_folder
     working = repository_root(folder) if folder else None
+    if settings.in_database and store == settings.store:
+        return working
     if store == settings.personal_store:  # which may lie in a repository of dotfiles
         local = local_home(settings)
         if local and project.name == local.project:

@@ -4,12 +4,16 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memgraph.errors import StoreError
 from memgraph.runtime.modes import SYNTHETIC_READER
 from memgraph.runtime.settings import Settings
 from memgraph.storage.project import Project
+from memgraph.storage.stores import list_projects
+
+if TYPE_CHECKING:
+    from memgraph.storage.postgres.store import Database
 
 T = TypeVar("T")
 
@@ -25,7 +29,10 @@ class Pool:
         self._services: dict[str, Any] = {}
         self._notices = list(settings.notices)
         self._mutex = threading.RLock()
-        self._was_in_place = os.path.isdir(settings.store.parent)
+        self._was_in_place = not settings.in_database and os.path.isdir(settings.store.parent)
+        self.database: Database | None = None
+        if settings.database and settings.in_database:
+            self.database = settings.database.open(settings.limits)
         # The projects of which a write has said where they are.
         self.announced: set[Path] = set()
 
@@ -40,8 +47,15 @@ class Pool:
         with self._mutex:
             if folder not in self._projects:
                 reserved = settings.mode == SYNTHETIC_READER
-                self._projects[folder] = Project(folder, settings.limits, reserved=reserved, progress=settings.progress)
+                log = self.database.log(folder) if self.database else None
+                self._projects[folder] = Project(
+                    folder, settings.limits, reserved=reserved, progress=settings.progress, log=log
+                )
             return self._projects[folder]
+
+    def project_names(self) -> list[str]:
+        store = self._settings.store
+        return self.database.project_names(store) if self.database else list_projects(store)
 
     def service(self, name: str, start: Callable[[], T]) -> T:
         """Something with a `close` method that is started on first use and lives as long as the session."""
@@ -68,8 +82,12 @@ class Pool:
                 opened.close()
             self._projects.clear()
             self.by_name.clear()
+            if self.database:
+                self.database.close()
 
     def close(self) -> None:
         for opened in (*self._services.values(), *self._projects.values()):
             opened.close()
         self._services.clear()
+        if self.database:
+            self.database.close()

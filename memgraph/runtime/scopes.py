@@ -75,9 +75,9 @@ def private_scope(session: Session) -> Scope:
 
 
 def preference_scope(session: Session) -> Scope:
-    """For tools that take no scope: a preference stays out of a store that would be committed."""
+    """For tools that take no scope: a preference stays out of a store that others would read."""
     store = session.settings.store
-    is_shared = store.name == STORE_FOLDER or repository_root(store)
+    is_shared = session.settings.in_database or store.name == STORE_FOLDER or repository_root(store)
     return private_scope(session) if is_shared else own_scope(session)
 
 

@@ -17,7 +17,7 @@ from memgraph.runtime.rights import Rights
 from memgraph.runtime.settings import Settings
 from memgraph.storage.index.index import Index
 from memgraph.storage.project import Project
-from memgraph.storage.stores import DEFAULT_PROJECT, list_projects, project_folder
+from memgraph.storage.stores import DEFAULT_PROJECT, project_folder
 from memgraph.text.wording import count, did_you_mean, first_few
 
 T = TypeVar("T")
@@ -119,7 +119,7 @@ class Session:
 
     def project_names(self) -> list[str]:
         """The store's projects that this caller may know of."""
-        return [name for name in list_projects(self.settings.store) if self.may_reach(self.settings.store / name)]
+        return [name for name in self.pool.project_names() if self.may_reach(self.settings.store / name)]
 
     def switch(self, name: str) -> None:
         if self.settings.shared_server:

@@ -10,6 +10,7 @@ from memgraph.graph.committing import wall_clock
 from memgraph.limits import Limits
 from memgraph.runtime.modes import FULL
 from memgraph.storage.index.indexer import Progress
+from memgraph.storage.postgres.address import Address
 from memgraph.storage.stores import DEFAULT_PROJECT
 
 
@@ -45,6 +46,17 @@ class Settings(NamedTuple):
     store_is_implied: bool = False
     # Gives the name of the person whom the agent works for. Only writes call it, as it may start git.
     find_person: Callable[[], str] = str
+    # If the store is a database, `store` is only the folder of this machine's indexes.
+    database: Address | None = None
+
+    @property
+    def in_database(self) -> bool:
+        return bool(self.database and self.database.holds(self.store))
+
+    @property
+    def store_name(self) -> str:
+        """For people to read. It has no password."""
+        return str(self.database if self.in_database else self.store)
 
     @property
     def person(self) -> str:

@@ -18,8 +18,10 @@ class Sandbox:
     def run(self, project: Project, sparql: str, **options: Any) -> dict[str, Any]:
         """`options` and the reply are those of `worker.evaluate`. `union` maps labels to projects' folders."""
         self._limits.check("max_query_bytes", len(sparql.encode()), "Bytes in the query", "Split it up.")
+        address = project.log.address  # it travels by a pipe, never as an argument
         request = {
             "project": str(project.path),
+            "database": (address.secret_url, str(address.cache)) if address else None,
             "reserved": project.reserved,
             "limits": self._limits,
             "sparql": sparql,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
 
@@ -14,10 +14,14 @@ from memgraph.limits import Limits
 from memgraph.sparql import guard, schedule
 from memgraph.sparql.union import Union
 from memgraph.storage.index.index import Index
+from memgraph.storage.postgres.address import Address
 from memgraph.storage.project import Project
 from memgraph.storage.terms import PREFIXES, from_oxigraph
 from memgraph.storage.users import belongs_to_user
 from memgraph.workers import serve
+
+if TYPE_CHECKING:
+    from memgraph.storage.postgres.store import Database
 
 _RESULT_FORMATS = {
     "json": QueryResultsFormat.JSON,
@@ -96,11 +100,18 @@ class _Opened:
     def __init__(self) -> None:
         self._projects: dict[tuple[str, bool], Project] = {}
         self._union: Union | None = None
+        self._databases: dict[Path, Database] = {}
+
+    def add_database(self, address: Address, limits: Limits) -> None:
+        if address.folder not in self._databases:
+            self._databases[address.folder] = address.open(limits)
 
     def project(self, path: str, reserved: bool, limits: Limits) -> Project:
         if (path, reserved) not in self._projects:
             self._close_users()
-            self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved)
+            logs = (database.log(Path(path)) for database in self._databases.values())
+            log = next(filter(None, logs), None)
+            self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved, log=log)
         return self._projects[path, reserved]
 
     def _close_users(self) -> None:
@@ -117,7 +128,7 @@ class _Opened:
         return self._union
 
     def close(self) -> None:
-        for opened in (self._union, *self._projects.values()):
+        for opened in (self._union, *self._projects.values(), *self._databases.values()):
             if opened:
                 opened.close()
 
@@ -148,6 +159,9 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
             raise StoreError(f"The projects cannot be read together: {error}. Try again.", code="index") from error
 
     try:
+        if request["database"]:
+            url, cache = request["database"]
+            opened.add_database(Address(url, Path(cache)), limits)
         if several := request.get("union"):
             projects = {label: opened.project(path, reserved, limits) for label, path in several.items()}
             return run_on_union(opened.union(projects))

@@ -5,10 +5,14 @@ A file is named by its path in the log, `FOLDER/NAME`. Everything else about a p
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, Literal, NamedTuple, Protocol
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
+from memgraph.errors import StoreError
 from memgraph.storage.index.catalog import Catalog
+
+if TYPE_CHECKING:
+    from memgraph.storage.postgres.address import Address
 
 ERASURES_FOLDER = "erasures"
 
@@ -39,6 +43,12 @@ class NewFile(NamedTuple):
     is_erasure: bool = False
 
 
+class LockLost(StoreError):
+    """The write lock went with its connection. No new commit was stored, so the write can be run again."""
+
+    code = "unreachable"
+
+
 def relative_path(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
@@ -57,6 +67,9 @@ class Scanner(Protocol):
 
 class CommitLog(ABC):
     """Safe to share between threads. What a method has written is durable when it returns."""
+
+    # The database that holds it, for another process to open. None for a folder.
+    address: "Address | None" = None
 
     @property
     @abstractmethod
@@ -94,6 +107,10 @@ class CommitLog(ABC):
     @abstractmethod
     def write_lock(self) -> AbstractContextManager[None]:
         """Keeps out every other writer of the project, wherever it runs."""
+
+    def import_lock(self) -> AbstractContextManager[None]:
+        """Keeps out the imports of other machines. A folder has only this one."""
+        return nullcontext()
 
     @abstractmethod
     def add(self, file: NewFile, catalog: Catalog) -> FileStat:

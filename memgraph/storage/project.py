@@ -21,7 +21,7 @@ from memgraph.storage.index.indexer import MustRebuild, Progress
 from memgraph.storage.index.publisher import Publisher
 from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
 from memgraph.storage.index.versions import OutOfStep
-from memgraph.storage.log import CommitLog, NewFile, relative_path
+from memgraph.storage.log import CommitLog, LockLost, NewFile, relative_path
 
 _READ_PATIENCE_SECONDS = 1.0
 _ATTEMPTS = 4
@@ -129,7 +129,7 @@ class Project:
             with self._mending(writing=True), ExitStack() as held:
                 if not rehearsal:
                     self.cache.prepare()
-                    if self._is_a_users:
+                    if self._is_a_users and not self.log.address:
                         users.keep_out_of_git(self.path)
                     with self._mutex:
                         self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
@@ -149,7 +149,7 @@ class Project:
         """Write the commit, from inside `write`. When this returns, it is durable."""
         file = self.log.add(NewFile(commit.file_name, commit.serialise(), is_tombstone(commit)), index.catalog)
         # From here on nothing may fail the call: an index that missed the file picks it up at the next.
-        with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild):
+        with suppress(sqlite3.Error, OSError, OutOfStep, MustRebuild, StoreError):
             indexer = index.indexer()
             indexer.add_file(file, commit)
             indexer.finish(self._progress)
@@ -208,6 +208,8 @@ class Project:
         """An application may have thousands of small users. Whether one has outgrown that is asked at each write."""
         if not self._is_a_users:
             return False
+        if self.log.address:
+            return True  # so that no machine's disk has anything left when another erases the user
         if self._index and not writing:
             return not self._index.folder
         return users.is_small(self.path / "commits")
@@ -264,8 +266,10 @@ class Project:
         for _ in range(_ATTEMPTS):
             try:
                 return attempt()
-            except OutOfStep as error:
+            except (OutOfStep, LockLost) as error:
                 cause = error
+        if isinstance(cause, LockLost):
+            raise cause
         if isinstance(cause.__cause__, FileNotFoundError):  # on Windows: no such drive, or too long a path
             raise durable.cannot_write(self.path, cause.__cause__) from cause
         raise StoreError(

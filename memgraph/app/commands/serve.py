@@ -55,7 +55,7 @@ def command(
         others = [name for name in session.project_names() if name != session.project.name]
         warn(
             [
-                f"Serving project {settings.project} of {settings.store} at {url}",
+                f"Serving project {settings.project} of {settings.store_name} at {url}",
                 *([f"  Also its projects {first_few(others, 8)}"] if others else []),
                 f"  MCP {url}/mcp   SPARQL {url}/sparql",
                 "  Every request needs a token."

@@ -39,7 +39,7 @@ def command(port: int, no_browser: bool, read_only: bool, token: str | None) -> 
 
     def announce(url: str) -> None:
         _show(f"{url}/?{urlencode({'token': token})}" if token else f"{url}/", no_browser)
-        warn([f"Showing project {settings.project} of {settings.store}. Ctrl-C stops."])
+        warn([f"Showing project {settings.project} of {settings.store_name}. Ctrl-C stops."])
 
     settings = settings_for_command()._replace(read_only=read_only, progress=ProgressBar())
     session = SharedSession(settings, personal=True)

@@ -11,6 +11,7 @@ from memgraph.runtime.embeddings import embeddings_of
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
 from memgraph.storage import locks
+from memgraph.storage.postgres.address import Address
 from memgraph.storage.project import Project
 
 _QUICK_FILES, _QUICK_BYTES = 300, 1_500_000
@@ -31,28 +32,34 @@ def is_quick_to_index(project: Project) -> bool:
 
 
 def start_indexing(project: Project) -> None:
-    _start("index", project.path, project.path)
+    _start("index", project.path, project.path, project.log.address)
 
 
 def start_embedding(project: Project) -> None:
-    _start("embed", project.path, Path.cwd())
+    _start("embed", project.path, Path.cwd(), project.log.address)
 
 
 def start_distill(settings: Settings) -> None:
     from memgraph.features.distill.folder import distills_by_itself
 
     if distills_by_itself(settings):
-        _start("distill", settings.store / settings.project, settings.working_folder or settings.store)
+        _start(
+            "distill", settings.store / settings.project, settings.working_folder or settings.store, settings.database
+        )
 
 
-def _start(job: str, project: Path, folder: Path) -> None:
-    start_module("memgraph.facades.hooks.background", job, str(project), str(folder))
+def _start(job: str, project: Path, folder: Path, database: Address | None) -> None:
+    # Not as an argument, where other users could read a database's password.
+    store = database.secret_url if database else str(project.parent)
+    start_module(
+        "memgraph.facades.hooks.background", job, project.name, str(folder), variables={"MEMGRAPH_STORE": store}
+    )
 
 
-def _run(job: str, project: Path, folder: Path) -> None:
-    record: dict[str, object] = {"event": job, "project": project.name}
+def _run(job: str, project: str, folder: Path) -> None:
+    record: dict[str, object] = {"event": job, "project": project}
     try:
-        with Session(read_settings(str(project.parent), project.name, folder=folder)._replace(mode="full")) as session:
+        with Session(read_settings(None, project, folder=folder)._replace(mode="full")) as session:
             if job == "distill":
                 from memgraph.features.distill.run import distill_changes
 
@@ -70,4 +77,4 @@ def _run(job: str, project: Path, folder: Path) -> None:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    _run(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    _run(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -79,7 +79,7 @@ def _name_the_log(hook: Hook) -> None:
         text += f"\n{len(waiting) + 2} earlier logs are pending; memory_distill lists what needs you."
     hook.reply.parts.append(text)
     _begin_watching(hook)
-    if folder.project and (folder.project / "commits").is_dir():
+    if folder.project and (hook.settings.in_database or (folder.project / "commits").is_dir()):
         with suppress(OSError):
             folder.prepare()
 

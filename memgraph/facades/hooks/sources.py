@@ -36,7 +36,14 @@ class Sources:
         scopes = scopes_to_read(self._hook.session)
         if self._hook.remote:
             scopes = [scope._replace(mark=f"({scope.name}) ") for scope in scopes if scope.name != "team"]
-        return [scope for scope in scopes if scope.project.exists]
+        return [scope for scope in scopes if self._exists(scope)]
+
+    def _exists(self, scope: Scope) -> bool:
+        try:
+            return scope.project.exists
+        except MemgraphError as error:  # a database that is down
+            self._failed(self.name, error)
+            return False
 
     def ask_server(self, **arguments: Any) -> Result | None:
         if not self._hook.remote:

@@ -12,6 +12,7 @@ from memgraph.facades.setup.clients import CLIENTS
 from memgraph.facades.setup.installer import Installer, project_root
 from memgraph.facades.shared.environment import as_path, working_folder
 from memgraph.facades.shared.terminal import FINDINGS, say, warn
+from memgraph.storage.postgres.address import is_url
 
 folder_argument = click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, but change nothing.")
@@ -24,6 +25,11 @@ def installer_for(folder: str | None, *, dry_run: bool, force: bool = False) -> 
     if root == Path(root.anchor):
         raise InvalidInput(f"{root} is no project's folder. Go to the project, or name its folder.")
     store = click.get_current_context().find_root().params.get("store")
+    if store and is_url(store):
+        raise InvalidInput(
+            "This command sets up a store in a folder, and writes no database's address to a file. Run it without "
+            "--store, and start the client with MEMGRAPH_STORE set to the address."
+        )
     return Installer(root, as_path(store) if store else None, dry_run=dry_run, force=force)
 
 

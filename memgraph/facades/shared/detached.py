@@ -1,14 +1,17 @@
 """Starts work that outlives the command or hook that asks for it."""
 
+import os
 import sys
+from collections.abc import Mapping
 
 
-def start_module(module: str, *arguments: str) -> None:
+def start_module(module: str, *arguments: str, variables: Mapping[str, str] | None = None) -> None:
     import subprocess
 
     # The client waits for a hook's pipes to close, so the job gets none of them.
     subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
+        env={**os.environ, **(variables or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

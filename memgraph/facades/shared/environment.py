@@ -12,6 +12,7 @@ from memgraph.runtime.modes import FULL, GENERAL, parse_mode
 from memgraph.runtime.settings import Settings
 from memgraph.storage import stores
 from memgraph.storage.identity import git_user
+from memgraph.storage.postgres.address import Address, cache_folder, is_url
 
 _OPTION_PREFIXES = ("MEMGRAPH_", "MEMORY_GRAPH_", "UG_", "CLAUDE_CONTEXT_DIR")
 _OFF = ("0", "false", "off", "no")
@@ -72,7 +73,8 @@ def read_settings(
     """`server` adds the variables of the servers that memgraph replaces, and makes `general` the default mode."""
     folder, personal = folder or working_folder(), user_folder() / "store"
     former_store, notices = _former_servers_store() if server else (None, [])
-    named_store = _named_store(store, former_store)
+    database = named_database(store)
+    named_store = _named_store(store, former_store, database)
     store_path, store_reason = named_store or _implied_store(folder, personal)
     if os.path.isfile(store_path):
         raise InvalidInput(f"The store {store_path} ({store_reason}) is a file. Name a folder.")
@@ -101,12 +103,24 @@ def read_settings(
         personal_store=personal,
         long_lived=server,
         user_folder=personal.parent,
-        options={name: value for name in os.environ if name.startswith(_OPTION_PREFIXES) and (value := variable(name))},
+        options=_feature_options(),
         reasons=(store_reason, project_reason if name else "the default"),
         notices=tuple(notices),
         find_person=cache(partial(git_user, folder)),
         store_is_implied=not named_store,
+        database=database,
     )
+
+
+def named_database(option: str | None = None) -> Address | None:
+    """The database that --store names, or without that option MEMGRAPH_STORE."""
+    named = option or variable("MEMGRAPH_STORE")
+    return Address(named, cache_folder(variable("MEMGRAPH_HOME"))) if named and is_url(named) else None
+
+
+def _feature_options() -> dict[str, str]:
+    names = (name for name in os.environ if name.startswith(_OPTION_PREFIXES) and name != "MEMGRAPH_STORE")
+    return {name: value for name in names if (value := variable(name))}
 
 
 def _default_agent(server: bool) -> str:
@@ -115,12 +129,13 @@ def _default_agent(server: bool) -> str:
     return variable("USER") or variable("USERNAME") or "terminal"
 
 
-def _named_store(option: str | None, former: tuple[Path, str] | None) -> tuple[Path, str] | None:
-    if option:
-        return as_path(option), "--store"
-    if named := variable("MEMGRAPH_STORE"):
-        return as_path(named), "MEMGRAPH_STORE"
-    return former
+def _named_store(
+    option: str | None, former: tuple[Path, str] | None, database: Address | None
+) -> tuple[Path, str] | None:
+    named = option or variable("MEMGRAPH_STORE")
+    if not named:
+        return former
+    return database.folder if database else as_path(named), "--store" if option else "MEMGRAPH_STORE"
 
 
 def _implied_store(folder: Path, personal: Path) -> tuple[Path, str]:

@@ -59,7 +59,7 @@ def open_session(*, mode: str | None = None) -> Iterator[Session]:
     settings = settings_for_command()
     with Session(settings._replace(progress=ProgressBar(), mode=mode or settings.mode)) as session:
         if remote_for_command():
-            say(f"This command uses the local store {session.settings.store}, not MEMGRAPH_URL.", error=True)
+            say(f"This command uses the local store {session.settings.store_name}, not MEMGRAPH_URL.", error=True)
         scope = session.for_call()
         yield scope
         warn(scope.notices())

@@ -25,8 +25,9 @@ from memgraph.text.wording import count
 def diagnose(session: Session, *, repair: bool = False) -> Result:
     """`ok` is False while a file is damaged or holds erased text."""
     settings, project = session.settings, session.project
-    lines = [f"Store: {settings.store} ({settings.reasons[0]})", f"Project: {project.name} ({settings.reasons[1]})"]
-    where = {"store": str(settings.store), "project": project.name}
+    store_reason, project_reason = settings.reasons
+    lines = [f"Store: {settings.store_name} ({store_reason})", f"Project: {project.name} ({project_reason})"]
+    where = {"store": settings.store_name, "project": project.name}
     if not project.exists:
         return Result("\n".join([*lines, "Nothing is stored yet; the first write creates it."]), **where, ok=True)
     if not session.read(queries.index_is_sound):
@@ -99,7 +100,8 @@ def _mend(session: Session, problem: Problem, index: Index) -> str:
 
     project = view.project
     path = project.path / "commits" / problem.file
-    data, committed = project.log.read(problem.file), _committed_copy(path)
+    data = project.log.read(problem.file)
+    committed = None if project.log.address else _committed_copy(path)
     cut_short = bool(committed and committed.startswith(data))
     if problem.state == "edited" and not cut_short:
         mended, action = adopt_edit(data).serialise(), "Adopted the edit to"

@@ -40,6 +40,11 @@ GIT_IS_YOURS = (
     "Git history, exports, backups and other clones still hold the text and are yours to clean (git filter-repo). "
     "Treat the secret as leaked and change it."
 )
+_DATABASE_IS_YOURS = (
+    "Each other machine drops the text from its index at its next call. PostgreSQL's own files hold it until `VACUUM "
+    "FULL memgraph.files`, and its write-ahead log, backups and your exports for as long as they are kept. "
+    "Treat the secret as leaked and change it."
+)
 _SHOWN = 20
 _SHORTEST_HINT = 8
 
@@ -88,7 +93,7 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
             "delete that folder if it is still there."
             for folder in project.cache.other_indexes()
         ]
-        lines.append(GIT_IS_YOURS)
+        lines.append(_DATABASE_IS_YOURS if project.log.address else GIT_IS_YOURS)
     return Result(
         "\n".join(lines),
         id=target.id,

@@ -21,6 +21,8 @@ class Since(NamedTuple):
 
 
 def changes_since(view: View, revision: str) -> Since:
+    if view.project.log.address:
+        raise InvalidInput("--since compares git revisions, and a store in a database has none. Leave it out.")
     store = view.project.path.parent.resolve()
     if not (root := repository_root(store)):
         raise InvalidInput(

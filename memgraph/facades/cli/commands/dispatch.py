@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from memgraph.errors import Refused
 from memgraph.facades.cli.state_options import repo_option
 from memgraph.facades.shared.terminal import FINDINGS, Subcommands, json_option, open_session, say, show
 from memgraph.features.state import lanes
@@ -24,6 +25,11 @@ def command() -> None:
 def open_(lane: str | None, target: str | None, budget: int, as_json: bool) -> None:
     """Make a lane, and start your agent command in it. With none configured, print the steps."""
     with open_session() as session:
+        if session.settings.in_database:
+            raise Refused(
+                "A lane keeps its records on its git branch until it is harvested, and a database has no branches. "
+                "Use `git worktree add`: every worktree then shares this store at once."
+            )
         root, agent = require_repository(session), lanes.agent_command(session.settings)
         aim = session.read(lambda view: lanes.target_named(view, target or "")) or "the frontier"
         rivals = session.read(lambda view: lanes.claimants(view, root, aim))

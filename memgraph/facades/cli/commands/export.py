@@ -95,7 +95,8 @@ def command(
     with open_session() as session:
         # An empty backup would look like a good one, and an empty export would replace the last.
         if (history or path) and not shapes and not session.project.exists:
-            raise NotFound(f"There is no project at {session.project.path} to export. Check --store and --project.")
+            place = session.project.log.place()
+            raise NotFound(f"There is no project at {place} to export. Check --store and --project.")
         if history:
             session.project.verify_files()
         session.read(write)

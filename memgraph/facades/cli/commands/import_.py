@@ -1,7 +1,9 @@
 import click
 
+from memgraph.errors import InvalidInput
 from memgraph.facades.shared.environment import as_path
 from memgraph.facades.shared.terminal import json_option, open_session, show
+from memgraph.storage.postgres.address import is_url
 
 
 @click.command("import")
@@ -25,5 +27,10 @@ def command(path: str, dry_run: bool, as_json: bool) -> None:
     """
     from memgraph.features.transfer.importing.running import import_path
 
+    if is_url(path):
+        raise InvalidInput(
+            "import reads files. To copy a project out of a database, run `memgraph --store ADDRESS export --history` "
+            "and import that file."
+        )
     with open_session() as session:
         show(import_path(session, as_path(path), dry_run=dry_run), as_json=as_json)

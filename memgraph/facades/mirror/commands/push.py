@@ -61,7 +61,7 @@ def command(
 
         uuids = project_uuids(view)
         if not uuids:
-            return stand_down(f"project {view.project.name} of {view.project.path.parent} holds nothing yet")
+            return stand_down(f"project {view.project.name} of {session.settings.store_name} holds nothing yet")
         endpoint = Endpoint(
             variable("MEMGRAPH_MIRROR_URL") or "",
             variable("MEMGRAPH_MIRROR_QUERY_URL"),
@@ -96,7 +96,7 @@ def _obstacle(session: Session, *, any_branch: bool) -> str | None:
     if not variable("MEMGRAPH_MIRROR_URL"):
         return "no mirror is set (MEMGRAPH_MIRROR_URL names a SPARQL update endpoint)"
     session.existing(session.project.name)
-    if any_branch or session.settings.store == session.settings.personal_store:
+    if any_branch or session.settings.in_database or session.settings.store == session.settings.personal_store:
         return None
     reason = reason_to_stand_down(session.settings.store, variable("MEMGRAPH_MIRROR_BRANCH"))
     return reason and f"{reason} (see MEMGRAPH_MIRROR_BRANCH and --allow-any-branch)"

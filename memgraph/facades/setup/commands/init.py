@@ -4,7 +4,7 @@ from memgraph.facades.setup import console
 from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
 from memgraph.facades.setup.installer import EVERY_SKILL, SKILL_PREFIX, skill_copies
 from memgraph.facades.setup.model import fetch_model
-from memgraph.facades.shared.environment import as_path, variable
+from memgraph.facades.shared.environment import as_path, named_database, variable
 from memgraph.facades.shared.learning import begin_learning
 from memgraph.facades.shared.terminal import settings_for_command
 
@@ -39,7 +39,9 @@ def command(folder: str | None, clients: tuple[str, ...], skills: tuple[str, ...
     installer.make_store(settings_for_command(), click.get_current_context().find_root().params.get("project"))
     for name in dict.fromkeys(clients or [CLAUDE_CODE]):
         installer.connect(client_for(name, installer.root))
-    if (elsewhere := variable("MEMGRAPH_STORE")) and as_path(elsewhere) != installer.store:
+    if database := named_database():
+        installer.notes.append(f"MEMGRAPH_STORE names {database}, which outranks this store while it is set.")
+    elif (elsewhere := variable("MEMGRAPH_STORE")) and as_path(elsewhere) != installer.store:
         installer.notes.append(f"MEMGRAPH_STORE is set to {elsewhere}, which outranks this store. Unset it.")
     if not dry_run:
         installer.notes += fetch_model(settings_for_command())

@@ -61,9 +61,10 @@ def of_plan(source: Source, project: str, plan: Plan, commit: str | None) -> Rep
     )
 
 
-def of_backup(source: Source, project: str, backup: Backup, missing: Backup) -> Report:
+def of_backup(source: Source, project: str, backup: Backup, missing: Backup, shapes_left_out: list[str]) -> Report:
     found, added = ({"commits": len(part.commits), "shapes files": len(part.shapes)} for part in (backup, missing))
-    return _report(source, project, found, added)
+    left_out = {"A database holds no shapes of its own": shapes_left_out} if shapes_left_out else {}
+    return _report(source, project, found, added, left_out=left_out)
 
 
 def conclude(reports: list[Report], session: Session, *, dry_run: bool) -> Result:
@@ -77,7 +78,7 @@ def conclude(reports: list[Report], session: Session, *, dry_run: bool) -> Resul
     if dry_run:
         lines.append("Dry run: nothing was stored.")
     elif any(report["added"] or report["updated"] for report in reports):
-        lines.append(f"Stored in {session.settings.store}.")
+        lines.append(f"Stored in {session.settings.store_name}.")
     return Result("\n".join(lines), dry_run=dry_run, imports=reports, redacted=redacted)
 
 

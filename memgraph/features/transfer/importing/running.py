@@ -105,6 +105,9 @@ def _footing(view: View) -> tuple[str, int]:
 
 def _restore(session: Session, source: Source, *, dry_run: bool) -> Result:
     backup, project = restoring.read_backup(source.path, session.limits), session.project
+    left_out = sorted(backup.shapes) if project.log.address else []
+    if left_out:
+        backup = backup._replace(shapes={})
     if project.path.parent != session.settings.personal_store:
         backup = restoring.without_learned(backup)
     missing = session.read(lambda view: restoring.missing_from(view, backup))
@@ -113,4 +116,5 @@ def _restore(session: Session, source: Source, *, dry_run: bool) -> Result:
             missing = session.read(lambda view: restoring.missing_from(view, backup))
             restoring.restore(project, missing, session.settings.progress)
         session.read(lambda view: None)  # so that the next command finds the index ready
-    return reporting.conclude([reporting.of_backup(source, project.name, backup, missing)], session, dry_run=dry_run)
+    report = reporting.of_backup(source, project.name, backup, missing, left_out)
+    return reporting.conclude([report], session, dry_run=dry_run)

@@ -152,8 +152,9 @@ def importing(project: Project) -> Iterator[None]:
         if not lock:
             raise StoreError(f"Another import into {project.path} is running. Try again when it ends.", code="locked")
         try:
-            _discard_unsealed(project)
-            yield
+            with project.log.import_lock():
+                _discard_unsealed(project)
+                yield
         finally:
             with suppress(OSError, StoreError):  # the marker stays, so the next import tries again
                 _discard_unsealed(project)

@@ -1,0 +1,1 @@
+"""The commit log on PostgreSQL. Only `address` may be imported without the `postgres` extra."""
