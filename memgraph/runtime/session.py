@@ -94,7 +94,8 @@ class Session:
     def named(self, name: str) -> Project:
         """A project of this store, which need not exist yet."""
         project = self.pool.by_name.get(name)
-        if not project or not project.exists or self.rights.only_project:
+        # A folder that another process creates may spell the name otherwise.
+        if not project or not (project.log.address or project.exists) or self.rights.only_project:
             project = self.pool.by_name[name] = self.open(project_folder(self.settings.store, name))
         return project
 
