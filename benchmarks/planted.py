@@ -136,6 +136,8 @@ def main() -> None:
         if not trial.root.exists():
             trial.plant(arguments.clone)
         print(trial.run(*MEMGRAPH, "learn", "--transcripts", str(trial.transcripts)), end="")
+        if arguments.model:  # an index that was rebuilt since an earlier run has no vectors
+            trial.run(*MEMGRAPH, "call", "graph_backfill_embeddings")
         for half in arguments.half or ("tuning", "held-out"):
             measure(trial, half)
 

@@ -19,7 +19,7 @@ class Limits(NamedTuple):
     max_reply_chars: int = 8_000
     max_reply_lines: int = 200
     max_shape_seconds: float = 5.0
-    max_learned_file_bytes: int = 1_000_000
+    max_learned_file_bytes: int = 400_000
     max_learned_log_bytes: int = 500_000_000
     max_learned_commits: int = 50_000
 

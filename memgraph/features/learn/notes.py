@@ -140,7 +140,7 @@ def _notes(blocks: list[Block]) -> Iterator[tuple[str, str]]:
             yield from finished()
             heading, lead = block.text, ""
         elif not _RELATION.match(block.text):
-            is_waiting = sum(map(len, pieces)) < _SHORTEST_NOTE or pieces[-1].rstrip("*").endswith(":")
+            is_waiting = sum(map(len, pieces[:_SHORTEST_NOTE])) < _SHORTEST_NOTE or pieces[-1].rstrip("*").endswith(":")
             if not is_waiting and block.kind != CODE and len(block.text) >= _SHORTEST_NOTE:
                 yield from finished()
                 pieces += [lead] if lead and block.kind == ITEM else []

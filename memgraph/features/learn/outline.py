@@ -20,9 +20,9 @@ HEADING, PARAGRAPH, ITEM, CODE, TABLE = "heading", "paragraph", "item", "code", 
 _KINDS = {"list_item_open": ITEM, "fence": CODE, "code_block": CODE, "table_open": TABLE}
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(.*?)^(?:\1|\.\.\.) *$\n?", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^ *([\w-]+) *[:=] *(.*(?:\n *- .*)*)", re.MULTILINE)
-_LONGEST_FRONT_MATTER = 20_000
+_LONGEST_FRONT_MATTER, _MOST_LINES = 20_000, 10_000
 # docutils takes quadratic time over a paragraph that is full of markup.
-_LONGEST_RST_LINE = 10_000
+_LONGEST_RST_PARAGRAPH = 20_000
 
 Fields = dict[str, list[str]]
 
@@ -67,6 +67,8 @@ def outline_of(text: str, suffix: str, limits: Limits) -> Outline:
         fields, text = _fields(front[2], limits), text[front.end() :]
     elif re.match(r"\s*---\n[\w-]+:", text):
         raise Unreadable("its front matter has no closing --- line; it may have been cut short")
+    if text.count("\n") > _MOST_LINES:
+        raise Unreadable(f"it has over {_MOST_LINES:,} lines; split it")
     if suffix.lower() == ".rst":
         return Outline(fields, _rst_blocks(text, limits))
     if suffix.lower() == ".adoc":
@@ -139,8 +141,8 @@ def _markdown_blocks(text: str, limits: Limits) -> Iterator[Block]:
 def _rst_blocks(text: str, limits: Limits) -> list[Block]:
     from docutils.core import publish_doctree
 
-    if any(len(line) > _LONGEST_RST_LINE for line in text.split("\n")):
-        raise Unreadable(f"it has a line of over {_LONGEST_RST_LINE:,} characters; wrap it")
+    if any(len(paragraph) > _LONGEST_RST_PARAGRAPH for paragraph in text.split("\n\n")):
+        raise Unreadable(f"it has over {_LONGEST_RST_PARAGRAPH:,} characters without an empty line; add some")
     settings = {
         "_disable_config": True,
         "file_insertion_enabled": False,

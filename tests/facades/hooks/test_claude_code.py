@@ -67,6 +67,7 @@ def claude(tmp_path, repository):
         return [json.dumps(request) for request in outcome["requests"] if request.get("tools")]
 
     run.home = home
+    run.environment = environment
     return run
 
 
@@ -153,6 +154,7 @@ def test_a_rule_that_the_user_states_reaches_later_sessions_and_is_not_copied(cl
     rule = "Never mock the database in the order tests, it burned us last quarter."
     monkeypatch.setenv("HOME", str(claude.home))
     monkeypatch.delenv("MEMGRAPH_HOME")
+    del claude.environment["MEMGRAPH_LEARN"]
     past = Past(repository, claude.home)
     cli("init", cwd=repository)
     claude("-p", rule)

@@ -29,6 +29,12 @@ def test_only_what_was_said_is_kept_with_the_files_in_play(past):
     assert node.texts("sys:anchor") == ["tests/orders.py"]
 
 
+def test_a_placeholder_in_angle_brackets_is_no_wrapper(past):
+    past.transcript("one", "Never log the <user-id> part of a path, as it identifies people.")
+    past.learn()
+    assert past.texts() == ["User: Never log the <user-id> part of a path, as it identifies people."]
+
+
 def test_a_codex_transcript_gives_each_message_once(past):
     past.commit("Start", "db.py")
 

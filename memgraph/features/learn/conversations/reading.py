@@ -23,8 +23,9 @@ _LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
 _TURNS_BEFORE, _TURNS_AFTER = 6, 2
 # What clients put into a message that nobody said: <system-reminder>, <bash-stdout>, <environment_context>.
 _WRAPPED = re.compile(
-    r"(?s)<((?:system|command|local|bash|task|user|environment|turn|hook|ide|permissions|subagent)[-_ ][\w-]+|"
-    r"INSTRUCTIONS|skill)\b[^<>]*>.*?(?:</\1>|\Z)|\[Request interrupted[^\]]*\]"
+    r"(?s)<(system[-_]reminder|(?:local-)?command-\w+|bash-\w+|task-notification|environment_context|hook_\w+|ide_\w+|"
+    r"user[-_](?:instructions|shell_command|action|prompt-submit-hook|memory-input)|turn_aborted|subagent_notification|"
+    r"INSTRUCTIONS|skill)\b[^<>]{0,200}>.*?(?:</\1>|\Z)|\[Request interrupted[^\]]{0,80}\]"
 )
 _LONG_LISTING = re.compile(r"(?s)```.*?(?:```|\Z)")
 _LONGEST_LISTING = 200

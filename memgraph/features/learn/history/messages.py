@@ -29,7 +29,10 @@ _REASON = re.compile(
     r"(?i)\b(?:because|since|otherwise|so that|so (?:we|it|the|they)|due to|caus(?:e[sd]|ing)|in order to|"
     r"to (?:avoid|prevent|stop|keep|work around)|(?:broke|breaks)\b|as (?:it|they|we)\b)"
 )
-_REVERT = re.compile(rf"{_PREFIX}?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)? ?back|back(?:ed)? ?out)(?:\(.*?\))?[: ]+(.*)")
+_REVERT = re.compile(
+    rf"{_PREFIX}?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)? back|rollback(?=:| of| to| \")|back(?:ed)? ?out)"
+    r"(?:\(.*?\))?[: ]+(.*)"
+)
 _RELAND = re.compile(rf"{_PREFIX}?(?:re-?appl(?:y|ied)|re-?land(?:ed)?|un-?revert)[: ]+(.*)")
 _REVERTED_COMMIT = re.compile(r"(?i)\b(?:reverts?|reverting|backs? out)\s+(?:commit\s+|\S+/commit/)?([0-9a-f]{7,64})\b")
 _SAYS_ONLY_WHICH = re.compile(

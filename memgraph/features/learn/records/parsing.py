@@ -37,6 +37,7 @@ _NUMBERING = re.compile(
     r"(?i)^\[?(?:(?:adr|dr|decision(?: record)?)[\s_#-]*\d+\]?|\d+(?=[.:)] | [-–—])|0\d+|adr(?=:))[.:)]?[ :–—-]*"
 )
 _CREDIT = re.compile(r"(?i)[\W_]*(?:implemented|approved|reviewed|proposed|decided) (?:by|in)\b")
+_MOST_MENTIONS = 30
 _LONGEST_SECTION, _MOST_OPTIONS, _LIKENESS_OF_THE_CHOSEN = 6_000, 12, 85
 
 
@@ -69,6 +70,7 @@ def parse_record(path: str, outline: Outline) -> Record:
         *(value for label, value in labelled if re.fullmatch(_STATUS, label)),
         *_lines(sections.get("status", [])),
     ]
+    status_lines = [line[: statuses.LONGEST_LINE] for line in status_lines[:_MOST_MENTIONS]]
     status_lines = [line for line in status_lines if not re.match(r"\W*\[ \]", line)]  # a box that is not ticked
     successors, predecessors = _mentions(outline, sections, status_lines)
     texts = {name: _text(blocks) for name, blocks in sections.items()}
@@ -137,7 +139,7 @@ def _lines(blocks: list[Block]) -> list[str]:
     """A line that only continues a sentence is joined to it."""
     prose = [block.text for block in blocks if block.kind != CODE]
     joined = [re.sub(r"(?<![.|])\n[> ]*(?=[a-z\[(`]|ADR)(?![\w -]+:)|(?<= by)\n[> ]*", " ", text) for text in prose]
-    return [line for text in joined for line in text.split("\n") if re.search(r"\w", line)]
+    return [line[: statuses.LONGEST_LINE] for text in joined for line in text.split("\n") if re.search(r"\w", line)]
 
 
 def _labelled_values(blocks: list[Block]) -> Iterator[tuple[str, str]]:
@@ -170,17 +172,20 @@ def _mentions(
         for number, line in enumerate(lines):
             if not re.search(r"(?i)super[sc]|replace|obsolete|deprecated|amends|refines|extends|clarifies", line):
                 continue
-            if re.search(r"(?i)(:|\bby)\W*$", line) and re.match(r"\s*[-*+] ", "".join(lines[number + 1 :][:1])):
+            if re.search(r"(?i)(:|\bby)\W*$", line) and re.match(r"\s*[-*+] ", "".join(lines[number + 1 : number + 2])):
                 line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(r"[-*+] +\W?\[", item))
             if mention := statuses.successors_named(line, in_status=in_status):
                 successors.append(mention)
             elif in_status and statuses.status_word(line) == statuses.SUPERSEDED:
-                pointers = [later for later in lines[number + 1 :] if re.match(r"(?i)\W*(see|by|\[|adr)", later)]
+                pointers = [
+                    later for later in lines[number + 1 : number + 6] if re.match(r"(?i)\W*(see|by|\[|adr)", later)
+                ]
                 successors.append(Mention(" ".join([line, *pointers]), whole=True))
             if mention := statuses.predecessors_named(line, in_status=in_status):
                 predecessors.append(mention)
     empty = re.compile(r"(?i)[\W_]*(none|n/?a|null|nothing|tbd|no)?[\W_]*$|.*\b(x{3,}|n{3,})\b")
-    return [mention for mention in successors if not empty.match(mention.text)], predecessors
+    named = [mention for mention in successors[:_MOST_MENTIONS] if not empty.match(mention.text[:200])]
+    return named, predecessors[:_MOST_MENTIONS]
 
 
 def _status(path: str, title: str, lines: list[str], successors: list[Mention]) -> str:
@@ -230,7 +235,7 @@ def _options(blocks: list[Block]) -> list[str]:
     headings = [block for block in blocks if block.kind == HEADING]
     top = min((block.level for block in headings), default=0)
     listed = [block for block in headings if block.level == top] or [b for b in blocks if b.kind == ITEM]
-    return [plain(re.sub(r"^([-*+]|\d+[.)])\s+", "", block.text))[:300] for block in listed]
+    return [plain(re.sub(r"^([-*+]|\d+[.)])\s+", "", block.text))[:300] for block in listed[: 2 * _MOST_OPTIONS]]
 
 
 def _title_from_name(path: str) -> str:

@@ -46,7 +46,7 @@ _WHOLE = re.compile(
 _PART_OF_IT = re.compile(
     r"(?:\d\]?|\.md\))(?:['’]s\b| (?!and|adr|in full|on|as|from|with|since|entirely|completely|by)[a-z]+\b)"
 )
-_LONGEST_LINE = 1_000
+LONGEST_LINE = 1_000
 
 
 class Mention(NamedTuple):
@@ -56,7 +56,7 @@ class Mention(NamedTuple):
 
 def status_word(line: str) -> str:
     """The status with which the line begins, misspelt or not. Empty if it begins with none."""
-    line = plain(re.sub(r"~~.*?~~|<(del|s)>.*?</\1>|:[a-z_]+:(?=\s)", "", line[:_LONGEST_LINE])).lower()
+    line = plain(re.sub(r"~~.*?~~|<(del|s)>.*?</\1>|:[a-z_]+:(?=\s)", "", line[:LONGEST_LINE])).lower()
     line = re.split(r"->|→|=>", line)[-1] if len(line) < 80 and not line.startswith("super") else line
     words = [word for word in re.findall(r"[^\W\d_]+", line) if word not in _FILLERS]
     if not words or re.match(rf"{_SUPERSEDE}(es|ing)|replaces|amends", words[0]):
@@ -102,7 +102,7 @@ def predecessors_named(line: str, *, in_status: bool) -> Mention | None:
 
 
 def _unemphasised(line: str) -> str:
-    return line[:_LONGEST_LINE].replace("*", "")
+    return line[:LONGEST_LINE].replace("*", "")
 
 
 def _sentence(text: str) -> str:
