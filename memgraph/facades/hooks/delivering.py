@@ -10,7 +10,7 @@ from memgraph.features.briefing.offers import Offer, note_key
 
 STALE_ADVICE = (
     "A stale note no longer matches the code. If it still holds, memory_confirm(node=ID). If not, "
-    "memory_remember(text, replaces=ID) corrects it, and `memgraph forget ID` drops it."
+    "memory_remember(text, replaces=ID) corrects it, and memory_forget(name=ID) drops it."
 )
 _MORE = "More is known of {}: memory_recall(file=...) gives it."
 

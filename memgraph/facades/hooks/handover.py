@@ -32,10 +32,10 @@ def note_progress(hook: Hook) -> None:
         "edited": hook.state.get("edited", []),
     }
     if hook.event.answer and not hook.event.continued:
-        from memgraph.features.briefing.lines import opening
+        from memgraph.features.briefing.lines import first_sentences
         from memgraph.text.redaction import redact
 
-        progress["answer"] = opening(redact(hook.event.answer[:4_000], []), 240)
+        progress["answer"] = first_sentences(redact(hook.event.answer[:4_000], []), 240)
     hook.files.write(_path(hook), progress)
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from memgraph.features.briefing.by_prompt import Weighed
 
 PROTOCOL = (
-    "memgraph is this project's memory across sessions. A file's notes come when you read it; memory_search it for "
-    "the rest. Keep gotchas, decisions and dead ends with memory_remember, naming their files."
+    "memgraph is this project's memory. A file's notes come when you read it; memory_search it for more. "
+    "Keep gotchas, decisions and dead ends with memory_remember."
 )
 _SERVER_TOKENS = 1_100
 
@@ -78,6 +78,8 @@ def _at_start(hook: Hook) -> None:
             hook.reply.parts.append(text)
             mark_as_given(hook, chosen.offers)
             break
+    if not (served or sources.remarks or any(gathered.sections.values()) or "indexing" in hook.reply.record):
+        hook.reply.parts.insert(1, "It has no notes yet.")
     hook.reply.record |= {"project": sources.name, "characters": sum(map(len, hook.reply.parts))}
 
 

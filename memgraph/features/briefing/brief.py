@@ -25,7 +25,7 @@ _LEADING = (_OPEN, _DOUBTS, _BRANCH, PREFERENCES)
 _NOTHING = "Nothing is remembered yet."
 _MORE = "There is more: memory_search finds it, and a file's notes come when it is read."
 _SHORTEST_LINE_TOKENS = 16
-_MOST_CHECKED, _MOST_CHANGED_FILES, _RECORDS = 100, 200, 5
+_MOST_CHECKED, _MOST_CHANGED_FILES, _RECORDS = 50, 200, 5
 _BASES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/remotes/origin/main")
 
 
@@ -91,8 +91,12 @@ def _gather(view: View, budget: int, *, with_last_write: bool) -> Gathered:
     seen: set[str] = set()
     sections = {}
     is_all = True
+    used = 0
     for heading, nodes in _candidates(view, most).items():
-        sections[heading], is_whole = _offers_within(view, nodes, heading, budget, seen)
+        # Once there is enough to fill the brief, the later headings only get their turns.
+        room = budget // 4 if used > budget and heading not in _LEADING else budget
+        sections[heading], is_whole = _offers_within(view, nodes, heading, room, seen)
+        used += sum(line_tokens(offer.line) for offer in sections[heading])
         is_all = is_all and is_whole
     sections[_PENDING] = [
         Offer(item.data["id"], item.data["name"], item.full.removeprefix("- "), "start", _PENDING)
@@ -177,6 +181,6 @@ def _goal(view: View) -> list[str]:
 
 def _last_write(view: View) -> list[str]:
     return [
-        f"The last session to write here was {clip(agent, 40)}'s, {age(datetime.fromisoformat(time), view.now)}."
+        f"Last written {age(datetime.fromisoformat(time), view.now)}, by {clip(agent, 40)}. The newest notes are first."
         for _, time, agent in queries.newest_commits(view, 1)
     ]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memgraph.features.briefing import queries
-from memgraph.features.briefing.lines import opening
+from memgraph.features.briefing.lines import first_sentences
 from memgraph.features.state import queries as state
 from memgraph.graph import render, validity
 from memgraph.graph.view import Node, View
@@ -56,5 +56,5 @@ def pending_claims(graph: View, view: str) -> list[Item]:
         else:
             label = f"{clip(name, CLAIM_NAME_LENGTH)} [new]"
         line = f"- {label} {pending_mark(data)}"
-        items.append(Item(data, line, f"{line}: {opening(said, 200)}" if said else line))
+        items.append(Item(data, line, f"{line}: {first_sentences(said, 200)}" if said else line))
     return sorted(items, key=lambda item: (-item.data["impacts"], item.data["name"]))

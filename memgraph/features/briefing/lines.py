@@ -16,6 +16,7 @@ from memgraph.text.wording import age, clip, first_few
 # So that any one memory fits an event, with its frame.
 _LONGEST_TEXT, _LONGEST_REASON = 900, 300
 _LONGEST_GIST = 400
+_OVERRUN = 120  # a first sentence may go on for this long, sooner than be cut
 _LINKS = 4
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?= )|[。！？]")
 # Their names are statements, so they say something even with no text.
@@ -28,11 +29,14 @@ def whole_sentences(text: str, length: int) -> str:
     if len(line) <= length:
         return line
     ends = [found.end() for found in _SENTENCE_END.finditer(line, 0, length - 1)]
-    return f"{line[: ends[-1]]} …" if ends else clip(line, length)
+    if ends:
+        return f"{line[: ends[-1]]} …"
+    first_end = _SENTENCE_END.search(f"{line} ", 0, length + _OVERRUN)
+    return line[: first_end.end()] if first_end else clip(line, length)
 
 
-def opening(text: str, length: int = _LONGEST_GIST) -> str:
-    """The first sentences of a text with headings and paragraphs."""
+def first_sentences(text: str, length: int = _LONGEST_GIST) -> str:
+    """Of a text with headings and paragraphs."""
     return whole_sentences(gist(text, length * 4), length)
 
 
@@ -112,13 +116,13 @@ def _as_claim(view: View, claim: Resource) -> str:
 
     is_pending = count_awaiting(view, claim.text(Sys.IN_VIEW), claim.id, 1)
     doubt = " (may be out of date: state_why)" if is_pending else ""
-    said = opening(claim.text("summary") or main_text(claim))
+    said = first_sentences(claim.text("summary") or main_text(claim))
     return f" is {claim.text('status')}{doubt}" + (f": {said}" if said else "")
 
 
 def _as_record(content: Resource) -> str:
     record = WorkRecord.of(content)
-    told = [record.summary or opening(record.body), *(impact.note for impact in record.impacts[:_LINKS])]
+    told = [record.summary or first_sentences(record.body), *(impact.note for impact in record.impacts[:_LINKS])]
     said = " | ".join(filter(None, told)) or record.no_impact
     return f": {whole_sentences(said, _LONGEST_GIST)}" if said else ""
 

@@ -98,7 +98,8 @@ def _says_something(view: View, node: Node) -> bool:
         return not is_root and not (epoch and epoch.text(Sys.MARKER) == node.id)
     if any(text != node.name for text in searchable_texts(content)) or main_text(content):
         return True
-    return node.model not in ("Concept", "Skill", "Project") and bool(view.links(source=node.id))
+    has_facts = any(link.relation != "hasPreference" for link in view.links(source=node.id))
+    return has_facts and node.model not in ("Concept", "Skill", "Project")
 
 
 def has_more_nodes_than(view: View, amount: int) -> bool:
