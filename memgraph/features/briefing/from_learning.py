@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from memgraph.features.briefing import queries
-from memgraph.features.briefing.lines import opening
+from memgraph.features.briefing.lines import first_sentences
 from memgraph.features.briefing.offers import Offer, Recipient, make_offer
 from memgraph.features.state.model import DEAD_END
 from memgraph.graph.learned import LEARNED
@@ -30,7 +30,7 @@ def for_brief(view: View) -> list[str]:
     # A record that gives no status is in force.
     accepted = [node for node in decided if view.content(node.id).text("status") in ("accepted", "")]
     return [
-        f"{view.label(node)}: {opening(main_text(view.content(node.id)), _GIST)}"
+        f"{view.label(node)}: {first_sentences(main_text(view.content(node.id)), _GIST)}"
         for node in [*failed, *accepted[:_DECISIONS]]
     ]
 

@@ -1,5 +1,9 @@
 """What arrives with a file, after an edit, and when a command fails."""
 
+import json
+import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -30,6 +34,27 @@ def test_a_note_comes_once_with_its_file_and_again_in_a_new_context(agent, home)
     assert {(row["id"], row["event"], row["reason"], row["about"]) for row in logged} == {
         (note.id, "PostToolUse", "file", "src/jobs.py")
     }
+
+
+def test_a_file_event_with_nothing_to_say_loads_no_model_and_little_else(agent, monkeypatch):
+    agent.remember(LIMIT, "src/jobs.py")
+    agent.uses("Read", "src/jobs.py")
+    monkeypatch.setenv("MEMGRAPH_EMBEDDINGS", "on")
+    payload = {"session_id": "one", "tool_name": "Bash", "tool_input": {"command": "cat src/jobs.py src/other.py"}}
+    command = [sys.executable, "-X", "importtime", "-m", "memgraph", "hook", "PostToolUse"]
+    done = subprocess.run(command, input=json.dumps(payload), cwd=agent.root, capture_output=True, text=True)
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert done.stdout == "" and "sqlite3" in imported
+    assert not imported & {"click", "numpy", "onnxruntime", "msgspec", "tree_sitter", "subprocess"}
+
+
+def test_a_batch_of_tool_calls_shares_one_reply(agent):
+    agent.remember(LIMIT, "src/jobs.py")
+    agent.remember("EADDRINUSE comes from the old preview container")
+    read = {"tool_name": "Read", "tool_input": {"file_path": "src/jobs.py"}, "tool_response": "1 MAX_BATCH = 40"}
+    failed = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "Exit code 1\nEADDRINUSE"}
+    said = agent.hook("PostToolBatch", tool_calls=[read, read, failed])
+    assert said.count(LIMIT) == said.count("preview container") == 1
 
 
 def test_reads_side_by_side_give_a_note_once(agent):

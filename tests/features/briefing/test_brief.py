@@ -1,6 +1,8 @@
 """What a session starts with."""
 
 import json
+import os
+import time
 
 import pytest
 from support import git
@@ -95,6 +97,7 @@ def test_it_says_where_the_last_session_left_off(session, repository):
     hook(session, "UserPromptSubmit", session_id="one", prompt="Raise the export limit, password=Xk9mQ2vLp7w")
     hook(session, "UserPromptSubmit", session_id="one", prompt="ok, thanks")
     (repository / "export.py").write_text("EXPORT_LIMIT = 100\n")
+    os.utime(repository / "export.py", (time.time() + 1,) * 2)  # a file's clock ticks slower than this test runs
     for tool, name in (("Edit", "export.py"), ("Read", "jobs.py")):
         hook(session, "PostToolUse", session_id="one", tool_name=tool, tool_input={"file_path": str(repository / name)})
     hook(session, "Stop", session_id="one", last_assistant_message="It is 100 now. One test still fails.")

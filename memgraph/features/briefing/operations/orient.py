@@ -72,12 +72,13 @@ def state_orient(graph: View, session: Session | None = None, *, budget: int = 1
         "tensions": _open_matters(graph, "Unresolved tensions", "tension", few // 3),
         "recent": _recent(graph, few // 2),
     }
+    learned = _learned(graph)
     if session and view == MAIN_VIEW:
         _add_other_scopes(sections, session, few)
+        learned = [line for _, found in read_scopes(session, _learned) for line in found]
     opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
     shown = _doubts_once(sections)
     lines = fit(shown, budget - estimate_tokens(opening))
-    learned = from_learning.for_brief(graph) if has_learned(graph) else []
     text = "\n".join([opening, *section_lines(shown, lines)])
     return Result(
         "\n".join([text, *from_learning.section(learned, budget - estimate_tokens(text))]),
@@ -86,6 +87,10 @@ def state_orient(graph: View, session: Session | None = None, *, budget: int = 1
         frontier_total=frontier.total,
         left_out=(frontier.total or 0) - len(lines["frontier"]),
     )
+
+
+def _learned(graph: View) -> list[str]:
+    return from_learning.for_brief(graph) if has_learned(graph) else []
 
 
 def _add_other_scopes(sections: dict[str, Section], session: Session, few: int) -> None:
