@@ -69,7 +69,8 @@ class Hook:
     def folder(self) -> Path:
         """Where the session began, wherever its shell has gone since."""
         named = (self.event.project_folder, self.event.cwd)
-        return next((as_path(path) for path in named if path and os.path.isdir(path)), working_folder())
+        own = self.host.session.settings.working_folder if self.host.session else None
+        return own or next((as_path(path) for path in named if path and os.path.isdir(path)), working_folder())
 
     @cached_property
     def settings(self) -> Settings:

@@ -69,6 +69,8 @@ def _at_start(hook: Hook) -> None:
         mark_as_given(hook, offers_in(served))
     gathered = brief.gather(sources.read, brief.BUDGET, handover.left_off(hook) if is_new else "")
     hook.reply.parts += dict.fromkeys(sources.remarks)
+    is_empty = not any(gathered.sections.values()) and not gathered.learned
+    gathered = gathered.without(hook.given.keys)  # a resumed session still has those
     for budget in range(brief.BUDGET, 0, -60):  # the budget is in tokens, and the room in characters
         chosen = brief.fitted(gathered, budget)
         text = frame("memgraph on this machine" if hook.remote else sources.name, [chosen.text()])
@@ -78,7 +80,7 @@ def _at_start(hook: Hook) -> None:
             hook.reply.parts.append(text)
             mark_as_given(hook, chosen.offers)
             break
-    if not (served or sources.remarks or any(gathered.sections.values()) or "indexing" in hook.reply.record):
+    if is_empty and not (served or sources.remarks or "indexing" in hook.reply.record):
         hook.reply.parts.insert(1, "It has no notes yet.")
     hook.reply.record |= {"project": sources.name, "characters": sum(map(len, hook.reply.parts))}
 

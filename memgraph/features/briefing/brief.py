@@ -1,6 +1,6 @@
 """What a session starts with: everything while it fits, and else what bears on the present work. Items are whole."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -36,6 +36,10 @@ class Gathered(NamedTuple):
     sections: dict[str, list[Offer]]
     is_all: bool
     learned: list[str]
+
+    def without(self, given: Collection[str]) -> "Gathered":
+        sections = {name: [one for one in offers if one.key not in given] for name, offers in self.sections.items()}
+        return self._replace(sections=sections)
 
 
 class Brief(NamedTuple):

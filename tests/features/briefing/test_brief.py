@@ -92,12 +92,20 @@ def test_an_open_task_stays_until_it_is_done_and_bookkeeping_stays_out(session):
     assert all(TASK not in text for text in briefs(session))
 
 
+def test_a_resumed_session_is_told_only_what_is_new(session):
+    remember(session, TASK, kind="task")
+    assert TASK in hook(session, "SessionStart", session_id="one")
+    remember(session, "Invoices round half up")
+    text = hook(session, "SessionStart", session_id="one", source="resume")
+    assert "Invoices" in text and TASK not in text
+
+
 def test_it_says_where_the_last_session_left_off(session, repository):
     hook(session, "SessionStart", session_id="one")
     hook(session, "UserPromptSubmit", session_id="one", prompt="Raise the export limit, password=Xk9mQ2vLp7w")
     hook(session, "UserPromptSubmit", session_id="one", prompt="ok, thanks")
     (repository / "export.py").write_text("EXPORT_LIMIT = 100\n")
-    os.utime(repository / "export.py", (time.time() + 1,) * 2)  # a file's clock ticks slower than this test runs
+    os.utime(repository / "export.py", (time.time(),) * 2)  # a file's own clock ticks slower than this test runs
     for tool, name in (("Edit", "export.py"), ("Read", "jobs.py")):
         hook(session, "PostToolUse", session_id="one", tool_name=tool, tool_input={"file_path": str(repository / name)})
     hook(session, "Stop", session_id="one", last_assistant_message="It is 100 now. One test still fails.")
