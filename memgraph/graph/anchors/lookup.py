@@ -3,6 +3,7 @@
 import json
 import posixpath
 
+from memgraph.graph.learned import WRITTEN
 from memgraph.graph.validity import CURRENT
 from memgraph.graph.view import Node, View
 from memgraph.storage.anchors import ANCHORED, BY_GLOB, BY_PATH, WHOLE_REPOSITORY
@@ -12,7 +13,10 @@ _ANCHORED_AT = (
     f"WHERE id IN (SELECT graph FROM attributes WHERE name = ? AND value IN (SELECT value FROM json_each(?)))"
     f" AND {CURRENT} ORDER BY +created DESC, id"
 )
-_ANCHORED = f"WHERE id IN (SELECT graph FROM attributes WHERE name = '{ANCHORED}') AND {CURRENT} ORDER BY +created, id"
+_ANCHORED = (
+    f"WHERE id IN (SELECT graph FROM attributes WHERE name = '{ANCHORED}') AND {WRITTEN} AND {CURRENT}"
+    " ORDER BY +created, id"
+)
 _IS_USED = f"SELECT 1 FROM attributes WHERE name IN ('{BY_PATH}', '{BY_GLOB}') AND value = ? LIMIT 1"
 _DISTINCT = "SELECT DISTINCT value FROM attributes WHERE name = ?"
 _BELOW = "SELECT DISTINCT value FROM attributes WHERE name = ?1 AND value > ?2 || '/' AND value < ?2 || '0'"
@@ -57,7 +61,7 @@ def notes_matching(view: View, glob: str) -> list[Node]:
 
 
 def anchored_notes(view: View) -> list[Node]:
-    """Every current node that has an anchor, oldest first."""
+    """Every current node that has an anchor, oldest first. Learned ones follow their files, so they are left out."""
     return view.nodes(_ANCHORED)
 
 

@@ -167,3 +167,8 @@ def test_a_session_keeps_it_current_unless_it_was_cleared(past, hook, monkeypatc
     cli("learn", "--clear", cwd=past.root)
     monkeypatch.setattr(learning, "start_module", lambda *arguments: pytest.fail("It started learning"))
     learning.keep_learning(past.root)
+
+
+def test_a_deleted_file_does_not_fill_the_list_of_stale_notes_with_its_commits(learned):
+    (learned.root / "pay.py").unlink()
+    assert json.loads(cli("stale", "--json", cwd=learned.root).stdout)["stale"] == []
