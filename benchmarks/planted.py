@@ -104,7 +104,10 @@ class Trial:
         return " ".join(" ".join(said).split())
 
     def found_by_search(self, prompt: str) -> str:
-        hits = json.loads(self.run(*MEMGRAPH, "search", "--json", "--limit", "2", "--", prompt))["hits"]
+        try:
+            hits = json.loads(self.run(*MEMGRAPH, "search", "--json", "--limit", "2", "--", prompt))["hits"]
+        except subprocess.CalledProcessError as error:
+            hits = json.loads(error.stdout)["hits"]  # it exits with 1 if there are none
         return " ".join(hit["name"] for hit in hits)
 
 
