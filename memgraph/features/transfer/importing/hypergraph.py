@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
+from memgraph.text.wording import clip
 
 _FENCE_OR_HEADING = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^## +([^\n]+)$", re.MULTILINE | re.DOTALL)
 _STATUS = re.compile(r"\s*\**Status\**:\**[ \t]*(\w*)(.*)", re.IGNORECASE | re.DOTALL)
@@ -57,6 +59,7 @@ class _Reader:
         self._ids: dict[str, str] = {}
         self._nodes: list[tuple[str, str, Resource]] = []
         self._steps: dict[str, Step] = {}
+        self._times: dict[str, datetime] = {}
         self._roots = {kind: self._root(kind, pages) for kind, pages in repository.graphs.items() if pages}
 
     def _root(self, kind: str, pages: list[Page]) -> Page | None:
@@ -81,6 +84,8 @@ class _Reader:
             else:
                 node_id = plan.preferred_id(key, model.new_claim_id(kind, page.title))
             self._ids.update(dict.fromkeys(filter(None, (page.slug, page.node_id)), node_id))
+            if page.created:
+                self._times[node_id] = page.created
             pages.append((kind, page))
         for kind, page in plan.with_progress("nodes", pages):
             self._page(kind, page)
@@ -123,11 +128,11 @@ class _Reader:
         node.set(Sys.FRONT_MATTER, page.extras or None)
         if not page.created:
             keep_unread_time(self._plan, node, page.created_as_written)
-        self._steps[node.id] = self._step(page, "Recorded" if kind == RECORDS else "Reconciled")
+        self._steps[node.id] = self._step(page.created, "Record" if kind == RECORDS else "Claim", page.title)
         self._nodes.append((what, f"node {page.slug}", node))
 
-    def _step(self, page: Page, verb: str) -> Step:
-        return Step(page.created, UNKNOWN_AGENT, f"{verb} in Hypergraph") if page.created else self._undated
+    def _step(self, time: datetime | None, what: str, title: str) -> Step:
+        return Step(time, UNKNOWN_AGENT, f"{what}: {clip(title, 120)}") if time else self._undated
 
     def _record(self, page: Page) -> Resource:
         """The body stays verbatim; its impacts and repository are read from it as well."""
@@ -215,9 +220,12 @@ class _Reader:
         evidence = self._all_ids(fields.get("evidence", "").split(","), page, "evidence")
         decision = "".join(self._all_ids([fields.get("decision", "")], page, "a decision"))
         scope, confidence = fields.get("scope", ""), fields.get("confidence", "").lower()
-        entry = NegativeKnowledge(self._plan.own_id(key), match[2], page.created, scope, confidence, evidence)
+        # The source does not date a dead end. It is no older than its claim, its evidence or its decision.
+        times = [self._times[known] for known in (*evidence, decision) if known in self._times]
+        created = max(page.created, *times) if page.created and times else page.created
+        entry = NegativeKnowledge(self._plan.own_id(key), match[2], created, scope, confidence, evidence)
         if entry.id not in self._steps:  # a line may be repeated
-            self._steps[entry.id] = self._step(page, "Reconciled")
+            self._steps[entry.id] = self._step(created, "Dead end", entry.statement)
             self._nodes.append(
                 ("dead ends", key, entry._replace(claim=self._ids[page.slug], decision=decision).resource())
             )
@@ -229,11 +237,13 @@ class _Reader:
         for made in companions(nodes, elsewhere):
             what = {LINK: "links", model.DEAD_END: "declared dead ends"}.get(made.type, "pending impacts")
             self._nodes.append((what, f"companion {made.id}", made))
+        # Of steps with one time, the first added is the first commit.
+        self._nodes.sort(key=lambda entry: (entry[2].type == LINK, entry[2].type == model.DEAD_END))
         for what, key, resource in self._nodes:
             owners = [resource.id, *_owners(resource)]
             step = self._steps[resource.id] = next(filter(None, map(self._steps.get, owners)), self._undated)
             if resource.type == LINK:  # a claim may cite what was recorded after it was first made
-                step = max(step, self._steps.get(resource.text("linkTarget"), step))
+                step = max(step, self._steps.get(resource.text("linkTarget"), step), key=lambda one: one.time)
             plan.add(what, key, [State(resource, step)])
         self._retire({resource.id for _, _, resource in self._nodes})
 
