@@ -23,13 +23,16 @@ _NPM_OPTIONS = (
 )
 # The picture libraries add a few fixed style sheets, which the page's content security policy admits by hash.
 _ADDED_STYLE = re.compile(r'document\.createTextNode\(\w+\)\)\}\}\(("(?:[^"\\]|\\.)*")\)')
+# Modules import each other by package name, which a browser cannot follow.
+_PACKAGE_IMPORT = re.compile(rb"""^((?:import|export) .* from )['"]([@\w][^'"]*)['"]""", re.MULTILINE)
 
 
 def bring_in(web: Path = WEB) -> str | None:
     """Fill static/vendor. Returns why that failed, if it did: the page works without the libraries."""
     package = json.loads((web / "package.json").read_text(encoding="utf-8"))
     vendor = web / "static" / "vendor"
-    missing = {name: pin for name, pin in package["bundles"].items() if not _is_present(vendor, name, pin["integrity"])}
+    bundles = package["bundles"].items()
+    missing = {name: pin for name, pin in bundles if not _is_present(vendor, _file_name(name), pin["integrity"])}
     if not missing:
         return None
     if not (npm := shutil.which("npm")):
@@ -52,13 +55,22 @@ def bring_in(web: Path = WEB) -> str | None:
                 return "npm pack failed: " + " ".join(log.read_text("utf-8", "replace").split())[:200]
             vendor.mkdir(exist_ok=True)
             for name, pin in missing.items():
-                archive = Path(scratch, f"{name}-{package['dependencies'][name]}.tgz")
+                archive = Path(scratch, f"{_file_name(name)}-{package['dependencies'][name]}.tgz")
                 if _digest("sha512", archive.read_bytes()) != pin["integrity"]:
                     return f"{archive.name} does not match its pinned checksum"
-                _unpack(archive, vendor, name, pin)
+                _unpack(archive, vendor, _file_name(name), pin)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
     return None
+
+
+def _file_name(package: str) -> str:
+    """As npm spells a scoped package in an archive's name."""
+    return package.removeprefix("@").replace("/", "-")
+
+
+def _import_from_file(found: re.Match[bytes]) -> bytes:
+    return found[1] + f'"./{_file_name(found[2].decode())}.js"'.encode()
 
 
 def _is_present(vendor: Path, name: str, integrity: str) -> bool:
@@ -74,7 +86,7 @@ def _unpack(archive: Path, vendor: Path, name: str, pin: dict[str, str]) -> None
             assert member is not None
             return member.read()
 
-        code = content(f"package/{pin['file']}")
+        code = _PACKAGE_IMPORT.sub(_import_from_file, content(f"package/{pin['file']}"))
         licence = content(next(path for path in tar.getnames() if path.startswith("package/LICENSE")))
     styles = [json.loads(literal) for literal in _ADDED_STYLE.findall(code.decode())]
     stamp = {"integrity": pin["integrity"], "styles": [_digest("sha256", style.encode()) for style in styles]}
