@@ -4,14 +4,14 @@ from urllib.parse import urlencode
 
 import click
 
-from memgraph.facades.shared.environment import variable
+from memgraph.facades.shared.environment import user_folder, variable
 from memgraph.facades.shared.terminal import ProgressBar, remote_for_command, say, settings_for_command, warn
 
 
 @click.command("ui")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@click.option("--read-only", is_flag=True, help="Refuse to forget, revise and settle.")
+@click.option("--read-only", is_flag=True, help="Refuse every change.")
 @click.option("--token", help="Keep other users of this machine out. The printed address signs you in.")
 def command(port: int, no_browser: bool, read_only: bool, token: str | None) -> None:
     """See and correct the memory in a browser.
@@ -35,6 +35,7 @@ def command(port: int, no_browser: bool, read_only: bool, token: str | None) -> 
     from memgraph.facades.http.running import run_app
     from memgraph.facades.http.sessions import SharedSession, session_for
     from memgraph.facades.http.tokens import Tokens
+    from memgraph.facades.shared.hook_files import HookFiles
     from memgraph.facades.web.app import web_routes
 
     def announce(url: str) -> None:
@@ -44,7 +45,8 @@ def command(port: int, no_browser: bool, read_only: bool, token: str | None) -> 
     settings = settings_for_command()._replace(read_only=read_only, progress=ProgressBar())
     session = SharedSession(settings, personal=True)
     with session:
-        app = Guard(Starlette(routes=web_routes(session_for)), session, host="127.0.0.1", tokens=Tokens(token))
+        routes = web_routes(session_for, HookFiles(user_folder()))
+        app = Guard(Starlette(routes=routes), session, host="127.0.0.1", tokens=Tokens(token))
         return run_app(app, "127.0.0.1", port, announce)
 
 

@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -14,88 +14,115 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
+from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.facades.web.assets import libraries, security_headers
-from memgraph.features.browsing import console, corrections, documents, finding, home, node, picture, timeline
-from memgraph.limits import Limits
+from memgraph.facades.web.given import Given
+from memgraph.features.browsing import (
+    console,
+    corrections,
+    deliveries,
+    documents,
+    files,
+    finding,
+    forgetting,
+    home,
+    inbox,
+    node,
+    picture,
+    scopes,
+    timeline,
+)
+from memgraph.graph.resolve import resolve, resolve_commit
 from memgraph.runtime import runner
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import SCOPE_NAMES, Scope, own_scope, require_scope
 from memgraph.runtime.session import Session
 from memgraph.text.dates import timestamp
-from memgraph.text.wording import clip
+from memgraph.text.wording import did_you_mean, first_few
 
 Data = dict[str, Any]
-_LARGEST_NUMBER = 1_000_000_000
 _STATUS_BY_CLASS = {InvalidInput: 400, NotFound: 404, Refused: 409, StoreError: 503}
 _STATUS_BY_CODE = {"read_only": 403, "bound": 403, "cross_origin": 403, "method": 405, "media_type": 415}
 _log = logging.getLogger("memgraph")
 
 
-class _Given:
-    """A request's arguments, from its path and query string or its JSON body."""
-
-    def __init__(self, values: Mapping[str, Any], limits: Limits) -> None:
-        self._values = values
-        self._limits = limits
-
-    def optional(self, name: str) -> str | None:
-        value = self._values.get(name)
-        if value is not None and not isinstance(value, str):
-            raise InvalidInput(f"{name} must be text.", code="argument_type")
-        try:
-            size = len((value or "").encode())
-        except UnicodeError:
-            raise InvalidInput(f"{name} holds half of a surrogate pair. Send whole characters.") from None
-        self._limits.check("max_field_bytes", size, f"Bytes in {name}", "Shorten it.")
-        return value or None
-
-    def text(self, name: str) -> str:
-        if not (value := self.optional(name)) or not value.strip():
-            raise InvalidInput(f"{name} is missing or empty.", code="missing_argument")
-        return value
-
-    def texts(self, name: str) -> list[str]:
-        return [part for part in (self.optional(name) or "").split(",") if part]
-
-    def number(self, name: str) -> int:
-        value = self.optional(name) or "0"
-        if not (value.isascii() and value.isdigit() and len(value) < 11 and int(value) <= _LARGEST_NUMBER):
-            raise InvalidInput(f"{name} is {clip(value, 40)!r}. Give a whole number.", code="argument_type")
-        return int(value)
-
-    def choice(self, name: str, *choices: str) -> str:
-        if (value := self.optional(name) or choices[0]) not in choices:
-            raise InvalidInput(f"{name} must be one of: {', '.join(choices)}.", code="argument_type")
-        return value
+Handler = Callable[[Session, Given], Data]
 
 
-Handler = Callable[[Session, _Given], Data]
+def _chosen_scope(session: Session, given: Given) -> Scope:
+    if not given.optional("scope"):
+        return own_scope(session)
+    return require_scope(session, given.choice("scope", *SCOPE_NAMES))
 
 
-def _reading(look: Callable[..., Data], arguments: Callable[[_Given], tuple[object, ...]]) -> Handler:
+def _scope_of_node(session: Session, given: Given) -> Scope:
+    find = partial(resolve, reference=given.text("node"), forgotten=True)
+    return scopes.holding(session, find, _chosen_scope(session, given))
+
+
+def _scope_of_commit(session: Session, given: Given) -> Scope:
+    reference = given.text("commit")
+    return scopes.holding(session, lambda view: resolve_commit(view, reference), _chosen_scope(session, given))
+
+
+def _in(choose: Callable[[Session, Given], Scope], handlers: dict[str, Handler]) -> dict[str, Handler]:
+    """Handlers that each work on one scope."""
+
+    def handle(handler: Handler, session: Session, given: Given) -> Data:
+        scope = choose(session, given)
+        answer: Data = scopes.with_scope(handler(scopes.session_in(session, scope), given), scope)
+        return answer | {"scope": scope.name}
+
+    return {name: partial(handle, handler) for name, handler in handlers.items()}
+
+
+def _reading(look: Callable[..., Data], arguments: Callable[[Given], tuple[object, ...]]) -> Handler:
     """`look` takes a view of the project, and then the arguments."""
     return lambda session, given: session.read(lambda view: look(view, *arguments(given)))
 
 
-def _node(given: _Given) -> tuple[str]:
+def _node(given: Given) -> tuple[str]:
     return (given.text("node"),)
 
 
-def _paged(name: str) -> Callable[[_Given], tuple[str, int]]:
+def _offset(given: Given) -> tuple[int]:
+    return (given.number("offset"),)
+
+
+def _paged(name: str) -> Callable[[Given], tuple[str, int]]:
     return lambda given: (given.text(name), given.number("offset"))
 
 
-def _about(session: Session, given: _Given) -> Data:
+def _about(session: Session, given: Given, hook_files: HookFiles | None = None) -> Data:
     return {
         "project": session.project.name,
         "projects": session.project_names(),
+        "exists": session.project.exists,
         "agent": session.agent,
         "readOnly": session.rights.read_only,
         "libraries": libraries(),
-        "head": session.read(timeline.head),
-    }
+        "hookLog": _log_size(hook_files) if hook_files else None,
+    } | scopes.overview(session)
 
 
-def _graph(session: Session, given: _Given) -> Data:
+def _log_size(hook_files: HookFiles) -> int:
+    try:
+        return hook_files.log.stat().st_size
+    except OSError:
+        return 0
+
+
+def _delivered(session: Session, given: Given, hook_files: HookFiles | None = None) -> Data:
+    if not hook_files:
+        raise Refused("A shared server does not show its host's hook log. Run `memgraph ui` for yours.", code="bound")
+    return deliveries.deliveries(session, hook_files.records(deliveries.DAYS), given.number("offset"))
+
+
+def _remedy(session: Session, given: Given) -> Data:
+    return inbox.apply_remedy(session, given.text("tool"), given.text_by_name("arguments"))
+
+
+def _graph(session: Session, given: Given) -> Data:
     only = picture.Filters(
         by=given.choice("by", "trigger", "model") if given.optional("by") else None,
         hidden=frozenset(given.texts("hide")),
@@ -113,48 +140,86 @@ def _graph(session: Session, given: _Given) -> Data:
     return session.read(draw)
 
 
-def _revise(session: Session, given: _Given) -> Data:
-    field, version = given.optional("field"), given.optional("version")
-    return corrections.revise(session, given.text("node"), given.text("text"), given.text("why"), field, version)
+def _revise(session: Session, given: Given) -> Data:
+    texts, name = given.text_by_name("texts"), given.optional("name")
+    if given.optional("text") or not (texts or name):
+        texts[given.optional("field") or ""] = given.text("text")
+    return corrections.revise(session, given.text("node"), texts, name, given.text("why"), given.optional("version"))
 
 
-def _forget(session: Session, given: _Given) -> Data:
+def _remember(session: Session, given: Given) -> Data:
+    note: Data = {name: given.optional(name) for name in ("kind", "why", "replaces", "scope", "title")}
+    return corrections.remember(session, note | {"text": given.text("text"), "files": given.list_of_texts("files")})
+
+
+def _forget(session: Session, given: Given) -> Data:
     return corrections.forget(session, given.text("node"), given.text("why"))
 
 
-def _settle(session: Session, given: _Given) -> Data:
+def _settle(session: Session, given: Given) -> Data:
     return corrections.settle(
         session, given.text("node"), given.text("keep"), given.optional("property"), given.optional("why")
     )
 
 
-_GET: dict[str, Handler] = {
-    "about": _about,
+_SCOPE_READS: dict[str, Handler] = {
     "home": lambda session, given: session.read(home.home),
-    "search": lambda session, given: finding.search(session, given.optional("q") or "", given.number("limit")),
     "graph": _graph,
     "nodes": _reading(finding.by_kind, _paged("kind")),
+    "forgotten": _reading(forgetting.forgotten, _offset),
+    "documents": _reading(documents.shelf, _offset),
+    "commits": _reading(timeline.commits, lambda given: (given.optional("agent"), given.optional("before"))),
+    "agents": lambda session, given: session.read(timeline.agents),
+}
+_NODE_READS: dict[str, Handler] = {
     "node": _reading(node.page, _node),
     "links": _reading(node.links, _paged("node")),
     "revisions": _reading(node.revisions, _paged("node")),
     "gates": _reading(node.gates, _node),
-    "documents": _reading(documents.shelf, lambda given: (given.number("offset"),)),
     "document": _reading(documents.document, _paged("node")),
-    "commits": _reading(timeline.commits, lambda given: (given.optional("agent"), given.optional("before"))),
-    "commit": _reading(timeline.commit, _paged("commit")),
+    "consequences": lambda session, given: forgetting.consequences(session, given.text("node")),
 }
-_WRITES: dict[str, Handler] = {"forget": _forget, "revise": _revise, "settle": _settle}
-_POST: dict[str, Handler] = {"query": lambda session, given: console.query(session, given.text("sparql")), **_WRITES}
+_NODE_WRITES: dict[str, Handler] = {
+    "forget": _forget,
+    "revise": _revise,
+    "settle": _settle,
+    "confirm": lambda session, given: corrections.confirm(session, given.text("node")),
+    "restore": lambda session, given: corrections.restore(session, given.text("node"), given.optional("why")),
+}
+_GET: dict[str, Handler] = {
+    "about": _about,
+    "search": lambda session, given: finding.search(session, given.optional("q") or "", given.number("limit")),
+    "review": lambda session, given: inbox.inbox(session, given.optional("kind")),
+    "delivered": _delivered,
+    "files": lambda session, given: files.tree(session),
+    "file": lambda session, given: files.file(session, given.text("path"), given.number("offset")),
+    **_in(_chosen_scope, _SCOPE_READS),
+    **_in(_scope_of_node, _NODE_READS),
+    **_in(_scope_of_commit, {"commit": _reading(timeline.commit, _paged("commit"))}),
+}
+_WRITES: dict[str, Handler] = {
+    "remember": _remember,
+    **_in(_chosen_scope, {"remedy": _remedy}),
+    **_in(_scope_of_node, _NODE_WRITES),
+}
+_POST: dict[str, Handler] = {
+    **_in(_chosen_scope, {"query": lambda session, given: console.query(session, given.text("sparql"))}),
+    **_WRITES,
+}
 METHODS = dict.fromkeys(_GET, "GET") | dict.fromkeys(_POST, "POST")
 
 
-def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
+def api_routes(session_for: Callable[[Request], Session], hook_files: HookFiles | None) -> list[BaseRoute]:
+    handlers = _GET | _POST
+    handlers["about"] = partial(_about, hook_files=hook_files)
+    handlers["delivered"] = partial(_delivered, hook_files=hook_files)
+
     async def endpoint(request: Request) -> Response:
         try:
-            handler = _handler(request)
+            handler = handlers[_endpoint_name(request)]
             session = session_for(request).for_call(agent=_holder(request))
             body = await _body(request, session) if request.method == "POST" else {}
-            given = _Given({**request.query_params, **body}, session.limits)
+            given = Given({**request.query_params, **body}, session.limits)
             return _json(await run_in_threadpool(_answer, handler, session, given))
         except MemgraphError as error:
             return _failure(request, error)
@@ -168,13 +233,13 @@ def api_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
     return [Route(path, endpoint, methods=methods) for path in paths]
 
 
-def _handler(request: Request) -> Handler:
-    name = request.scope["path"].removeprefix("/api").strip("/")
+def _endpoint_name(request: Request) -> str:
+    name: str = request.scope["path"].removeprefix("/api").strip("/")
     if not (method := METHODS.get(name)):
         raise NotFound(f"There is no such endpoint. GET one of {', '.join(_GET)}; or POST to {', '.join(_POST)}.")
     if request.method.replace("HEAD", "GET") != method:
         raise InvalidInput(f"/api/{name} takes {method}, not {request.method}.", code="method", allow=method)
-    return _GET.get(name) or _POST[name]
+    return name
 
 
 def _failure(request: Request, error: MemgraphError) -> Response:
@@ -192,12 +257,24 @@ def _holder(request: Request) -> str | None:
     return None if holder == "owner" else holder
 
 
-def _answer(handler: Handler, session: Session, given: _Given) -> Data:
+def _answer(handler: Handler, session: Session, given: Given) -> Data:
     def work(scope: Session) -> Result:
+        _require_project(scope)
         return Result("", **handler(scope, given))
 
     result = runner.serve(session, work, project=given.optional("project"), writes=handler in _WRITES.values())
     return {**result, "notices": list(dict.fromkeys([*result.get("notices", ()), *result.notices]))}
+
+
+def _require_project(session: Session) -> None:
+    """Only the project that the server was started on, or that a token is bound to, may be yet to begin."""
+    name = session.project.name
+    if not session.project.exists and name not in (session.pool.active_project, session.rights.only_project):
+        known = session.project_names()
+        raise NotFound(
+            f"There is no project {name!r}.{did_you_mean(name, known)} Projects: {first_few(known, 30) or 'none yet'}.",
+            code="no_project",
+        )
 
 
 async def _body(request: Request, session: Session) -> Data:

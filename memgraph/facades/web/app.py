@@ -5,11 +5,12 @@ from collections.abc import Callable
 from starlette.requests import Request
 from starlette.routing import BaseRoute
 
+from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.facades.web.api import api_routes
 from memgraph.facades.web.assets import asset_routes
 from memgraph.runtime.session import Session
 
 
-def web_routes(session_for: Callable[[Request], Session]) -> list[BaseRoute]:
-    """`session_for` gives the session with the rights of the request's sender."""
-    return [*asset_routes(), *api_routes(session_for)]
+def web_routes(session_for: Callable[[Request], Session], hook_files: HookFiles | None = None) -> list[BaseRoute]:
+    """`session_for` gives the session with the rights of the request's sender. `hook_files` are for one user's page."""
+    return [*asset_routes(), *api_routes(session_for, hook_files)]

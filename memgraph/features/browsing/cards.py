@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from memgraph.features.browsing import queries
-from memgraph.graph import render
+from memgraph.graph import learned, render
 from memgraph.graph.history import describe, show_term
 from memgraph.graph.properties import property_key
 from memgraph.graph.view import Link, Node, View
@@ -12,11 +12,15 @@ from memgraph.storage import merge
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
 
 Data = dict[str, Any]
 
-_MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+| ?\[rec: [\w-]+\]")
+_MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+|\|[-:| ]{3,}\|| ?\[rec: [^\]]+\]")
+_HEADING = re.compile(r"^ {0,3}(#{1,6} .*?)\s*$", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+_MOST_READ = 20_000
 _PHRASES = {"next": "is followed by", "madeBy": "was made by", "learnedFrom": "was learned from"}
 _PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
 
@@ -28,17 +32,43 @@ def phrase(relation: str) -> str:
     return _PHRASES.get(relation) or " ".join(["is", *words] if needs_verb else words)
 
 
-def summary(resource: Resource, length: int = 220) -> str:
-    text = main_text(resource) or resource.text("summary") or resource.text("content") or resource.text("why")
-    if text == resource.text("name"):
+def _text_of(resource: Resource) -> str:
+    return main_text(resource) or resource.text("summary") or resource.text("content") or resource.text("why")
+
+
+def is_markdown(resource: Resource) -> bool:
+    """Elsewhere a * or _ is more likely meant as it stands."""
+    if resource.type == "Document":
+        return resource.text("fileType") in ("", "md")
+    return resource.type in ("Record", "State") or resource.text(Sys.LEARNED_FROM).endswith((".md", ".mdc"))
+
+
+def summary(resource: Resource, length: int = 220, *, excerpt: str = "") -> str:
+    """One line to stand under the node's name: the beginning of its text, or an `excerpt` of that."""
+    whole = _text_of(resource)[:_MOST_READ]
+    text = excerpt or whole[: length * 8]
+    if is_markdown(resource):
+        for heading in sorted(set(_HEADING.findall(whole)), key=len, reverse=True):
+            text = text.replace(heading, "")
+        text = _MARKUP.sub("", _LINK.sub(r"\1", text))
+    elif resource.has(Sys.LEARNED_FROM):
+        text = text.replace("`", "")
+    return clip(_after_name(" ".join(text.split()), resource.text("name")), length)
+
+
+def _after_name(text: str, name: str) -> str:
+    """A name is often the text's first sentence, whole or cut short."""
+    said = name.removesuffix("…")
+    if not text.startswith(said):
+        return text
+    rest = text.removeprefix(said)
+    if not rest.strip(".!?…"):
         return ""
-    return clip(without_markup(resource, text[: length * 4]), length)
-
-
-def without_markup(resource: Resource, text: str) -> str:
-    """For one line of a text that is known to be Markdown."""
-    is_prose_passage = resource.type == "Document" and resource.text("fileType") in ("", "md")
-    return _MARKUP.sub("", text) if is_prose_passage or resource.type in ("Record", "State") else text
+    if said != name:
+        return "…" + rest.lstrip()
+    if rest.startswith((". ", ": ", "; ")) or (said.endswith((".", "!", "?")) and rest.startswith(" ")):
+        return rest.lstrip(".:; ")
+    return text
 
 
 def mention(view: View, node: Node) -> Data:
@@ -60,7 +90,19 @@ def doubts(view: View, node: Node) -> list[Data]:
 
 
 def card(view: View, node: Node) -> Data:
-    return mention(view, node) | {"text": summary(view.content(node.id)), "agent": node.agent, "created": node.created}
+    resource = view.content(node.id)
+    return mention(view, node) | {
+        "text": summary(resource),
+        "agent": node.agent,
+        "created": node.created,
+        "source": source_of(resource),
+        "sourceStatus": resource.text("status") or None if learned.is_learned(node) else None,
+    }
+
+
+def source_of(resource: Resource) -> str | None:
+    """Where a learned node was read."""
+    return "a conversation" if learned.is_passage(resource) else resource.text(Sys.LEARNED_FROM) or None
 
 
 def mention_of(view: View, node_id: str) -> Data | None:
@@ -108,12 +150,12 @@ def disputes(view: View, resource: Resource) -> list[Data]:
     return [
         {"id": resource.id, "property": property_key(entry["property"])}
         | subject(view, resource.id)
-        | _sides(view, entry)
+        | sides(view, entry)
         for entry in merge.conflicts_of(resource)
     ]
 
 
-def _sides(view: View, entry: Data) -> Data:
+def sides(view: View, entry: Data) -> Data:
     if entry["property"] == merge.EXISTENCE:
         return {"about": "whether it exists", "current": "It is kept.", "other": "It is removed."}
     if entry["property"] == merge.RIVAL_LINK:
@@ -123,5 +165,12 @@ def _sides(view: View, entry: Data) -> Data:
             for link in links
         )
         return {"about": "which link holds", "current": current, "other": other}
-    current, other = (", ".join(map(show_term, entry[side]))[:2_000] or None for side in ("kept", "lost"))
-    return {"about": property_key(entry["property"]), "current": current, "other": other}
+    current, other = (
+        ", ".join(_value_in_words(view, value) for value in entry[side])[:2_000] or None for side in ("kept", "lost")
+    )
+    return {"about": property_key(entry["property"].removeprefix("sys:")), "current": current, "other": other}
+
+
+def _value_in_words(view: View, term: str) -> str:
+    node = view.node(id_of(term)) if term[0] == "<" else None
+    return node.name if node else show_term(term)

@@ -10,6 +10,7 @@ from memgraph.graph.view import Node, View
 _DOCUMENTS_PER_PAGE = 50
 _PARTS_PER_PAGE, _CHARACTERS_PER_PAGE = 200, 200_000
 _NOTES_PER_PART = 12
+_UNTITLED_LEVELS = ("paragraph", "sentence")
 
 
 def _file_type(view: View, node: Node) -> str:
@@ -49,7 +50,8 @@ def document(view: View, reference: str, offset: int = 0) -> Data:
             break
         text = resolved_text(view, part.resource)
         room -= len(text)
-        notes = [node for _, node in tree.concepts_of(view, part.node.id)] + tree.thoughts_on(view, part.node.id)
+        concepts = [node for _, node in tree.concepts_of(view, part.node.id)]
+        notes = list(dict.fromkeys(concepts + tree.thoughts_on(view, part.node.id)))
         parts.append(
             {
                 "id": part.node.id,
@@ -58,7 +60,9 @@ def document(view: View, reference: str, offset: int = 0) -> Data:
                 "text": text,
                 "fileType": types[part.depth],
                 "fromSource": part.resource.has(tree.OFFSET),
-                "notes": [mention(view, node) for node in list(dict.fromkeys(notes))[:_NOTES_PER_PART]],
+                "notes": [mention(view, node) for node in notes[:_NOTES_PER_PART]],
+                "moreNotes": len(notes[_NOTES_PER_PART:]),
+                "titled": part.resource.text("level").lower() not in _UNTITLED_LEVELS,
             }
         )
     return card(view, top) | {"parts": parts, "more": more}

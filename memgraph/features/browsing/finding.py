@@ -1,12 +1,14 @@
 """Finding nodes while their name is still being typed, and listing those of a kind."""
 
 from memgraph.features.browsing import queries
-from memgraph.features.browsing.cards import Data, card, without_markup
+from memgraph.features.browsing.cards import Data, card, summary
+from memgraph.features.browsing.scopes import with_scope
 from memgraph.features.state.model import STATE
 from memgraph.graph import validity
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.view import Node, View
 from memgraph.runtime import runner
+from memgraph.runtime.scopes import read_scopes
 from memgraph.runtime.session import Session
 from memgraph.text.tokens import fold, fold_key, words
 
@@ -24,20 +26,26 @@ def search(session: Session, text: str, limit: int = 0) -> Data:
     hits = runner.call(session, "memory_search", {"text": text, "limit": limit})["hits"]
     snippets = {hit["id"]: hit["snippet"] for hit in hits}
 
-    def look(view: View) -> Data:
+    def by_name(view: View) -> tuple[list[str], list[str]]:
         beginning = queries.named_from(view, fold(text), max(limit // 2, 1))
         typed = words(text)[:8]
         completed = queries.completions(view, typed, limit) if typed else []
         # An outdated node keeps the place that ranking gives it, after its successor.
-        first = [found for found in beginning if validity.is_current(view.catalog, found)]
-        ordered = dict.fromkeys([*first, *snippets, *beginning, *completed])
-        # memory_search also looks in the personal store, whose nodes this project cannot show.
-        cards = [card(view, node) for node in map(view.node, ordered) if node][:limit]
-        for hit in cards:
-            hit["text"] = without_markup(view.content(hit["id"]), snippets.get(hit["id"]) or hit["text"])
-        return {"hits": cards}
+        return [found for found in beginning if validity.is_current(view.catalog, found)], beginning + completed
 
-    return session.read(look)
+    named = [found for _, found in read_scopes(session, by_name)]
+    first = [node_id for current, _ in named for node_id in current][: max(limit // 2, 1)]
+    last = [node_id for _, others in named for node_id in others]
+    ordered = list(dict.fromkeys([*first, *snippets, *last]))[:limit]
+
+    def cards(view: View) -> list[Data]:
+        return [
+            card(view, node) | {"text": summary(view.content(node.id), excerpt=snippets.get(node.id) or "")}
+            for node in queries.nodes_among(view, ordered)
+        ]
+
+    found = [hit for scope, shown in read_scopes(session, cards) for hit in with_scope(shown, scope)]
+    return {"hits": sorted(found, key=lambda hit: ordered.index(hit["id"]))}
 
 
 def by_kind(view: View, kind: str, offset: int = 0) -> Data:

@@ -101,7 +101,8 @@ def project_groups(view: View, ids: list[str]) -> list[Group]:
             unplaced += region
         else:
             groups += _in_parts(list(region), region=number)
-    return groups + local_groups(view, unplaced)
+    left_over = set(unplaced)
+    return groups + local_groups(view, [node for node in ids if node in left_over])
 
 
 def local_groups(view: View, ids: list[str]) -> list[Group]:

@@ -24,13 +24,18 @@ def home(view: View) -> Data:
 
     models = queries.count_by_model(view)
     newest = queries.newest_nodes(view, _PER_SECTION)
+    # The brief leaves out most of what is learned.
+    decisions = [shown for _, shown in cards("decisions")]
+    decisions = decisions or [card(view, node) for node in queries.current_of_model(view, "Decision", _PER_SECTION)]
     conflicted = queries.conflicted_graphs(view)
     conflicts = [dispute for graph in conflicted[:_CONFLICTS] for dispute in disputes(view, view.content(graph))]
     return {
+        "repository": view.checkout.root.name if view.checkout else None,
         "goal": clip(about.text("goal"), 600) if about else "",
         "nodes": sum(amount for _, amount in models),
         "models": [{"model": model, "count": amount} for model, amount in models],
         "newest": [card(view, node) for node in newest],
+        "forgotten": queries.count_forgotten(view),
         "commits": queries.count_commits(view),
         "frontier": [
             shown | {"text": item["text"], "standing": item["status"], "pending": pending.get(item["id"], 0)}
@@ -39,7 +44,8 @@ def home(view: View) -> Data:
         "frontierTotal": oriented["frontier_total"],
         "pending": sum(pending.values()),
         "deadEnds": [shown | _failure(view, item) for item, shown in cards("dead_ends")],
-        **{key: [shown for _, shown in cards(key)] for key in ("doubts", "questions", "tensions", "decisions")},
+        **{key: [shown for _, shown in cards(key)] for key in ("doubts", "questions", "tensions")},
+        "decisions": decisions,
         "conflicts": conflicts[:_CONFLICTS],
         "conflicted": len(conflicted),
         "recent": timeline.commits(view, limit=_COMMITS)["commits"],

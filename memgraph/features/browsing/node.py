@@ -2,22 +2,26 @@
 
 from itertools import islice
 
-from memgraph.features.browsing import documents, queries, timeline
-from memgraph.features.browsing.cards import Data, card, disputes, heading, mention, phrase, sentence
+from memgraph.features.browsing import changes, documents, forgetting, queries
+from memgraph.features.browsing.cards import Data, card, disputes, heading, is_markdown, mention, phrase, sentence
+from memgraph.features.remembering.kinds import kind_of
 from memgraph.features.state.model import SEALED, WorkRecord
 from memgraph.features.state.rules import is_in_view
 from memgraph.graph import conflicts
+from memgraph.graph.anchors.staleness import check_anchors
 from memgraph.graph.documents.tree import DOCUMENT
 from memgraph.graph.properties import GATES, own_properties, show_value
 from memgraph.graph.references import references_of
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Link, Node, View
+from memgraph.storage.anchors import anchors_of
+from memgraph.storage.index.projection import main_text
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import clip
 
-_PROSE = ("understanding", "content", "rationale", "description", "summary", "why")
+_PROSE = ("understanding", "content", "rationale", "description", "summary", "why", "consequences")
 _REVISABLE = ("understanding", "rationale", "description")
 _LINKS_PER_PAGE = 60
 _REVISIONS_PER_PAGE = 20
@@ -38,10 +42,15 @@ _EVIDENCE = {
 }
 
 
+def is_forgettable(resource: Resource) -> bool:
+    """A record never changes, and only a reconcile writes a claim or its dead ends."""
+    return not resource.flag(SEALED) and not is_in_view(resource)
+
+
 def revisable_fields(resource: Resource) -> list[str]:
     """The first is the node's main text."""
-    if resource.flag(SEALED) or is_in_view(resource):
-        return []  # a record never changes, and only a reconcile writes a claim or a dead end
+    if not is_forgettable(resource) or resource.has(Sys.LEARNED_FROM):
+        return []
     if resource.type == DOCUMENT:
         return ["content"]
     fields = [name for name in _REVISABLE if resource.has(name)]
@@ -66,9 +75,12 @@ def page(view: View, reference: str) -> Data:
         "prose": {key: properties.pop(key) for key in _PROSE if key in properties},
         "properties": properties | _record_facts(view, resource),
         "revisable": [] if node.forgotten else revisable_fields(resource),
-        "forgotten": {"time": resource.time("invalidatedAt"), "why": resource.text("invalidationReason")}
-        if node.forgotten
-        else None,
+        "forgettable": not node.forgotten and is_forgettable(resource),
+        "forgotten": forgetting.when_and_why(view, node) if node.forgotten else None,
+        "markdown": is_markdown(resource),
+        "impacts": [changes.impact_line(view, impact) for impact in WorkRecord.of(resource).impacts],
+        "anchors": _anchors(view, node),
+        "asNote": as_note(view, node),
         "origin": heading(view, resource.text("prov:wasGeneratedBy"), 4_000),
         "changed": heading(view, heads[-1]) if counter > 1 else None,
         "chain": _chain(view, node),
@@ -77,6 +89,29 @@ def page(view: View, reference: str) -> Data:
         "conflicts": [entry for found in conflicts.conflicted(view, node.id) for entry in disputes(view, found)],
         "document": documents.place_of(view, node),
     }
+
+
+def _anchors(view: View, node: Node) -> list[Data]:
+    """`changes` is null where nothing was compared."""
+    checks = {check.anchor: check for check in check_anchors(view, node.id)} if view.is_current(node) else {}
+    return [
+        {
+            "path": anchor.path,
+            "symbol": anchor.symbol or None,
+            "changes": checks[anchor].changes if anchor in checks else None,
+        }
+        for anchor in anchors_of(view.content(node.id))
+    ]
+
+
+def as_note(view: View, node: Node) -> Data | None:
+    """What a note that takes its place starts from. None if no note can."""
+    resource = view.content(node.id)
+    if node.model == DOCUMENT or not view.is_current(node) or not is_forgettable(resource) or not main_text(resource):
+        return None
+    reasons = [resource.text(name) for name in ("why", "rationale")]
+    why = next((reason for reason in reasons if reason and reason != main_text(resource)), "")
+    return {"kind": kind_of(resource), "text": main_text(resource), "why": why}
 
 
 def _record_facts(view: View, resource: Resource) -> dict[str, str]:
@@ -110,7 +145,16 @@ def _chain(view: View, node: Node) -> list[Data]:
         return found[1:]
 
     chain = [*reversed(follow(outgoing=True)), node, *follow(outgoing=False)]
-    return [card(view, n) | {"why": clip(view.content(n.id).text("why"), 300)} for n in chain] if chain[1:] else []
+    if len(chain) == 1:
+        return []
+    return [
+        card(view, step)
+        | {
+            "why": clip(view.content(step.id).text("why"), 300),
+            "supersedes": [link.target for link in view.links(source=step.id, relation="supersedes")],
+        }
+        for step in chain
+    ]
 
 
 def _evidence(view: View, node: Node) -> list[Data]:
@@ -147,7 +191,7 @@ def revisions(view: View, reference: str, offset: int = 0) -> Data:
     total = view.versions.count(node.id)
     return {
         "revisions": [
-            {"version": version.counter, "commit": heading(view, commit)} | timeline.change(view, node.id, commit)
+            {"version": version.counter, "commit": heading(view, commit)} | changes.change(view, node.id, commit)
             for commit, version in islice(view.versions.newest_first(node.id), offset, offset + _REVISIONS_PER_PAGE)
         ],
         "total": total,

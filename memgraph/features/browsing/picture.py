@@ -10,7 +10,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from memgraph.features.browsing import queries, timeline
-from memgraph.features.browsing.cards import Data, doubts, heading, phrase, summary
+from memgraph.features.browsing.cards import Data, doubts, heading, phrase, source_of, summary
 from memgraph.features.browsing.grouping import Group, Period, local_groups, periods, project_groups
 from memgraph.features.browsing.past import Past
 from memgraph.features.browsing.timeline import Moment
@@ -128,6 +128,9 @@ class _Drawing:
         if not members:
             return "An empty region"
         head = next((node for node in members if node.id not in self.outdated), members[0])
+        months = sorted(node.created[:7] for node in members if node.created)
+        if group.loose and months and months[0] != months[-1]:
+            return f"Loosely linked, {months[0]} to {months[-1]}"
         name = "Loosely linked" if group.loose else clip(head.name, 80)
         return f"{name}, part {group.part}" if group.part > 1 else name
 
@@ -135,11 +138,12 @@ class _Drawing:
         """Notes their links, kinds and agents, and returns those that the moment and the filters let through."""
         self._add_links_from(nodes)
         remembered = self.past.nodes(nodes)
-        self.legend.update(map(self.only.key, remembered))
         self.agents.update(node.agent for node in nodes)
         self.outdated |= self.past.outdated(remembered)
         admitted = filter(self.only.admits, remembered)
-        return [node for node in admitted if self.only.outdated or node.id not in self.outdated]
+        shown = [node for node in admitted if self.only.outdated or node.id not in self.outdated]
+        self.legend.update(map(self.only.key, shown))
+        return shown
 
     def _add_links_from(self, nodes: list[Node]) -> None:
         self.links += self.past.links(queries.all_links_from(self.view, [node.id for node in nodes], _MOST_LINKS_READ))
@@ -156,10 +160,20 @@ class _Drawing:
                 "status": self.outdated.get(node.id, render.CURRENT),
                 "doubts": doubts(self.view, node) if self.moment.is_now else [],
                 "text": summary(self.past.content(node)),
+                "textAsOf": self._text_as_of(node),
+                "source": source_of(self.past.content(node)),
                 "within": within,
             }
             for node in nodes
         ]
+
+    def _text_as_of(self, node: Node) -> str | None:
+        """Set if its text is known only as of a later import."""
+        if self.moment.is_now:
+            return None
+        content = self.past.content(node)
+        time = timeline.dated_by_import(self.view, content, content.text("prov:wasGeneratedBy"))
+        return time if time and time > self.moment.time else None
 
     def _group(self, group_id: str, name: str, size: int, sample: list[Node]) -> Data:
         return {"id": group_id, "name": name, "size": size, "mix": Counter(map(self.only.key, sample)).most_common()}

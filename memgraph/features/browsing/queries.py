@@ -21,6 +21,19 @@ def count_by_model(view: View) -> list[tuple[str, int]]:
     return view.catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1")
 
 
+def has_nodes(view: View) -> bool:
+    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"))
+
+
+def count_forgotten(view: View) -> int:
+    return int(view.catalog.scalar("SELECT count(*) FROM nodes WHERE forgotten"))
+
+
+def last_forgotten(view: View, most: int, offset: int) -> list[Node]:
+    changed = "SELECT max(time) FROM versions JOIN commits ON commits.id = commit_id WHERE graph = nodes.id"
+    return view.nodes(f"WHERE forgotten ORDER BY ({changed}) DESC, number LIMIT ? OFFSET ?", most, offset)
+
+
 def count_all_nodes(view: View) -> int:
     """The forgotten too."""
     return int(view.catalog.scalar("SELECT count(*) FROM nodes"))
@@ -41,6 +54,10 @@ def not_current_among(view: View, ids: Iterable[str]) -> list[Node]:
 
 def newest_nodes(view: View, most: int) -> list[Node]:
     return view.nodes("WHERE NOT forgotten ORDER BY created DESC LIMIT ?", most)
+
+
+def current_of_model(view: View, model: str, most: int) -> list[Node]:
+    return view.nodes(f"WHERE model = ? AND forgotten = 0 AND {CURRENT} ORDER BY created DESC LIMIT ?", model, most)
 
 
 def of_model(view: View, model: str, most: int, offset: int) -> list[Node]:
@@ -162,6 +179,26 @@ def conflicted_graphs(view: View) -> list[str]:
 
 def count_commits(view: View) -> int:
     return int(view.catalog.scalar("SELECT count(*) FROM commits"))
+
+
+def agents(view: View, most: int) -> list[tuple[str, int, str]]:
+    """The name, number of commits and last time of those who wrote last, in the order of their first commits."""
+    return view.catalog.rows(
+        "SELECT agent, amount, last FROM (SELECT agent, count(*) AS amount, min(time) AS first, max(time) AS last"
+        " FROM commits WHERE agent != '' GROUP BY agent ORDER BY last DESC LIMIT ?) ORDER BY first, agent",
+        most,
+    )
+
+
+def import_of(view: View, commit_id: str) -> tuple[str, str]:
+    """The name and time of the import that a commit is part of. Both are empty for any other commit."""
+    rows = view.catalog.rows(
+        "SELECT seal.seals, seal.time FROM commits member JOIN commits seal ON seal.seals = member.member_of"
+        " WHERE member.id = ?",
+        commit_id,
+    )
+    group, time = rows[0] if rows else ("", "")
+    return group, time
 
 
 def tips(view: View, most: int) -> list[str]:

@@ -4,14 +4,21 @@ from typing import NamedTuple
 
 from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, heading, subject
-from memgraph.graph.history import differences
+from memgraph.features.browsing.changes import change
+from memgraph.features.state.model import SEALED
+from memgraph.graph.history import is_structural
 from memgraph.graph.resolve import resolve_commit
 from memgraph.graph.view import View
+from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.wording import clip
 
 _COMMITS_PER_PAGE = 50
 _CHANGES_PER_PAGE = 60
 _NAMED_PER_COMMIT = 4
 _LONGEST_VALUE = 30_000
+_MOST_AGENTS = 500
+_KEEPS_REVISIONS = "understanding-graph:"
 
 
 class Moment(NamedTuple):
@@ -64,25 +71,26 @@ def _entry(view: View, commit_id: str) -> Data:
     }
 
 
-def change(view: View, graph: str, commit_id: str) -> Data:
-    """What one commit did to one graph."""
-    versions = view.versions
-    after = versions.after(graph, commit_id)
-    return {
-        "created": queries.was_created_by(view, graph, commit_id),
-        "removed": after is None,
-        "notes": {name: _bounded(str(note)) for name, note in versions.commit(commit_id).notes(graph).items()},
-        "changes": [
-            {"property": name, "before": _bounded(old), "after": _bounded(new)}
-            for name, old, new in differences(versions.before(graph, commit_id), after)
-        ],
-    }
+def agents(view: View) -> Data:
+    """Everyone who has written, in the order of their first commits."""
+    found = queries.agents(view, _MOST_AGENTS)
+    return {"agents": [{"name": clip(name, 200), "commits": amount, "last": last} for name, amount, last in found]}
 
 
-def _bounded(text: str | None) -> str | None:
-    if text and len(text) > _LONGEST_VALUE:
-        return f"{text[:_LONGEST_VALUE]}… ({len(text) - _LONGEST_VALUE:,} more characters)"
-    return text
+def _written(view: View, graph: str, commit_id: str) -> Data:
+    entry = subject(view, graph) | change(view, graph, commit_id)
+    content = view.versions.after(graph, commit_id)
+    entry["bookkeeping"] = "other" in entry or bool(content and is_structural(content))
+    entry["textAsOf"] = dated_by_import(view, content, commit_id) if content and "node" in entry else None
+    return entry
+
+
+def dated_by_import(view: View, node: Resource, commit_id: str) -> str | None:
+    """The time of the import, if it dated this commit back although its source has only the node's last text."""
+    if not node.flag(Sys.IMPORTED) or node.flag(SEALED):
+        return None
+    group, time = queries.import_of(view, commit_id)
+    return time if time and not group.startswith(_KEEPS_REVISIONS) else None
 
 
 def commit(view: View, reference: str, offset: int = 0) -> Data:
@@ -92,9 +100,6 @@ def commit(view: View, reference: str, offset: int = 0) -> Data:
     return (heading(view, commit_id, _LONGEST_VALUE) or {}) | {
         "parents": [parent for parent in parents if parent],
         "total": len(graphs),
-        "wrote": [
-            subject(view, graph) | change(view, graph, commit_id)
-            for graph in graphs[offset : offset + _CHANGES_PER_PAGE]
-        ],
+        "wrote": [_written(view, graph, commit_id) for graph in graphs[offset : offset + _CHANGES_PER_PAGE]],
         "more": len(graphs) > offset + _CHANGES_PER_PAGE,
     }

@@ -271,6 +271,13 @@ def test_conflicts_over_a_property_and_a_link_can_be_settled(api, harbour, store
     assert conflicts["which link holds"]["other"] == f"Ada is employed by {employer['target']['name']}"
 
 
+def test_a_node_is_not_restored_over_its_namesake(api, harbour):
+    first = harbour.recall("Redis")["id"]
+    api.post("forget", node=first, why="Gone")
+    assert store_resource(harbour, "Technology", "Redis")["id"] != first
+    assert "Rename or forget that first" in api.post("restore", 409, node=first)["error"]["message"]
+
+
 def test_query_cells_name_their_nodes(api):
     [[node, name]] = api.post("query", sparql="SELECT ?p ?name { ?p a mem:Person ; mem:name ?name }")["rows"]
     assert (node["node"]["name"], name) == ("Ada", {"value": "Ada"})
@@ -287,6 +294,10 @@ def test_bad_requests_are_explained_and_write_nothing(api, store):
     for body in ({"node": "Ada"}, {"node": ["Ada"], "why": "x"}, {"node": "Ada", "why": " "}, {"node": "\ud800"}):
         api.post("forget", 400, **body)
     api.post("revise", 400, node="Ada", text="x", why="y", field="name")
+    api.post("revise", 400, node="Ada", texts=["x"], why="y")
+    api.post("remember", 400, text="x", files="a.py")
+    api.post("remedy", 400, tool="graph_archive", arguments={"node": "Ada"})
+    api.get("home", 404, project="defualt")
     for body in (b"[]", b"{", b"\xff", b"[" * 100_000):
         assert api.send("api/forget", body, JSON)[0] == 400
     assert "takes POST" in api.get("forget", 405, node="Ada", why="x")["error"]["message"]
@@ -318,6 +329,12 @@ def test_a_token_keeps_its_limits(serve, harbour, store, tmp_path):
     api.post("forget", 403, node="Ada", why="x")
     api.post("revise", 403, node="Ada", text="x", why="x")
     api.post("settle", 403, node="Ada", keep="other")
+    api.post("restore", 403, node="Ada")
+    api.post("confirm", 403, node="Ada")
+    api.post("remember", 403, text="Gulls nest on the crane")
+    api.post("remedy", 403, tool="memory_forget", arguments={"name": "Ada", "reason": "x"})
+    api.get("delivered", 403)
+    api.get("home", 400, scope="personal")
 
 
 def test_every_documented_endpoint_exists_and_every_endpoint_is_documented():

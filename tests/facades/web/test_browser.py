@@ -7,92 +7,20 @@ import shutil
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
 from functools import partial
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
+from facades.web.browsing import NARROW, in_a_browser, needs_npm, panel, running, title
 from installing import REAL_ENVIRONMENT
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from scenarios import write_harbour
 from support import ROOT, cli, commit_files, concept, connect, link, step, store_resource
 
-from memgraph import Memory
-
-pytestmark = [pytest.mark.installed, pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")]
-needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="without npm, the wheel has no picture or Markdown")
+pytestmark = in_a_browser
 
 NOTIFY = "Wake workers with LISTEN/NOTIFY"
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b id="injected">bold</b>'
-expect.set_options(timeout=30_000)
-
-
-# For the module only: while Playwright runs, no other test can start an event loop.
-@pytest.fixture(scope="module")
-def browser():
-    flags = ["--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="module")
-def example_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("example")
-    subprocess.run([sys.executable, ROOT / "scripts/example_store.py", folder], check=True, capture_output=True)
-    return folder / "harbour/commits"
-
-
-@pytest.fixture
-def example(example_files, store):
-    shutil.copytree(example_files, store / "default/commits")
-    with Memory(store) as memory:
-        yield memory
-
-
-@contextmanager
-def running(*command):
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as server:
-        try:
-            said = server.stdout.readline()
-            address = re.search(r"http://127\.0\.0\.1:\d+", said)
-            assert address, said
-            yield address[0]
-        finally:
-            server.terminate()
-            assert "Traceback" not in server.stdout.read()
-
-
-@pytest.fixture
-def visit(browser, installed, store):
-    """Opens a view. Any console error, and any request to anywhere but the server, fails the test."""
-    errors, requests, servers = [], [], []
-    with ExitStack() as stack:
-
-        def start(path="", *, command=("ui", "--no-browser"), query="", **options):
-            servers.append(stack.enter_context(running(installed, "--store", store, *command)))
-            context = browser.new_context(**options)
-            stack.callback(context.close)
-            page = context.new_page()
-            page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-            page.on("pageerror", lambda error: errors.append(str(error)))
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(f"{servers[-1]}/{query}#/{path}")
-            return page
-
-        yield start
-        assert errors == []
-        assert {f"http://{urlsplit(url).netloc}" for url in requests} == {*servers}
-
-
-def title(page):
-    return page.get_by_role("heading", level=1)
-
-
-def panel(page, name):
-    return page.get_by_role("region", name=name, exact=True)
 
 
 def test_search_open_follow_revise_and_forget(visit, example):
@@ -131,7 +59,9 @@ def test_search_open_follow_revise_and_forget(visit, example):
     assert example.call("graph_history")["commits"][0]["message"].startswith("Forgot Poll the jobs table")
 
 
-def test_doubts_and_scheduled_links_are_marked(visit, harbour):
+def test_doubts_and_scheduled_links_are_marked(visit, project):
+    harbour = project
+    write_harbour(harbour)
     for rival in ("Push jobs", "Stream jobs"):
         store_resource(harbour, "Decision", rival, rationale=f"{rival} is quicker")
         link(harbour, rival, "supersedes", "Poll the queue")
@@ -154,7 +84,7 @@ def test_settle_a_conflict_and_read_a_record_and_a_document(visit, example):
 
     panel(page, "Frontier").get_by_role("link", name="Failover recovery").click()
     panel(page, "Text").get_by_role("link").click()
-    expect(panel(page, "Text")).to_contain_text("Failover recovery (broken)")
+    expect(panel(page, "Text")).to_contain_text("Failover recovery is a new claim, and broken")
     expect(page.get_by_role("button", name=re.compile("Forget|Revise"))).to_have_count(0)
 
     page.keyboard.type("gd")
@@ -190,11 +120,12 @@ def test_the_slider_the_legend_and_both_pictures(visit, example):
     expect(title(page)).to_have_text("Parcelway")
 
 
-def test_a_large_graph_opens_region_by_region(visit, store, monkeypatch):
+def test_a_large_graph_opens_region_by_region(visit, folder, store, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.corpus import write_store
 
     write_store(store, 320)
+    shutil.copytree(store / "default/commits", folder / "commits")
     page = visit("graph")
     expect(page.locator(".trail")).to_contain_text("320 nodes in")
     if not page.locator(".contents li").first.is_visible():
@@ -224,12 +155,12 @@ def test_the_console_runs_every_example_and_explains_a_mistake(visit, example):
     expect(title(page)).to_have_text("Parcelway")
 
 
-def test_another_process_s_commits_appear_from_an_empty_store_on(visit, store):
+def test_another_process_s_commits_appear_from_an_empty_store_on(open_page, own_server, store):
     def write(name, *options):
         params = {"model": "Task", "properties": {"name": name}, "agent_name": "night-shift"}
         cli(*options, "call", "memory_store_resource", json.dumps(params), store=store)
 
-    page = visit()
+    page = open_page(own_server("--store", store, "ui", "--no-browser"))
     expect(title(page)).to_have_text("Nothing is remembered yet")
     write("Oil the crane")
     expect(panel(page, "Recent commits")).to_contain_text("Oil the crane")
@@ -246,8 +177,8 @@ def test_another_process_s_commits_appear_from_an_empty_store_on(visit, store):
     expect(title(page)).to_have_text("Count the gulls")
 
 
-def test_a_memory_of_plain_facts_shows_what_it_holds(visit, memory):
-    memory.call("memory_store_resource", {"model": "Person", "properties": {"name": "Ada", "notes": "Tea.\n" * 80}})
+def test_a_memory_of_plain_facts_shows_what_it_holds(visit, project):
+    project.call("memory_store_resource", {"model": "Person", "properties": {"name": "Ada", "notes": "Tea.\n" * 80}})
     page = visit("node/Ad")
     page.get_by_role("link", name="Search for it").click()
     expect(page.locator(".card .name")).to_have_text(["Ada"])
@@ -260,10 +191,10 @@ def test_a_memory_of_plain_facts_shows_what_it_holds(visit, memory):
     expect(panel(page, "Text").locator(".folded")).to_have_count(0)
 
 
-def test_markup_stays_text_in_every_view(visit, memory):
+def test_markup_stays_text_in_every_view(visit, project, folder):
     text = f"{MARKUP}\n\nSee {MARKUP} [this](javascript:window.ran=1) ![that](http://127.0.0.1:9/x.png)"
     references = [{"url": "javascript:window.ran=1", "title": MARKUP}]
-    done = memory.batch(
+    done = project.batch(
         [
             concept(MARKUP, "question", MARKUP + "!", MARKUP, references=references),
             step("doc_create", title=MARKUP, content=text, isDocRoot=True, expressesIds=["$0.id"]),
@@ -272,7 +203,9 @@ def test_markup_stays_text_in_every_view(visit, memory):
         message=MARKUP,
         agent=MARKUP,
     )
-    node, document = (hit["id"] for hit in sorted(memory.search("onerror"), key=lambda hit: hit["model"] == "Document"))
+    node, document = (
+        hit["id"] for hit in sorted(project.search("onerror"), key=lambda hit: hit["model"] == "Document")
+    )
     page = visit()
     views = ["", "timeline", "documents", "kind/question", "search?q=onerror", f"graph?node={node}", f"node/{node}"]
     views += [
@@ -284,7 +217,8 @@ def test_markup_stays_text_in_every_view(visit, memory):
     for view in [*views, "query?q=" + quote("SELECT * { ?node mem:name ?name }")]:
         page.evaluate("location.hash = '#/nowhere'")
         expect(page.locator("main")).to_contain_text("There is no such page")
-        page.evaluate("view => { location.hash = '#/' + view }", view)
+        address = f"#/{view}{'&' if '?' in view else '?'}project={folder.name}"
+        page.evaluate("address => { location.hash = address }", address)
         expect(page.locator("main")).to_contain_text(MARKUP[:40])
         assert page.locator("main :is(img, script, #injected, [href^='javascript'])").count() == 0, view
     page.get_by_role("combobox", name="Search the memory").fill("onerror")
@@ -292,8 +226,9 @@ def test_markup_stays_text_in_every_view(visit, memory):
     assert page.evaluate("window.ran") is None
 
 
-def test_the_policy_stops_markup_that_got_through(browser, installed, store):
-    with running(installed, "--store", store, "ui", "--no-browser") as address, browser.new_page() as page:
+def test_the_policy_stops_markup_that_got_through(browser, shared_server):
+    address = shared_server()
+    with browser.new_page() as page:
         policy = page.goto(address).headers["content-security-policy"]
         assert "default-src 'none'" in policy and "script-src 'self';" in policy and "unsafe" not in policy
         with pytest.raises(Exception, match="TrustedHTML"):
@@ -325,9 +260,10 @@ def test_a_page_of_another_origin_cannot_write(browser, installed, harbour, stor
         assert page.evaluate(attempts, address) == 200
 
 
-def test_serve_shows_the_page_behind_its_token_in_a_narrow_dark_window(visit, example):
-    command = ("serve", "--port", "0", "--token", "sesame", "--read-only")
-    page = visit(command=command, query="?token=sesame", viewport={"width": 360, "height": 700}, color_scheme="dark")
+def test_serve_shows_the_page_behind_its_token_in_a_narrow_dark_window(open_page, own_server, example, folder):
+    options = ("--port", "0", "--token", "sesame", "--read-only")
+    address = own_server("--store", folder.parent, "--project", folder.name, "serve", *options)
+    page = open_page(f"{address}/?token=sesame", viewport=NARROW, color_scheme="dark")
     expect(panel(page, "Conflicts")).to_be_visible()
     assert "sesame" not in page.url
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
@@ -335,13 +271,13 @@ def test_serve_shows_the_page_behind_its_token_in_a_narrow_dark_window(visit, ex
         page.evaluate("view => { location.hash = '#/' + view }", view)
         expect(page.locator(shows).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
-    expect(page.get_by_role("button", name=re.compile("Forget|Revise|Keep"))).to_have_count(0)
+    expect(page.get_by_role("button", name=re.compile("Forget|Revise|Keep|Add note"))).to_have_count(0)
     page.get_by_role("button", name="Switch to the light theme").click()
     page.reload()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
 
 
-def test_built_without_node_the_page_says_how_to_get_the_picture(browser, example, store, tmp_path):
+def test_built_without_node_the_page_says_how_to_get_the_picture(browser, example, folder, tmp_path):
     source, left_out = tmp_path / "source", shutil.ignore_patterns("vendor", "__pycache__")
     for name in ("memgraph", "ontology", "hooks", "skills", "scripts"):
         shutil.copytree(ROOT / name, source / name, ignore=left_out)
@@ -352,8 +288,9 @@ def test_built_without_node_the_page_says_how_to_get_the_picture(browser, exampl
     install = ["pip", "install", "--no-deps", "--python", sys.executable, "--target", tmp_path / "site", source]
     subprocess.run([sys.executable, "-m", "uv", "--quiet", *install], env=environment, check=True)
     start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from memgraph.app.main import main; main()"
+    place = ("--store", folder.parent, "--project", folder.name)
     with (
-        running(sys.executable, "-c", start, tmp_path / "site", "--store", store, "ui", "--no-browser") as address,
+        running(sys.executable, "-c", start, tmp_path / "site", *place, "ui", "--no-browser") as address,
         browser.new_page() as page,
     ):
         page.goto(f"{address}/#/graph")
@@ -361,3 +298,6 @@ def test_built_without_node_the_page_says_how_to_get_the_picture(browser, exampl
         expect(page.locator(".contents").get_by_role("button", name="Parcelway")).to_be_visible()
         page.goto(f"{address}/#/document/How jobs reach workers")
         expect(page.locator("article")).to_contain_text("**one PostgreSQL table**")
+        page.goto(f"{address}/#/query?q=" + quote("ASK {"))
+        expect(page.locator(".banner")).to_contain_text("Line 1, column 5")
+        assert page.get_by_label("SPARQL query").evaluate("area => area.selectionStart") == 4

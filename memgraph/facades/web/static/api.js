@@ -2,7 +2,15 @@ import { fill, h } from "./dom.js";
 import { current } from "./route.js";
 
 /** The newest answer of /api/about. */
-export const about = { project: "", projects: [], libraries: [], readOnly: false };
+export const about = { project: "", projects: [], scopes: [], libraries: [], readOnly: false };
+
+/** The scope that views of one scope show. Unless the address says, it is the first that holds something. */
+export function shownScope() {
+  const filled = about.scopes.filter(({ empty }) => !empty).map(({ name }) => name);
+  return current().params.scope ?? (filled.includes("local") && !filled.includes(about.scope) ? "local" : about.scope);
+}
+
+const whereabouts = () => ({ project: current().params.project, scope: shownScope() });
 
 export class ApiError extends Error {
   constructor({ code, message }) {
@@ -12,7 +20,7 @@ export class ApiError extends Error {
 }
 
 async function request(name, params, options) {
-  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  const given = Object.entries({ ...whereabouts(), ...params }).filter(([, value]) => value);
   let response;
   try {
     const headers = { Prefer: "errors=inline", ...options.headers };
@@ -38,8 +46,13 @@ function showNotices(notices) {
 }
 
 export const get = (name, params = {}) => request(name, params, {});
-export const post = (name, body) =>
-  request(name, {}, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (name, body) => poster()(name, body);
+
+/** A `post` that stays with this project and scope, wherever the reader goes meanwhile. */
+export function poster() {
+  const place = whereabouts();
+  return (name, body) => request(name, place, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+}
 
 /** Wraps an async function so that a call which a later one has overtaken never settles. */
 export function latestOnly(load) {

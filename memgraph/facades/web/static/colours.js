@@ -17,6 +17,12 @@ const agentColours = new Map();
 const hashOf = (text) => [...text].reduce((hash, character) => (hash * 31 + character.codePointAt(0)) % 9973, 7);
 const hashed = (text) => `hsl(${(hashOf(text) * 137) % 360}, 52%, 54%)`;
 
+/** `agents` are in the order of their first commits, so a colour depends neither on the view nor on who comes later. */
+export function assignColours(agents) {
+  agentColours.clear();
+  agents.forEach(agentColour);
+}
+
 /** An agent whose colour is taken gets the next free one. */
 export function agentColour(agent) {
   if (!agentColours.has(agent)) {

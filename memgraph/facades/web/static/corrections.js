@@ -1,72 +1,111 @@
-// Forget, revise and settle. Each asks first, and becomes an ordinary commit.
+// Forget, restore, revise, confirm and settle. Each becomes an ordinary commit.
 
-import { about, post } from "./api.js";
-import { capital, fill, h, spaced, toast } from "./dom.js";
-import { badge, clipped, subject } from "./parts.js";
-import { href } from "./route.js";
+import { about, ApiError, get, post } from "./api.js";
+import { ask, report, textArea, why } from "./dialog.js";
+import { capital, count, h, spaced, toast } from "./dom.js";
+import { badge, clipped, nodeLink, subject } from "./parts.js";
 
-function ask({ title, explanation, fields, verb, dangerous, send }) {
-  const problem = h("p.problem", { role: "alert" });
-  const submit = h("button.primary", { class: dangerous && "danger" }, verb);
-  const form = h("form", {
-    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
-    async onsubmit(event) {
-      event.preventDefault();
-      if (submit.disabled) return;
-      submit.disabled = true;
-      try {
-        const { commit, warnings } = await send(Object.fromEntries(new FormData(form)));
-        dialog.close();
-        toast(commit ? ["Committed. ", h("a", { href: href("commit", commit.id) }, "See the commit")] : "Nothing changed.", warnings.map((warning) => h("p", warning)));
-        dispatchEvent(new Event("corrected"));
-      } catch (error) {
-        fill(problem, error.message);
-        submit.disabled = false;
-      }
+const quoted = (node) => `“${clipped(node.name, 100)}”`;
+const sorry = (error) => toast(error.message);
+
+/** A button that makes a change at once. */
+export function oneClick(label, name, body, done, { undoable = true } = {}) {
+  const button = h("button", {
+    async onclick() {
+      button.disabled = true;
+      await post(name, body).then((answer) => report(answer, done, undoable && undoButton(answer)), sorry);
+      button.disabled = false;
     },
-  },
-    h("h2", title), h("p.quiet", explanation), fields, problem,
-    h("footer", h("span.quiet", `Committed as ${about.agent}`), h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit),
-  );
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  document.body.append(dialog);
-  dialog.showModal();
+  }, label);
+  return button;
 }
 
-const why = (placeholder, required = true) =>
-  h("label", required ? "Why" : "Why (optional)", h("input", { name: "why", required, placeholder, autocomplete: "off" }));
+function undoButton({ commit, scope }) {
+  return commit && oneClick("Undo", "remedy", { tool: "graph_revert", arguments: { commit: commit.id }, scope }, "Undone", { undoable: false });
+}
 
-export function forget(node) {
+export const confirmButton = (node) => oneClick("Still true", "confirm", { node: node.id }, "Confirmed");
+
+function consequenceList({ revives, reopens, outdates, passages }, fate) {
+  const list = (title, nodes) => nodes.length > 0 && [h("p", h("b", title)), h("ul", nodes.map((node) => h("li", nodeLink({ ...node, status: "current" }))))];
+  const said = [
+    list("This will be believed again:", revives), list("This will be open again:", reopens), list("This will be outdated again:", outdates),
+    passages > 0 && h("p", h("b", `Its ${count(passages, "passage")} will be ${fate} too.`)),
+  ].filter(Boolean);
+  return said.length > 0 && h("div.banner.consequences", said);
+}
+
+/** `atOnce` asks only if something else would change too. */
+export async function forget(node, reason = "", { atOnce = false } = {}) {
+  const consequences = await get("consequences", { node: node.id }).catch(sorry);
+  if (!consequences) return;
+  const warning = consequenceList(consequences, "forgotten");
+  if (atOnce && !warning) return post("forget", { node: node.id, why: reason }).then((answer) => report(answer, "Forgotten", undoButton(answer)), sorry);
   ask({
-    title: `Forget “${clipped(node.name, 100)}”?`,
-    explanation: "Agents will no longer recall or find it. Its history stays, and memgraph revert undoes this.",
-    fields: why("It was never true"),
+    title: `Forget ${quoted(node)}?`,
+    explanation: "Agents will no longer recall or find it. Its history stays, and you can restore it.",
+    fields: [why("It was never true", true, reason), warning],
     verb: "Forget",
+    done: "Forgotten",
     dangerous: true,
-    send: (form) => post("forget", { node: node.id, why: form.why }),
+    send: (form, send) => send("forget", { node: node.id, why: form.why }),
+    offer: undoButton,
   });
 }
 
-export function revise(node) {
-  const texts = new Map(Object.entries({ ...node.properties, ...node.prose }));
-  const name = h("span"), editor = h("textarea", { required: true, autofocus: true });
-  let field, stored;
-  const choose = (chosen) => {
-    [field, stored] = [chosen, texts.get(chosen) ?? ""];
-    Object.assign(editor, { value: stored, rows: Object.hasOwn(node.properties, field) && stored.length < 100 ? 2 : 9 });
-    fill(name, capital(spaced(field)));
-  };
-  choose(node.revisable[0]);
-  const picker = node.revisable.length > 1 && h("label", "What to change",
-    h("select", { onchange: ({ target }) => choose(target.value) }, node.revisable.map((one) => h("option", { value: one }, capital(spaced(one))))));
-  // A text area gives every line end as LF, which would show each line of a CRLF text as changed.
-  const text = () => (stored.includes("\r\n") ? editor.value.replaceAll("\n", "\r\n") : editor.value);
+export async function restore(node) {
+  const consequences = await get("consequences", { node: node.id }).catch(sorry);
+  if (!consequences) return;
   ask({
-    title: `Revise “${clipped(node.name, 100)}”`,
+    title: `Restore ${quoted(node)}?`,
+    explanation: "Agents will recall and find it again.",
+    fields: [why("It holds after all", false), consequenceList(consequences, "restored")],
+    verb: "Restore",
+    done: "Restored",
+    send: (form, send) => send("restore", { node: node.id, why: form.why }),
+  });
+}
+
+const textsOf = (node) => new Map(Object.entries({ ...node.properties, ...node.prose, name: node.name }));
+
+export function revise(node) {
+  let { version } = node, stored = textsOf(node);
+  const editors = new Map(["name", ...node.revisable].map((field, at) => {
+    const text = stored.get(field) ?? "";
+    const rows = Math.min(Math.max(Math.ceil(text.length / 75), text.split("\n").length, at === 1 ? 4 : 1), 12);
+    return [field, at ? textArea(text, { rows, autofocus: at === 1, required: at === 1 && Boolean(text) }) : h("input", { value: text, required: true })];
+  }));
+  const label = (field) => (field === "name" ? "Title" : field === "why" ? "Its reason" : capital(spaced(field)));
+  const untouched = new Map([...editors].map(([field, editor]) => [field, editor.value]));
+  const edited = () => [...editors.keys()].filter((field) => editors.get(field).value !== untouched.get(field));
+  // A text area gives every line end as LF, which would show each line of a CRLF text as changed.
+  const typed = (field) => editors.get(field).value.replaceAll("\n", stored.get(field)?.includes("\r\n") ? "\r\n" : "\n");
+
+  async function send(form, sendTo) {
+    if (!edited().length) return { commit: null, warnings: [] };
+    const { name, ...texts } = Object.fromEntries(edited().map((field) => [field, typed(field)]));
+    try {
+      return await sendTo("revise", { node: node.id, version, name, texts, why: form.why });
+    } catch (error) {
+      if (error.code !== "stale") throw error;
+    }
+    const newer = await get("node", { node: node.id }), before = stored;
+    version = newer.version;
+    stored = textsOf(newer);
+    const clashes = edited().filter((field) => stored.get(field) !== before.get(field));
+    if (!clashes.length) return send(form, sendTo);
+    const clash = new ApiError({ code: "stale", message: "Someone changed this while you were editing. Revise again to put your text in place of theirs:" });
+    throw Object.assign(clash, { shown: clashes.map((field) => h("blockquote", h("b", `${label(field)}: `), stored.get(field))) });
+  }
+
+  ask({
+    title: `Revise ${quoted(node)}`,
     explanation: "Agents will recall the new text. The present one stays among the revisions.",
-    fields: [picker, h("label", name, editor), why("What changed your mind")],
+    fields: [[...editors].map(([field, editor]) => h("label", h("span", label(field)), editor)), why("What changed your mind")],
     verb: "Revise",
-    send: (form) => post("revise", { node: node.id, field, version: node.version, text: text(), why: form.why }),
+    done: "Revised",
+    wide: true,
+    send,
   });
 }
 
@@ -78,7 +117,8 @@ export function conflictCard(conflict) {
       explanation: "This side is kept. The other stays in the history.",
       fields: [h("blockquote", value), why("How you know", false)],
       verb: "Settle",
-      send: (form) => post("settle", { node: conflict.id, property: conflict.property, keep, why: form.why }),
+      done: "Settled",
+      send: (form, send) => send("settle", { node: conflict.id, property: conflict.property, keep, why: form.why }),
     });
     return h("div.side", h("h3", label), h("p", value), !about.readOnly && h("button", { onclick: settle, "aria-label": `Keep: ${label}` }, "Keep this"));
   };

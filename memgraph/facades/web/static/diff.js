@@ -1,5 +1,6 @@
 import { capital, h, moment, spaced } from "./dom.js";
-import { folded } from "./parts.js";
+import { line } from "./parts.js";
+import { details, folded } from "./place.js";
 
 const MOST_CELLS = 2_000_000;
 const CONTEXT = 240;
@@ -65,19 +66,26 @@ function shown(before, after) {
 const NAMES = new Map(Object.entries({
   invalidated: "forgotten", invalidationReason: "reason", invalidationKind: "ended as", pivot: "turning point",
   before: "believed before", after: "believed after", linkValidFrom: "holds from", linkValidUntil: "holds until",
-  linkClosingReason: "reason",
+  linkClosingReason: "reason", citationNote: "cited for", under: "part of", ofClaim: "applies to", anchor: "files",
 }));
 
 const readableValue = (text) => (/^\d{4}-\d\d-\d\dT\d\d:\d\dZ$/.test(text) ? moment(text) : text ?? "");
 
-/** What one commit did to one node or link. `omit` names properties that the page already shows. */
-export function changeTable({ notes, changes, created, removed }, omit = []) {
+function changedValue({ before, after, gone, come }, key, created) {
+  if (come) return [gone.map((pieces) => h("p", h("del", line(pieces)))), come.map((pieces) => h("p", h(created ? "span" : "ins", line(pieces))))];
+  return created ? folded(key, readableValue(after), h("span", readableValue(after))) : shown(readableValue(before), readableValue(after));
+}
+
+/** What one commit did to one node or link. `key` names it in the view; `omit` names properties that are shown already. */
+export function changeTable({ notes, changes, created, removed }, key, omit = []) {
   const row = (name, value, kind) => [h("dt", { class: kind }, capital(NAMES.get(name) ?? spaced(name))), h("dd", { class: kind }, value)];
+  const changeRow = (change) => row(change.property, changedValue(change, `${key} ${change.property}`, created));
+  const listed = changes.filter(({ property }) => !omit.includes(property));
   const rows = [
     ...Object.entries(notes).map(([name, note]) => row(name === "why" ? "why changed" : name, note, "note")),
-    ...changes.filter(({ property }) => !omit.includes(property)).map(({ property, before, after }) =>
-      row(property, created ? folded(readableValue(after), h("span", readableValue(after))) : shown(readableValue(before), readableValue(after)))),
+    ...listed.filter(({ bookkeeping }) => !bookkeeping).map(changeRow),
     removed && row("removed", "This version removes it."),
   ].filter(Boolean);
-  return rows.length > 0 && h("dl.facts.diff", rows);
+  const rest = listed.filter(({ bookkeeping }) => bookkeeping).map(changeRow);
+  return listed.length + rows.length > 0 && [rows.length > 0 && h("dl.facts.diff", rows), rest.length > 0 && details(`${key} rest`, "Bookkeeping", h("dl.facts.diff", rest))];
 }

@@ -45,7 +45,7 @@ function elements(tokens, depth) {
       case "checkbox": return token.checked ? "☑ " : "☐ ";
       case "list": return h(token.ordered ? "ol" : "ul", { start: token.start || null }, token.items.map((item) => h("li", inside(item))));
       case "table": return h("div.scrolls", h("table", h("thead", row(token.header, "th")), h("tbody", token.rows.map((cells) => row(cells, "td")))));
-      case "link": return /^(https?|mailto):/i.test(token.href) ? outsideLink(token.href, inside(token)) : token.raw;
+      case "link": return /^(https?|mailto):/i.test(token.href) ? outsideLink(token.href, inside(token)) : h("span.unlinked", { title: token.href }, inside(token));
       case "image": return outsideLink(token.href, `[Image: ${token.text || token.href}]`); // never fetched
       case "html": return token.block ? h("p.plain", token.raw.trimEnd()) : token.raw;
       case "escape": return token.text;

@@ -1,8 +1,9 @@
 // Pieces that several views show.
 
+import { about, shownScope } from "./api.js";
 import { agentColour, colourOf, kindOf } from "./colours.js";
-import { capital, count, h, joined, spaced, toast, when } from "./dom.js";
-import { href } from "./route.js";
+import { capital, count, h, joined, spaced, when } from "./dom.js";
+import { current, href } from "./route.js";
 
 export const dot = (kind) => h("i.dot", { "--colour": colourOf(kind) });
 export const kindName = (kind) => capital(spaced(kind));
@@ -14,12 +15,26 @@ export const commitLink = (commit) => h("a.id", { href: href("commit", commit.id
 
 /** A badge for an outdated node, and one for each kind of doubt about it. Each comes after a space. */
 export function marks({ status, doubts }) {
-  const badges = [...new Set(doubts.map(({ heading }) => heading))].map((heading) => badge(heading, "bad"));
+  const badges = [...new Set(doubts.map(({ heading }) => heading))].map((heading) => badge(heading, heading === "stale" ? "warn" : "bad"));
   if (status !== "current") badges.unshift(badge(status, status));
   return badges.map((mark) => [" ", mark]);
 }
 
-export const doubtLines = (node) => node.doubts.map(({ text }) => h("p.text.doubt", `In doubt: ${text}.`));
+export const isStale = (node) => node.doubts.some(({ code }) => code === "stale");
+export const doubtLines = (node) => node.doubts.map(({ code, text }) => h("p.text.doubt", code === "stale" ? `The code has changed: ${text}.` : `In doubt: ${text}.`));
+
+const SCOPE_MEANINGS = { team: "Committed, and shared with the team", local: "Yours, in this repository", personal: "Yours, everywhere" };
+const hasSeveralScopes = () => about.scopes.some(({ name, empty }) => !empty && name !== "team");
+
+export const scopeMark = ({ inScope }) => hasSeveralScopes() && h("span.scope", { title: SCOPE_MEANINGS[inScope] }, inScope);
+export const sourceMark = ({ source }) => source && h("span", { title: source }, "from ", h("bdi", source.split(/[/\\]/).at(-1)));
+
+/** For a view that shows one scope at a time. */
+export function scopeSwitch() {
+  const { view, argument } = current();
+  return about.scopes.length > 1 && hasSeveralScopes() && h("div.toggle", { role: "group", "aria-label": "Scope" }, about.scopes.map(({ name }) =>
+    h("a", { href: href(view, argument, { scope: name }), "aria-current": name === shownScope() && "true", title: SCOPE_MEANINGS[name] }, capital(name))));
+}
 
 const TONES = new Map([["broken", "bad"], ["blocked", "warn"], ["open", "info"], ["working", "good"], ["settled", "good"]]);
 export const standingBadge = (standing) => standing && badge(standing, TONES.get(standing));
@@ -43,18 +58,23 @@ export function sentence(link, self) {
   return h("span.sentence", end(link.source, "This"), " ", h("span.verb", link.phrase), " ", end(link.target, "this"));
 }
 
+/** Pieces of text, and nodes. */
+export const line = (pieces) => pieces.map((piece) => (typeof piece === "string" ? piece : nodeLink(piece)));
+
 export const subject = (entry) => (entry.node ? nodeLink(entry.node) : entry.link ? sentence(entry.link) : entry.other);
 
-export function card(node, { badges, below, kind = true } = {}) {
-  return h("li.card",
-    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), marks(node), badges),
+export function card(node, { above, actions, badges, below, kind = true } = {}) {
+  return h("li.card", above,
+    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), marks(node), badges,
+      node.status === "current" && node.sourceStatus && node.sourceStatus !== "accepted" && [" ", badge(node.sourceStatus)]),
     doubtLines(node),
-    node.text && h("p.text", node.text),
+    node.text && h("p.text.summary", node.text),
     below,
     meta(
-      kind && kindLink(kindOf(node)), node.agent && h("bdi", node.agent), when(node.created),
+      kind && kindLink(kindOf(node)), scopeMark(node), sourceMark(node) || (node.agent && h("bdi", node.agent)), when(node.created),
       node.by && [`${node.status} by `, h("a", { href: href("node", node.by.id) }, node.by.name)],
     ),
+    actions && h("p.actions", actions),
   );
 }
 
@@ -63,44 +83,11 @@ export function section(title, ...content) {
   return h("section.panel", { "aria-label": name }, h("header", h("h2", name), aside), content);
 }
 
-const LONG_CHARACTERS = 2500, LONG_LINES = 30;
-
-/** A text that would push the rest of the page out of sight shows only its beginning, until asked. */
-export function folded(text, element) {
-  if (text.length < LONG_CHARACTERS && text.split("\n").length < LONG_LINES) return element;
-  const box = h("div.folded", element);
-  const more = h("button.unfold", {
-    onclick() {
-      box.className = "";
-      box.dataset.extended = ""; // a live update would fold it up again
-      more.remove();
-    },
-  }, `Show all ${count(text.length, "character")}`);
-  return [box, more];
-}
-
 export const clipped = (text, most = 200) => (text.length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 export const heading = (title, ...below) => h("header.heading", h("h1", title), below);
+export const scopedHeading = (title, ...below) => h("header.heading.with-actions.at-top", h("div", h("h1", title), below), scopeSwitch());
 export const blank = (title, ...content) => h("div.blank", h("h2", title), content);
 
 export const commitSize = ({ nodes, links, others }) =>
   [nodes && count(nodes, "node"), links && count(links, "link"), !nodes && !links && others && count(others, "change")]
     .filter(Boolean).join(", ");
-
-/** A list that grows by pages. `next(shown)` gives the following page; `items(page)` its elements. */
-export function paged(list, first, items, next) {
-  const add = (page) => {
-    list.append(...items(page));
-    more.hidden = !page.more;
-  };
-  const more = h("button.more", {
-    async onclick() {
-      more.disabled = true;
-      list.dataset.extended = ""; // a live update would fold it up again
-      await next(list.children.length).then(add, (error) => toast(error.message));
-      more.disabled = false;
-    },
-  }, "Show more");
-  add(first);
-  return [list, more];
-}

@@ -1,4 +1,4 @@
-// Addresses are #/VIEW/ARGUMENT?name=value. Each keeps the project.
+// Addresses are #/VIEW/ARGUMENT?name=value. Each keeps the project and the scope.
 
 export function current() {
   const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
@@ -15,7 +15,8 @@ export function current() {
 }
 
 export function href(view, argument = "", params = {}) {
-  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  const { project, scope } = current().params;
+  const given = Object.entries({ project, scope, ...params }).filter(([, value]) => value);
   const query = new URLSearchParams(given).toString();
   return `#/${view}${argument ? `/${encodeURIComponent(argument)}` : ""}${query ? `?${query}` : ""}`;
 }
@@ -23,5 +24,5 @@ export function href(view, argument = "", params = {}) {
 /** Change some of this view's parameters without drawing it again. `remember` adds a step for the Back button. */
 export function amend(changes, { remember = false } = {}) {
   const { view, argument, params } = current();
-  history[remember ? "pushState" : "replaceState"](null, "", href(view, argument, { ...params, ...changes }));
+  history[remember ? "pushState" : "replaceState"](remember ? null : history.state, "", href(view, argument, { ...params, ...changes }));
 }

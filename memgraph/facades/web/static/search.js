@@ -42,7 +42,7 @@ export function startSearch(input, list) {
       const { hits } = await find(typed);
       fill(list,
         hits.map((hit) => option(hit.id, href("node", hit.id),
-          h("span.title", dot(kindOf(hit)), h("bdi", marked(hit.name, typed)), marks(hit), h("small", kindName(kindOf(hit)))),
+          h("span.title", dot(kindOf(hit)), h("bdi", marked(hit.name, typed)), marks(hit), h("small", kindName(kindOf(hit)), hit.inScope !== "team" && ` · ${hit.inScope}`)),
           hit.text && h("span.text", marked(hit.text, typed)))),
         hits.length ? option("all", href("search", "", { q: typed }), h("span.all", "All matches")) : h("p.quiet", "Nothing matches. Try other words."),
       );

@@ -2,8 +2,8 @@
 
 import { about, get } from "../api.js";
 import { kindOf } from "../colours.js";
-import { count, fill, h, moment, number, toast } from "../dom.js";
-import { agentLink, blank, commitLink, dot, doubtLines, kindLink, kindName, marks, meta, quiet } from "../parts.js";
+import { count, day, fill, h, moment, number, toast } from "../dom.js";
+import { agentLink, blank, commitLink, dot, doubtLines, kindLink, kindName, marks, meta, quiet, scopeMark, scopeSwitch, sourceMark } from "../parts.js";
 import { amend, current, href } from "../route.js";
 import { canDraw3d, createPicture } from "./picture.js";
 
@@ -22,6 +22,7 @@ export async function graphView({ params: given }) {
   const stage = h("div.stage"), trail = h("div.trail"), message = h("div.overlay");
   const controls = h("div.controls"), legend = h("div.legend", { role: "group", "aria-label": "Legend" });
   const selection = h("div.selection", { "aria-live": "polite" }), contents = h("ul"), contentsTitle = h("summary");
+  const filter = h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter the list", oninput: () => drawList() });
   const caption = h("div.caption");
   const slider = h("input", { type: "range", min: 1, "aria-label": "Commit", oninput: () => travel(slider.valueAsNumber) });
   const nowButton = h("button", { onclick: () => change({ at: null }) }, "Now");
@@ -31,7 +32,7 @@ export async function graphView({ params: given }) {
       [["Zoom in", "+", () => picture?.zoom(1.4)], ["Zoom out", "−", () => picture?.zoom(1 / 1.4)], ["Fit to window", "Fit", () => picture?.fit()]]
         .map(([label, text, onclick]) => h("button", { "aria-label": label, title: label, onclick }, text)))),
     h("div.time", caption, h("div.slider", slider, nowButton)),
-    h("aside.sidebar", controls, selection, legend, h("details.contents", contentsTitle, contents)),
+    h("aside.sidebar", controls, selection, legend, h("details.contents", contentsTitle, filter, contents)),
   );
 
   function change(changes, options) {
@@ -81,6 +82,8 @@ export async function graphView({ params: given }) {
 
   async function pickListed(item, { detail: clicks }) {
     await pick(item);
+    if (!item.open) picture?.centre(item.id);
+    stage.scrollIntoView({ block: "nearest" });
     if (!clicks) selection.querySelector(".primary")?.focus(); // by keyboard, a second Enter opens it
   }
 
@@ -109,7 +112,7 @@ export async function graphView({ params: given }) {
     const toggle = (label, name, choices, also) => h("div.toggle", { role: "group", "aria-label": label }, choices.map(([value, text, unable]) =>
       h("button", { "aria-pressed": String(chosen[name] === value), disabled: Boolean(unable), title: unable || null, onclick: () => change({ [name]: value, ...also }) }, text)));
     const agents = [...new Set([...data.agents, params.agent])].filter(Boolean);
-    redraw(controls,
+    redraw(controls, scopeSwitch(),
       h("div.spread",
         toggle("Dimensions", "mode", [[null, "2D"], ["3d", "3D", !canDraw3d() && "This browser has no WebGL"]]),
         toggle("Colour by", "by", [["trigger", "Trigger"], ["model", "Model"]], { hide: null })),
@@ -125,15 +128,16 @@ export async function graphView({ params: given }) {
     const flip = (key) => change({ by: data.by, hide: (hidden.includes(key) ? hidden.filter((other) => other !== key) : [...hidden, key]).join() });
     redraw(legend, entries.length > 0 && h("h2.spread", data.by === "model" ? "Models" : "Triggers", h("span.quiet", "Click to hide")),
       entries.map(({ key, count: amount }) => h("button", { "aria-pressed": String(!hidden.includes(key)), onclick: () => flip(key) },
-        dot(key), h("span", legendName(key)), amount !== null && h("small", number(amount)))));
+        dot(key), h("span", legendName(key)), amount !== null && !hidden.includes(key) && h("small", number(amount)))));
   }
 
   function drawSelection() {
     const node = data.nodes.find(({ id }) => id === params.node);
     picture?.select(node?.id);
     redraw(selection, node && [
-      h("div.spread", meta([kindLink(kindOf(node)), marks(node)]), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
+      h("div.spread", meta([kindLink(kindOf(node)), marks(node)], scopeMark(node)), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
       h("h2", node.name), doubtLines(node), node.text && h("p.text", node.text),
+      node.textAsOf && meta(`This text is known only as of the import on ${day(node.textAsOf)}.`), node.source && meta(sourceMark(node)),
       h("p.actions", h("a.button.primary", { href: href("node", node.id) }, "Open"),
         params.focus !== node.id && h("button", { onclick: () => change({ focus: node.id }, { remember: true }) }, "Only its surroundings")),
     ]);
@@ -150,6 +154,14 @@ export async function graphView({ params: given }) {
       commits > 0 && meta(commit && agentLink(commit.agent), commit && commitLink(commit), `${number(position)} of ${number(commits)}`));
   }
 
+  function drawList() {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    const items = [...data.groups, ...data.nodes].filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+    redraw(contents, items.map((item) => h("li", h("button", { onclick: (event) => pickListed(item, event), title: item.name },
+      dot(item.key ?? "none"), h("span", item.name), item.size ? h("small", number(item.size)) : marks(item)))),
+    !items.length && filter.value && h("li.quiet", "None of these has that name."));
+  }
+
   function draw() {
     const { nodes, groups, open, focus, linksLeftOut } = data;
     const close = (name, changes) => h("button.chip", { "aria-label": `Close ${name}`, onclick: () => change(changes, { remember: true }) }, h("span", name), " ×");
@@ -159,8 +171,7 @@ export async function graphView({ params: given }) {
       groups.length > 0 && h("span.quiet", `${count(groups.reduce((sum, { size }) => sum + size, 0), "node")} in ${count(groups.length, "region")}. Click one to open it.`),
       linksLeftOut > 0 && h("span.quiet", `${count(linksLeftOut, "more link")} not drawn.`));
     fill(contentsTitle, `List of ${[nodes.length > 0 && count(nodes.length, "node"), groups.length > 0 && count(groups.length, "region")].filter(Boolean).join(" and ") || "0 nodes"}`);
-    redraw(contents, [...groups, ...nodes].map((item) => h("li", h("button", { onclick: (event) => pickListed(item, event) },
-      dot(item.key ?? "none"), h("span", item.name), item.size ? h("small", number(item.size)) : marks(item)))));
+    drawList();
     fill(message, !about.libraries.includes("force-graph") ? missingLibrary()
       : !nodes.length && !groups.length && blank("Nothing to draw", h("p", data.commits ? "No node matches at this moment, with these filters." : "Nodes appear here as agents write.")));
     drawControls();

@@ -1,7 +1,7 @@
-import { about, get } from "../api.js";
+import { about, get, shownScope } from "../api.js";
 import { conflictCard } from "../corrections.js";
 import { count, h, joined, number, when } from "../dom.js";
-import { agentLink, badge, card, clipped, dot, heading, kindName, meta, nodeLink, section, standingBadge } from "../parts.js";
+import { agentLink, badge, card, clipped, dot, kindName, meta, nodeLink, scopedHeading, section, standingBadge } from "../parts.js";
 import { href } from "../route.js";
 
 const MOST_MODELS = 10;
@@ -31,15 +31,20 @@ export async function homeView() {
     list("Tensions", home.tensions, null, all("tension")),
     list("Recent decisions", home.decisions.slice(0, 4), null, all("Decision")),
   ].filter(Boolean);
-  // A memory of plain facts has neither, and would show nothing of what it holds.
-  const newest = list("Newest", home.newest, () => ({ kind: true }));
-  const stacks = [work.length > 0 && work, thinking.length > 0 && thinking, newest && [newest]].filter(Boolean).slice(0, 2);
+  // Plain facts are in neither, and would not be shown at all.
+  const listed = new Set([home.frontier, home.doubts, home.deadEnds, home.questions, home.tensions, home.decisions.slice(0, 4)].flat().map(({ id }) => id));
+  const newest = list("Newest", home.newest.filter(({ id }) => !listed.has(id)), () => ({ kind: true }));
+  const stacks = [work, thinking].filter((panels) => panels.length);
+  const size = (panels) => panels.reduce((sum, panel) => sum + panel.querySelectorAll(".card").length, 0);
+  if (newest && stacks.length < 2) stacks.push([newest]);
+  else if (newest) (size(work) < size(thinking) ? work : thinking).push(newest);
   const none = [["open claims", home.frontier], ["dead ends", home.deadEnds], ["open questions", home.questions], ["tensions", home.tensions]]
     .filter(([, nodes]) => !nodes.length).map(([name]) => name);
   const element = h("div.page",
-    heading(about.project, home.goal && h("p.lead", home.goal),
+    scopedHeading(titleOf(home), home.goal && h("p.lead", home.goal),
       meta(count(home.nodes, "node"), count(home.commits, "commit"), home.recent[0] && ["last written ", when(home.recent[0].time)],
         home.pending > 0 && `${count(home.pending, "impact")} not reconciled yet`,
+        home.forgotten > 0 && h("a", { href: href("forgotten") }, `${number(home.forgotten)} forgotten`),
         none.length > 0 && `no ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(none)}`),
       h("p.models", { role: "group", "aria-label": "Models" }, home.models.slice(0, MOST_MODELS).map(({ model, count: amount }) =>
         h("a", { href: href("kind", model) }, dot(model), h("bdi", kindName(model)), h("small", number(amount)))),
@@ -56,18 +61,24 @@ export async function homeView() {
   return { title: "Home", element };
 }
 
+function titleOf({ repository }) {
+  if (shownScope() === "personal") return "Your personal memory";
+  return (shownScope() === "local" || about.project === "default") && repository ? repository : about.project;
+}
+
 function welcome({ commits }) {
   const step = (title, text, command) => h("li.card", h("p.title", title), h("p.text", text), h("pre.code", { tabindex: 0 }, command));
   const others = about.projects.filter((name) => name !== about.project).slice(0, 12);
+  const isUnknown = !about.exists && others.length > 0 && about.scope === "team";
   const memgraph = about.project === "default" ? "memgraph" : `memgraph --project ${about.project}`;
   return [
-    heading("Nothing is remembered yet", h("p.lead", "This page fills in as soon as something is written to the project.",
+    scopedHeading(isUnknown ? `There is no project “${about.project}” yet` : "Nothing is remembered yet", h("p.lead", "This page fills in as soon as something is written to the project.",
       commits > 0 && [" It has no nodes, but ", h("a", { href: href("query", "", { q: EVERYTHING }) }, "SPARQL"), " shows any RDF that was imported."]),
       others.length > 0 && meta(["Other projects: ", joined(others.map((project) => h("a", { href: href("", "", { project }) }, project)), ", ")])),
     section("Three ways to begin", h("ul.cards",
       step("Connect your agent", "Run this in your repository, then start memgraph ui there.", "memgraph init"),
+      step("Learn from the repository", "Its decision records, its history and other agents' notes. They stay on this machine.", "memgraph learn"),
       step("Bring what you have", "From another memory server's files.", `${memgraph} import PATH`),
-      step("Try one by hand", "Run it where you started this page, with the same --store if you gave one.", `${memgraph} call memory_store_resource \\\n  '{"model": "Project", "properties": {"name": "Harbour"}}'`),
     )),
   ];
 }

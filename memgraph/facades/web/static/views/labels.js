@@ -35,14 +35,14 @@ export class Labels {
       && !taken.some((other) => collide(box, other)) && !obstacles.some((other) => collide(box, other));
     const put = (id, text, kind, box) => box && taken.push(box) && wanted.set(id, { text, kind, box });
 
-    for (const { item, x, y, radius, strong } of visible.slice(0, MOST_TRIED)) {
+    for (const { item, x, y, radius, strong, hub } of visible.slice(0, MOST_TRIED)) {
       if (wanted.size === MOST) break;
       const text = item.note ? `${item.label} (${item.note})` : item.label;
       const size = this.sizeOf(text, strong);
       const middle = Math.min(Math.max(x - size.width / 2, 4), width - size.width - 4);
       const boxes = [[middle, y + radius + 2], [middle, y - radius - 2 - size.height], [x + radius + 2, y - size.height / 2], [x - radius - 2 - size.width, y - size.height / 2]]
         .map(([left, top]) => ({ x: left, y: top, ...size }));
-      const box = boxes.find((one) => fits(one, discs)) ?? ((strong || item.size) && boxes.find((one) => fits(one, [])));
+      const box = boxes.find((one) => fits(one, discs)) ?? ((strong || hub || item.size) && boxes.find((one) => fits(one, [])));
       put(item.id, text, strong ? "strong" : item.size || item.status === "current" ? "" : "outdated", box);
     }
     for (const { id, phrase, x, y } of phrases) {

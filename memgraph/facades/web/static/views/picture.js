@@ -7,6 +7,7 @@ import { Labels } from "./labels.js";
 const LIBRARIES = { "2d": ["force-graph", "ForceGraph"], "3d": ["3d-force-graph", "ForceGraph3D"] };
 const AXES = ["x", "y", "z"];
 const AWAKE_FOR = 1200;
+const MOST_HUBS = 12, LEAST_LINKS_OF_A_HUB = 4;
 const scripts = new Map();
 let hasWebGl;
 
@@ -49,6 +50,7 @@ class Picture {
   shown = [];
   links = [];
   near = new Set();
+  hubs = new Set();
   fitting = true;
   calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
@@ -106,6 +108,8 @@ class Picture {
       const radius = given.size ? (14 + 16 * Math.sqrt(given.size / largest)) * Math.sqrt(1 + nodes.length / 100) : Math.min(3.2 + 1.1 * Math.sqrt(degree.get(given.id) ?? 0), 11);
       return Object.assign(this.items.get(given.id), given, { radius, degree: degree.get(given.id) ?? 1, label: given.name, note: given.size && this.note(given) });
     });
+    const linked = this.shown.filter((item) => item.degree >= LEAST_LINKS_OF_A_HUB);
+    this.hubs = new Set(linked.sort((a, b) => b.degree - a.degree).slice(0, MOST_HUBS));
     if (shape !== this.shape) {
       this.shape = shape;
       this.links = [...links, ...ties].map((link) => ({ ...link }));
@@ -126,8 +130,8 @@ class Picture {
       this.placed = true;
       this.frame(0);
     }
-    const weight = (item) => (item.id === this.active ? 3000 : this.near.has(item.id) ? 2000 : item.size ? 1000 : 0) + item.radius;
-    const spots = this.shown.map((item) => ({ item, ...this.onScreen(item), dimmed: this.isDimmed(item), strong: item.id === this.active }));
+    const weight = (item) => (item.id === this.active ? 3000 : this.near.has(item.id) ? 2000 : item.size ? 1000 : 0) + item.radius + Math.min(item.degree, 900);
+    const spots = this.shown.map((item) => ({ item, ...this.onScreen(item), dimmed: this.isDimmed(item), strong: item.id === this.active, hub: this.hubs.has(item) }));
     const phrases = this.links.filter((link) => link.phrase && link.source.id && this.isLit(link)).slice(0, 12).map(({ source, target, phrase }) => {
       const [from, to] = [this.onScreen(source), this.onScreen(target)];
       return { id: `${source.id} ${phrase} ${target.id}`, phrase, x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
@@ -138,6 +142,16 @@ class Picture {
   select(id) {
     this.selected = id;
     this.highlight();
+  }
+
+  centre(id) {
+    const item = this.items.get(id);
+    if (item?.x === undefined) return;
+    this.fitting = false;
+    // Pinned, or a layout that is still settling would carry it off.
+    if (this.pinned) for (const axis of AXES) delete this.pinned[`f${axis}`];
+    this.pinned = Object.assign(item, { fx: item.x, fy: item.y, fz: item.z });
+    this.lookAt(item, this.calm ? 0 : 400);
   }
 
   highlight() {
@@ -233,6 +247,10 @@ class Flat extends Picture {
     this.graph.centerAt((box.x[0] + box.x[1]) / 2, (box.y[0] + box.y[1]) / 2, duration).zoom(scale, duration);
   }
 
+  lookAt({ x, y }, duration) {
+    this.graph.centerAt(x, y, duration).zoom(Math.max(this.graph.zoom(), 1.4), duration);
+  }
+
   zoom(factor) {
     this.fitting = false;
     this.graph.zoom(this.graph.zoom() * factor, this.calm ? 0 : 200);
@@ -291,6 +309,11 @@ class Solid extends Picture {
     const aspect = this.stage.clientWidth / this.stage.clientHeight;
     const needed = this.shown.map(({ x, y, z, radius }) => z + (radius + Math.max(Math.abs(x) / aspect, Math.abs(y))) / slope);
     this.graph.cameraPosition({ x: 0, y: 0, z: Math.max(260, ...needed.filter(Number.isFinite)) }, { x: 0, y: 0, z: 0 }, duration);
+  }
+
+  lookAt({ x, y, z }, duration) {
+    this.wake();
+    this.graph.cameraPosition({ x, y, z: z + 320 }, { x, y, z }, duration);
   }
 
   zoom(factor) {

@@ -1,11 +1,12 @@
-import { get } from "../api.js";
+import { about, get } from "../api.js";
 import { agentColour } from "../colours.js";
 import { changeTable } from "../diff.js";
-import { clock, day, fill, h, joined, moment, number, toast } from "../dom.js";
-import { agentLink, badge, blank, commitLink, commitSize, heading, meta, paged, section, subject } from "../parts.js";
+import { clock, count, day, fill, h, joined, moment, number, toast, when } from "../dom.js";
+import { agentLink, badge, blank, commitLink, commitSize, meta, quiet, scopedHeading, section, subject } from "../parts.js";
+import { details, keep, paged, pages, recalled } from "../place.js";
 import { href } from "../route.js";
 
-const IN_LANES = 100;
+const IN_LANES = 100, MOST_LANES = 10;
 
 export async function timelineView({ params: { agent } }) {
   let commits = [], more = false;
@@ -14,15 +15,21 @@ export async function timelineView({ params: { agent } }) {
     async onclick() {
       older.disabled = true;
       try {
-        const page = await get("commits", { agent, before: commits.at(-1).id });
-        [commits, more] = [[...commits, ...page.commits], page.more];
-        draw();
+        await loadOlder();
+        if (list.isConnected) keep("commits", commits.length);
       } catch (error) {
         toast(error.message);
       }
       older.disabled = false;
     },
   }, "Show older commits");
+
+  async function loadOlder() {
+    const page = await get("commits", { agent, before: commits.at(-1).id });
+    commits = [...commits, ...page.commits];
+    more = page.more;
+    draw();
+  }
 
   function draw(fresh = new Set()) {
     const focused = list.contains(document.activeElement) && document.activeElement;
@@ -49,47 +56,69 @@ export async function timelineView({ params: { agent } }) {
   }
 
   await refresh();
+  while (more && commits.length < (recalled("commits") ?? 0)) await loadOlder();
   const scope = agent ? [`Commits by ${agent}. `, h("a", { href: href("timeline") }, "Show everyone")] : "Who wrote what, and why. New commits appear as they are made.";
-  return { title: "Timeline", refresh, element: h("div.page.medium", heading("Timeline", h("p.lead", scope)), h("div.stack", lanes, list, older)) };
+  return { title: "Timeline", refresh, element: h("div.page.medium", scopedHeading("Timeline", h("p.lead", scope)), h("div.stack", lanes, list, older)) };
 }
 
-/** One lane for each agent, and one column for each commit. */
+/** One lane for each agent, however long ago it wrote, and one column for each of the newest commits. */
 function swimlanes(commits, chosen) {
   if (!commits.length) return null;
-  const agents = [...new Set(commits.map(({ agent }) => agent))].sort();
+  const lately = about.agents.toSorted((a, b) => b.last.localeCompare(a.last));
+  const inLanes = lately.filter(({ name }, at) => at < MOST_LANES || name === chosen).sort((a, b) => a.name.localeCompare(b.name));
+  const others = lately.filter((agent) => !inLanes.includes(agent));
+  const pick = ({ target }) => (location.hash = href("timeline", "", { agent: target.value }));
   const mark = (commit, at) => h("a.mark", {
     href: href("commit", commit.id), title: `${moment(commit.time)}\n${commit.message}`, tabindex: -1, "aria-hidden": "true",
     "--at": `${((at + 0.5) / commits.length) * 100}%`, "--size": `${Math.min(7 + 2.5 * Math.sqrt(commit.nodes + commit.links), 18)}px`,
   });
   return h("section.panel.lanes", { "aria-label": "Commits by agent" },
-    agents.map((agent) => h("div.lane", { class: chosen && chosen !== agent && "faded", "--colour": agentColour(agent) },
-      h("div.who", agentLink(agent)), h("div.track", commits.map((commit, at) => commit.agent === agent && mark(commit, at))))),
+    inLanes.map(({ name, commits: amount, last }) => h("div.lane", { class: chosen && chosen !== name && "faded", "--colour": agentColour(name) },
+      h("div.who", agentLink(name)),
+      commits.some(({ agent }) => agent === name)
+        ? h("div.track", commits.map((commit, at) => commit.agent === name && mark(commit, at)))
+        : meta([`${count(amount, "commit")}, the last `, when(last)]))),
+    others.length > 0 && h("select", { "aria-label": "Other agents", onchange: pick },
+      h("option", { value: "" }, count(others.length, "other agent")), others.map(({ name }) => h("option", { value: name }, name))),
     h("div.lane", h("span"), h("p.meta.spread", h("span", moment(commits[0].time)), h("span", moment(commits.at(-1).time)))));
 }
 
 function row(commit, fresh) {
   const unnamed = (commit.nodes || commit.links) - commit.wrote.length;
+  // Such as "Remember NAME": the name then stands once, as the link to its node.
+  const { name } = (commit.nodes === 1 && commit.wrote[0]?.node) || {};
+  const verb = name && commit.message.endsWith(` ${name}`) && commit.message.slice(0, -name.length - 1);
+  const isBrief = verb && verb.split(" ").length <= 2;
   return h("li.card.commit", { class: fresh && "fresh" },
     h("time.quiet", { datetime: commit.time }, clock(commit.time)),
     h("div",
-      h("a.name", { href: href("commit", commit.id) }, commit.message || "(no message)"),
-      commit.wrote.length > 0 && h("p.wrote",
+      h("p", h("a.name", { href: href("commit", commit.id) }, isBrief ? verb : commit.message || "(no message)"), isBrief && h("span.object", subject(commit.wrote[0]))),
+      !isBrief && commit.wrote.length > 0 && h("p.wrote",
         commit.wrote.map((entry) => h("span", subject(entry), !entry.created && entry.node?.status === "current" && [" ", badge("changed")])),
         unnamed > 0 && h("span.quiet", `and ${number(unnamed)} more`)),
       meta(agentLink(commit.agent), commitSize(commit), commitLink(commit))));
 }
 
+const saidAlready = ({ node, changes }) =>
+  ["name", "model", "linkValidFrom", ...changes.filter(({ after }) => node && after?.replace(/\.$/, "") === node.name).map(({ property }) => property)];
+
 export async function commitView({ argument }) {
-  const commit = await get("commit", { commit: argument });
+  const commit = await pages("wrote", (offset) => get("commit", { commit: argument, offset }));
   const [title, ...rest] = (commit.message || "(no message)").split("\n");
-  const changes = (page) => page.wrote.map((entry) => h("li.card",
+  const change = (entry) => h("li.card",
     h("p.title.spread", h("span", subject(entry)), entry.removed ? badge("removed", "bad") : entry.created ? badge("added", "good") : badge("changed", "info")),
-    changeTable(entry, entry.created ? ["name", "model", "linkValidFrom"] : [])));
+    entry.textAsOf && quiet(`Its text is known only as of the import on ${day(entry.textAsOf)}.`),
+    changeTable(entry, (entry.node ?? entry.link)?.id ?? entry.other, entry.created ? saidAlready(entry) : []));
+  function changes(entries) {
+    const rest = entries.filter(({ bookkeeping }) => bookkeeping), told = entries.filter(({ bookkeeping }) => !bookkeeping);
+    if (!rest.length || !told.length) return entries.map(change);
+    return [...told.map(change), h("li.card.rest", details("rest", count(rest.length, "bookkeeping change"), h("ul.cards", rest.map(change))))];
+  }
   const element = h("div.page.medium",
     h("header.heading.with-actions",
       h("div", meta("Commit", h("span.id", commit.short)), h("h1.small", title), rest.length > 0 && h("p.lead.plain", rest.join("\n").trim()),
         meta(agentLink(commit.agent), moment(commit.time), commit.parents.length > 0 && ["after ", joined(commit.parents.map(commitLink), ", ")])),
-      h("div.actions", h("a.button", { href: href("graph", "", { at: commit.id }) }, "Graph at this commit"))),
-    section(["Changes", h("span.quiet", number(commit.total))], paged(h("ul.cards"), commit, changes, (offset) => get("commit", { commit: commit.id, offset }))));
+      h("div.actions", h("a.button", { href: href("graph", "", { at: commit.id, scope: commit.scope !== about.scope && commit.scope }) }, "Graph at this commit"))),
+    section(["Changes", h("span.quiet", number(commit.total))], paged(h("ul.cards"), commit, changes)));
   return { title: `Commit ${commit.short}`, element };
 }
