@@ -5,7 +5,6 @@
 
 import atexit
 import importlib.util
-import logging
 import re
 import threading
 import time
@@ -48,7 +47,6 @@ _MOST_LOADED_IN_A_HURRY = 20_000
 _QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
 # All that one write may wait for the model, whatever the model does. A sentence takes about a fiftieth of it.
 _WRITE_SECONDS = 0.25
-_log = logging.getLogger("memgraph")
 
 Read = Callable[[Callable[[Index], Any]], Any]
 
@@ -176,7 +174,9 @@ class Embeddings:
         return self.model
 
     def fail(self, error: Exception) -> None:
-        _log.debug("The embedding model failed", exc_info=error)
+        import logging  # slow to import, and hooks come through here
+
+        logging.getLogger("memgraph").debug("The embedding model failed", exc_info=error)
         self.failure = (
             f"The model {self.source} is unavailable ({clip(str(error), 120).rstrip('.')}). Check the network, or "
             "set MEMGRAPH_EMBEDDING_MODEL to a model's folder; graph_backfill_embeddings tries again."

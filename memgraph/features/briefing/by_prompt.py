@@ -73,13 +73,17 @@ def _as_offers(view: View, matches: list[Match]) -> Weighed:
     warnings: list[Offer] = []
     for match in likeliest_first(matches)[:_CANDIDATES_SHOWN]:
         node = _current(view, match.node)
-        offer = offer_for_match(view, match, "prompt")
+        is_warning = has_failed(view, node)
+        if match.clear or (clear and is_warning):
+            offer = offer_for_match(view, match, "prompt")
+        else:  # it will not be given, so its code is not checked
+            offer = Offer(node.id, node.name, view.mention(node), "prompt", score=match.score, terms=match.terms)
         if not offer or offer.id in candidates:
             continue
         candidates[offer.id] = offer
         if match.clear:
             clear.append(offer)
-        if has_failed(view, node):
+        if is_warning:
             warnings.append(offer)
     return Weighed(_with_warning(clear[:MOST_INJECTED], warnings), list(candidates.values()))
 
