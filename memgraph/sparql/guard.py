@@ -2,7 +2,7 @@
 
 import re
 
-from pyoxigraph import Store
+from pyoxigraph import NamedNode, QuerySolutions, Store
 
 from memgraph.errors import InvalidInput, Refused
 from memgraph.limits import Limits
@@ -16,16 +16,18 @@ _NOT_CODE = re.compile(
     re.DOTALL,
 )
 _UPDATE = re.compile(r"(?<![\w:.-])(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD)(?![\w:.-])", re.IGNORECASE)
-_DATASET = re.compile(r"(?<![\w:.-])FROM(?![\w:.-])", re.IGNORECASE)
+_DATASET = re.compile(r"(?<![\w:.-])FROM(?![\w:.-])\s*(NAMED(?![\w:.-]))?\s*(<_*>|[\w:.%-]*)", re.IGNORECASE)
+_FORM = re.compile(r"(?<![\w:.-])(SELECT|ASK|CONSTRUCT|DESCRIBE)(?![\w:.-])", re.IGNORECASE)
+_GRAPH = re.compile(r"(?<![\w:-])(GRAPH|FROM)(?![\w:.-])", re.IGNORECASE)
 
 
-def prepare(sparql: str, limits: Limits) -> tuple[str, bool]:
-    """The query to run, and whether it names its own graphs with FROM."""
+def prepare(sparql: str, limits: Limits) -> str:
+    """The query to run."""
     sparql = sparql.lstrip("\ufeff")
     if fenced := re.fullmatch(r"```[a-zA-Z]*\r?\n(.*)```", sparql.strip(), re.DOTALL):
         sparql = fenced[1]
     sparql = _NOT_CODE.sub(_adopt_namespace, sparql)
-    code = _NOT_CODE.sub(" ", sparql)
+    code = _code(sparql)
     depth = deepest = 0
     for bracket in re.findall(r"[(\[{}\])]", code):
         depth += 1 if bracket in "([{" else -1
@@ -38,7 +40,38 @@ def prepare(sparql: str, limits: Limits) -> tuple[str, bool]:
             code="sparql_update",
         )
     _refuse_service(sparql, code)
-    return sparql, bool(_DATASET.search(code))
+    return sparql
+
+
+def _code(sparql: str) -> str:
+    """The query with its strings, IRIs, variables and comments blanked out, each place staying where it is."""
+
+    def blank(found: re.Match[str]) -> str:
+        if found[0].startswith("<"):
+            return f"<{'_' * (len(found[0]) - 2)}>"
+        return ("_" if found[0].startswith("\\") else " ") * len(found[0])  # an escape is part of a name
+
+    return _NOT_CODE.sub(blank, sparql)
+
+
+def looks_into_graphs(sparql: str) -> bool:
+    return bool(_GRAPH.search(_code(sparql)))
+
+
+def own_dataset(sparql: str) -> tuple[list[NamedNode], list[NamedNode]]:
+    """The graphs of its FROM and of its FROM NAMED clauses. Raises SyntaxError."""
+    code = _code(sparql)
+    form = _FORM.search(code)
+    prologue = sparql[: form.start()] if form else ""
+    default: list[NamedNode] = []
+    named: list[NamedNode] = []
+    for clause in _DATASET.finditer(code):
+        # The parser resolves a prefixed or relative name.
+        name = sparql[clause.start(2) : clause.end(2)]
+        solutions = Store().query(f"{prologue} SELECT ?g {{ VALUES ?g {{ {name} }} }}", prefixes=PREFIXES)
+        assert isinstance(solutions, QuerySolutions)
+        (named if clause[1] else default).extend(row[0] for row in solutions if isinstance(row[0], NamedNode))
+    return default, named
 
 
 def _adopt_namespace(match: re.Match[str]) -> str:
@@ -80,7 +113,7 @@ def evaluation_error(error: RuntimeError) -> InvalidInput:
 
 def syntax_error(error: SyntaxError, sparql: str) -> InvalidInput:
     """The parser's own message lists character classes, and its position is often past the fault."""
-    code, said = _NOT_CODE.sub(" ", sparql), " ".join(str(error).split())
+    code, said = _code(sparql), " ".join(str(error).split())
     declared = {*PREFIXES, *re.findall(r"(?i)\bPREFIX\s+([\w.-]*):", code), "_"}
     unknown = [prefix for prefix in re.findall(r"(?<![\w:.-])([^\W\d][\w-]*+):", code) if prefix not in declared]
     unpaired = [pair for pair in ("{}", "()", "[]") if code.count(pair[0]) != code.count(pair[1])]
@@ -103,4 +136,4 @@ def syntax_error(error: SyntaxError, sparql: str) -> InvalidInput:
 
 def terms_named(sparql: str) -> list[str]:
     """The local names of the query's mem: terms."""
-    return list(dict.fromkeys(re.findall(r"(?<![\w:.-])mem:(\w+)", _NOT_CODE.sub(" ", sparql))))
+    return list(dict.fromkeys(re.findall(r"(?<![\w:.-])mem:(\w+)", _code(sparql))))

@@ -10,6 +10,10 @@ from memgraph.storage.project import Project
 _NARROW_IT = "Join the patterns on shared variables, or add a LIMIT."
 
 
+class QueryStopped(InvalidInput):
+    """The query is valid, and takes more time or memory than it may."""
+
+
 class Sandbox:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -48,4 +52,4 @@ class Sandbox:
             reached = f"{limits.describe('max_query_seconds')} seconds"
         except workers.OutOfMemory:
             reached = f"{limits.describe('max_query_memory_mib')} MiB"
-        raise InvalidInput(f"The query was stopped at {reached}. {_NARROW_IT}", code="limit")
+        raise QueryStopped(f"The query was stopped at {reached}. {_NARROW_IT}", code="limit")

@@ -2,16 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Triple, serialize
+from pyoxigraph import (
+    DefaultGraph,
+    NamedNode,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+    Triple,
+    serialize,
+)
 
 from memgraph.errors import InvalidInput, MemgraphError, StoreError
 from memgraph.graph.committing import wall_clock
 from memgraph.limits import Limits
-from memgraph.sparql import guard, schedule
+from memgraph.sparql import default_graph, guard, schedule
 from memgraph.sparql.union import Union
 from memgraph.storage.index.index import Index
 from memgraph.storage.postgres.address import Address
@@ -37,10 +49,9 @@ def evaluate(store: Store, request: dict[str, Any], limits: Limits) -> dict[str,
     `graph_format` is the media type for CONSTRUCT and DESCRIBE. `default_graphs` and `named_graphs` are the
     protocol's dataset, which overrides FROM.
     """
-    sparql, own_dataset = guard.prepare(request["sparql"], limits)
-    dataset = _dataset(request) or {"use_default_graph_as_union": not own_dataset}
+    sparql = guard.prepare(request["sparql"], limits)
     try:
-        result = store.query(sparql, prefixes=PREFIXES, **dataset)
+        result = _query(store, sparql, request)
     except SyntaxError as error:
         raise guard.syntax_error(error, sparql) from None
     except RuntimeError as error:
@@ -77,10 +88,20 @@ def _occurs(store: Store, name: str) -> bool:
     return False
 
 
-def _dataset(request: dict[str, Any]) -> dict[str, Any]:
-    given = {"default_graph": request.get("default_graphs") or [], "named_graphs": request.get("named_graphs") or []}
+def _query(store: Store, sparql: str, request: dict[str, Any]) -> QuerySolutions | QueryBoolean | QueryTriples:
+    default, named = _graphs(request.get("default_graphs")), _graphs(request.get("named_graphs"))
+    if not default and not named:
+        default, named = guard.own_dataset(sparql)
+    if not default and not named:
+        return store.query(sparql, prefixes=PREFIXES, use_default_graph_as_union=True)
+    named = list(dict.fromkeys(named))
+    dataset = default_graph.merged(store, default, named)
+    return dataset.query(sparql, prefixes=PREFIXES, default_graph=DefaultGraph(), named_graphs=[*named])
+
+
+def _graphs(iris: list[str] | None) -> list[NamedNode]:
     try:
-        return {role: list(map(NamedNode, iris)) for role, iris in given.items()} if any(given.values()) else {}
+        return [NamedNode(iri) for iri in iris or ()]
     except ValueError as error:
         raise InvalidInput(f"A graph's name is not an IRI: {error}. Write it in full, as urn:memgraph:ID.") from None
 
@@ -137,13 +158,19 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
     limits, reserved = Limits(*request["limits"]), request["reserved"]
     now = wall_clock()
 
+    def evaluate_corrected(store: Store, due: list[schedule.Corrections], overlapping: list[str]) -> dict[str, Any]:
+        with schedule.applied(store, due), schedule.applied(store, [default_graph.repeats(store, overlapping)]):
+            return evaluate(store, request, limits)
+
     def run(index: Index) -> dict[str, Any]:
         due = schedule.corrections(index, now)
+        overlapping = default_graph.overlapping_graphs(index, request["sparql"])
         store = index.triples.whole(writable=any(due))
+        if overlapping and any(default_graph.repeats(store, overlapping)):
+            store = index.triples.whole(writable=True)
         ready()  # catching up with the commits is not the query's time
         try:
-            with schedule.applied(store, [due]):
-                return evaluate(store, request, limits)
+            return evaluate_corrected(store, [due], overlapping)
         except (OSError, RuntimeError) as error:
             raise index.triples.recover() from error
 
@@ -151,9 +178,10 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
         try:
             store = union.current()
             due = [project.read(lambda index: schedule.corrections(index, now)) for project in union.projects.values()]
+            find = partial(default_graph.overlapping_graphs, sparql=request["sparql"])
+            overlapping = [graph for project in union.projects.values() for graph in project.read(find)]
             ready()
-            with schedule.applied(store, due):
-                return evaluate(store, request, limits)
+            return evaluate_corrected(store, due, overlapping)
         except (OSError, RuntimeError) as error:
             union.close()
             raise StoreError(f"The projects cannot be read together: {error}. Try again.", code="index") from error

@@ -3,7 +3,9 @@ import io
 import json
 
 import pytest
+from branching import Repository
 from pyoxigraph import Store
+from scenarios import write_harbour
 from support import cli, link, store_resource
 
 from memgraph import InvalidInput, MemgraphError, Memory
@@ -116,3 +118,39 @@ def test_an_unknown_function_is_not_taken_for_a_damaged_index(harbour, variable)
     with pytest.raises(InvalidInput, match=r"Unknown function <.*#int>"):
         harbour.query(f'SELECT * {{ BIND(xsd:int("1") AS {variable}) }}')
     assert project.read(lambda index: index.triples.generations.published())
+
+
+def test_an_escape_in_a_name_hides_no_update_and_makes_none(harbour):
+    assert harbour.query(r"PREFIX d: <urn:x:> ASK { ?s ?p d:Ctrl\/Alt\/Delete }") is False
+    assert harbour.query(r"PREFIX d: <urn:x:> ASK { FILTER(d:a\/from != d:b) ?s a mem:Person }") is True
+    with pytest.raises(MemgraphError, match="read-only"):
+        harbour.query(r"PREFIX d: <urn:x:> DELETE WHERE { ?s ?p d:Ctrl\/Alt }")
+
+
+def test_a_triple_of_two_graphs_counts_once_in_the_default_graph(harbour):
+    harbour.call("memory_amend_relation", {"relation": "worksOn", "add_verb_forms": ["toils on"]})
+    everything = [tuple(row.values()) for row in harbour.query("SELECT ?p ?o { mem:worksOn ?p ?o }")]
+    assert len(everything) == len(set(everything)) and "toils on" in dict(map(reversed, everything))
+
+    store = Store()
+    store.update("INSERT DATA { GRAPH <urn:x:a> { <urn:s> <urn:p> 1 } GRAPH <urn:x:b> { <urn:s> <urn:p> 1, 2 } }")
+    for request, rows in (
+        ({"sparql": "PREFIX x: <urn:x:> SELECT * FROM x:a FROM <urn:x:b> { ?s ?p ?o }"}, 2),
+        ({"sparql": "SELECT * { ?s ?p ?o }", "default_graphs": ["urn:x:a", "urn:x:b", "urn:x:a"]}, 2),
+        ({"sparql": "SELECT * FROM <urn:x:a> FROM NAMED <urn:x:b> { GRAPH ?g { ?s ?p ?o } }"}, 2),
+        ({"sparql": "SELECT * FROM NAMED <urn:x:b> { ?s ?p ?o }"}, 0),
+    ):
+        assert len(evaluate(store, request, Limits())["rows"]) == rows, request
+
+
+def test_parallel_links_give_one_direct_triple_and_stay_whole_in_their_graphs(repository):
+    def linking(**dates):
+        ends = {"source_name": "Harbour", "relation": "uses", "target_name": "Redis"}
+        return lambda memory: memory.call("memory_link", {**ends, "metadata": dates})
+
+    branches = Repository(repository)
+    with branches.memory as memory:
+        write_harbour(memory)
+        branches.diverge(linking(), linking(linkValidFrom="2020-01-01", linkValidUntil="2999-01-01"))
+        assert len(memory.query("SELECT * { ?s mem:uses ?o }")) == 1
+        assert len(memory.query("SELECT * { GRAPH ?g { ?s mem:uses ?o } }")) == 2

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
+from memgraph.sparql.sandbox import QueryStopped
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -36,8 +37,10 @@ def explaining_failures(endpoint: Endpoint) -> Endpoint:
 
 def _response(error: MemgraphError) -> Response:
     kind = next((kind for kind in _STATUS_BY_CLASS if isinstance(error, kind)), MemgraphError)
+    status = _STATUS_BY_CODE.get(error.code) or _STATUS_BY_CLASS.get(kind, 500)
     return PlainTextResponse(
         f"{error}\n".encode("utf-8", "backslashreplace"),
-        _STATUS_BY_CODE.get(error.code) or _STATUS_BY_CLASS.get(kind, 500),
+        # The SPARQL protocol keeps 400 for a malformed query, and has 500 for one that the service will not run.
+        500 if isinstance(error, QueryStopped) else status,
         {"Memgraph-Error": f"{kind.__name__} {error.code}"},
     )

@@ -97,10 +97,12 @@ def test_it_is_read_only_offline_and_bounded(harbour, store):
             ({}, "exactly one query"),
             ({"query": [PEOPLE, PEOPLE]}, "exactly one query"),
             ({"query": "ASK {} #" + "x" * 70_000}, "MEMGRAPH_MAX_QUERY_BYTES"),
-            ({"query": "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"}, "QUERY_SECONDS"),
         ):
             reply = client.post("/sparql", data=fields or {"other": "x"})
             assert (reply.status_code, complaint in reply.text) == (400, True), reply.text
+        endless = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+        stopped = client.post("/sparql", data={"query": endless})
+        assert stopped.status_code == 500 and "QUERY_SECONDS" in stopped.text
         update = {"Content-Type": "application/sparql-update"}
         assert client.post("/sparql", content="DROP ALL", headers=update).status_code == 400
         assert client.post("/sparql", json={"query": PEOPLE}).status_code == 415
