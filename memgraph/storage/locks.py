@@ -1,5 +1,6 @@
 """Locks held by the operating system, so that a crash releases them."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _QUEUE_PATIENCE_SECONDS = 3.0
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "BaseFileLock | None":
@@ -23,7 +25,9 @@ def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "Bas
     from filelock import FileLock, Timeout  # slow to import, and readers take no lock
 
     refuse_links(path)
-    lock, deadline = FileLock(path, thread_local=False), time.monotonic() + seconds
+    # A soft lock is a marker file, which a crash leaves behind and other programs do not respect.
+    lock = FileLock(path, thread_local=False, fallback_to_soft=False)
+    deadline = time.monotonic() + seconds
     while True:
         try:
             lock.acquire(blocking=False)
@@ -32,6 +36,14 @@ def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "Bas
                 return None
             stop_if_cancelled()
             time.sleep(poll_seconds * (0.5 + os.urandom(1)[0] / 256))
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+            raise StoreError(
+                f"The file system of {path.parent} has no file locks ({error.strerror}), so writing there is not "
+                "safe. Move the store to a local disk, or share it with `memgraph serve`.",
+                code="no_locks",
+            ) from error
         else:
             return lock
 

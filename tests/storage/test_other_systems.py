@@ -1,5 +1,6 @@
 """Where Windows and macOS differ from Linux."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from support import MEMGRAPH, cli, store_resource
+from support import MEMGRAPH, cli, commit_files, store_resource
 
 from memgraph import Memory, StoreError
 from memgraph.facades.setup.clients import client_for
@@ -35,7 +36,7 @@ def test_macos_folders_do_not_move_with_the_shells_variables(home, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     support = home / "Library" / "Application Support"
     assert user_folder() == support / "memgraph"
-    assert client_for("claude-desktop", home).config.parent == support / "Claude"
+    assert client_for("claude-desktop", home).server_files[0].path.parent == support / "Claude"
 
 
 def test_every_spelling_of_a_project_is_one_folder(store):
@@ -74,3 +75,15 @@ def test_a_store_on_a_drive_that_is_not_there():
     drive = next(f"{letter}:\\" for letter in "QRSTUVW" if not os.path.exists(f"{letter}:\\"))
     with Memory(drive + "store") as memory, pytest.raises(StoreError, match="the drive is there"):
         store_resource(memory, "Person", "Ada")
+
+
+def test_a_file_system_without_locks_is_refused_with_the_cause(memory, store, monkeypatch):
+    def flock(*arguments):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    store_resource(memory, "Person", "Ada")
+    before = commit_files(store)
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    with pytest.raises(StoreError, match="has no file locks"):
+        store_resource(memory, "Person", "Grace")
+    assert commit_files(store) == before

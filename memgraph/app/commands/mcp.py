@@ -1,4 +1,5 @@
 import gc
+import os
 import signal
 import sys
 import threading
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from memgraph.facades.shared.environment import as_path, variable
 from memgraph.facades.shared.terminal import remote_for_command, settings_for_command, warn
 from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
@@ -27,6 +29,8 @@ def command() -> None:
     sys.stdout = sys.stderr  # only the protocol may reach the client
     # The SDK waits for input on a thread that Ctrl-C cannot wake. A store is safe from a kill at any moment.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if (folder := variable("MEMGRAPH_FOLDER")) and os.path.isdir(as_path(folder)):
+        os.chdir(as_path(folder))  # an editor may start a server anywhere
     settings = settings_for_command(server=True)
     warn(list(settings.notices))
     # Importing the SDK makes many objects and no garbage, so collecting meanwhile only costs time.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memgraph.facades.setup.json_text import rewritten
+from memgraph.facades.setup.json_text import rewritten, without_comments
 from memgraph.storage import durable
 from memgraph.storage.files import read_limited
 from memgraph.storage.ids import derived_id, random_id
@@ -19,7 +19,10 @@ from memgraph.text.nesting import DEEPEST, json_depth, toml_depth
 
 Document = MutableMapping[str, Any]
 _MOST_BYTES = 100_000_000  # some clients keep their history in their settings
-_COPY_MARK = re.compile(r"\n*<!-- Copied by memgraph \((\w+)\)[^\n]*-->\s*")
+MARKDOWN_COMMENT, JAVASCRIPT_COMMENT = "<!-- {} -->", "/* {} */"
+# A hook file of Copilot or Cursor that has no hooks.
+VERSION_ONLY = {"version": 1}
+_COPY_MARK = re.compile(r"\n*(?:<!--|/\*) Copied by memgraph \((\w+)\)[^\n]*(?:-->|\*/)\s*")
 
 
 class Unusable(Exception):
@@ -90,9 +93,15 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
+def _allows_comments(path: Path) -> bool:
+    return path.stem == "opencode" or path.parent.name in (".vscode", ".gemini")
+
+
 def parse_document(path: Path, text: str | None) -> Document:
     """JSON or TOML, by the file's name."""
     text = (text or "").rstrip("\x1a")
+    if _allows_comments(path):
+        text = without_comments(text)
     if (toml_depth if path.suffix == ".toml" else json_depth)(text) > DEEPEST:
         raise Unusable(f"it nests deeper than the limit of {DEEPEST}")
     try:
@@ -103,7 +112,7 @@ def parse_document(path: Path, text: str | None) -> Document:
         document = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
     except Exception as error:
         kind = "TOML" if path.suffix == ".toml" else "JSON, which has no comments or trailing commas"
-        raise Unusable(f"it is not valid {kind} ({error})") from error
+        raise Unusable(f"it is not valid {'JSON' if _allows_comments(path) else kind} ({error})") from error
     if not isinstance(document, dict):
         raise Unusable("it does not hold a JSON object")
     return document
@@ -120,7 +129,12 @@ def edit_document(path: Path, text: str | None, change: Callable[[Document], Non
 
         edited = tomlkit.dumps(document).rstrip("\n")
         return edited + "\n" if edited.strip() else None
-    return rewritten((text or "").rstrip("\x1a"), document) if document else None
+    edited = rewritten((text or "").rstrip("\x1a"), document)
+    return None if is_blank(edited) else edited
+
+
+def is_blank(text: str) -> bool:
+    return "".join(text.split()) in ("", "{}", json.dumps(VERSION_ONLY, separators=(",", ":")))
 
 
 def section(document: Document, key: str, kind: type = dict) -> Any:
@@ -137,7 +151,7 @@ def digest(text: str) -> str:
     return derived_id(*text.encode(errors="replace").split())[:8]
 
 
-def with_block(text: str | None, body: str | None, *, force: bool, comment: str = "<!-- {} -->") -> str | None:
+def with_block(text: str | None, body: str | None, *, force: bool, comment: str = MARKDOWN_COMMENT) -> str | None:
     """The text with our marked block added, refreshed or (for no `body`) removed. Raises Edited."""
     opening, closing = (re.escape(part.strip()) for part in comment.split("{}"))
     marks = [*re.finditer(rf"(?m)^[ \t]*{opening} memgraph:(begin|end) ?(\w*) ?{closing}[ \t]*\r?$\n?", text or "")]
@@ -168,7 +182,7 @@ def is_copy(text: str | None) -> bool:
     return bool(text and _COPY_MARK.search(text))
 
 
-def as_copy(text: str | None, original: str | None, *, force: bool) -> str | None:
+def as_copy(text: str | None, original: str | None, *, force: bool, comment: str = MARKDOWN_COMMENT) -> str | None:
     """The text of a copy of `original`, which knows whether it has been edited. Raises Edited."""
     if text is not None:
         mark, present = _COPY_MARK.search(text), digest(_COPY_MARK.sub("\n", text))
@@ -178,7 +192,5 @@ def as_copy(text: str | None, original: str | None, *, force: bool) -> str | Non
             raise Edited
     if original is None:
         return None
-    return (
-        f"{original}\n<!-- Copied by memgraph ({digest(original)}). `memgraph upgrade` refreshes it, "
-        "unless edited. -->\n"
-    )
+    mark_text = f"Copied by memgraph ({digest(original)}). `memgraph upgrade` refreshes it, unless edited."
+    return f"{original}\n{comment.format(mark_text)}\n"

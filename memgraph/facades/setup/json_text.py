@@ -1,4 +1,4 @@
-"""Writes a changed JSON value so that whatever did not change keeps its spelling and layout."""
+"""Writes a changed JSON value so that whatever did not change keeps its spelling, layout and comments."""
 
 import json
 import re
@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 
 _SPACE = re.compile(r"\s*")
 _COLON = re.compile(r"\s*:\s*")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
 
 
 class _Member(NamedTuple):
-    space: str  # before it
+    space: str  # before it, with any comments
     key: str  # as written, with its colon; empty in a list
     source: str
+    after: str = ""  # up to its comma
 
 
 class _Style(NamedTuple):
@@ -21,55 +25,90 @@ class _Style(NamedTuple):
     def dump(self, value: Any, space: str) -> str:
         """On one line, unless the `space` before the value starts a line."""
         text = json.dumps(value, indent=self.indent if "\n" in space else None, ensure_ascii=self.escaped)
-        return text.replace("\n", "\n" + space.rpartition("\n")[2])
+        return text.replace("\n", _indentation(space))
+
+
+def without_comments(text: str) -> str:
+    """Comments and trailing commas become spaces, so that every place in the text stays where it is."""
+
+    def blank(found: re.Match[str]) -> str:
+        return re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0]
+
+    return _LAST_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
 def rewritten(text: str, value: Any) -> str:
-    """`text` is valid JSON, or blank."""
+    """Without its comments, `text` is valid JSON or blank."""
     indent = re.search(r'\n([ \t]+)"', text)
     style = _Style(indent[1] if indent else "  ", text.isascii() and "\\u" in text)
-    if not (source := text.strip()):
-        return style.dump(value, "\n") + "\n"
-    before, _, after = text.partition(source)
-    return before + _rewritten(source, value, "\n", style) + after
+    plain = without_comments(text)
+    if not plain.strip():
+        comments = f"{text.rstrip()}\n" if text.strip() else ""
+        return comments + style.dump(value, "\n") + "\n"
+    start, end = len(plain) - len(plain.lstrip()), len(plain.rstrip())
+    return text[:start] + _rewritten(text[start:end], value, "\n", style) + text[end:]
 
 
 def _rewritten(source: str, value: Any, space: str, style: _Style) -> str:
-    old = json.loads(source)
+    plain = without_comments(source)
+    old = json.loads(plain)
     if old == value:
         return source
-    if not (old and value and isinstance(old, dict | list) and type(old) is type(value)):
+    is_alike = isinstance(old, dict | list) and type(old) is type(value)
+    if not is_alike or (not (old and value) and not any(_COMMENT.findall(source))):
         return style.dump(value, space)
-    members = _members(source)
-    gap = members[-1].space or " "
+    members = _members(source, plain) if old else []
+    closing = source[len(plain[:-1].rstrip()) :]
+    gap = _indentation(space) + style.indent
+    if members:
+        gap = _indentation(members[-1].space) if "\n" in members[-1].space else " "
     if isinstance(old, dict):
+        kept = dict(zip(old, members, strict=True))
         result = [
             member._replace(source=_rewritten(member.source, value[key], member.space, style))
-            for key, member in zip(old, members, strict=True)
+            for key, member in kept.items()
             if key in value
         ]
         result += [
             _Member(gap, f"{style.dump(key, '')}: ", style.dump(value[key], gap)) for key in value if key not in old
         ]
     else:
-        sources = [members[old.index(item)].source if item in old else style.dump(item, gap) for item in value]
-        result = [_Member(gap, "", item) for item in sources]
-    result[0] = result[0]._replace(space=members[0].space)
-    closing = source[len(source[:-1].rstrip()) :]
+        result = _items(old, members, value, gap, style)
+    if not result:
+        return source[0] + closing.removeprefix(",")
+    if members and not result[0].space.strip():
+        result[0] = result[0]._replace(space=members[0].space)
     return source[0] + ",".join(map("".join, result)) + closing
 
 
-def _members(source: str) -> list[_Member]:
-    """Of an object or a list that is not empty."""
+def _items(old: list[Any], members: list[_Member], value: list[Any], gap: str, style: _Style) -> list[_Member]:
+    unused = list(zip(old, members, strict=True))
+    result = []
+    for item in value:
+        place = next((place for place, (earlier, _) in enumerate(unused) if earlier == item), None)
+        result.append(_Member(gap, "", style.dump(item, gap)) if place is None else unused.pop(place)[1])
+    return result
+
+
+def _indentation(space: str) -> str:
+    """A line end, and what the last line of `space` is indented by."""
+    line = space.rpartition("\n")[2]
+    return "\n" + line[: len(line) - len(line.lstrip())]
+
+
+def _members(source: str, plain: str) -> list[_Member]:
+    """Of an object or a list that is not empty. `plain` is the source without comments."""
     decoder, members, place = json.JSONDecoder(), [], 0
 
     def past(pattern: re.Pattern[str], start: int) -> int:
-        return found.end() if (found := pattern.match(source, start)) else start
+        return found.end() if (found := pattern.match(plain, start)) else start
 
     while place < len(source) - 1:
         key = past(_SPACE, place + 1)
-        start = past(_COLON, decoder.raw_decode(source, key)[1]) if source[0] == "{" else key
-        end = decoder.raw_decode(source, start)[1]
-        members.append(_Member(source[place + 1 : key], source[key:start], source[start:end]))
-        place = past(_SPACE, end)
+        start = past(_COLON, decoder.raw_decode(plain, key)[1]) if source[0] == "{" else key
+        end = decoder.raw_decode(plain, start)[1]
+        comma = past(_SPACE, end)
+        after = source[end:comma] if plain[comma] == "," else ""
+        members.append(_Member(source[place + 1 : key], source[key:start], source[start:end], after))
+        place = comma
     return members

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memgraph.facades.setup.files import Document
+from memgraph.facades.setup.files import Document, is_blank
 from memgraph.storage import durable
 
 
@@ -37,7 +37,7 @@ class Vacancies:
             self._notes.pop(key, None)
         elif after is None:
             return blank if isinstance(blank := self._notes.pop(key, None), str) else None
-        elif after != before and "".join(before.split()) in ("", "{}"):
+        elif after != before and is_blank(before):
             self._notes[key] = before
         return after
 

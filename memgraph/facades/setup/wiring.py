@@ -1,17 +1,17 @@
 """Whether the clients can reach memgraph, for `memgraph doctor`."""
 
-import shlex
 import shutil
 from pathlib import Path
 
 from memgraph.errors import MemgraphError
-from memgraph.facades.setup import clients, files
+from memgraph.facades.setup import files, hook_entries, program, server_entries
+from memgraph.facades.setup.clients import CLAUDE_CODE, LEFT_TO_THE_USER, OPENCODE, Client, ServerFile
 from memgraph.facades.setup.installer import Installer, project_root
-from memgraph.facades.shared.environment import is_on
+from memgraph.facades.shared.environment import as_path, is_on
 from memgraph.facades.shared.hook_files import HookFiles
-from memgraph.facades.shared.hook_wiring import claude_code_hooks
 from memgraph.features.distill.folder import context_folder
 from memgraph.runtime.settings import Settings
+from memgraph.storage.stores import STORE_FOLDER
 from memgraph.text.wording import count, first_few
 
 Report = list[tuple[bool, str]]
@@ -21,32 +21,27 @@ def wiring_report(settings: Settings) -> Report:
     """Lines, each with whether it is fine. It runs nothing that the clients' files name."""
     installer = Installer(project_root(settings.working_folder or Path.home()), dry_run=True)
     plugin, wired = installer.has_plugin(), installer.wired_clients()
-    report = _unreadable_files(installer)
+    report = _unreadable_files(installer, wired)
     if plugin:
         report.append((True, "claude-code: the plugin is enabled."))
-    for client in wired:
-        if client.name == clients.CLAUDE_CODE and plugin:
-            report.append(
-                (False, "claude-code: both the plugin and init wire it, so all runs twice. Run `memgraph upgrade`.")
-            )
-            continue
-        report += _server(installer, client)
-        if client.name == clients.CLAUDE_CODE:
-            report.append(_hooks(installer))
-        installer.connect(client)
+    for name in wired:
+        report += [(fine, f"{name}: {line}") for fine, line in _client(installer, installer.clients[name])]
     if not wired and not plugin:
         report.append((True, f"No client is connected in {installer.root}. `memgraph init` connects one."))
-    if stale := [change.split(" ", 2)[2] for change in installer.changes if change.endswith(".md")]:
-        report.append((False, f"Out of date: {first_few(stale, 3)}. Run `memgraph upgrade`."))
+    if all(fine for fine, _ in report):
+        report += _outdated_files(installer, wired)
     if not is_on("MEMGRAPH_HOOKS"):
         report.append((True, "Hooks are off, by MEMGRAPH_HOOKS."))
     return report + _activity(settings)
 
 
-def _unreadable_files(installer: Installer) -> Report:
+def _unreadable_files(installer: Installer, wired: list[str]) -> Report:
+    paths = {installer.claude_settings}
+    for client in installer.clients.values():
+        is_used = client.name in (CLAUDE_CODE, *wired)
+        paths.update(path for path in client.project_files if is_used or "memgraph" in installer.text(path))
     report = []
-    configs = [clients.client_for(name, installer.root) for name in clients.CLIENTS]
-    for path in (installer.claude_settings, *(client.config for client in configs if not client.per_user)):
+    for path in sorted(path for path in paths if path.suffix != ".js"):
         try:
             files.parse_document(path, files.TextFile.read(path).text)
         except files.Unusable as error:
@@ -54,37 +49,70 @@ def _unreadable_files(installer: Installer) -> Report:
     return report
 
 
-def _server(installer: Installer, client: clients.Client) -> Report:
-    config, remedy = installer.shown(client.config), f"Run `memgraph init --client {client.name}`."
+def _client(installer: Installer, client: Client) -> Report:
+    if client.name == CLAUDE_CODE and installer.has_plugin():
+        return [(False, "both the plugin and init wire it, so all runs twice. Run `memgraph upgrade`.")]
+    remedy = f"Run `memgraph init --client {client.name}`."
+    report = [line for file in client.server_files for line in _server(installer, file, remedy)]
+    if client.hook_file:
+        report.append(_hooks(installer, client.name, client.hook_file, remedy))
+    if client.name in LEFT_TO_THE_USER:
+        report.append((True, f"left to you, if not done yet: {LEFT_TO_THE_USER[client.name]}"))
+    return report
+
+
+def _server(installer: Installer, file: ServerFile, remedy: str) -> Report:
+    where = installer.shown(file.path)
     report = []
-    for name in installer.servers(client):
-        words = clients.server_command(installer.document(client.config)[client.servers_key][name]) or [""]
-        store = words[words.index("--store") + 1] if "--store" in words else None
-        if not shutil.which(words[0]):
-            report.append((False, f"{client.name}: {config} starts {words[0]}, which is not there. {remedy}"))
-        elif store and not Path(store).is_dir():
-            report.append((False, f"{client.name}: {config} names the store {store}, which is not there. {remedy}"))
+    for words in installer.servers(file).values():
+        store = server_entries.option(words, "--store")
+        if fault := _cannot_start(words, remedy):
+            report.append((False, f"{where} starts {fault}"))
+        elif store and not as_path(store).is_dir():
+            report.append((False, f"{where} names the store {store}, which is not there. {remedy}"))
         else:
-            report.append((True, f"{client.name}: the server is in {config}."))
-    return report or [(False, f"{client.name}: {config} has no memgraph server. {remedy}")]
+            report.append((True, f"the server is in {where}."))
+    return report or [(False, f"{where} has no memgraph server. {remedy}")]
 
 
-def _hooks(installer: Installer) -> tuple[bool, str]:
-    document, where = installer.document(installer.claude_settings), installer.shown(installer.claude_settings)
-    hooks = clients.our_hooks(document)
-    wanted = claude_code_hooks(["memgraph"], "memgraph" if "" in hooks.values() else None)
+def _hooks(installer: Installer, client: str, path: Path, remedy: str) -> tuple[bool, str]:
+    where = installer.shown(path)
+    if client == OPENCODE:
+        return (True, f"the plugin is in {where}.") if path.exists() else (False, f"{where} is missing. {remedy}")
+    document = installer.document(path)
+    hooks = hook_entries.our_hooks(document)
+    wanted = hook_entries.wanted_hooks(client, program.BY_NAME, None if all(hooks.values()) else "memgraph")
     if missing := [event for event in wanted if event not in hooks]:
-        return False, f"claude-code: {where} has no hook for {', '.join(missing)}. Run `memgraph init`."
-    for command in filter(None, hooks.values()):
-        try:
-            program = shlex.split(command)[0]
-        except ValueError:
-            program = command
-        if not shutil.which(program):
-            return False, f"claude-code: the hooks start {program}, which is not there. Run `memgraph init`."
+        return False, f"{where} has no hook for {', '.join(missing)}. {remedy}"
+    for words in filter(None, hooks.values()):
+        if fault := _cannot_start(words, remedy):
+            return False, f"the hooks start {fault}"
     if document.get("disableAllHooks") is True:
-        return False, f"claude-code: disableAllHooks in {where} keeps the hooks from running."
-    return True, f"claude-code: {count(len(hooks), 'hook')} in {where}."
+        return False, f"disableAllHooks in {where} keeps the hooks from running."
+    return True, f"{count(len(hooks), 'hook')} in {where}."
+
+
+def _cannot_start(words: list[str], remedy: str) -> str | None:
+    if shutil.which(words[0]):
+        return None
+    if words[:1] == program.BY_NAME:
+        return f"memgraph, which is not on the PATH. {program.PUT_ON_PATH}."
+    return f"{words[0]}, which is not there. {remedy}"
+
+
+def _outdated_files(installer: Installer, wired: list[str]) -> Report:
+    """Copies of text, and entries that name a checkout. The program's own path may well differ from this one's."""
+    pinned = [
+        installer.shown(file.path)
+        for name in wired
+        for file in installer.clients[name].server_files
+        for words in installer.servers(file).values()
+        if not file.per_user and Path(server_entries.option(words, "--store") or "").name == STORE_FOLDER
+    ]
+    installer.connect(wired)
+    copies = [change.split(" ", 2)[2] for change in installer.changes if change.endswith((".md", ".js"))]
+    outdated = pinned + copies
+    return [(False, f"Out of date: {first_few(outdated, 3)}. Run `memgraph upgrade`.")] if outdated else []
 
 
 def _activity(settings: Settings) -> Report:

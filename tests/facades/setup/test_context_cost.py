@@ -28,7 +28,7 @@ def test_after_init_it_is_at_most_8500_characters(repository, monkeypatch):
     parts = {
         "tools": json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]),
         "skills": "\n".join(f"{skill['name']}: {skill['description']}" for skill in skills),
-        "instructions": (repository / "CLAUDE.md").read_text() + INSTRUCTIONS,
+        "instructions": (repository / ".claude/rules/memgraph.md").read_text() + INSTRUCTIONS,
         "brief": run("orient").ljust(500),
     }
     sizes = {name: len(text) for name, text in parts.items()}

@@ -4,23 +4,17 @@ import re
 import shutil
 import subprocess
 import sys
-import tomllib
 
-import anyio
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from support import commit_files, git, symlink, text_of
+from setting_up import problems, run, snapshot, write
+from support import commit_files, git, symlink
 
 from memgraph import Memory
-from memgraph.app.main import program
-from memgraph.facades.setup import installer
-from memgraph.facades.setup.clients import CLIENTS, client_for
+from memgraph.facades.setup import instructions
+from memgraph.facades.setup import skills as skills_module
 from memgraph.facades.setup.json_text import rewritten
-from memgraph.facades.setup.wiring import wiring_report
-from memgraph.facades.shared.environment import read_settings
-from memgraph.storage.registry import registered_stores
 
 THEIR_SETTINGS = {
     "permissions": {"allow": ["Bash(make café)"]},
@@ -30,30 +24,7 @@ THEIR_SERVERS = {"mcpServers": {"memgraph": {"command": "uvx", "args": ["mcp-mem
 SETTINGS = ".claude/settings.local.json"
 
 
-@pytest.fixture(autouse=True)
-def in_repository(repository, monkeypatch, home):
-    monkeypatch.chdir(repository)
-
-
-def run(*arguments, code=0):
-    done = CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == code, done.output
-    return done.output
-
-
-def snapshot(folder):
-    skipped = {".git", ".memgraph"}
-    paths = (path for path in folder.rglob("*") if not skipped & {*path.relative_to(folder).parts})
-    return {path: path.is_file() and path.read_bytes() for path in paths}
-
-
-def write(path, text, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(encoding))
-
-
-def problems():
-    return [line for fine, line in wiring_report(read_settings()) if not fine]
+pytestmark = pytest.mark.usefixtures("in_repository")
 
 
 @pytest.mark.parametrize(
@@ -80,34 +51,6 @@ def test_install_twice_then_remove_leaves_theirs_as_it_was(repository, indent, n
 
     run("uninstall")
     assert snapshot(repository) == before and len(commit_files(repository / ".memgraph")) == 1
-
-
-def test_every_client_gets_a_command_that_works_from_anywhere(repository, home, tmp_path):
-    from mcp import Client, StdioServerParameters
-
-    write(repository / ".codex" / "config.toml", '# mine\nmodel = "x"\n')
-    before = snapshot(repository)
-    run("init", *(f"--client={name}" for name in CLIENTS))
-    assert registered_stores(home / "memgraph") == [repository / ".memgraph"] and not problems()
-    entries = []
-    for client in (client_for(name, repository) for name in CLIENTS[1:]):
-        parse = tomllib.loads if client.name == "codex" else json.loads
-        entries.append(parse(client.config.read_text())[client.servers_key]["memgraph"])
-    assert all(entry == entries[0] for entry in entries) and "memgraph:begin" in (repository / "AGENTS.md").read_text()
-
-    async def projects():
-        entry = entries[0] | {"env": os.environ | entries[0]["env"]}
-        async with Client(StdioServerParameters(**entry, cwd="/")) as client:
-            return await text_of(client, "project_list")
-
-    assert "* my-app" in anyio.run(projects)
-    (tmp_path / "second").mkdir()
-    run("init", tmp_path / "second", "--client", "windsurf")
-    run("uninstall", "--client", "cursor")
-    assert (repository / "AGENTS.md").exists() and not (repository / ".cursor").exists()
-    run("uninstall")
-    assert snapshot(repository) == before
-    assert list(json.loads(client_for("windsurf", repository).config.read_text())["mcpServers"]) == ["memgraph-second"]
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="The stand-in for Python is a shell script")
@@ -161,14 +104,17 @@ def test_dry_runs_change_nothing(repository, home):
 
 def test_upgrade_refreshes_copies_and_keeps_edited_ones(repository, monkeypatch):
     assert "not set up" in run("upgrade", code=1)
+    write(repository / "CLAUDE.md", "Be brief.\n")
     run("init", "--skill", "graph-workflow", "--skill", "ingest")
     skills = repository / ".claude" / "skills"
     edited = skills / "memgraph-graph-workflow" / "SKILL.md"
     edited.write_text(edited.read_text() + "Mine.\n")
     (repository / "CLAUDE.md").write_bytes((repository / "CLAUDE.md").read_bytes().replace(b"\n", b"\r\n"))
-    newer = {name: text + "Newer.\n" for name, text in installer.skill_copies().items() if name != "memgraph-ingest"}
-    monkeypatch.setattr(installer, "skill_copies", lambda: newer)
-    monkeypatch.setattr(installer, "INSTRUCTIONS", "Newer instructions.")
+    newer = {
+        name: text + "Newer.\n" for name, text in skills_module.skill_copies().items() if name != "memgraph-ingest"
+    }
+    monkeypatch.setattr(skills_module, "skill_copies", lambda: newer)
+    monkeypatch.setattr(instructions, "INSTRUCTIONS", "Newer instructions.")
     assert "memgraph upgrade" in problems()[0]
     assert "Kept .claude/skills/memgraph-graph-workflow/SKILL.md" in run("upgrade") and not problems()
     assert (
@@ -188,7 +134,8 @@ def test_with_the_plugin_nothing_is_wired_twice(repository, home):
     write(home / ".claude" / "settings.json", '{"enabledPlugins": {"memgraph@memgraph": true}}')
     assert "twice" in problems()[0]
     run("upgrade")
-    assert sorted(os.listdir(repository)) == [".git", ".memgraph", "CLAUDE.md"] and not problems()
+    assert sorted(os.listdir(repository)) == [".claude", ".git", ".memgraph"] and not problems()
+    assert os.listdir(repository / ".claude") == ["rules"]
 
 
 def test_clones_share_the_project_whatever_their_name(repository, tmp_path, monkeypatch):

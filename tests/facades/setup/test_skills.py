@@ -11,7 +11,7 @@ from support import ROOT
 
 from memgraph import __version__
 from memgraph.app.main import program
-from memgraph.facades.setup.installer import INSTRUCTIONS
+from memgraph.facades.setup.instructions import INSTRUCTIONS
 from memgraph.runtime.registry import all_operations
 
 SKILLS = {path.parent.name: path.read_text("utf-8") for path in sorted((ROOT / "skills").glob("*/SKILL.md"))}

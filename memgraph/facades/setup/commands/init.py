@@ -1,9 +1,9 @@
 import click
 
 from memgraph.facades.setup import console
-from memgraph.facades.setup.clients import CLAUDE_CODE, client_for
-from memgraph.facades.setup.installer import EVERY_SKILL, SKILL_PREFIX, skill_copies
+from memgraph.facades.setup.clients import CLAUDE_CODE, LEFT_TO_THE_USER, clients_in_use
 from memgraph.facades.setup.model import fetch_model
+from memgraph.facades.setup.skills import EVERY_SKILL, SKILL_PREFIX, skill_copies
 from memgraph.facades.shared.environment import as_path, named_database, variable
 from memgraph.facades.shared.learning import begin_learning
 from memgraph.facades.shared.terminal import settings_for_command
@@ -37,8 +37,13 @@ def command(folder: str | None, clients: tuple[str, ...], skills: tuple[str, ...
     installer = console.installer_for(folder, dry_run=dry_run, force=force)
     installer.requested_skills = skills
     installer.make_store(settings_for_command(), click.get_current_context().find_root().params.get("project"))
-    for name in dict.fromkeys(clients or [CLAUDE_CODE]):
-        installer.connect(client_for(name, installer.root))
+    names = list(dict.fromkeys(clients or [CLAUDE_CODE]))
+    installer.connect(names)
+    installer.notes += [f"{name}: {LEFT_TO_THE_USER[name]}" for name in names if name in LEFT_TO_THE_USER]
+    others = [name for name in clients_in_use(installer.root) if name not in installer.wired_clients()]
+    if others and not clients:
+        options = " ".join(f"--client {name}" for name in others)
+        installer.notes.append(f"Other clients are in use here. To connect them too, run: memgraph init {options}")
     if database := named_database():
         installer.notes.append(f"MEMGRAPH_STORE names {database}, which outranks this store while it is set.")
     elif (elsewhere := variable("MEMGRAPH_STORE")) and as_path(elsewhere) != installer.store:

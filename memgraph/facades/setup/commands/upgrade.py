@@ -2,6 +2,7 @@ import click
 
 from memgraph.errors import NotFound
 from memgraph.facades.setup import console
+from memgraph.facades.setup.clients import LEFT_TO_THE_USER
 from memgraph.features.state.adoption import WORKFLOW, workflow_differs
 
 
@@ -18,9 +19,9 @@ def command(folder: str | None, dry_run: bool, force: bool) -> None:
     wired = installer.wired_clients()
     if not wired and not installer.store.is_dir():
         raise NotFound(f"memgraph is not set up in {installer.root}. Run `memgraph init` there.")
-    for client in wired:
-        installer.connect(client)
-    installer.refresh_instructions()
+    installer.connect(wired)
+    if installer.changes:
+        installer.notes += [f"{name}: {LEFT_TO_THE_USER[name]}" for name in wired if name in LEFT_TO_THE_USER]
     if installer.store.is_dir():
         installer.mark_commits_generated()
     if workflow_differs(installer.root):
