@@ -1,6 +1,5 @@
 """The real Claude Code CLI, against a mock model, in an emptied environment with a scratch HOME."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,17 +9,18 @@ from pathlib import Path
 import pytest
 from installing import REAL_ENVIRONMENT
 from learning import Past
+from real_clients import REAL_CLIENTS, Machine
 from support import ROOT, cli, git
 
 from benchmarks import corpus
 
-CLAUDE = ROOT / ".tools" / "claude" / "node_modules" / ".bin" / "claude"
 GOTCHA = "MAX_BATCH is 40 because the gateway drops larger batches"
 ERROR = "EADDRINUSE comes from the old preview container"
-ISOLATE = ["unshare", "--map-root-user", "--net"]
 LATER_SESSIONS = int(os.environ.get("MEMGRAPH_TEST_SESSIONS", "2"))
 
-needs_claude = pytest.mark.skipif(not CLAUDE.exists(), reason="Claude Code is not installed; run .ci/setup-claude")
+needs_claude = pytest.mark.skipif(
+    not REAL_CLIENTS["claude-code"].path.exists(), reason="Claude Code is not installed; run .ci/setup-claude"
+)
 
 
 @pytest.fixture
@@ -34,40 +34,12 @@ def plugin(tmp_path):
 
 @pytest.fixture
 def claude(tmp_path, repository):
-    home = tmp_path / "a home"
-    home.mkdir()
-    isolated = bool(shutil.which("unshare")) and subprocess.run([*ISOLATE, "true"], capture_output=True).returncode == 0
-    programs = [Path(sys.executable).parent, *(Path(shutil.which(name)).parent for name in ("node", "git", "sh"))]
-    environment = {
-        "HOME": str(home),
-        "PATH": os.pathsep.join(map(str, programs)),
-        "ANTHROPIC_API_KEY": "dummy",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "MEMGRAPH_EMBEDDINGS": "off",
-        "MEMGRAPH_LEARN": "off",
-        "PYTHONPATH": str(ROOT),
-        # On a busy machine the first request would otherwise go before the server is up.
-        "MEMGRAPH_HOOK_SECONDS": "25",
-        "MCP_CONNECT_TIMEOUT_MS": "90000",
-        "MCP_TIMEOUT": "90000",
-    }
+    machine = Machine(tmp_path)
 
     def run(*arguments, calls=()):
-        plan = {"command": [str(CLAUDE), *map(str, arguments)], "cwd": str(repository), "env": environment}
-        done = subprocess.run(
-            [*(ISOLATE if isolated else []), sys.executable, Path(__file__).with_name("mock_messages_api.py")],
-            input=json.dumps(plan | {"calls": calls, "isolated": isolated}),
-            env={"PATH": os.environ["PATH"]},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        outcome = json.loads(done.stdout)
-        assert outcome["code"] == 0 and not outcome["unmade"], outcome["output"]
-        return [json.dumps(request) for request in outcome["requests"] if request.get("tools")]
+        return machine.run("claude-code", repository, *arguments, calls=calls)[1]
 
-    run.home = home
-    run.environment = environment
+    run.machine = machine
     return run
 
 
@@ -114,7 +86,7 @@ def test_the_plugin_validates_installs_and_delivers(claude, plugin, repository):
 
 @needs_claude
 def test_init_delivers_and_a_headless_dig_forces_no_turn(claude, repository):
-    cli("init", cwd=repository, env={"HOME": str(claude.home), "MEMGRAPH_LEARN": "off"})
+    claude.machine.memgraph(repository, "init")
     a_note_arrives_with_its_file_and_goes_stale(claude, repository, "mcp__memgraph", "memgraph-remember")
 
     reads = [("Read", {"file_path": str(repository / "jobs.py"), "limit": lines}) for lines in range(1, 9)]
@@ -152,10 +124,10 @@ def test_plugin_installs_its_environment_once_and_hooks_never_do(plugin, tmp_pat
 def test_a_rule_that_the_user_states_reaches_later_sessions_and_is_not_copied(claude, repository, monkeypatch):
     """MEMGRAPH_TEST_SESSIONS asks for more later sessions than the two that are quick enough for every run."""
     rule = "Never mock the database in the order tests, it burned us last quarter."
-    monkeypatch.setenv("HOME", str(claude.home))
+    monkeypatch.setenv("HOME", str(claude.machine.home))
     monkeypatch.delenv("MEMGRAPH_HOME")
-    del claude.environment["MEMGRAPH_LEARN"]
-    past = Past(repository, claude.home)
+    del claude.machine.environment["MEMGRAPH_LEARN"]
+    past = Past(repository, claude.machine.home)
     cli("init", cwd=repository)
     claude("-p", rule)
     past.wait_for(rule)
