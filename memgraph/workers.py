@@ -23,6 +23,8 @@ _CLOCK_STARTS = "ready"
 Message = dict[str, Any]
 # Takes a request, and a function that starts the clock anew.
 Answer = Callable[[Message, Callable[[], None]], Message]
+# Takes a label, the steps done and their total.
+Report = Callable[[str, int, int], None]
 
 
 class Crashed(Exception):
@@ -51,11 +53,13 @@ class Worker:
         process = self._process
         return process is not None and process.poll() is None
 
-    def ask(self, request: Message, *, seconds: float, memory_mib: int | None = None) -> Message:
+    def ask(
+        self, request: Message, *, seconds: float, memory_mib: int | None = None, progress: Report | None = None
+    ) -> Message:
         """The limits apply from when the process starts the clock."""
         with self.turn:
             try:
-                return self._exchange(json.dumps(request).encode() + b"\n", seconds, memory_mib)
+                return self._exchange(json.dumps(request).encode() + b"\n", seconds, memory_mib, progress)
             except BaseException:
                 self._stop(grace_seconds=0)
                 raise
@@ -63,7 +67,7 @@ class Worker:
     def close(self) -> None:
         self._stop(grace_seconds=2)
 
-    def _exchange(self, request: bytes, seconds: float, memory_mib: int | None) -> Message:
+    def _exchange(self, request: bytes, seconds: float, memory_mib: int | None, progress: Report | None) -> Message:
         if not self.running:
             self._stop(grace_seconds=0)
             self._start()
@@ -85,9 +89,12 @@ class Worker:
             if not line:
                 raise Crashed
             reply = json.loads(line)
-            if reply != _CLOCK_STARTS:
-                return dict(reply)
-            deadline = time.monotonic() + seconds
+            if isinstance(reply, dict):
+                return reply
+            if reply == _CLOCK_STARTS:
+                deadline = time.monotonic() + seconds
+            elif progress:
+                progress(*reply)
 
     def _start(self) -> None:
         command = [sys.executable, "-P", "-c", _START.format(module=self._module), str(Path(__file__).parents[1])]
@@ -123,6 +130,16 @@ def _relay(output: IO[bytes], replies: "queue.Queue[bytes]") -> None:
     replies.put(b"")
 
 
+def _send(replies: IO[bytes], message: object) -> None:
+    replies.write(json.dumps(message).encode() + b"\n")
+    replies.flush()
+
+
+def reporter(replies: IO[bytes]) -> Report:
+    """The child's side of the `progress` that was given to `ask`."""
+    return lambda label, done, total: _send(replies, [label, done, total])
+
+
 def serve(replies: IO[bytes], answer: Answer) -> None:
     """The child's side: answers requests until its input ends."""
     requests: queue.Queue[bytes] = queue.Queue()
@@ -141,15 +158,11 @@ def serve(replies: IO[bytes], answer: Answer) -> None:
             os._exit(0)  # the parent is gone, and the work cannot be interrupted
         requests.put(b"")
 
-    def send(message: object) -> None:
-        replies.write(json.dumps(message).encode() + b"\n")
-        replies.flush()
-
     threading.Thread(target=listen, daemon=True).start()
     while line := requests.get():
         busy.set()
         if not requests.empty():  # only the end of input can be waiting
             break
-        reply = answer(json.loads(line), lambda: send(_CLOCK_STARTS))
+        reply = answer(json.loads(line), lambda: _send(replies, _CLOCK_STARTS))
         busy.clear()
-        send(reply)
+        _send(replies, reply)

@@ -15,5 +15,5 @@ def ask_sandbox(session: Session, sparql: str, *, projects: list[str] | None = N
         session.read(lambda view: None, project)  # a rebuild shows its progress here, and damaged files are noted
     if projects:
         options["union"] = {project_label(session, project): str(project.path) for project in chosen}
-    sandbox = session.pool.service("sparql", lambda: Sandbox(session.limits))
+    sandbox = session.pool.service("sparql", lambda: Sandbox(session.limits, session.settings.progress))
     return sandbox.run(session.project, sparql, **options)

@@ -15,7 +15,9 @@ class QueryStopped(InvalidInput):
 
 
 class Sandbox:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, progress: workers.Report | None = None) -> None:
+        """`progress` hears of the triples being loaded, which takes a while at a large project's first query."""
+        self._progress = progress
         self._limits = limits
         self._worker = workers.Worker("memgraph.sparql.worker")
 
@@ -42,7 +44,12 @@ class Sandbox:
     def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
         limits = self._limits
         try:
-            return self._worker.ask(request, seconds=limits.max_query_seconds, memory_mib=limits.max_query_memory_mib)
+            return self._worker.ask(
+                request,
+                seconds=limits.max_query_seconds,
+                memory_mib=limits.max_query_memory_mib,
+                progress=self._progress,
+            )
         except workers.Crashed:
             raise InvalidInput(
                 "The query crashed the SPARQL engine, most likely with a very long chain of terms. Split it up.",

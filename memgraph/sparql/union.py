@@ -70,8 +70,8 @@ class Union:
         if not generations:
             return
         self.close()
-        generations.publish(catalog, wait_seconds=math.inf)
-        self._clone = generations.clone(generations.newest(catalog.sequence))
+        generations.publish(catalog, index.triples.progress, wait_seconds=math.inf)
+        self._clone = generations.clone(index.triples.usable_generation())
         self._store = self._clone.store
         self._load(_membership(node, label) for node in queries.node_ids(catalog))
         self._load(_references(*row) for row in queries.nodes_with_references(catalog))

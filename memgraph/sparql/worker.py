@@ -30,7 +30,7 @@ from memgraph.storage.postgres.address import Address
 from memgraph.storage.project import Project
 from memgraph.storage.terms import PREFIXES, from_oxigraph
 from memgraph.storage.users import belongs_to_user
-from memgraph.workers import serve
+from memgraph.workers import Report, reporter, serve
 
 if TYPE_CHECKING:
     from memgraph.storage.postgres.store import Database
@@ -118,7 +118,8 @@ def _serialise_graph(triples: list[Triple], media_type: str) -> bytes | None:
 class _Opened:
     """The projects that queries have read, and the last union of several."""
 
-    def __init__(self) -> None:
+    def __init__(self, progress: Report) -> None:
+        self._progress = progress
         self._projects: dict[tuple[str, bool], Project] = {}
         self._union: Union | None = None
         self._databases: dict[Path, Database] = {}
@@ -132,7 +133,9 @@ class _Opened:
             self._close_users()
             logs = (database.log(Path(path)) for database in self._databases.values())
             log = next(filter(None, logs), None)
-            self._projects[path, reserved] = Project(Path(path), limits, reserved=reserved, log=log)
+            self._projects[path, reserved] = Project(
+                Path(path), limits, reserved=reserved, progress=self._progress, log=log
+            )
         return self._projects[path, reserved]
 
     def _close_users(self) -> None:
@@ -199,6 +202,6 @@ def _answer(request: dict[str, Any], opened: _Opened, ready: Callable[[], None])
 
 
 def main(replies: IO[bytes]) -> None:
-    opened = _Opened()
+    opened = _Opened(reporter(replies))
     serve(replies, lambda request, ready: _answer(request, opened, ready))
     opened.close()

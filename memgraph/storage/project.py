@@ -18,8 +18,7 @@ from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.index import Index, is_busy, is_damage, is_unwritable
 from memgraph.storage.index.indexer import MustRebuild, Progress
-from memgraph.storage.index.publisher import Publisher
-from memgraph.storage.index.triples import READER_LAG, TRIPLES, WRITER_LAG
+from memgraph.storage.index.triples import TRIPLES
 from memgraph.storage.index.versions import OutOfStep
 from memgraph.storage.log import CommitLog, LockLost, NewFile, relative_path
 
@@ -71,7 +70,6 @@ class Project:
         self._is_a_users = users.belongs_to_user(path)
         self._mutex = threading.RLock()
         self._user: int | None = None
-        self._publisher = Publisher()
 
     @property
     def exists(self) -> bool:
@@ -89,7 +87,6 @@ class Project:
 
     def close(self) -> None:
         with self._mutex:
-            self._publisher.finish()
             self._detach()
             while self.attached:
                 self.attached.popitem()[1].close()
@@ -156,8 +153,6 @@ class Project:
             index.scanner.record_own_file(index.catalog, file)
             index.catalog.set_meta("written here", commit.id)
             index.catalog.execute("COMMIT")
-            if index.folder and (lag := index.triples.lag) > WRITER_LAG:
-                self._publisher.request(index.folder, urgent=lag > READER_LAG // 2)
 
     def append_group(self, members: Iterable[Commit]) -> None:
         """Write commits that carry a sys:group. They need no lock: nothing sees them until a commit seals them."""

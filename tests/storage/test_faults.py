@@ -164,6 +164,7 @@ def test_a_damaged_index(harbour, store, monkeypatch, victims, damage):
     monkeypatch.setattr(triples, "READER_LAG", 1)
     harbour.close()
     expected = harbour.recall("Ada", depth=2).links
+    index_contents(harbour)  # publishes a generation
     harbour.close()
     damaged = [path for path in (store / "default" / ".cache").rglob(victims) if path.is_file()]
     assert damaged

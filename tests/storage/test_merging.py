@@ -10,7 +10,7 @@ from random_work import exported, index_contents, random_write, rebuilt
 from support import cli, commit_files, git, link, store_resource
 
 from memgraph import Memory, NotFound
-from memgraph.storage.index import bulk, index, indexer, inserting, triples
+from memgraph.storage.index import indexer, inserting, triples
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
 
@@ -169,19 +169,16 @@ def test_three_clones_merge_in_any_order_to_the_same_bytes(tmp_path_factory, see
     assert exports == {cli("export", store=clones[2].store).stdout}
 
 
-def test_loading_triples_alongside_a_rebuild_gives_the_same_index(memory, monkeypatch):
+def test_a_rebuild_in_many_steps_gives_the_same_index(memory, monkeypatch):
     dice = random.Random(5)
     for _ in range(60):
         random_write(memory, dice)
     expected = index_contents(memory)
-    monkeypatch.setattr(index, "_LOAD_ALONGSIDE_ABOVE_BYTES", 1)
     monkeypatch.setattr(indexer, "_BYTES_PER_REPORT", 10_000)
     monkeypatch.setattr(indexer, "_BYTES_PER_FLUSH", 40_000)
     monkeypatch.setattr(inserting, "_FEW_ROWS", 1)
     monkeypatch.setattr(inserting, "_ROWS_PER_STEP", 3)
-    monkeypatch.setattr(bulk, "_GRAPHS_PER_LOAD", 10)
     assert index_contents(rebuilt(memory)) == expected
-    assert memory._session.read(lambda view: view.index.triples.lag) == 0
 
 
 def test_a_past_spell_and_an_open_link_from_two_branches_both_survive(repository):

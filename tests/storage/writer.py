@@ -4,8 +4,9 @@ import os
 import sys
 
 from memgraph import Memory
-from memgraph.storage import project
-from memgraph.storage.index import index, triples
+from memgraph.storage.index import triples
+
+asks_sparql = False
 
 
 def write_pair(memory, name):
@@ -23,16 +24,21 @@ def write_pair(memory, name):
     ]
     memory.batch(operations, name)
     os.write(1, f"{name}\n".encode())
+    if asks_sparql:
+        memory._session.read(lambda view: view.index.triples.whole() is None)
+        memory._session.read(lambda view: view.index.triples.close())
 
 
 def publish_often():
-    project.WRITER_LAG = index.WRITER_LAG = 5
-    project.READER_LAG = triples.READER_LAG = 12
+    """After each write, open the triples as a new SPARQL worker does, which publishes if they lag."""
+    global asks_sparql
+    asks_sparql = True
+    triples.READER_LAG = 5
 
 
 def die_at_step(step):
     """Exit without any clean-up before the step-th line that the commit and publish paths run."""
-    files = ("durable.py", "locks.py", "project.py", "generations.py", "publisher.py", "cache.py")
+    files = ("durable.py", "locks.py", "project.py", "generations.py", "cache.py")
     seen = set()
 
     def trace(frame, event, argument):

@@ -62,7 +62,11 @@ def _state(view: View) -> Result:
     index = view.index
     commits, nodes, conflicts, unsealed = queries.totals(view)
     published = index.triples.generations.published() if index.triples.generations else []
-    triples = f"a published generation, {count(index.triples.lag, 'graph')} behind" if published else "held in memory"
+    triples = (
+        f"a published generation, {count(index.triples.lag, 'graph')} behind"
+        if published
+        else "loaded when SPARQL is asked"
+    )
     place = str(index.folder) if index.folder else "in memory, since .cache/ cannot be written"
     orphans = missing_parents(view)
     lines = [

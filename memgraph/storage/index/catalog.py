@@ -167,10 +167,6 @@ class Catalog:
         else:
             insert_rows(self._settled(), rows)
 
-    @property
-    def is_inserting(self) -> bool:
-        return bool(self._insertion and self._insertion.is_alive())
-
     def _settled(self) -> sqlite3.Connection:
         if insertion := self._insertion:
             insertion.join()

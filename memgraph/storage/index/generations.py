@@ -2,6 +2,7 @@
 
 An on-disk store admits one writer and no reader beside it. So nobody writes a published
 generation: a process clones it, brings the clone up to date, and publishes that as the next.
+Only callers' SPARQL reads a generation, so a project that is never asked any has none.
 """
 
 import os
@@ -18,7 +19,6 @@ from memgraph.storage.index.indexer import Progress
 from memgraph.storage.nquads import quad_lines
 from memgraph.storage.terms import ref
 
-_KEPT_GENERATIONS = 2
 _GRAPHS_PER_LOAD = 2_000
 _BULK_GRAPHS = 5_000
 _BULK_CHARS = 40_000_000
@@ -139,15 +139,16 @@ class Generations:
                     path.unlink()
 
     def publish(self, catalog: Catalog, progress: Progress | None = None, *, wait_seconds: float = 0) -> bool:
-        """Publish the catalog's present snapshot. False if another process is publishing."""
+        """Publish the catalog's snapshot, unless a later one is there. False if another process is publishing."""
         lock = locks.acquire(self._index / "publish.lock", wait_seconds, 0.1)
         if not lock:
             return False
         try:
             sequence = catalog.sequence
-            if (base := self.newest(sequence)) < sequence:
+            base = max(self.published(), default=0)
+            if base < sequence:
                 self._publish(catalog, base, sequence, progress)
-            for old in self.published()[:-_KEPT_GENERATIONS]:
+            for old in self.published()[:-1]:
                 self.retire(old)
         finally:
             lock.release()

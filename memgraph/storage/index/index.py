@@ -3,19 +3,17 @@
 import math
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from memgraph.errors import StoreError
 from memgraph.storage import durable, locks
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.generations import Generations
 from memgraph.storage.index.indexer import Indexer, Progress
-from memgraph.storage.index.triples import WRITER_LAG, TripleIndex
+from memgraph.storage.index.triples import TripleIndex
 from memgraph.storage.log import Changes, CommitLog, Depth
 
-_LOAD_ALONGSIDE_ABOVE_BYTES = 4_000_000
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
@@ -97,36 +95,13 @@ class Index:
             cache.sweep(other_kinds_before=log.last_erasure() + 1)
         finally:
             lock.release()
-        index = cls(Catalog(folder / "catalog.db"), folder, log, reserved, progress)
-        index.catalog.execute("BEGIN")
-        if index.triples.lag > WRITER_LAG:
-            with suppress(OSError):
-                Generations(folder).publish(index.catalog, progress)
-        index.catalog.rollback()
-        return index
+        return cls(Catalog(folder / "catalog.db"), folder, log, reserved, progress)
 
     def fill(self) -> None:
         """Read every file into a new catalog."""
         self.catalog.execute("BEGIN")
-        changes = self.scanner.changes(self.catalog)
-        if self.folder and sum(file.size for file in changes.arrived) > _LOAD_ALONGSIDE_ABOVE_BYTES:
-            self._fill_both(changes, self.folder)
-        else:
-            self._apply(changes, self._progress, from_scratch=True)
+        self._apply(self.scanner.changes(self.catalog), self._progress, from_scratch=True)
         self.catalog.execute("COMMIT")
-
-    def _fill_both(self, changes: Changes, folder: Path) -> None:
-        from memgraph.storage.index.bulk import BulkLoader
-
-        with closing(BulkLoader(self.catalog, folder)) as loader:
-
-            def step(label: str, done: int, total: int) -> None:
-                loader.keep_up()
-                if self._progress:
-                    self._progress(label, done, total)
-
-            self._apply(changes, step, from_scratch=True)
-            loader.publish()
 
     def close(self) -> None:
         self.triples.close()

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pyoxigraph import QuerySolution, QuerySolutions, Store
+from pyoxigraph import Store
 
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.generations import Clone, Generations, catch_up
 from memgraph.storage.index.indexer import Progress
 from memgraph.storage.index.versions import OutOfStep
-from memgraph.storage.terms import PREFIXES
 
-# How many changed graphs may pile up before a writer publishes in the background, and before a reader does.
-WRITER_LAG, READER_LAG = 600, 4_000
+# How many changed graphs may pile up before a reader publishes a generation.
+READER_LAG = 1_000
 TRIPLES = "the triple index"
 
 
@@ -22,13 +21,14 @@ class TripleIndex:
     """Follows one catalog. Call every method inside a catalog transaction."""
 
     def __init__(self, catalog: Catalog, folder: Path | None, progress: Progress | None) -> None:
-        self._catalog, self._progress = catalog, progress
+        self._catalog, self.progress = catalog, progress
         self.generations = Generations(folder) if folder else None
         self._base: Store | None = None
         self._base_sequence = 0
         self._whole: Store | None = None
         self._whole_sequence = 0
         self._clone: Clone | None = None
+        self._was_ahead = 0
 
     def close(self) -> None:
         self._base = self._whole = None
@@ -41,18 +41,6 @@ class TripleIndex:
     def lag(self) -> int:
         sequence = self._catalog.sequence
         return sequence - (self.generations.newest(sequence) if self.generations else 0)
-
-    def select(self, sparql: str, *, staged: bool = False) -> list[QuerySolution]:
-        """The rows of one of our own queries. A `staged` catalog may yet be rolled back, so nothing is kept of it."""
-        if staged:
-            store = Store()
-            catch_up(store, self._catalog, 0, on_disk=False)
-        else:
-            store = self.whole()
-        with self._recovering():
-            rows = store.query(sparql, prefixes=PREFIXES, use_default_graph_as_union=True)
-            assert isinstance(rows, QuerySolutions)
-            return list(rows)
 
     def whole(self, *, writable: bool = False) -> Store:
         """One store with every current graph and the base schema."""
@@ -74,8 +62,8 @@ class TripleIndex:
     def _open_whole(self, sequence: int, writable: bool) -> None:
         self.close()
         if self.generations and self.lag > READER_LAG:
-            self.generations.publish(self._catalog, self._progress, wait_seconds=math.inf)
-        newest = self._whole_sequence = self.generations.newest(sequence) if self.generations else 0
+            self.generations.publish(self._catalog, self.progress, wait_seconds=math.inf)
+        newest = self._whole_sequence = self.usable_generation()
         if not self.generations or not newest:
             self._whole = Store()
         elif newest == sequence and not writable:
@@ -84,6 +72,18 @@ class TripleIndex:
         else:
             self._clone = self.generations.clone(newest)
             self._whole = self._clone.store
+
+    def usable_generation(self) -> int:
+        """The published one, or 0. Raises OutOfStep if it is ahead of this snapshot of the catalog."""
+        published = self.generations.published() if self.generations else []
+        if not self.generations or not published:
+            return 0
+        if published[-1] <= self._catalog.sequence:
+            return published[-1]
+        if published[-1] == self._was_ahead:  # of a new snapshot too: a power cut took the catalog's last changes
+            self.generations.retire(published[-1])
+        self._was_ahead = published[-1]
+        raise OutOfStep(TRIPLES)
 
     @contextmanager
     def _recovering(self) -> Iterator[None]:
