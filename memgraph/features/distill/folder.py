@@ -75,7 +75,11 @@ def context_folder(settings: Settings, project: str | None = None) -> ContextFol
         return _in_store(project_folder(settings.store, project))
     path = Path(os.path.abspath(os.path.expanduser(shared)))
     if project == DEFAULT_PROJECT:
-        return ContextFolder(path, others=frozenset(map(str.casefold, list_projects(settings.store))) - {project})
+        # Of a database's projects, those that this machine has used have a folder.
+        known = (
+            [one.name for one in settings.store.glob("*")] if settings.in_database else list_projects(settings.store)
+        )
+        return ContextFolder(path, others=frozenset(map(str.casefold, known)) - {project})
     names = {project}
     if settings.working_folder and project == settings.project:
         names.add((repository_root(settings.working_folder) or settings.working_folder).name)

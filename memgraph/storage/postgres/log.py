@@ -18,7 +18,7 @@ from memgraph.storage.postgres.connections import ConnectionLost, Connections
 from memgraph.storage.postgres.lock import Lock
 from memgraph.storage.postgres.scan import RevisionScanner, Row
 
-_FILES_PER_STATEMENT, _BYTES_PER_STATEMENT = 200, 8_000_000
+_FILES_PER_STATEMENT, _BYTES_PER_STATEMENT = 50, 8_000_000
 
 _PRESENT = "FROM memgraph.files WHERE project = %(project)s AND data IS NOT NULL"
 _MICROSECONDS = "(extract(epoch FROM written) * 1000000)::bigint"

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 
 import pytest
-from support import cli, store_resource
+from support import cli, concept, connect, store_resource
 
 from benchmarks import postgres
 from memgraph import StoreError
@@ -99,6 +99,19 @@ def test_a_loss_around_the_write_goes_unnoticed(relayed, relay, machine, trigger
     store_resource(relayed, "Person", "Bo")
     store_resource(machine("there"), "Person", "Cy")
     assert relay.trigger is None and len(commits(relayed)) == 3
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("memory_remember", {"text": "The ferry leaves at noon"}),
+        ("memory_forget", {"name": "Ada", "reason": "Left"}),
+        ("graph_batch", {"operations": [concept("Tides"), connect("Tides", "Ada")], "commit_message": "Tides"}),
+    ],
+)
+def test_an_outage_just_after_a_commit_does_not_fail_the_write(relayed, relay, tool, arguments):
+    relay.trigger, relay.fault, relay.stays_down = b"pg_advisory_unlock_all", "reply lost", True
+    assert relayed.call(tool, arguments)["commit"] and relay.is_down
 
 
 def test_a_write_that_cannot_be_confirmed_names_its_commit(relayed, relay, machine):

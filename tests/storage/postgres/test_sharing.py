@@ -191,6 +191,19 @@ def test_an_agent_and_its_hooks_use_it_but_keep_preferences_private(machine, url
     assert "KNOTS is capped" in hook("SessionStart", store=url)
 
 
+def test_a_context_file_stays_on_its_machine_until_it_is_distilled(machine, url, tmp_path):
+    store_resource(machine("here", "ferries"), "Person", "Ada")
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/default__monday.md").write_text("- The crane needs grease every spring\n")
+    (tmp_path / "logs/ferries__monday.md").write_text("- The ferry leaves the quay at noon\n")
+    cli(
+        "distill",
+        store=url,
+        env={"MEMGRAPH_HOME": str(tmp_path / "here"), "CLAUDE_CONTEXT_DIR": str(tmp_path / "logs")},
+    )
+    assert machine("there").search("crane grease") and not machine("there").search("ferry quay")
+
+
 def test_what_needs_git_is_refused(url, repository):
     assert "no branches" in cli("dispatch", "open", store=url, cwd=repository, code=2).stderr
     assert "has none" in cli("check", "--since", "HEAD", store=url, cwd=repository, code=2).stderr
