@@ -78,6 +78,8 @@ def test_commands_and_their_files_do_not_show_it(cluster, url, repository, home)
         run("show", store=url),
         run("--project", "none", "export", "--history", store=url, code=1),
         run("import", url, code=2),
+        run("orient", url, code=2),
+        run(url, "orient", code=2),
         run("init", store=url, code=2),
         run("init", env=variables),
     ]
