@@ -100,11 +100,13 @@ class _Commands(click.Group):
                 raise
             example = f"memgraph {error.option_name} ... {context.invoked_subcommand}"
             raise click.UsageError(f"{error.option_name} goes before the command: {example}", error.ctx) from None
+        except click.exceptions.NoArgsIsHelpError:
+            raise
         except click.UsageError as error:
             from memgraph.text.redaction import redact
 
-            error.message = redact(error.message, [])  # it may quote a database's address that was out of place
-            raise
+            # It may quote a database's address that was out of place.
+            raise click.UsageError(redact(error.format_message(), []), error.ctx) from None
         except MemgraphError as error:
             from memgraph.facades.shared.terminal import FINDINGS, REFUSED, say
 

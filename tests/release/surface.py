@@ -11,23 +11,34 @@ RECORD = HERE / "surface.txt"
 VARIABLE = re.compile(r'"((?:MEMGRAPH|MEMORY_GRAPH|UG)_[A-Z_]*[A-Z]|TOOL_MODE|PROJECT_DIR|DEFAULT_PROJECT)"')
 
 
+def methods_of(public):
+    names = set()
+    for method, function in inspect.getmembers(public, inspect.isfunction):
+        if not method.startswith("_") or method == "__init__":
+            for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+                place = position if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
+                names.add(f"python {public.__name__}.{method} {place} {parameter.name}")
+    return names
+
+
 def surface():
     from mcp.server import Server
     from tool_reference import all_commands
 
     import memgraph
+    from memgraph.anthropic import MemgraphMemoryTool
     from memgraph.facades.http.app import team_app
     from memgraph.facades.web.api import METHODS
     from memgraph.facades.web.app import web_routes
+    from memgraph.langgraph import MemgraphStore
     from memgraph.limits import Limits
     from memgraph.runtime.registry import all_operations
 
     names = {f"python {name}" for name in memgraph.__all__} | {f"limit {name}" for name in Limits._fields}
-    for method, function in inspect.getmembers(memgraph.Memory, inspect.isfunction):
-        if not method.startswith("_") or method == "__init__":
-            for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-                place = position if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
-                names.add(f"python Memory.{method} {place} {parameter.name}")
+    for public in (memgraph.Memory, memgraph.AsyncMemory):
+        names |= methods_of(public)
+    for adapter in (MemgraphStore, MemgraphMemoryTool):  # their other methods are their frameworks'
+        names |= {name for name in methods_of(adapter) if ".__init__ " in name}
     for tool, operation in all_operations().items():
         names |= {f"tool {tool} in {mode}" for mode in operation.modes}
         names |= {f"tool {tool} takes {name}" for name in (*operation.parameters, *operation.aliases)}
