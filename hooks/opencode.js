@@ -1,7 +1,10 @@
 // OpenCode has no command hooks, so this plugin passes its events to `memgraph hook`.
 import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 
 const PROGRAM = ["memgraph"];
+const ONLY_OUR_BLOCK = /^\s*<!-- memgraph:begin.*<!-- memgraph:end -->\s*$/s;
 
 export const Memgraph = async ({ directory }) => {
   const briefs = new Map();
@@ -29,6 +32,11 @@ export const Memgraph = async ({ directory }) => {
   };
 
   return {
+    // OpenCode reads CLAUDE.md only where there is no AGENTS.md, and `memgraph init` may have made one.
+    config: async (config) => {
+      const agents = await readFile(join(directory, "AGENTS.md"), "utf8").catch(() => "");
+      if (ONLY_OUR_BLOCK.test(agents)) config.instructions = [...(config.instructions ?? []), "CLAUDE.md"];
+    },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       const text = sessionID && (await brief(sessionID));
       if (text) output.system.push(text);

@@ -18,8 +18,8 @@ requests = []
 
 
 def next_call(names):
-    """A planned name is the end of one of the offered `names`."""
-    name = next((name for name in names if plan["calls"] and name.endswith(plan["calls"][0][0])), None)
+    """A planned name is the end of one of the offered `names`, and stands for the shortest such."""
+    name = min((name for name in names if plan["calls"] and name.endswith(plan["calls"][0][0])), key=len, default=None)
     return (name, plan["calls"].pop(0)[1]) if name else (None, None)
 
 

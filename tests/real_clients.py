@@ -24,8 +24,8 @@ class RealClient(NamedTuple):
     program: str
     headless: list[str]  # the arguments before the prompt
     variables: dict[str, str]
-    read_tool: str
-    read_argument: str
+    shell_tool: str
+    read_tool: tuple[str, str] | None  # its name and its argument
 
     @property
     def path(self):
@@ -33,13 +33,21 @@ class RealClient(NamedTuple):
 
     def reading(self, file):
         """The call by which its model reads a file."""
-        return self.read_tool, {self.read_argument: f"cat {file.name}" if self.read_argument == "cmd" else str(file)}
+        return (
+            (self.read_tool[0], {self.read_tool[1]: str(file)}) if self.read_tool else self.running(f"cat {file.name}")
+        )
+
+    def running(self, command):
+        return self.shell_tool, {"cmd": command} if self.program == "codex" else {
+            "command": command,
+            "description": "Run",
+        }
 
 
 REAL_CLIENTS = {
     "claude-code": RealClient(
         "claude",
-        ["--allowedTools", "mcp__memgraph", "-p"],
+        ["--allowedTools", "mcp__memgraph,Bash", "-p"],
         {
             "ANTHROPIC_BASE_URL": "MOCK_URL",
             "ANTHROPIC_API_KEY": "dummy",
@@ -48,8 +56,8 @@ REAL_CLIENTS = {
             "MCP_CONNECT_TIMEOUT_MS": "90000",
             "MCP_TIMEOUT": "90000",
         },
-        "Read",
-        "file_path",
+        "Bash",
+        ("Read", "file_path"),
     ),
     "codex": RealClient(
         "codex",
@@ -59,14 +67,14 @@ REAL_CLIENTS = {
         ],
         {},
         "exec_command",
-        "cmd",
+        None,
     ),
     "gemini": RealClient(
         "gemini",
         ["-m", "mock", "--yolo", "-p"],
         {"GOOGLE_GEMINI_BASE_URL": "MOCK_URL", "GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
-        "read_file",
-        "file_path",
+        "run_shell_command",
+        ("read_file", "file_path"),
     ),
     "copilot": RealClient(
         "copilot",
@@ -77,8 +85,8 @@ REAL_CLIENTS = {
             "COPILOT_MODEL": "mock",
             "COPILOT_ALLOW_ALL": "true",
         },
-        "view",
-        "path",
+        "bash",
+        ("view", "path"),
     ),
     "opencode": RealClient(
         "opencode",
@@ -88,8 +96,8 @@ REAL_CLIENTS = {
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "npm_config_fetch_retries": "0",
         },
-        "read",
-        "filePath",
+        "bash",
+        ("read", "filePath"),
     ),
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from collections import Counter
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
@@ -106,9 +107,7 @@ def parse_document(path: Path, text: str | None) -> Document:
         raise Unusable(f"it nests deeper than the limit of {DEEPEST}")
     try:
         if path.suffix == ".toml":
-            import tomlkit
-
-            return tomlkit.parse(text)
+            return tomllib.loads(text)
         document = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
     except Exception as error:
         kind = "TOML" if path.suffix == ".toml" else "JSON, which has no comments or trailing commas"
@@ -125,11 +124,13 @@ def edit_document(path: Path, text: str | None, change: Callable[[Document], Non
     if document == parse_document(path, text):
         return text
     if path.suffix == ".toml":
-        import tomlkit
+        from memgraph.facades.setup import toml_text
 
-        edited = tomlkit.dumps(document).rstrip("\n")
-        return edited + "\n" if edited.strip() else None
-    edited = rewritten((text or "").rstrip("\x1a"), document)
+        edited = toml_text.rewritten((text or "").rstrip("\x1a"), document)
+        if edited is None:
+            raise Unusable("its layout cannot be kept; give each server a [table] of its own")
+    else:
+        edited = rewritten((text or "").rstrip("\x1a"), document)
     return None if is_blank(edited) else edited
 
 

@@ -118,14 +118,18 @@ class Installer(Editor):
         except MemgraphError:
             return stores.DEFAULT_PROJECT
 
-    def connect(self, names: list[str]) -> None:
+    def refresh(self) -> None:
+        """A teammate may have wired a client that this user lacks, so no file of the user's own gets a new entry."""
+        self.connect(self.wired_clients(), adds_per_user=False)
+
+    def connect(self, names: list[str], *, adds_per_user: bool = True) -> None:
         instructed = [*names, *self._instructed_clients()]
         for name in names:
             if name == CLAUDE_CODE and self.has_plugin():
                 self.note("The memgraph plugin gives Claude Code the server, hooks and skills, so none is added here.")
                 self._unwire(self.clients[name], staying=[])
             else:
-                self._wire(self.clients[name])
+                self._wire(self.clients[name], adds_per_user)
         Instructions(self).place(instructed)
         self._keep_this_machine_out_of_git(names)
 
@@ -166,8 +170,10 @@ class Installer(Editor):
                 return ["--store", store]
         return []
 
-    def _wire(self, client: Client) -> None:
+    def _wire(self, client: Client, adds_per_user: bool) -> None:
         for file in client.server_files:
+            if file.per_user and not adds_per_user and not self.servers(file):
+                continue
             command = self._command(client, file.path)
             change = partial(
                 server_entries.set_server, client=client.name, file=file, store=self.store, command=command

@@ -72,7 +72,7 @@ def _server(installer: Installer, file: ServerFile, remedy: str) -> Report:
             report.append((False, f"{where} names the store {store}, which is not there. {remedy}"))
         else:
             report.append((True, f"the server is in {where}."))
-    return report or [(False, f"{where} has no memgraph server. {remedy}")]
+    return report if report or file.per_user else [(False, f"{where} has no memgraph server. {remedy}")]
 
 
 def _hooks(installer: Installer, client: str, path: Path, remedy: str) -> tuple[bool, str]:
@@ -109,7 +109,7 @@ def _outdated_files(installer: Installer, wired: list[str]) -> Report:
         for words in installer.servers(file).values()
         if not file.per_user and Path(server_entries.option(words, "--store") or "").name == STORE_FOLDER
     ]
-    installer.connect(wired)
+    installer.refresh()
     copies = [change.split(" ", 2)[2] for change in installer.changes if change.endswith((".md", ".js"))]
     outdated = pinned + copies
     return [(False, f"Out of date: {first_few(outdated, 3)}. Run `memgraph upgrade`.")] if outdated else []

@@ -200,3 +200,33 @@ def test_claude_desktops_packaged_build_gets_the_file_that_it_reads(repository, 
     monkeypatch.setattr("platformdirs.user_data_path", lambda **options: home)
     monkeypatch.setattr(sys, "platform", "win32")
     assert client_for("claude-desktop", repository).server_files[0].path.parent == packaged
+
+
+def test_a_teammates_client_puts_nothing_in_this_users_home(repository, home, on_path):
+    run("init", "--client=windsurf")
+    (home / ".codeium/windsurf/mcp_config.json").unlink()
+    assert not problems() and "Up to date" in run("upgrade")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'model = "x"',
+        'model = "x"\n\n\n',
+        '[mcp_servers.db]\ncommand = "db"\n\n# About features\n[features]\nx = true\n',
+        '[mcp_servers.db]\ncommand = "db"\n[features]\nx = true\n[mcp_servers.web]\ncommand = "web"\n',
+        'mcp_servers = { db = { command = "db" } }\n',
+        'mcp_servers.db.command = "db"\nmodel = "x"\n',
+        "[mcp_servers]\n# none yet\n",
+        "# only a comment\n",
+    ],
+)
+def test_codexs_settings_keep_their_meaning_and_come_back(repository, text):
+    config = repository / ".codex/config.toml"
+    write(config, text)
+    run("init", "--client=codex")
+    theirs, wired = tomllib.loads(text), tomllib.loads(config.read_text())
+    assert wired["mcp_servers"].pop("memgraph")["env"] == {"TOOL_MODE": "agent"}
+    assert wired == {"mcp_servers": {}} | theirs
+    run("uninstall")
+    assert config.read_bytes() == text.encode()

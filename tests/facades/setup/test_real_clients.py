@@ -26,6 +26,8 @@ GOTCHAS = {
     "copilot": "Lowering PAUSE trips the supplier's firewall",
     "opencode": "SALT was chosen by legal and may never be rotated",
 }
+ERROR = "EADDRINUSE comes from the old preview container"
+FAILING = "echo 'Error: listen EADDRINUSE'; exit 1"
 CODE = "MAX_BATCH = 40\nRETRIES = 3\nWIDTH = 80\nPAUSE = 2\nSALT = 7\n"
 
 
@@ -55,6 +57,7 @@ def test_what_one_client_remembers_reaches_the_others_in_another_clone(repositor
         assert machine.ask(name, repository, "hello", calls)[-1].count("Remembered (team)") >= 3, name
     # Newer notes than a brief has room for, so that the others come only when they are due.
     with Memory(repository / ".memgraph") as memory:
+        memory.remember(ERROR)
         for number in range(40):
             memory.remember(corpus.item(number).text)
     git(repository, "add", "-A")
@@ -67,15 +70,16 @@ def test_what_one_client_remembers_reaches_the_others_in_another_clone(repositor
 
     for place, name in enumerate(clients):
         others = [other for other in clients if other != name]
-        fact, question = FACTS[clients[place - 1]]
+        question = FACTS[clients[place - 1]][1]
         reads = [REAL_CLIENTS[name].reading(clone / file_of(other)) for other in others]
-        requests = machine.ask(name, clone, question, reads)
+        *requests, last = machine.ask(name, clone, question, [*reads, REAL_CLIENTS[name].running(FAILING)])
         seen = {
             "own rule": OWN_RULE in requests[0],
             "instructions": requests[0].count("This project keeps its memory in memgraph"),
             "at the start": [TASK.format(other) in requests[0] for other in others],
             "with the prompt": [other for other in clients if FACTS[other][0] in requests[0]],
             "with a file": [[request.count(GOTCHAS[other]) for request in requests] for other in others],
+            "with a failure": [ERROR in requests[-1], ERROR in last],
         }
         assert seen == {
             "own rule": True,
@@ -83,5 +87,14 @@ def test_what_one_client_remembers_reaches_the_others_in_another_clone(repositor
             "at the start": [True] * len(others),
             "with the prompt": [clients[place - 1]],
             "with a file": [[0] * (1 + turn) + [1] * (len(others) - turn) for turn in range(len(others))],
-        }, (name, fact)
+            "with a failure": [False, True],
+        }, name
     assert '"failure"' not in machine.memgraph(clone, "hooks", "log", "--json", "-n", "500")
+
+
+@pytest.mark.skipif(not os.environ.get("ALL_CLIENTS"), reason="It needs OpenCode; run .ci/all-clients")
+def test_an_agents_file_that_init_makes_does_not_hide_claude_md_from_opencode(repository, tmp_path):
+    machine = Machine(tmp_path)
+    (repository / "CLAUDE.md").write_text(f"{OWN_RULE}\n")
+    machine.memgraph(repository, "init", "--client=codex", "--client=opencode")
+    assert (repository / "AGENTS.md").exists() and OWN_RULE in machine.ask("opencode", repository, "hello")[0]

@@ -19,7 +19,7 @@ def command(folder: str | None, dry_run: bool, force: bool) -> None:
     wired = installer.wired_clients()
     if not wired and not installer.store.is_dir():
         raise NotFound(f"memgraph is not set up in {installer.root}. Run `memgraph init` there.")
-    installer.connect(wired)
+    installer.refresh()
     if installer.changes:
         installer.notes += [f"{name}: {LEFT_TO_THE_USER[name]}" for name in wired if name in LEFT_TO_THE_USER]
     if installer.store.is_dir():
