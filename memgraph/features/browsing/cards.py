@@ -20,6 +20,8 @@ Data = dict[str, Any]
 _MARKUP = re.compile(r"(?<!\S)#{1,6} |\*\*|`+|\|[-:| ]{3,}\|| ?\[rec: [^\]]+\]")
 _HEADING = re.compile(r"^ {0,3}(#{1,6} .*?)\s*$", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+# An imported record holds these for programs to read.
+_RECORD_SECTIONS = re.compile(r"^## (?:State Impact|Repo)\s*$.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 _MOST_READ = 20_000
 _PHRASES = {"next": "is followed by", "madeBy": "was made by", "learnedFrom": "was learned from"}
 _PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
@@ -46,7 +48,8 @@ def is_markdown(resource: Resource) -> bool:
 def summary(resource: Resource, length: int = 220, *, excerpt: str = "") -> str:
     """One line to stand under the node's name: the beginning of its text, or an `excerpt` of that."""
     whole = _text_of(resource)[:_MOST_READ]
-    text = excerpt or whole[: length * 8]
+    prose = _RECORD_SECTIONS.sub("", whole) if resource.type == "Record" else whole
+    text = excerpt or prose[: length * 8]
     if is_markdown(resource):
         for heading in sorted(set(_HEADING.findall(whole)), key=len, reverse=True):
             text = text.replace(heading, "")

@@ -3,6 +3,7 @@
 from memgraph.features.briefing.operations.orient import state_orient
 from memgraph.features.browsing import queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, mention_of
+from memgraph.features.state.model import DEAD_END
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.text.wording import clip
@@ -25,8 +26,9 @@ def home(view: View) -> Data:
     models = queries.count_by_model(view)
     newest = queries.newest_nodes(view, _PER_SECTION)
     # The brief leaves out most of what is learned.
-    decisions = [shown for _, shown in cards("decisions")]
-    decisions = decisions or [card(view, node) for node in queries.current_of_model(view, "Decision", _PER_SECTION)]
+    decisions = [shown for _, shown in cards("decisions")] or _newest_of(view, "Decision")
+    dead_ends = [shown | _failure(view, item["id"], item["evidence"]) for item, shown in cards("dead_ends")]
+    dead_ends = dead_ends or [shown | _failure(view, shown["id"], []) for shown in _newest_of(view, DEAD_END)]
     conflicted = queries.conflicted_graphs(view)
     conflicts = [dispute for graph in conflicted[:_CONFLICTS] for dispute in disputes(view, view.content(graph))]
     return {
@@ -43,7 +45,7 @@ def home(view: View) -> Data:
         ],
         "frontierTotal": oriented["frontier_total"],
         "pending": sum(pending.values()),
-        "deadEnds": [shown | _failure(view, item) for item, shown in cards("dead_ends")],
+        "deadEnds": dead_ends,
         **{key: [shown for _, shown in cards(key)] for key in ("doubts", "questions", "tensions")},
         "decisions": decisions,
         "conflicts": conflicts[:_CONFLICTS],
@@ -52,10 +54,14 @@ def home(view: View) -> Data:
     }
 
 
-def _failure(view: View, item: Data) -> Data:
-    resource = view.content(item["id"])
+def _newest_of(view: View, model: str) -> list[Data]:
+    return [card(view, node) for node in queries.current_of_model(view, model, _PER_SECTION)]
+
+
+def _failure(view: View, dead_end: str, evidence: list[str]) -> Data:
+    resource = view.content(dead_end)
     return {
         "scope": clip(resource.text("scope"), 200),
         "confidence": clip(resource.text("confidence"), 40),
-        "evidence": [found for cited in item["evidence"][:3] if (found := mention_of(view, cited))],
+        "evidence": [found for cited in evidence[:3] if (found := mention_of(view, cited))],
     }

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from memgraph.features.browsing import queries
 from memgraph.features.browsing.timeline import Moment
-from memgraph.features.state.model import STATE
+from memgraph.features.state.model import DEAD_END, STATE
 from memgraph.graph import render
 from memgraph.graph.validity import holds
 from memgraph.graph.view import Link, Node, View
 from memgraph.storage.index.projection import is_node, is_retired
 from memgraph.storage.resource import Resource
+from memgraph.storage.vocabulary import Sys
 
 
 class Past:
@@ -41,7 +42,15 @@ class Past:
             elif (then := self._changed[node.id]) and is_node(then):
                 name, trigger, forgotten = then.text("name"), then.text("trigger"), then.flag("invalidated")
                 found.append(node._replace(name=name, model=then.type, trigger=trigger, forgotten=forgotten))
-        return [node for node in found if not node.forgotten]
+        return [node for node in found if not node.forgotten and not self._precedes_its_evidence(node)]
+
+    def _precedes_its_evidence(self, node: Node) -> bool:
+        """Earlier releases gave an imported dead end the date of its claim."""
+        if node.model != DEAD_END or self._moment.is_now or not self.content(node).flag(Sys.IMPORTED):
+            return False
+        evidence = self.content(node).texts(Sys.CITES)
+        self._note(evidence)
+        return any(cited in self._changed and not self._changed[cited] for cited in evidence)
 
     def links(self, links: list[Link]) -> list[Link]:
         """Those that held then, even with an end date still to come."""

@@ -130,7 +130,7 @@ class _Drawing:
         head = next((node for node in members if node.id not in self.outdated), members[0])
         months = sorted(node.created[:7] for node in members if node.created)
         if group.loose and months and months[0] != months[-1]:
-            return f"Loosely linked, {months[0]} to {months[-1]}"
+            return f"{months[0]} to {months[-1]}"
         name = "Loosely linked" if group.loose else clip(head.name, 80)
         return f"{name}, part {group.part}" if group.part > 1 else name
 

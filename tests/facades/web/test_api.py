@@ -7,10 +7,12 @@ import threading
 import urllib.error
 import urllib.request
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from itertools import pairwise
 from urllib.parse import urlencode
 
 import pytest
+from features.transfer.sources import hypergraph, run_import
 from starlette.applications import Starlette
 from support import ROOT, commit_files, concept, connect, link, step, store_resource
 
@@ -22,6 +24,7 @@ from memgraph.facades.http.tokens import Tokens
 from memgraph.facades.web.api import METHODS
 from memgraph.facades.web.app import web_routes
 from memgraph.features.browsing import grouping, picture
+from memgraph.features.transfer.importing import hypergraph as hypergraph_import
 from memgraph.limits import Limits
 from memgraph.runtime.settings import Settings
 
@@ -276,6 +279,26 @@ def test_a_node_is_not_restored_over_its_namesake(api, harbour):
     api.post("forget", node=first, why="Gone")
     assert store_resource(harbour, "Technology", "Redis")["id"] != first
     assert "Rename or forget that first" in api.post("restore", 409, node=first)["error"]["message"]
+
+
+def test_a_dead_end_that_an_earlier_import_dated_too_early_waits_for_its_evidence(serve, store, tmp_path, monkeypatch):
+    repository = hypergraph(tmp_path / "kiln")
+    claim = repository / ".hypergraph/graph/state/dull-glaze-0005.md"
+    text = claim.read_text(encoding="utf-8").replace("evidence: hot-kiln-0002", "evidence: bad-glaze-0003")
+    claim.write_text(text, encoding="utf-8")
+    dated = hypergraph_import._Reader._step
+    claimed = datetime(2025, 2, 3, 9, tzinfo=UTC)
+    monkeypatch.setattr(
+        hypergraph_import._Reader,
+        "_step",
+        lambda reader, time, what, title: dated(reader, claimed if what == "Dead end" else time, what, title),
+    )
+    run_import(store, repository)
+    api = serve()
+    commits = api.get("graph")["commits"]
+    seen = [names(api.get("graph", position=position)["nodes"]) for position in range(1, commits + 1)]
+    assert "Fast cooling cracks it." in seen[-1]
+    assert all("Glaze cracked" in drawn for drawn in seen if "Fast cooling cracks it." in drawn)
 
 
 def test_query_cells_name_their_nodes(api):

@@ -114,7 +114,7 @@ def test_a_commit_of_records_and_a_settled_conflict_read_as_words(visit, example
     impact = changes.locator("dd p").filter(has_text="is a new claim, and working: Jobs reach a worker")
     expect(impact.get_by_role("link")).to_have_text("Job delivery")
     expect(changes.get_by_text(re.compile(r"\d+ bookkeeping changes"))).to_be_visible()
-    raw = re.compile(r'[{}]|\["|[0-9a-f]{16}|[0-9a-f]{8}-|urn:|sys:')
+    raw = re.compile(r'[{}]|\["|[0-9a-f]{16}|[0-9a-f]{8}-|urn:|sys:|rec:')
     assert not raw.search(changes.inner_text())
     go(page, ["timeline"])
     page.locator(".commit .name").first.click()

@@ -69,7 +69,8 @@ const NAMES = new Map(Object.entries({
   linkClosingReason: "reason", citationNote: "cited for", under: "part of", ofClaim: "applies to", anchor: "files",
 }));
 
-const readableValue = (text) => (/^\d{4}-\d\d-\d\dT\d\d:\d\dZ$/.test(text) ? moment(text) : text ?? "");
+// A claim's citations have a row of their own, by name.
+const readableValue = (text) => (/^\d{4}-\d\d-\d\dT\d\d:\d\dZ$/.test(text) ? moment(text) : text?.replace(/ ?\[rec: [^\]]+\]/g, "") ?? "");
 
 function changedValue({ before, after, gone, come }, key, created) {
   if (come) return [gone.map((pieces) => h("p", h("del", line(pieces)))), come.map((pieces) => h("p", h(created ? "span" : "ins", line(pieces))))];

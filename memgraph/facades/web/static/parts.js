@@ -39,6 +39,9 @@ export function scopeSwitch() {
 const TONES = new Map([["broken", "bad"], ["blocked", "warn"], ["open", "info"], ["working", "good"], ["settled", "good"]]);
 export const standingBadge = (standing) => standing && badge(standing, TONES.get(standing));
 
+/** Imports credit "unknown" with what their source does not attribute. */
+export const isNamed = (agent) => Boolean(agent) && agent !== "unknown";
+
 export function agentLink(agent) {
   if (!agent) return null;
   const initial = h("i.avatar", { "--colour": agentColour(agent), "aria-hidden": "true", "data-initial": [...agent][0] });
@@ -65,13 +68,13 @@ export const subject = (entry) => (entry.node ? nodeLink(entry.node) : entry.lin
 
 export function card(node, { above, actions, badges, below, kind = true } = {}) {
   return h("li.card", above,
-    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), marks(node), badges,
+    h("p.title", h("a.name", { href: href("node", node.id) }, h("bdi", node.name)), marks(node), " ", badges,
       node.status === "current" && node.sourceStatus && node.sourceStatus !== "accepted" && [" ", badge(node.sourceStatus)]),
     doubtLines(node),
     node.text && h("p.text.summary", node.text),
     below,
     meta(
-      kind && kindLink(kindOf(node)), scopeMark(node), sourceMark(node) || (node.agent && h("bdi", node.agent)), when(node.created),
+      kind && kindLink(kindOf(node)), scopeMark(node), sourceMark(node) || (isNamed(node.agent) && h("bdi", node.agent)), when(node.created),
       node.by && [`${node.status} by `, h("a", { href: href("node", node.by.id) }, node.by.name)],
     ),
     actions && h("p.actions", actions),

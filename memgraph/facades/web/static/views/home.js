@@ -1,7 +1,7 @@
 import { about, get, shownScope } from "../api.js";
 import { conflictCard } from "../corrections.js";
 import { count, h, joined, number, when } from "../dom.js";
-import { agentLink, badge, card, clipped, dot, kindName, meta, nodeLink, scopedHeading, section, standingBadge } from "../parts.js";
+import { agentLink, badge, card, clipped, dot, isNamed, kindName, meta, nodeLink, scopedHeading, section, standingBadge } from "../parts.js";
 import { href } from "../route.js";
 
 const MOST_MODELS = 10;
@@ -55,7 +55,7 @@ export async function homeView() {
     h("div.columns", { class: ["one", "aside", "three"][stacks.length] },
       stacks.map((panels) => h("div.stack", panels)),
       section(["Recent commits", h("a", { href: href("timeline") }, "Timeline")], h("ul.cards", home.recent.map((commit) =>
-        h("li.card", h("a.message", { href: href("commit", commit.id) }, clipped(commit.message) || "(no message)"), meta(agentLink(commit.agent), when(commit.time)))))),
+        h("li.card", h("a.message", { href: href("commit", commit.id) }, clipped(commit.message) || "(no message)"), meta(isNamed(commit.agent) && agentLink(commit.agent), when(commit.time)))))),
     ),
   );
   return { title: "Home", element };
