@@ -2,7 +2,7 @@
 
 import { about, ApiError, get, post } from "./api.js";
 import { ask, report, textArea, why } from "./dialog.js";
-import { capital, count, h, spaced, toast } from "./dom.js";
+import { capital, count, fill, h, spaced, toast } from "./dom.js";
 import { badge, clipped, nodeLink, subject } from "./parts.js";
 
 const quoted = (node) => `“${clipped(node.name, 100)}”`;
@@ -35,34 +35,53 @@ function consequenceList({ revives, reopens, outdates, passages }, fate) {
   return said.length > 0 && h("div.banner.consequences", said);
 }
 
-/** `atOnce` asks only if something else would change too. */
-export async function forget(node, reason = "", { atOnce = false } = {}) {
-  const consequences = await get("consequences", { node: node.id }).catch(sorry);
-  if (!consequences) return;
-  const warning = consequenceList(consequences, "forgotten");
-  if (atOnce && !warning) return post("forget", { node: node.id, why: reason }).then((answer) => report(answer, "Forgotten", undoButton(answer)), sorry);
+/** For a dialog that opens at once. `whenRead()` lets a change through only if its warning was there to be read. */
+function forewarning(node, fate) {
+  const element = h("div", { "aria-live": "polite" });
+  const loading = get("consequences", { node: node.id }).then((found) => fill(element, consequenceList(found, fate)));
+  loading.catch(sorry);
+  async function whenRead() {
+    const wasShown = element.hasChildNodes();
+    await loading;
+    if (!wasShown && element.hasChildNodes()) throw new Error("More than this node changes. Confirm again to go ahead.");
+  }
+  return { element, whenRead };
+}
+
+export function forget(node, reason = "") {
+  const warning = forewarning(node, "forgotten");
   ask({
     title: `Forget ${quoted(node)}?`,
     explanation: "Agents will no longer recall or find it. Its history stays, and you can restore it.",
-    fields: [why("It was never true", true, reason), warning],
+    fields: [why("It was never true", true, reason), warning.element],
     verb: "Forget",
     done: "Forgotten",
     dangerous: true,
-    send: (form, send) => send("forget", { node: node.id, why: form.why }),
+    send: (form, send) => warning.whenRead().then(() => send("forget", { node: node.id, why: form.why })),
     offer: undoButton,
   });
 }
 
-export async function restore(node) {
-  const consequences = await get("consequences", { node: node.id }).catch(sorry);
-  if (!consequences) return;
+/** Asks only if something else would change too. */
+export async function forgetAtOnce(node, reason) {
+  try {
+    if (consequenceList(await get("consequences", { node: node.id }))) return forget(node, reason);
+    const answer = await post("forget", { node: node.id, why: reason });
+    report(answer, "Forgotten", undoButton(answer));
+  } catch (error) {
+    sorry(error);
+  }
+}
+
+export function restore(node) {
+  const warning = forewarning(node, "restored");
   ask({
     title: `Restore ${quoted(node)}?`,
     explanation: "Agents will recall and find it again.",
-    fields: [why("It holds after all", false), consequenceList(consequences, "restored")],
+    fields: [why("It holds after all", false), warning.element],
     verb: "Restore",
     done: "Restored",
-    send: (form, send) => send("restore", { node: node.id, why: form.why }),
+    send: (form, send) => warning.whenRead().then(() => send("restore", { node: node.id, why: form.why })),
   });
 }
 

@@ -1,7 +1,7 @@
 // What needs attention, each item with the buttons that settle it.
 
 import { about, get } from "../api.js";
-import { forget, oneClick } from "../corrections.js";
+import { forgetAtOnce, oneClick } from "../corrections.js";
 import { capital, h, number } from "../dom.js";
 import { replaceNote } from "../notes.js";
 import { badge, blank, card, clipped, heading, quiet } from "../parts.js";
@@ -58,7 +58,7 @@ function entry(item) {
 }
 
 function remedyButton({ action, label, tool, arguments: given }, { nodes: [node], scope }) {
-  if (action === "forget") return h("button.danger", { onclick: () => forget(node, given.reason, { atOnce: true }) }, label);
+  if (action === "forget") return h("button.danger", { onclick: () => forgetAtOnce(node, given.reason) }, label);
   if (action === "replace") return h("button", { onclick: () => replaceNote(node) }, `${label}…`);
   if (action === "answer") return h("button", { onclick: () => replaceNote(node, { answering: true }) }, `${label}…`);
   return oneClick(label, "remedy", { tool, arguments: given, scope }, DONE[action] ?? "Committed");
