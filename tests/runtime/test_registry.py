@@ -78,8 +78,9 @@ def test_every_write_rolls_back_whole_and_every_tool_runs_in_exactly_its_modes(h
 
 @pytest.mark.parametrize("mode", MODES)
 def test_tool_lists_are_flat_typed_and_within_budget(mode):
-    tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed_tools(mode)]
-    most, size = {"lean": (10, 6_000), "general": (40, 18_000), "full": (1_000, 10**6)}.get(mode, (40, 10**6))
+    # The budget is for what a model reads. Annotations stay with the client.
+    tools = [tool.model_dump(by_alias=True, exclude_none=True, exclude={"annotations"}) for tool in listed_tools(mode)]
+    most, size = {"lean": (10, 5_800), "general": (40, 17_140), "full": (1_000, 10**6)}.get(mode, (40, 10**6))
     listing = json.dumps(tools)
     assert len(tools) <= most
     assert len(listing) <= size
