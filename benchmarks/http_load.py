@@ -39,11 +39,14 @@ class Tally:
 
 
 @contextmanager
-def server(store: Path, token: str) -> Iterator[str]:
-    command = [sys.executable, "-m", "memgraph", "--store", str(store), "serve", "--port", "0"]
+def server(store: Path, token: str, **variables: str) -> Iterator[str]:
+    command = [sys.executable, "-P", "-m", "memgraph", "--store", str(store), "serve", "--port", "0"]
     ours = {"MEMGRAPH_TOKEN": token, "MEMGRAPH_HOME": str(store.parent / "home"), "MEMGRAPH_EMBEDDINGS": "off"}
     log = store.parent / "serve.log"
-    with log.open("w") as output, subprocess.Popen(command, env=os.environ | ours, stderr=output) as process:
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, env=os.environ | ours | variables, stderr=output) as process,
+    ):
         try:
             while not (line := log.read_text().partition("\n"))[1] and process.poll() is None:
                 time.sleep(0.05)

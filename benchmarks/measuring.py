@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import mcp
+import psutil
 
 from benchmarks.corpus import WORK
 
@@ -48,8 +49,10 @@ def environment(**more: str) -> dict[str, str]:
     return inherited | {"MEMGRAPH_HOME": str(WORK / "home"), "MEMGRAPH_EMBEDDINGS": "off", **more}
 
 
-def run(command: Sequence[str | Path]) -> str:
-    return subprocess.run(command, env=environment(), check=True, capture_output=True, encoding="utf-8").stdout
+def run(command: Sequence[str | Path], **variables: str) -> str:
+    return subprocess.run(
+        command, env=environment(**variables), check=True, capture_output=True, encoding="utf-8"
+    ).stdout
 
 
 class Client:
@@ -72,10 +75,13 @@ class Client:
             return self
         started = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._environment)
         self._process = self._resources.enter_context(started)
+        self._greet()
+        return self
+
+    def _greet(self) -> None:
         me = {"name": "benchmark", "version": "1"}
         self._request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me})
         self._send({"method": "notifications/initialized"})
-        return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self._resources.aclose()
@@ -87,8 +93,15 @@ class Client:
 
     def _request(self, method: str, params: dict[str, Any]) -> Any:
         self._send({"id": next(self._ids), "method": method, "params": params})
+        return json.loads(self._receive())["result"]
+
+    def _receive(self) -> bytes:
         assert self._process.stdout
-        return json.loads(self._process.stdout.readline())["result"]
+        return self._process.stdout.readline()
+
+    def megabytes(self) -> float:
+        """The server's resident memory."""
+        return float(psutil.Process(self._process.pid).memory_info().rss / 1e6)
 
     async def call_tool(self, tool: str, arguments: dict[str, Any]) -> Any:
         if self.through_sdk:
