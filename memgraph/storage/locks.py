@@ -6,46 +6,71 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memgraph.errors import StoreError
 from memgraph.limits import Limits
 from memgraph.storage.cancellation import stop_if_cancelled
 from memgraph.storage.durable import refuse_links
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 _QUEUE_PATIENCE_SECONDS = 3.0
+# The lock stands idle until the next in line looks again, so that one looks often.
+_QUEUE_POLL_SECONDS, _NEXT_IN_LINE_POLL_SECONDS = 0.005, 0.0003
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
-def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> "BaseFileLock | None":
-    """The held lock, or None if it stayed taken for that long."""
-    from filelock import FileLock, Timeout  # slow to import, and readers take no lock
+class Lock:
+    """On an open file. filelock's FileLock takes the same lock, at ten times the cost."""
 
-    refuse_links(path)
-    # A soft lock is a marker file, which a crash leaves behind and other programs do not respect.
-    lock = FileLock(path, thread_local=False, fallback_to_soft=False)
-    deadline = time.monotonic() + seconds
-    while True:
+    def __init__(self, path: Path) -> None:
+        if not os.path.isdir(os.path.dirname(path)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+
+    def take(self) -> bool:
+        """Without waiting. Unless it is taken, the file is closed."""
+        from filelock import lock_descriptor  # slow to import, and readers take no lock
+
+        is_taken = False
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if time.monotonic() >= deadline:
-                return None
-            stop_if_cancelled()
-            time.sleep(poll_seconds * (0.5 + os.urandom(1)[0] / 256))
-        except OSError as error:
-            if error.errno not in _NO_LOCKS:
-                raise
-            raise StoreError(
-                f"The file system of {path.parent} has no file locks ({error.strerror}), so writing there is not "
-                "safe. Move the store to a local disk, or share it with `memgraph serve`.",
-                code="no_locks",
-            ) from error
-        else:
-            return lock
+            is_taken = lock_descriptor(self._file.fileno(), blocking=False)
+        finally:
+            if not is_taken:
+                self._file.close()
+        return is_taken
+
+    def release(self) -> None:
+        from filelock import unlock_descriptor
+
+        if not self._file.closed:
+            with self._file:
+                unlock_descriptor(self._file.fileno())
+
+
+def acquire(path: Path, seconds: float = 0, poll_seconds: float = 0.002) -> Lock | None:
+    """The held lock, or None if it stayed taken for that long."""
+    refuse_links(path)
+    deadline = time.monotonic() + seconds
+    while not (lock := _try_lock(path)):
+        if time.monotonic() >= deadline:
+            return None
+        stop_if_cancelled()
+        time.sleep(poll_seconds * (0.5 + os.urandom(1)[0] / 256))
+    return lock
+
+
+def _try_lock(path: Path) -> Lock | None:
+    """The file is opened anew each time, since .cache/ may be deleted meanwhile."""
+    lock = Lock(path)
+    try:
+        return lock if lock.take() else None
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        raise StoreError(
+            f"The file system of {path.parent} has no file locks ({error.strerror}), so writing there is not "
+            "safe. Move the store to a local disk, or share it with `memgraph serve`.",
+            code="no_locks",
+        ) from error
 
 
 @contextmanager
@@ -56,9 +81,11 @@ def write_lock(cache: Path, limits: Limits) -> Iterator[None]:
     process retakes the lock at once and starves the rest. A stuck turnstile is walked around.
     """
     deadline = time.monotonic() + limits.max_lock_seconds
-    turnstile = acquire(cache / "queue.lock", min(_QUEUE_PATIENCE_SECONDS, limits.max_lock_seconds), 0.01)
+    turnstile = acquire(
+        cache / "queue.lock", min(_QUEUE_PATIENCE_SECONDS, limits.max_lock_seconds), _QUEUE_POLL_SECONDS
+    )
     try:
-        lock = acquire(cache / "write.lock", deadline - time.monotonic())
+        lock = acquire(cache / "write.lock", deadline - time.monotonic(), _NEXT_IN_LINE_POLL_SECONDS)
     finally:
         if turnstile:
             turnstile.release()

@@ -94,6 +94,7 @@ _PUBLIC_NAME = (
     r"(?:public(?:key)?|pub|publishable|primary|foreign|cache|sort|partition|idempotency|object|gpg|page|next|continuation"
     r"|cursor|sync|cancel|by|com|mon|hot)[ _.-]?(?:key|token|pass)$"
 )
+_CLUES = {clue for known in _FORMATS for clue in known.clues}
 
 
 def redact(value: Any, found: list[str], key: str = "") -> Any:
@@ -105,9 +106,10 @@ def redact(value: Any, found: list[str], key: str = "") -> Any:
     if not isinstance(value, str) or len(value) < 6:
         return value
     lowered = value.lower()
-    for kind, clues, pattern in _FORMATS:
-        if any(clue in lowered for clue in clues):
-            value = re.sub(pattern, partial(_without_format, kind, found), value, flags=re.ASCII)
+    if present := {clue for clue in _CLUES if clue in lowered}:
+        for kind, clues, pattern in _FORMATS:
+            if not present.isdisjoint(clues):
+                value = re.sub(pattern, partial(_without_format, kind, found), value, flags=re.ASCII)
     if re.search(_SECRET_WORD, lowered):
         value = _without_named_values(value, found)
     name = key[-40:]

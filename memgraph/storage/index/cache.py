@@ -12,7 +12,7 @@ from memgraph.storage.ids import random_id
 from memgraph.storage.index import catalog
 
 # Raise this when the same files would give other index content.
-_INDEX_VERSION = 6
+_INDEX_VERSION = 7
 _UNUSED_SECONDS = 14 * 86_400
 _BIRTH_FILE = "built-here"
 

@@ -16,8 +16,9 @@ _UNREADABLE_FILES = (
 )
 
 
-def listing_digest(names: Iterable[str]) -> int:
-    return zlib.crc32(os.fsencode("/".join(sorted(names))))
+def listing_digest(names: Iterable[bytes]) -> int:
+    """A sum, so that a writer can add its own file without listing the folder."""
+    return sum(map(zlib.crc32, names))
 
 
 def _is_settled(mtime: int) -> bool:
@@ -57,7 +58,7 @@ class FolderScanner:
                     if was_settled or (folder, mtime, listing) in self._settled:
                         continue
                     settled = _is_settled(mtime)
-                    if listing_digest(os.listdir(path)) == listing:
+                    if listing_digest(os.listdir(os.fsencode(path))) == listing:
                         if settled:
                             self._settled.add((folder, mtime, listing))
                         continue
@@ -108,7 +109,7 @@ class FolderScanner:
                 if held.pop(entry.name, None) != (stat.st_size, stat.st_mtime_ns) or reread:
                     changes.arrived.append(FileStat(folder, entry.name, stat.st_size, stat.st_mtime_ns))
         changes.vanished.extend((folder, name) for name in held)
-        row = (mtime, listing_digest(entry.name for entry in entries), settled)
+        row = (mtime, listing_digest(os.fsencode(entry.name) for entry in entries), settled)
         if [row] != catalog.rows("SELECT mtime, listing, settled FROM folders WHERE path = ?", folder):
             changes.position[folder] = row
         return subfolders
@@ -126,9 +127,7 @@ class FolderScanner:
 
     def record_own_file(self, catalog: Catalog, file: FileStat) -> None:
         """The catalog is the writers' journal: with this row, no process compares the folder's files again."""
-        folder = file.folder
-        path = f"{self._root}/{folder}"
-        mtime, names = os.stat(path).st_mtime_ns, os.listdir(path)
-        # If the count is off, git added a file meanwhile: leave the folder for the next scan.
-        if len(names) == catalog.scalar("SELECT count(*) FROM files WHERE folder = ?", folder):
-            self.record(catalog, {folder: (mtime, listing_digest(names), False)})
+        known = catalog.scalar("SELECT listing FROM folders WHERE path = ?", file.folder) or 0
+        listing = known + listing_digest([os.fsencode(file.name)])
+        # As it is not settled, the next scan lists the folder, and so finds a file that git added meanwhile.
+        self.record(catalog, {file.folder: (os.stat(f"{self._root}/{file.folder}").st_mtime_ns, listing, False)})
