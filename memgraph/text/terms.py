@@ -50,6 +50,8 @@ def _grams(word: str, also_of_latin: bool) -> tuple[str, ...]:
 
 @lru_cache(maxsize=100_000)
 def _terms(token: str, with_grams: bool = False) -> str:
+    if not with_grams and token.isascii() and token.isalpha() and token[1:].islower():  # a plain word has no pieces
+        return stem(token.lower())
     word = analyse(token, with_grams)
     return " ".join([word.term, *word.parts, *word.grams])
 

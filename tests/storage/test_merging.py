@@ -10,7 +10,7 @@ from random_work import exported, index_contents, random_write, rebuilt
 from support import cli, commit_files, git, link, store_resource
 
 from memgraph import Memory, NotFound
-from memgraph.storage.index import indexer, inserting, triples
+from memgraph.storage.index import indexer, inserting, parallel, triples
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
 
@@ -179,6 +179,27 @@ def test_a_rebuild_in_many_steps_gives_the_same_index(memory, monkeypatch):
     monkeypatch.setattr(inserting, "_FEW_ROWS", 1)
     monkeypatch.setattr(inserting, "_ROWS_PER_STEP", 3)
     assert index_contents(rebuilt(memory)) == expected
+
+
+@pytest.mark.parametrize("can_start", [True, False])
+def test_a_rebuild_on_several_processes_gives_the_same_index(memory, store, monkeypatch, can_start):
+    dice = random.Random(6)
+    for _ in range(40):
+        random_write(memory, dice)
+    store_resource(memory, "Person", "Zoë 山田", role="tab\tand \x01")
+    store_resource(memory, "Person", "Erased")
+    cli("erase", "Erased", "--yes", store=store)
+    (store / "default" / "commits" / "0000" / "damaged.nq").write_bytes(b"\xff no commit")
+    expected = index_contents(rebuilt(memory))
+    monkeypatch.setattr(indexer, "_PARALLEL_ABOVE_BYTES", 1)
+    monkeypatch.setattr(parallel, "_BYTES_PER_REQUEST", 20_000)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    if can_start:
+        monkeypatch.setattr(parallel, "_answer", None)  # here, but not in the helpers
+    else:
+        monkeypatch.setattr("sys.executable", str(store / "absent"))
+    assert index_contents(rebuilt(memory)) == expected
+    assert [problem.file for problem in memory._session.project.problems] == ["0000/damaged.nq"]
 
 
 def test_a_past_spell_and_an_open_link_from_two_branches_both_survive(repository):

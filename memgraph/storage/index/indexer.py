@@ -1,26 +1,30 @@
 """Brings the catalog in line with the commit files, refolding only the graphs that changed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import os
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from functools import partial
 from itertools import chain
 
 from memgraph.storage import merge
-from memgraph.storage.commit import Commit, UnusableFile, Version, mentions_any, parse_commit
-from memgraph.storage.index.catalog import Catalog, join_ids
-from memgraph.storage.index.projection import LINK, GraphWriter, drop_link, project_link, store_graph
+from memgraph.storage.commit import Commit, UnusableFile, mentions_any, parse_commit
+from memgraph.storage.index.catalog import Catalog, join_ids, pack, unpack
+from memgraph.storage.index.entries import Entry, entry_of, read_entry
+from memgraph.storage.index.projection import LINK, GraphWriter, VersionEntry, drop_link, project_link, store_graph
 from memgraph.storage.index.scan import UNREADABLE
-from memgraph.storage.index.versions import RESERVED_MESSAGE, VersionReader
+from memgraph.storage.index.versions import VersionReader
 from memgraph.storage.lineage import tip_of
 from memgraph.storage.log import ERASURES_FOLDER, Changes, CommitLog, FileStat
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref
+from memgraph.storage.terms import ref, term
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.dates import timestamp
 
 # Called with a label, the steps done and their total.
 Progress = Callable[[str, int, int], None]
 
 _BYTES_PER_REPORT, _BYTES_PER_FLUSH = 1_000_000, 8_000_000
+_PARALLEL_ABOVE_BYTES, _MOST_PROCESSES = 8_000_000, 4
+_SINGLE_VALUED = pack("", [term(Sys.SINGLE_VALUED)])
 _MARK_IF_TIP = (
     "INSERT OR IGNORE INTO tips SELECT id FROM commits WHERE id = ?1"
     " AND NOT EXISTS(SELECT 1 FROM parents WHERE parent = ?1)"
@@ -36,6 +40,7 @@ class Indexer:
 
     def __init__(self, catalog: Catalog, log: CommitLog, *, reserved: bool, from_scratch: bool = False) -> None:
         self._catalog, self._log, self._from_scratch = catalog, log, from_scratch
+        self._reserved = reserved
         self._reader = VersionReader(catalog, log, reserved=reserved)
         self._writer = GraphWriter(catalog, from_scratch=from_scratch)
         self._new_parents: dict[str, list[str]] = {}  # of each commit whose rows the writer holds back
@@ -78,22 +83,24 @@ class Indexer:
         self._new_parents.clear()
         self._held_back = 0
 
-    def _parse_each(self, files: list[FileStat]) -> Iterator[tuple[FileStat, Commit | UnusableFile]]:
+    def _entries(self, files: list[FileStat], *, known: bool) -> Generator[Entry | UnusableFile | OSError, None, None]:
+        """Files that may be `known` mostly need no more than their checksum."""
         contents = self._log.read_each([file.path for file in files])
-        for file, content in zip(files, contents, strict=True):
-            if isinstance(content, OSError):
-                yield file, UnusableFile("damaged", f"{UNREADABLE} ({content.strerror})")
-                continue
-            try:
-                yield file, parse_commit(content)
-            except UnusableFile as problem:
-                yield file, problem
+        erasures = self._reader.erasures
+        processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        if not known and processes > 1 and sum(file.size for file in files) > _PARALLEL_ABOVE_BYTES:
+            from memgraph.storage.index.parallel import read_entries
+
+            return read_entries(contents, erasures, reserved=self._reserved, processes=processes)
+        read = partial(read_entry, erasures=erasures, reserved=self._reserved, with_lookups=not known)
+        return (content if isinstance(content, OSError) else read(content) for content in contents)
 
     def _note_erasures(self, files: list[FileStat]) -> None:
         erasures = self._reader.erasures
-        for _, commit in self._parse_each([file for file in files if file.folder == ERASURES_FOLDER]):
-            if isinstance(commit, Commit):  # any other is reported when its turn comes
-                erasures.add(commit)
+        for content in self._log.read_each([file.path for file in files if file.folder == ERASURES_FOLDER]):
+            if isinstance(content, bytes):
+                with suppress(UnusableFile):  # it is reported when its turn comes
+                    erasures.add(parse_commit(content))
         if erasures.named:
             # Whether a link is covered depends on whether another lineage of its end is here.
             for content in self._log.read_each([file.path for file in files]):
@@ -104,40 +111,44 @@ class Indexer:
 
     def _read_files(self, files: list[FileStat], label: str, progress: Progress | None, *, known: bool) -> None:
         total, done, reported = sum(file.size for file in files), 0, 0
-        for count, (file, commit) in enumerate(self._parse_each(files), 1):
-            self._take_in(file, commit, known=known)
-            done += file.size
-            if progress and total > _BYTES_PER_REPORT and (done - reported > _BYTES_PER_REPORT or count == len(files)):
-                progress(label, count, len(files))
-                reported = done
+        with closing(self._entries(files, known=known)) as entries:
+            for count, (file, entry) in enumerate(zip(files, entries, strict=True), 1):
+                self._take_in(file, entry, known=known)
+                done += file.size
+                is_due = done - reported > _BYTES_PER_REPORT or count == len(files)
+                if progress and total > _BYTES_PER_REPORT and is_due:
+                    progress(label, count, len(files))
+                    reported = done
 
-    def _take_in(self, file: FileStat, commit: Commit | UnusableFile, *, known: bool) -> None:
-        if isinstance(commit, UnusableFile):
+    def _take_in(self, file: FileStat, entry: Entry | UnusableFile | OSError, *, known: bool) -> None:
+        if isinstance(entry, OSError):
+            entry = UnusableFile("damaged", f"{UNREADABLE} ({entry.strerror})")
+        if isinstance(entry, UnusableFile):
             self._forget_file(file.folder, file.name)
-            self._record_file(file, commit.state, str(commit), None)
+            self._record_file(file, entry.state, str(entry), None)
             return
         if known:
-            held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", commit.id)
-            if held == [(file.path, commit.resource.text(Sys.CHECKSUM))]:
-                self._record_file(file, "held", "", commit.id)
+            held = self._catalog.rows("SELECT path, checksum FROM commits WHERE id = ?", entry.id)
+            if held == [(file.path, entry.checksum)]:
+                self._record_file(file, "held", "", entry.id)
                 return
             self._forget_file(file.folder, file.name)
-        self.add_file(file, commit)
+        self._add_entry(file, entry)
 
     def add_file(self, file: FileStat, commit: Commit) -> None:
-        catalog, group = self._catalog, commit.resource.text(Sys.GROUP)
-        if self._holds(commit.id):
-            self._record_file(file, "copy", "", commit.id)
-        elif group and not catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", group):
-            self._record_file(file, "unsealed", group, commit.id)
+        self._add_entry(file, entry_of(commit, self._reader.erasures, reserved=self._reserved))
+
+    def _add_entry(self, file: FileStat, entry: Entry) -> None:
+        if self._holds(entry.id):
+            self._record_file(file, "copy", "", entry.id)
+        elif entry.group and not self._catalog.scalar("SELECT 1 FROM commits WHERE seals = ?", entry.group):
+            self._record_file(file, "unsealed", entry.group, entry.id)
         else:
-            erasures = self._reader.erasures
-            if file.folder == ERASURES_FOLDER and commit.id not in erasures.tombstones:
+            is_new_erasure = file.folder == ERASURES_FOLDER and entry.id not in self._reader.erasures.tombstones
+            if is_new_erasure or entry.outlives_erasure:
                 raise MustRebuild
-            if erasures.named and not erasures.survivors_in(commit) <= erasures.survivors:
-                raise MustRebuild
-            self._record_file(file, "held", "", commit.id)
-            self._add_commit(self._reader.visible(commit), file.path)
+            self._record_file(file, "held", "", entry.id)
+            self._add_commit(entry, file.path)
             self._held_back += file.size
             if self._held_back > _BYTES_PER_FLUSH:
                 self._flush(meanwhile=self._from_scratch)
@@ -150,30 +161,27 @@ class Indexer:
     def _record_file(self, file: FileStat, state: str, detail: str, commit_id: str | None) -> None:
         self._writer.rows["REPLACE INTO files VALUES(?, ?, ?, ?, ?, ?, ?)"].append((*file, state, detail, commit_id))
 
-    def _add_commit(self, commit: Commit, path: str) -> None:
-        rows, about = self._writer.rows, commit.resource
-        facts = timestamp(commit.time), about.text("agent"), path, about.text(Sys.CHECKSUM)
-        groups = about.text(Sys.GROUP) or None, about.text(Sys.SEALS) or None
+    def _add_commit(self, entry: Entry, path: str) -> None:
+        rows = self._writer.rows
+        wrote = " ".join(sorted(version.graph for version in entry.versions))
         rows["INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)"].append(
-            (commit.id, *facts, " ".join(sorted(commit.versions)), *groups)
+            (entry.id, entry.time, entry.agent, path, entry.checksum, wrote, entry.group, entry.seals)
         )
-        self._added.add(commit.id)
-        parents = self._new_parents[commit.id] = about.texts("parent")
-        rows["INSERT OR IGNORE INTO parents VALUES(?, ?)"] += [(commit.id, parent) for parent in parents]
-        if commit.versions or about.text("message") != RESERVED_MESSAGE:
-            self._writer.store(commit.id, commit.story())
-        for version in commit.versions.values():
-            self._add_version(version)
+        self._added.add(entry.id)
+        self._new_parents[entry.id] = entry.parents
+        rows["INSERT OR IGNORE INTO parents VALUES(?, ?)"] += [(entry.id, parent) for parent in entry.parents]
+        if entry.story:
+            self._writer.store(entry.id, entry.story)
+        for version in entry.versions:
+            self._add_version(entry.id, version)
 
-    def _add_version(self, version: Version) -> None:
+    def _add_version(self, commit_id: str, version: VersionEntry) -> None:
         place = version.counter, join_ids(version.replaces), join_ids(version.missed), int(version.erased)
-        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?, ?, ?)"].append(
-            (version.graph, version.commit, *place)
-        )
-        if version.graph not in self._unfolded and (resource := self._writer.store_if_next(version)):
-            self._note_if_contested(resource)
-        else:
+        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?, ?, ?)"].append((version.graph, commit_id, *place))
+        if version.graph in self._unfolded or not self._writer.store_if_next(commit_id, version):
             self._unfolded.add(version.graph)
+        elif version.content and _SINGLE_VALUED in version.content.body:
+            self._note_if_contested(unpack(version.graph, version.content.body))
 
     def _forget_file(self, folder: str, name: str) -> None:
         rows = self._catalog.rows("SELECT state, commit_id FROM files WHERE folder = ? AND name = ?", folder, name)

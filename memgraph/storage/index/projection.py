@@ -33,12 +33,63 @@ _STORE_LINK = "REPLACE INTO link_rows VALUES(?, ?, ?, ?, ?, ?, ?, ?)"
 _INDEX_TEXT = "INSERT INTO search(rowid, name, body) VALUES(?, ?, ?)"
 
 
+_LinkRow = tuple[str, str, str, str, int, str | None, int | None, int | None]
+
+
 class _Stored(NamedTuple):
     body: str | None
     heads: str
     counter: int
     gaps: str | None
     type: str
+
+
+class NodeLookups(NamedTuple):
+    columns: tuple[str, str, str, str, str, str, int, int, int]
+    names: list[tuple[str, str, int]]
+    # A forgotten node has none of the rest.
+    terms: tuple[str, str] | None
+    name_words: list[str]
+    sketch_keys: list[int]
+
+
+class Lookups(NamedTuple):
+    """A graph's rows in the lookup tables."""
+
+    type: str
+    conflicted: bool
+    attributes: list[tuple[str, str, str]]
+    link: _LinkRow | None
+    node: NodeLookups | None
+
+
+class Packed(NamedTuple):
+    """A graph's content. Without `lookups`, they are worked out if it turns out to have changed."""
+
+    body: str
+    lookups: Lookups | None
+
+
+class VersionEntry(NamedTuple):
+    graph: str
+    counter: int
+    replaces: tuple[str, ...]
+    missed: tuple[str, ...] | None
+    erased: bool
+    content: Packed | None
+
+    @classmethod
+    def of(cls, version: Version, *, with_lookups: bool) -> "VersionEntry":
+        content = None
+        if version.triples:
+            resource = Resource.from_triples(version.graph, version.triples) if with_lookups else None
+            content = packed(version.graph, sorted(version.triples), resource)
+        return cls(version.graph, version.counter, version.replaces, version.missed, version.erased, content)
+
+
+def packed(graph: str, triples: list[str], resource: Resource | None) -> Packed:
+    """Given the `resource` that the triples make, it has its lookups."""
+    return Packed(pack(graph, triples), _lookups(resource) if resource else None)
 
 
 def is_node(resource: Resource) -> bool:
@@ -72,7 +123,7 @@ def searchable_texts(node: Resource) -> list[str]:
 def store_graph(catalog: Catalog, graph: str, resource: Resource | None, tip: Tip | None = None) -> None:
     """Make `resource` the graph's content. Without `tip` the change is staged, and the tip stays as it is."""
     writer = GraphWriter(catalog)
-    writer.store(graph, resource, tip)
+    writer.store(graph, packed(graph, resource.triples(), resource) if resource else None, tip)
     writer.flush()
 
 
@@ -107,23 +158,21 @@ class GraphWriter:
         self._waiting.clear()
         self._name_words.clear()
 
-    def store(self, graph: str, resource: Resource | None, tip: Tip | None = None) -> None:
-        self._replace(graph, self._stored(graph), resource, resource.triples() if resource else None, tip)
+    def store(self, graph: str, content: Packed | None, tip: Tip | None = None) -> None:
+        self._replace(graph, self._stored(graph), content, tip)
 
-    def store_if_next(self, version: Version) -> Resource | None:
+    def store_if_next(self, commit_id: str, version: VersionEntry) -> bool:
         """Store a version whose writer saw just the versions that are here, and that so needs no merge."""
         old = self._stored(version.graph)
-        if not version.triples or (old.heads.split() if old else []) != sorted(version.replaces):
-            return None
+        if not version.content or (old.heads.split() if old else []) != sorted(version.replaces):
+            return False
         gaps = split_ids(old.gaps) if old else None
         if gaps is not None and version.missed is None:
-            return None
+            return False
         if sorted(version.missed or ()) != list(gaps or ()):
-            return None
-        resource = Resource.from_triples(version.graph, version.triples)
-        tip = Tip((version.commit,), version.counter, gaps)
-        self._replace(version.graph, old, resource, sorted(version.triples), tip)
-        return resource
+            return False
+        self._replace(version.graph, old, version.content, Tip((commit_id,), version.counter, gaps))
+        return True
 
     def _stored(self, graph: str) -> _Stored | None:
         if graph in self._waiting:
@@ -133,10 +182,8 @@ class GraphWriter:
         row = self._catalog.execute(_STORED, (graph,)).fetchone()
         return _Stored(*row) if row else None
 
-    def _replace(
-        self, graph: str, old: _Stored | None, resource: Resource | None, triples: list[str] | None, tip: Tip | None
-    ) -> None:
-        body = None if triples is None else pack(graph, triples)
+    def _replace(self, graph: str, old: _Stored | None, content: Packed | None, tip: Tip | None) -> None:
+        body = content.body if content else None
         old_body, heads, counter, gaps, kind = old or (None, "", 0, None, "")
         if tip:
             heads, counter, gaps = " ".join(tip.heads), tip.counter, join_ids(tip.gaps)
@@ -144,16 +191,18 @@ class GraphWriter:
             self._catalog.execute(_MOVE_TIP, (heads, counter, gaps, graph))
             return
         self._waiting.add(graph)
-        kind, conflicted = (resource.type, resource.has(CONFLICT)) if resource else (kind, False)
+        lookups = (content.lookups or _lookups(unpack(graph, content.body))) if content else None
+        kind, conflicted = (lookups.type, lookups.conflicted) if lookups else (kind, False)
         self.rows[_STORE_GRAPH].append((graph, kind, heads, counter, gaps, int(conflicted), body))
         number = self._unproject(unpack(graph, old_body)) if old_body else None
-        if not resource:
+        if not lookups:
             return
-        self.rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += _attributes(resource)
-        if kind == LINK:
-            self.rows[_STORE_LINK].append(_link_row(resource))
-        elif is_node(resource):
-            self._project_node(resource, number or self._new_number())
+        if lookups.attributes:
+            self.rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += lookups.attributes
+        if lookups.link:
+            self.rows[_STORE_LINK].append(lookups.link)
+        elif lookups.node:
+            self._project_node(lookups.node, number or self._new_number())
 
     def _highest_number(self) -> int:
         if self._last_number is None:
@@ -164,21 +213,14 @@ class GraphWriter:
         self._last_number = self._highest_number() + 1
         return self._last_number
 
-    def _project_node(self, node: Resource, number: int) -> None:
-        rows, model = self.rows, node.type
-        name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
-        facts = model, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
-        rows["INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"].append(
-            (number, node.id, name, *facts, int(node.flag(Sys.REASONING)), int(forgotten), int(is_retired(node)))
-        )
-        rows["INSERT OR IGNORE INTO names VALUES(?, ?, ?)"] += _names(node)
-        if forgotten:
-            return
-        names = " ".join([name, *node.texts("aliases")])
-        self._name_words.update(filter(str.isalpha, words(names)))
-        rows[_INDEX_TEXT].append((number, *index_terms(names, " ".join(searchable_texts(node)))))
-        keys = sketch(model, name, main_text(node))
-        rows["INSERT OR IGNORE INTO sketches VALUES(?, ?)"] += [(key, number) for key in keys]
+    def _project_node(self, node: NodeLookups, number: int) -> None:
+        rows = self.rows
+        rows["INSERT INTO nodes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"].append((number, *node.columns))
+        rows["INSERT OR IGNORE INTO names VALUES(?, ?, ?)"] += node.names
+        if node.terms:
+            self._name_words.update(node.name_words)
+            rows[_INDEX_TEXT].append((number, *node.terms))
+            rows["INSERT OR IGNORE INTO sketches VALUES(?, ?)"] += [(key, number) for key in node.sketch_keys]
 
     def _unproject(self, old: Resource) -> int | None:
         """Returns the node's row number, which its next content keeps."""
@@ -199,7 +241,30 @@ class GraphWriter:
         return number
 
 
-def _link_row(link: Resource, closure: str | None = None) -> tuple[object, ...]:
+def _lookups(resource: Resource) -> Lookups:
+    kind = resource.type
+    link = _link_row(resource) if kind == LINK else None
+    node = _node_lookups(resource) if not link and is_node(resource) else None
+    return Lookups(kind, resource.has(CONFLICT), _attributes(resource), link, node)
+
+
+def _node_lookups(node: Resource) -> NodeLookups:
+    name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
+    facts = node.type, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
+    columns = node.id, name, *facts, int(node.flag(Sys.REASONING)), int(forgotten), int(is_retired(node))
+    if forgotten:
+        return NodeLookups(columns, _names(node), None, [], [])
+    names = " ".join([name, *node.texts("aliases")])
+    return NodeLookups(
+        columns,
+        _names(node),
+        index_terms(names, " ".join(searchable_texts(node))),
+        list(filter(str.isalpha, words(names))),
+        list(sketch(node.type, name, main_text(node))),
+    )
+
+
+def _link_row(link: Resource, closure: str | None = None) -> _LinkRow:
     ends = link.text("linkSource"), link.text("linkRelation"), link.text("linkTarget")
     return link.id, *ends, int(link.flag(Sys.SINGLE_VALUED)), closure, *(OVER if closure else present_interval(link))
 

@@ -33,6 +33,15 @@ def _ordinary_message(commit: Commit) -> str:
     return "; ".join(names[:3]) + rest or ("Update the graph" if commit.versions else RESERVED_MESSAGE)
 
 
+def visible(commit: Commit, erasures: Erasures, *, reserved: bool) -> Commit:
+    """The commit as an index may show it: without erased text and, in ordinary modes, reserved graphs."""
+    erasures.apply(commit)
+    if not reserved and (hidden := [graph for graph, version in commit.versions.items() if version.reserved]):
+        commit.drop(hidden)
+        commit.resource.set("message", _ordinary_message(commit))
+    return commit
+
+
 class VersionReader:
     def __init__(self, catalog: Catalog, log: CommitLog, *, reserved: bool) -> None:
         self._catalog, self._log, self._reserved = catalog, log, reserved
@@ -41,14 +50,6 @@ class VersionReader:
     @cached_property
     def erasures(self) -> Erasures:
         return self._catalog.erasures()
-
-    def visible(self, commit: Commit) -> Commit:
-        """The commit as this index may show it: without erased text and, in ordinary modes, reserved graphs."""
-        self.erasures.apply(commit)
-        if not self._reserved and (hidden := [graph for graph, v in commit.versions.items() if v.reserved]):
-            commit.drop(hidden)
-            commit.resource.set("message", _ordinary_message(commit))
-        return commit
 
     def commit(self, commit_id: str) -> Commit:
         if commit_id not in self._commits:
@@ -61,7 +62,7 @@ class VersionReader:
                 raise OutOfStep(path)
             if len(self._commits) >= _CACHED_COMMITS:
                 del self._commits[next(iter(self._commits))]
-            self._commits[commit_id] = self.visible(commit)
+            self._commits[commit_id] = visible(commit, self.erasures, reserved=self._reserved)
         return self._commits[commit_id]
 
     def version(self, graph: str, commit_id: str) -> Version:
