@@ -4,6 +4,7 @@
 project. The library and a shared server have no per-user store, so `team` is all that they see.
 """
 
+import os
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeVar
 
@@ -83,7 +84,9 @@ def preference_scope(session: Session) -> Scope:
 
 def scopes_to_read(session: Session) -> list[Scope]:
     """The call's own project, then the other scopes that exist."""
-    own = own_scope(session)
+    own, store = own_scope(session), session.settings.personal_store
+    if not store or not os.path.isdir(store):
+        return [own]
     others = (find_scope(session, name) for name in SCOPE_NAMES if name != own.name)
     return [own, *(scope for scope in others if scope and scope.project.exists)]
 
@@ -131,5 +134,7 @@ def locate(session: Session, reference: str, model: str | None = None) -> Locate
 
 def private_home(session: Session, *references: object) -> Scope | None:
     """The first of the user's other scopes that one of these names leads to."""
+    if len(scopes_to_read(session)) == 1:
+        return None
     found = (locate(session, reference) for reference in references if isinstance(reference, str))
     return next((located.scope for located in found if located and located.scope.mark), None)

@@ -78,7 +78,7 @@ def remove_folder(folder: Path) -> None:
 def refuse_links(*paths: Path) -> None:
     """A store may come from someone else's repository, and must not lead outside itself."""
     for path in paths:
-        if path.is_symlink():
+        if os.path.islink(path):
             raise StoreError(
                 f"{path} is a symbolic link, and memgraph follows no link inside a store. "
                 "Replace it with a real folder, or name the real location with --store.",

@@ -3,13 +3,15 @@
 import zlib
 from bisect import bisect
 from collections.abc import Iterable
+from functools import lru_cache
 
 from memgraph.text.tokens import content_words, stem, words
 
 _RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
 
 
-def sketch(model: str, name: str, text: str) -> set[int]:
+@lru_cache(maxsize=4)  # a write asks for the index, and then for the gate
+def sketch(model: str, name: str, text: str) -> frozenset[int]:
     """Keys that a node probably shares with any near copy of itself, so twins are found without a scan.
 
     The word hashes lie on a ring, and each text key sums the three that follow one of a few fixed points.
@@ -27,7 +29,7 @@ def sketch(model: str, name: str, text: str) -> set[int]:
         ring *= 2
         keys += [sum(ring[start : start + min(3, len(ring) // 2)]) for start in starts]
     of_model = zlib.crc32(model.encode())
-    return {(key ^ of_model) & 0xFFFFFFFF for key in keys}
+    return frozenset((key ^ of_model) & 0xFFFFFFFF for key in keys)
 
 
 def _hashes(texts: Iterable[str]) -> Iterable[int]:

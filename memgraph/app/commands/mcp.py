@@ -27,7 +27,7 @@ def command() -> None:
     call is passed on to that server.
     """
     sys.stdout = sys.stderr  # only the protocol may reach the client
-    # The SDK waits for input on a thread that Ctrl-C cannot wake. A store is safe from a kill at any moment.
+    # Ctrl-C ends it at once, even in a long call. A store is safe from a kill at any moment.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if (folder := variable("MEMGRAPH_FOLDER")) and os.path.isdir(as_path(folder)):
         os.chdir(as_path(folder))  # an editor may start a server anywhere

@@ -1,9 +1,7 @@
 """The operations as MCP tools."""
 
 import logging
-import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack, redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
@@ -11,10 +9,10 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
-from mcp.server.stdio import stdio_server
 
 from memgraph import __version__
 from memgraph.errors import MemgraphError
+from memgraph.facades.mcp.pipes import stdio_streams
 from memgraph.facades.mcp.progress import run_reporting
 from memgraph.facades.shared.hook_wiring import HOOK_TOOL
 from memgraph.runtime import runner
@@ -154,7 +152,5 @@ async def serve_stdio(session: Session, answer_hook: AnswerHook | None = None) -
 
 async def run_on_stdio(server: Server[Any]) -> None:
     server.middleware.clear()  # the SDK's tracing, which nothing here collects
-    async with AsyncExitStack() as serving:
-        with redirect_stdout(sys.__stdout__):  # the command has sent `print` to standard error
-            incoming, outgoing = await serving.enter_async_context(stdio_server())
+    async with stdio_streams() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,5 +1,6 @@
 """The folders under .cache/. An index is built under a new name and then pointed to, never replaced in place."""
 
+import os
 import re
 import time
 import zlib
@@ -23,38 +24,39 @@ def _fingerprint() -> str:
     return f"{zlib.crc32(layout + b''.join(path.read_bytes() for path in ontology.schema_files())):08x}"
 
 
-def _birth(index: Path) -> str:
+def _birth(index: Path | str) -> str:
     """When its marker came to be on this disk, which neither git nor an archive can set."""
-    return str((index / _BIRTH_FILE).lstat().st_ctime_ns // 1_000_000)
+    return str(os.lstat(f"{index}/{_BIRTH_FILE}").st_ctime_ns // 1_000_000)
 
 
 class CacheFolder:
     """Installed versions with different index layouts, and the reserved mode, each keep an index of their own."""
 
     def __init__(self, project: Path, *, reserved: bool) -> None:
+        self._project = project
         self.path = project / ".cache"
         self.scratch = self.path / "scratch"
+        self._ignore = self.path / ".gitignore"
         self._kind = _fingerprint() + ("r" if reserved else "")
         self._pointer = self.path / f"current-{self._kind}"
         self.build_lock = self.path / f"build-{self._kind}.lock"
 
     def prepare(self) -> None:
-        ignore = self.path / ".gitignore"
-        durable.refuse_links(self.path.parent, self.path, self.scratch, ignore)
+        durable.refuse_links(self._project, self.path, self.scratch, self._ignore)
         if not self.scratch.is_dir():
             durable.make_folder(self.path.parent)
             self.scratch.mkdir(parents=True, exist_ok=True)
-        if not ignore.exists() or not ignore.stat().st_size:
-            ignore.write_text("*\n")
+        if not os.path.exists(self._ignore) or not os.path.getsize(self._ignore):
+            self._ignore.write_text("*\n")
 
     def current(self) -> str | None:
         """The published index, if it was built here. One that came with a clone or an archive could say anything."""
         try:
-            if self._pointer.is_symlink():  # to a pipe or a terminal, reading it would never end
+            if os.path.islink(self._pointer):  # to a pipe or a terminal, reading it would never end
                 return None
             with open(self._pointer, "rb", buffering=0) as pointer:
                 name, _, birth = pointer.read(96).decode("ascii", "replace").partition(" ")
-            return name if re.fullmatch(r"index-\w+-\w+", name) and birth == _birth(self.path / name) else None
+            return name if re.fullmatch(r"index-\w+-\w+", name) and birth == _birth(f"{self.path}/{name}") else None
         except OSError:
             return None
 

@@ -11,7 +11,7 @@ from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.recalling import Recall
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
-from memgraph.runtime.scopes import Scope, locate, own_scope
+from memgraph.runtime.scopes import Scope, locate, scopes_to_read
 from memgraph.runtime.session import Session
 from memgraph.text.dates import parse_period
 
@@ -79,8 +79,8 @@ def memory_recall(
 
 def _scope_of(session: Session, name: str, model: str | None, as_of: str | None) -> Scope:
     """A question about the past may mean a node of the call's own project that is outdated by now."""
-    own = own_scope(session)
-    located = locate(session, name, model)
+    own, *others = scopes_to_read(session)
+    located = locate(session, name, model) if others else None
     if not located or located.scope == own:
         return own
     if as_of and session.read(lambda view: nodes_called(view, name)):
