@@ -10,7 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -163,6 +163,9 @@ class _Graph(rdflib.Graph):
         return super().query(_local_query(query_object), *arguments, **options)
 
 
+_NO_DATA = _Graph(())
+
+
 class _ShapesGraph(ShapesGraph):
     """pyshacl looks a shape's constraints up anew on each run, which is most of the cost of a small one."""
 
@@ -224,6 +227,20 @@ class _Rule:
             return verdict
         return [old._replace(focus=node, finding=old.finding._replace(focus=id_of(node))) for old in verdict]
 
+    @cached_property
+    def _constraints(self) -> list[Any]:
+        kinds = {
+            CONSTRAINT_PARAMETERS_MAP[parameter] for parameter, _ in self.shape.sg.predicate_objects(self.shape.node)
+        }
+        return [kind(self.shape) for kind in kinds]
+
+    def passes_on_values(self, data: _Values, node: str) -> bool:
+        """A shape of one property needs no graph to pass. pyshacl's constraints are made once, and asked directly."""
+        if not self.only_property:
+            return False
+        values = {_node(node): set(map(_node, self._values(data, node)))}
+        return all(constraint.evaluate(_EXECUTOR, _NO_DATA, values, [])[0] for constraint in self._constraints)
+
     def remember(self, data: _Values, node: str, violations: list[Violation]) -> None:
         if len(self._verdicts) >= _MOST_REMEMBERED:
             self._verdicts.clear()
@@ -283,16 +300,19 @@ class Shapes:
                     else:
                         violations += verdict
             read = {rule.only_property for rule in undecided}
-            graph = _Graph(triples if None in read else [triple for triple in triples if triple[1] in read])
+            needed = (triple for triple in triples if None in read or triple[1] in read)
+            graph = cache(partial(_Graph, needed))  # made only if a shape has to read it
             for rule, nodes in undecided.items():
                 for start in range(0, len(nodes), _NODES_AT_ONCE):
                     before_each_step()
                     violations += self._run(rule, nodes[start : start + _NODES_AT_ONCE], graph, data)
         return sorted(violations, key=lambda violation: (violation.finding.shape, violation.focus, violation.finding))
 
-    def _run(self, rule: _Rule, nodes: list[str], graph: rdflib.Graph, data: _Values) -> list[Violation]:
-        _, reports = rule.shape.validate(_EXECUTOR, graph, [_node(node) for node in nodes])
-        violations = [self._violation(rule.shape.node, graph, _result(node, triples)) for _, node, triples in reports]
+    def _run(self, rule: _Rule, nodes: list[str], graph: Callable[[], rdflib.Graph], data: _Values) -> list[Violation]:
+        violations = []
+        if doubtful := [_node(node) for node in nodes if not rule.passes_on_values(data, node)]:
+            _, reports = rule.shape.validate(_EXECUTOR, graph(), doubtful)
+            violations = [self._violation(rule.shape.node, graph(), _result(node, about)) for _, node, about in reports]
         for node in nodes:
             rule.remember(data, node, violations)
         return violations

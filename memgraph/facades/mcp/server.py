@@ -118,7 +118,7 @@ def tool_server(
     async def list_prompts(context: ServerRequestContext[Any], params: Any) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[])
 
-    return Server(
+    server: Server[Any] = Server(
         "memgraph",
         version=__version__,
         instructions=instructions,
@@ -129,6 +129,8 @@ def tool_server(
         on_read_resource=read_resource,
         on_list_prompts=list_prompts,
     )
+    server.middleware.clear()  # the SDK's tracing, which nothing here collects
+    return server
 
 
 def answer(session: Session, tool: str, arguments: Any, agent: str | None) -> tuple[str, bool]:
@@ -151,6 +153,5 @@ async def serve_stdio(session: Session, answer_hook: AnswerHook | None = None) -
 
 
 async def run_on_stdio(server: Server[Any]) -> None:
-    server.middleware.clear()  # the SDK's tracing, which nothing here collects
     async with stdio_streams() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

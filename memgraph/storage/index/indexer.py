@@ -107,7 +107,8 @@ class Indexer:
                 if isinstance(content, bytes) and mentions_any(content, erasures.named):
                     with suppress(UnusableFile):
                         erasures.survivors |= erasures.survivors_in(parse_commit(content))
-        self._catalog.set_erasures(erasures)
+        if erasures.tombstones:
+            self._catalog.set_erasures(erasures)
 
     def _read_files(self, files: list[FileStat], label: str, progress: Progress | None, *, known: bool) -> None:
         total, done, reported = sum(file.size for file in files), 0, 0
