@@ -1,6 +1,6 @@
-"""Recall beside another checkout's, and one page of a hub at two sizes.
+"""Recall beside the release's, and one page of a hub at two sizes.
 
-python -m benchmarks.recall --against CHECKOUT
+python -m benchmarks.recall
 """
 
 import argparse
@@ -15,6 +15,7 @@ from typing import Any
 
 from benchmarks.corpus import WORK, item, seeded_store
 from benchmarks.measuring import Samples, call, connect, environment
+from benchmarks.release import released
 from memgraph.graph.committing import declare_sets
 from memgraph.storage.commit import Commit, Version
 from memgraph.storage.ids import derived_id
@@ -87,11 +88,10 @@ def report(what: str, times: list[Samples]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", type=Path, required=True, help="a checkout of the version to compare with")
     parser.add_argument("--nodes", type=int, default=10_000)
     parser.add_argument("--only", choices=["server", "terminal", "hubs"])
     options = parser.parse_args()
-    checkouts, store = [Path(__file__).parents[1], options.against], seeded_store(options.nodes)
+    checkouts, store = [Path(__file__).parents[1], released()], seeded_store(options.nodes)
     names = [item(number).name for number in range(1, options.nodes, max(options.nodes // 300, 1))]
     if options.only in (None, "server"):
         by_depth = {

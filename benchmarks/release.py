@@ -5,6 +5,7 @@ python -m benchmarks.release [--nodes 10000 100000] [--only write processes http
 
 import argparse
 import asyncio
+import compileall
 import io
 import itertools
 import json
@@ -116,10 +117,18 @@ def seconds_of(work: Callable[[], object]) -> float:
     return samples[0] / 1000
 
 
-def first_search(sides: list[Side]) -> None:
+async def first_search(sides: list[Side]) -> None:
+    """From starting the server, which then builds the index."""
     name = item(sides[0].nodes // 2).name
-    seconds = [seconds_of(partial(side.command, "search", name, expect=name)) for side in sides]
+    seconds, resident = [], []
+    for side in sides:
+        start = time.perf_counter()
+        async with side.connect() as client:
+            await call(client, "memory_search", {"text": name}, name)
+            seconds.append(time.perf_counter() - start)
+            resident.append(client.megabytes())
     compare(sides, "First search in a fresh clone", seconds, "s")
+    compare(sides, "Server memory after it", resident, "MB")
 
 
 def first_query(sides: list[Side]) -> None:
@@ -209,8 +218,8 @@ def fresh_clones(nodes: int) -> Iterator[list[Side]]:
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         checkouts = {"ours": _CHECKOUT, "release": released()}
         sides = [Side(checkout, Path(folder, name, "store"), nodes) for name, checkout in checkouts.items()]
-        for side in sides:
-            side.command("search", "--help")  # compiles the code
+        for checkout in checkouts.values():
+            compileall.compile_dir(checkout / "memgraph", quiet=1)
         yield sides
 
 
@@ -222,7 +231,7 @@ def main() -> None:
     print("| Nodes | What | Ours; the release's; ratio |\n|---|---|---|")
     for nodes in options.nodes:
         with fresh_clones(nodes) as sides:
-            first_search(sides)
+            asyncio.run(first_search(sides))
             if "write" in options.only:
                 asyncio.run(single_writes(sides))
             if "processes" in options.only:

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import anyio
 import numpy as np
-import psutil
 
 from benchmarks import peer
 from benchmarks.corpus import draw_words, seeded_store
@@ -79,8 +78,7 @@ async def compare(store: Path, nodes: int) -> None:
                     await times[kind].time_async(request(memgraph))
                 if turn % 2:
                     await theirs.time_async(calls.search(other, False))
-        [process] = [child for child in psutil.Process().children() if "mcp" in child.cmdline()]
-        resident = process.memory_info().rss / 1e6
+        resident = memgraph.megabytes()
     report(nodes, "The peer's search", f"{theirs.median:.0f} ms")
     for kind, ours in times.items():
         ratio = "" if "loaded" in kind else f"; {theirs.median / ours.median:.1f}× the speed of the peer's search"

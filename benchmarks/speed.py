@@ -2,22 +2,17 @@
 
 import argparse
 import random
-import shutil
-import sqlite3
 import sys
-import tempfile
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, closing, contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import anyio
-import psutil
-import pyoxigraph
 
 from benchmarks import peer
-from benchmarks.corpus import WORK, item, seeded_store
+from benchmarks.corpus import item, seeded_store
 from benchmarks.measuring import BASELINE, MEMGRAPH, Client, Samples, call, connect, run
 
 _ROUNDS = 10
@@ -36,11 +31,6 @@ def write_batch(number: int, nodes: int) -> dict[str, Any]:
     link = {"from": "$0.id", "to": item(entry.links[0][1] % nodes).name, "type": "refines", "why": "Builds on it"}
     operations = [{"tool": "graph_add_concept", "params": node}, {"tool": "graph_connect", "params": link}]
     return {"commit_message": f"Noted finding {number}", "operations": operations}
-
-
-def server_megabytes() -> float:
-    [server] = [child for child in psutil.Process().children() if "mcp" in child.cmdline()]
-    return float(server.memory_info().rss / 1e6)
 
 
 @contextmanager
@@ -103,14 +93,12 @@ async def compare_calls(store: Path, nodes: int) -> None:
                     await times[kind, True].time_async(request(memgraph, True))
                 for _ in range(1 if nodes > 20_000 else 3):
                     await times[kind, False].time_async(request(theirs, False))
-        resident = server_megabytes()
     for kind in kinds:
         ours, other = times[kind, True], times[kind, False]
         ratio = other.median / ours.median
         report(
             nodes, kind, f"{ours.median:.1f} ms (p99 {ours.p99:.0f}); peer {other.median:.0f} ms; {ratio:.1f}× faster"
         )
-    report(nodes, "Server memory after those calls", f"{resident:.0f} MB")
 
 
 async def compare_growth(small: int, large: int) -> None:
@@ -183,37 +171,10 @@ async def switch_branch(store: Path, nodes: int) -> None:
     )
 
 
-async def compare_rebuild(store: Path, nodes: int) -> None:
-    ours, floor = Samples(), Samples()
-    shutil.rmtree(store / "default" / ".cache", ignore_errors=True)
-    async with connect([*MEMGRAPH, "--store", store, "mcp"]) as client:
-        await ours.time_async(call(client, "memory_recall", {"name": item(0).name}, item(0).text))
-        report(nodes, "Server memory after it rebuilt the index", f"{server_megabytes():.0f} MB")
-    with tempfile.TemporaryDirectory(dir=WORK) as scratch:
-        quads = Path(scratch, "all.nq")
-        with quads.open("wb") as joined:
-            joined.writelines(path.read_bytes() for path in store.glob("default/commits/*/*.nq"))
-        texts = [(entry.name, entry.text) for entry in map(item, range(nodes))]
-
-        def load_both() -> None:
-            pyoxigraph.Store(Path(scratch, "triples")).bulk_load(path=quads)
-            with closing(sqlite3.connect(Path(scratch, "text.db"))) as database, database:
-                database.execute("CREATE VIRTUAL TABLE text USING fts5(name, body, tokenize = 'porter unicode61')")
-                database.executemany("INSERT INTO text VALUES(?, ?)", texts)
-
-        floor.time(load_both)
-    figures = (
-        f"{ours[0] / 1000:.1f} s; bulk load and FTS5 {floor[0] / 1000:.1f} s; {ours[0] / floor[0]:.2f}× their time"
-    )
-    report(nodes, "Rebuild after deleting `.cache/`", figures)
-
-
-async def main(sizes: list[int], rebuild: bool) -> None:
+async def main(sizes: list[int]) -> None:
     print("| Nodes | What | Median |\n|---|---|---|")
     for nodes in sizes:
         store = seeded_store(nodes)
-        if rebuild:
-            await compare_rebuild(store, nodes)
         run([*MEMGRAPH, "--store", store, "recall", item(0).name])
         with restored(store):
             await compare_calls(store, nodes)
@@ -227,8 +188,7 @@ async def main(sizes: list[int], rebuild: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    parser.add_argument("--no-rebuild", action="store_true", help="keep the indexes of the last run")
     parser.add_argument("--sdk-client", action="store_true", help="call through the Python SDK's client")
     options = parser.parse_args()
     Client.through_sdk = options.sdk_client
-    anyio.run(main, options.nodes, not options.no_rebuild)
+    anyio.run(main, options.nodes)

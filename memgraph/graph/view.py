@@ -123,7 +123,8 @@ class View:
     ) -> list[Link]:
         wanted = {"source": source, "relation": relation, "target": target, "state": state}
         given = {column: value for column, value in wanted.items() if value is not None}
-        where = " AND ".join(f"{column} = ?" for column in given) or "1"
+        # Given a bare ?, SQLite plans anew at each call, to see whether the value suits a partial index.
+        where = " AND ".join(f"{column} = +?" for column in given) or "1"
         rows = self.catalog.rows(
             f"SELECT id, source, relation, target, state FROM links WHERE {where}", *given.values()
         )

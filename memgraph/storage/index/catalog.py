@@ -114,7 +114,9 @@ class Catalog:
     def __init__(self, path: Path | None) -> None:
         # SQLite takes no host name in a URI, so a Windows network path goes after an empty one.
         location = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw" if path else ":memory:"
-        self._db = sqlite3.connect(location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False)
+        self._db = sqlite3.connect(
+            location, uri=True, timeout=0.25, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
         self._insertion: Insertion | None = None
         self._clock = clock = [0]
         try:
