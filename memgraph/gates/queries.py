@@ -52,7 +52,7 @@ def namesakes(view: View, name: str) -> list[Node]:
     return view.nodes("WHERE id IN (SELECT node FROM names WHERE folded = ? AND kind < 2 LIMIT 50)", fold(name))
 
 
-def sharing_sketch_keys(view: View, keys: set[int], most: int = 7) -> list[Node]:
+def sharing_sketch_keys(view: View, keys: frozenset[int], most: int = 7) -> list[Node]:
     """The nodes that have most of the keys. Of those with one key, only the newest few are looked at."""
     shared: Counter[int] = Counter()
     for key in keys:

@@ -205,6 +205,7 @@ class _Rule:
         is_simple = isinstance(path, rdflib.URIRef) and _OF_VALUES_ALONE.issuperset(graph.predicates(shape.node))
         is_worded = (shape.node, SH.message, None) in graph  # or the message would name the node
         self.only_property = term_of(path) if is_simple and is_worded else None
+        self._parameters = CONSTRAINT_PARAMETERS_MAP.keys() & set(graph.predicates(shape.node))
         # Most writes give a shape the same few values, such as `true`. pyshacl is asked about these once.
         self._verdicts: dict[tuple[str, ...], list[Violation]] = {}
 
@@ -229,9 +230,7 @@ class _Rule:
 
     @cached_property
     def _constraints(self) -> list[Any]:
-        kinds = {
-            CONSTRAINT_PARAMETERS_MAP[parameter] for parameter, _ in self.shape.sg.predicate_objects(self.shape.node)
-        }
+        kinds = {CONSTRAINT_PARAMETERS_MAP[parameter] for parameter in self._parameters}
         return [kind(self.shape) for kind in kinds]
 
     def passes_on_values(self, data: _Values, node: str) -> bool:
