@@ -10,4 +10,4 @@ def prepare(memory):
     code.write_text("MAX_BATCH = 40\n")
     note = memory.remember("MAX_BATCH is 40, as the gateway drops more", files=["jobs.py"])
     code.write_text("MAX_BATCH = 100\n")
-    return {"memory_confirm": {"node": note.id}}
+    return {"memory_confirm": {"node": note.id}, "memory_stale": {}}

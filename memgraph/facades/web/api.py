@@ -114,7 +114,7 @@ def _log_size(hook_files: HookFiles) -> int:
 
 def _delivered(session: Session, given: Given, hook_files: HookFiles | None = None) -> Data:
     if not hook_files:
-        raise Refused("A shared server does not show its host's hook log. Run `memgraph ui` for yours.", code="bound")
+        raise NotFound("A shared server does not show its host's hook log. Run `memgraph ui` for yours.")
     return deliveries.deliveries(session, hook_files.records(deliveries.DAYS), given.number("offset"))
 
 

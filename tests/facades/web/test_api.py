@@ -356,7 +356,7 @@ def test_a_token_keeps_its_limits(serve, harbour, store, tmp_path):
     api.post("confirm", 403, node="Ada")
     api.post("remember", 403, text="Gulls nest on the crane")
     api.post("remedy", 403, tool="memory_forget", arguments={"name": "Ada", "reason": "x"})
-    api.get("delivered", 403)
+    api.get("delivered", 404)
     api.get("home", 400, scope="personal")
 
 

@@ -16,7 +16,7 @@ from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.tokens import content_words, fold, words
+from memgraph.text.tokens import content_words, fold, stem, words
 from memgraph.text.wording import clip, first_few
 
 Scope = Literal["story", "arc", "scene", "moment"]
@@ -260,8 +260,10 @@ def theme_check_alignment(view: View, *, prose: str, sceneId: str | None = None)
         if theme.text(_STATE) != ACTIVE:
             lines += [f"{_mention(view, theme)} is {theme.text(_STATE)}.{cue}"] if due else []
             continue
-        keywords = content_words(words(f"{theme.text(TITLE)} {theme.text(Sys.IDEA)}"))
-        shared = sorted(keywords & used)
+        written = words(f"{theme.text(TITLE)} {theme.text(Sys.IDEA)}")
+        keywords = content_words(written)
+        spelling = {stem(word): word for word in written}
+        shared = sorted(spelling[keyword] for keyword in keywords & used)
         score = round(len(shared) / max(len(keywords), 1), 2)
         lines.append(f"{_mention(view, theme)} {score:.2f}: {first_few(shared, 12) or 'none of its keywords'}.{cue}")
         themes.append(Record(id=theme.id, name=theme.text(TITLE), score=score, keywords=shared))
