@@ -45,12 +45,12 @@ def graph_similar(view: View, session: Session, *, node: str, limit: Positive = 
         overlap = round(shared / (len(theirs) + len(own) - shared), 4) if shared else 0.0
         if shared or alike >= _SIMILAR_FLOOR[similarities.method]:
             score = round(_BY_LINKS * overlap + _BY_TEXT * alike, 4)
-            found.append(record(view, other, score=score, jaccard=overlap, shared=shared, similarities=alike))
+            found.append(record(view, other, score=score, jaccard=overlap, shared=shared, likeness=alike))
     found = sorted(found, key=lambda hit: (hit.status != "current", -hit.score, hit.id))[:limit]
     lines = [
         (
             f"{hit.score:.2f} {view.label(node_at(view, hit.id))}: {count(hit.shared, 'shared neighbour')}, "
-            f"text {hit.similarities:.2f}"
+            f"text {hit.likeness:.2f}"
         )
         for hit in found
     ]
