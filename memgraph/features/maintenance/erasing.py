@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.maintenance import queries, remains
 from memgraph.features.maintenance.remains import Phrases, StoredFile
-from memgraph.graph.committing import begin_commit, project_time
+from memgraph.graph import validity
+from memgraph.graph.anchors.fingerprints import quoted_code
+from memgraph.graph.committing import begin_commit, project_time, transact
 from memgraph.graph.history import describe
+from memgraph.graph.links import open_link
 from memgraph.graph.resolve import ids_starting, resolve, resolve_commit, resolve_link
+from memgraph.graph.revival import revived_by_forgetting
+from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import Scope, scopes_to_read
 from memgraph.runtime.session import Session
 from memgraph.storage import durable
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
@@ -45,6 +52,7 @@ _DATABASE_IS_YOURS = (
     "FULL memgraph.files`, and its write-ahead log, backups and your exports for as long as they are kept. "
     "Treat the secret as leaked and change it."
 )
+_BACKUPS_ARE_YOURS = "Exports, backups and your client's transcripts may still hold the text, and are yours to clean."
 _SHOWN = 20
 _SHORTEST_HINT = 8
 
@@ -68,17 +76,20 @@ class Plan(NamedTuple):
 
 
 def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
-    project = session.project
-    target = session.read(lambda view: _find(view, reference))
+    scope, target = _locate(session, reference)
+    project = scope.project
+    consequences = session.read(lambda view: _consequences(view, target, confirmed), project)
     paths = _commit_files(project)
     plan = _plan(paths, target)
     if confirmed:
-        plan = project.write(lambda index: _carry_out(session, index, target, plan, paths))
-        session.read(lambda view: None)  # builds a new index and deletes the old
+        _keep_chain_whole(session, project, target)
+        plan = project.write(lambda index: _carry_out(session, project, index, target, plan, paths))
+        session.read(lambda view: None, project)  # builds a new index and deletes the old
     left = _remaining(session, plan, rehearsal=not confirmed)
-    lines = [_heading(target, plan, confirmed)]
+    lines = [scope.mark + _heading(target, plan, confirmed)]
     shown = (f"  {_within(project, path)} {'' if confirmed else said}" for path, said in plan.files.items())
     lines.append(first_few([line.rstrip() for line in shown], _SHOWN, "\n"))
+    lines += consequences
     if left:
         lines.append(
             f"Its name or some of its text {'remains' if confirmed else 'would remain'} in {count(len(left), 'place')}."
@@ -93,13 +104,16 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
             "delete that folder if it is still there."
             for folder in project.cache.other_indexes()
         ]
-        lines.append(_DATABASE_IS_YOURS if project.log.address else GIT_IS_YOURS)
+        if project.log.address:
+            lines.append(_DATABASE_IS_YOURS)
+        else:
+            lines.append(GIT_IS_YOURS if scope.name == "team" else _BACKUPS_ARE_YOURS)
     return Result(
         "\n".join(lines),
         id=target.id,
         erased=confirmed,
         files=list(map(str, plan.files)),
-        quoted_by=session.read(lambda view: sorted({r.id for r in left if r.id and view.node(r.id)})),
+        quoted_by=session.read(lambda view: sorted({r.id for r in left if r.id and view.node(r.id)}), project),
         remaining=[remnant._asdict() for remnant in left],
     )
 
@@ -121,6 +135,45 @@ def _heading(target: Target, plan: Plan, confirmed: bool) -> str:
     if target.graphs:
         parts.append(count(sum(map(bool, plan.files.values())), "commit message"))
     return f"{'Erased' if confirmed else 'Would erase'} {', '.join(parts)}, in {count(len(plan.files), 'file')}:"
+
+
+def _locate(session: Session, reference: str) -> tuple[Scope, Target]:
+    """In the first scope that has it."""
+    refusals = []
+    for scope in scopes_to_read(session):
+        try:
+            return scope, session.read(lambda view: _find(view, reference), scope.project)
+        except NotFound as error:
+            refusals.append(error)
+    raise refusals[0]
+
+
+def _consequences(view: View, target: Target, confirmed: bool) -> list[str]:
+    node = view.node(target.id)
+    if not node:
+        return []
+    verb = "is" if confirmed else "would be"
+    said = [f"{view.mention(other)} {verb} current again." for other in revived_by_forgetting(view, node)]
+    if source := view.content(node.id).text(Sys.LEARNED_FROM):
+        said.append(f"It was learned from {source}, which memgraph does not change.")
+    return said
+
+
+def _keep_chain_whole(session: Session, project: Project, target: Target) -> None:
+    """Its links go with it, so its successors take over what it superseded. That would else be current again."""
+
+    def missing(view: View) -> list[tuple[str, str]]:
+        earlier = [link.target for link in view.links(source=target.id, relation="supersedes")]
+        pairs = product(validity.successors(view.catalog, target.id), earlier)
+        return [(later, first) for later, first in pairs if later != first and view.node(first)]
+
+    def stage(tx: Transaction) -> None:
+        for later, first in missing(tx):
+            open_link(tx, later, "supersedes", first)
+
+    if session.read(missing, project):
+        message = f"Keep superseded what {target.id[:8]} replaced"
+        transact(project, stage, lambda tx: [], agent=session.agent, message=message, clock=session.settings.clock)
 
 
 def _find(view: View, reference: str) -> Target:
@@ -216,11 +269,13 @@ def _gather(plan: Plan, target: Target, commit: Commit) -> None:
             plan.hints.update(said_by(resource))
         if graph == target.id:
             plan.hints.update(resource.texts("name"))
+            plan.hints.update(text for line in quoted_code(resource) for text in telling_texts(line))
             plan.hints.update(text for _, text in written_in(resource) if len(text) >= _SHORTEST_HINT)
 
 
-def _carry_out(session: Session, index: Index, target: Target, preview: Plan, known: list[StoredFile]) -> Plan:
-    project = session.project
+def _carry_out(
+    session: Session, project: Project, index: Index, target: Target, preview: Plan, known: list[StoredFile]
+) -> Plan:
     arrived = sorted({*_commit_files(project)} - {*known}, key=str)
     plan = _plan([*preview.files, *arrived], target) if arrived else preview
     time = project_time(index.catalog, session.settings.clock())
@@ -261,7 +316,7 @@ def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains
         found[path] = _scrubbed(found[path], plan.erasures, plan.texts)
         if not phrases.occur_in_file(found[path]):
             del found[path]
-    return session.read(lambda view: remains.places(view, found, phrases))
+    return remains.places(session, found, phrases)
 
 
 def files_with_erased_text(view: View) -> list[StoredFile]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from memgraph.graph.history import describe
 from memgraph.graph.view import View
+from memgraph.runtime.scopes import Scope, scopes_to_read
 from memgraph.runtime.session import Session
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
 from memgraph.storage.index.read_ahead import read_each
@@ -89,7 +90,7 @@ def written_files(session: Session) -> list[StoredFile]:
     files = [path for folder in dict.fromkeys(folders) if folder for path in files_below(folder)]
     tops = (settings.working_folder, settings.store.parent, repository_root(settings.store))
     files += [path for top in tops if top for path in sorted(top.glob("STATE*.md")) if path.is_file()]
-    commits = commit_files(session.project.log)
+    commits = [file for scope in scopes_to_read(session) for file in commit_files(scope.project.log)]
     listed = set(map(str, commits))
     return commits + [StoredFile(path) for path in dict.fromkeys(map(str, files)) if path not in listed]
 
@@ -108,18 +109,24 @@ def search(files: Iterable[StoredFile], phrases: Phrases) -> dict[StoredFile, by
     return found
 
 
-def places(view: View, found: dict[StoredFile, bytes], phrases: Phrases) -> list[Remnant]:
+def places(session: Session, found: dict[StoredFile, bytes], phrases: Phrases) -> list[Remnant]:
     """A node that has the text in many versions is named once."""
+    scopes = {scope.project.log: scope for scope in scopes_to_read(session)}
     named: dict[str, Remnant] = {}
     for path, data in found.items():
         within: list[Remnant] = []
-        if path.log is view.project.log:
+        if path.log in scopes:
             with suppress(UnusableFile):
-                within = list(_in_commit(view, path, parse_commit(data), phrases))
+                within = _in_scope(session, scopes[path.log], path, parse_commit(data), phrases)
         whole = Remnant(str(path), str(path) if data else f"{path} (it cannot be read)")
         for remnant in within or [whole]:
             named.setdefault(remnant.place, remnant)
     return list(named.values())
+
+
+def _in_scope(session: Session, scope: Scope, path: StoredFile, commit: Commit, phrases: Phrases) -> list[Remnant]:
+    found = session.read(lambda view: list(_in_commit(view, path, commit, phrases)), scope.project)
+    return [remnant._replace(place=scope.mark + remnant.place) for remnant in found]
 
 
 def _in_commit(view: View, path: StoredFile, commit: Commit, phrases: Phrases) -> Iterator[Remnant]:

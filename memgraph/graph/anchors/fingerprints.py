@@ -59,6 +59,15 @@ def fingerprints_of(node: Resource) -> list[Fingerprint]:
     return found
 
 
+def quoted_code(node: Resource) -> list[str]:
+    """The lines of code that its fingerprints hold verbatim."""
+    quotes = []
+    for fingerprint in fingerprints_of(node):
+        quotes += [line.text for line in fingerprint.lines]
+        quotes += fingerprint.body.quotes.values() if fingerprint.body else ()
+    return quotes
+
+
 def as_value(fingerprint: Fingerprint) -> Any:
     return msgspec.to_builtins(fingerprint)
 

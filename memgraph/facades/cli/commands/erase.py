@@ -14,9 +14,9 @@ from memgraph.features.maintenance.erasing import GIT_IS_YOURS, erase
 def command(node: str, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Remove a node, a link or a commit's message from every commit file and index, for a leaked secret.
 
-    NODE may be the id of a link or a commit. It previews first, cannot be undone, and ends by naming each place
-    where the text remains. Git history is yours to clean. To merely hide a node, use
-    memory_forget. Exits 2 if it is not confirmed.
+    NODE may be in any scope, or be the id of a link or a commit. It previews first, cannot be undone, and ends by
+    naming each place where the text remains. Git history is yours to clean. To merely hide a node, use
+    `memgraph forget`. Exits 2 if it is not confirmed.
     """
     with open_session() as session:
         if dry_run or not yes:
