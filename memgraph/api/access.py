@@ -47,7 +47,7 @@ class UserAccess(Access):
     """Reaches one project of one user's store, and like a shared server none of the host's files."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings._replace(shared_server=True, working_folder=None))
+        super().__init__(settings._replace(shared_server=True, working_folder=None, find_person=str))
         self.session.rights = Rights(only_project=settings.project)
         self.session.pool.providers["sparql"] = partial(_open_users.sandbox, settings.limits)
         self.embed_in_foreground()

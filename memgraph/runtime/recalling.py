@@ -125,11 +125,11 @@ class Recall:
         message = commit.text("message") if commit else ""
         if learned.is_learned(node):
             message = resource.text(Sys.LEARNED_FROM)
-        credit = f"{node.agent or 'unknown'}, {age(created, view.now) if created else 'undated'}"
+        credit = f"{_credited(node.agent, commit)}, {age(created, view.now) if created else 'undated'}"
         heads, counter = view.catalog.heads(node.id)
         latest = view.get(heads[-1]) if counter > 1 and not self._as_of else None
         if latest and (revised := latest.time("time")):
-            credit += f"; last changed {age(revised, view.now)} by {latest.text('agent')}"
+            credit += f"; last changed {age(revised, view.now)} by {_credited(latest.text('agent'), latest)}"
         self._say(f"origin: {clip(message, 400)} ({credit})" if message else f"origin: ({credit})")
         return {"commit": commit.id if commit else None, "message": message, "agent": node.agent, "time": node.created}
 
@@ -212,3 +212,9 @@ def _description(neighbour: Neighbour) -> str:
     if neighbour.node.model == "Decision" and reason not in ("", text, neighbour.link.text("why")):
         description += f" Because: {clip(reason)}"
     return description
+
+
+def _credited(agent: str, commit: Resource | None) -> str:
+    """The agent, and the person whom it worked for."""
+    person = clip(commit.text(Sys.PERSON), 80) if commit else ""
+    return f"{agent or 'unknown'} for {person}" if person and person != agent else agent or "unknown"

@@ -60,5 +60,4 @@ class Settings(NamedTuple):
 
     @property
     def person(self) -> str:
-        """Empty on a shared server, whose callers are not its host."""
-        return "" if self.shared_server else self.find_person()
+        return self.find_person()

@@ -4,7 +4,9 @@ import pytest
 from support import git
 
 from memgraph import InvalidInput, Memory, NotFound
+from memgraph.facades.http.sessions import SharedSession
 from memgraph.facades.shared.environment import read_settings
+from memgraph.features.browsing import timeline
 from memgraph.runtime import runner
 from memgraph.runtime.scopes import SCOPE_NAMES, require_scope, scopes_to_read
 from memgraph.runtime.session import Session
@@ -119,3 +121,14 @@ def test_a_batch_does_not_mix_scopes(shop):
     operations = [{"tool": "graph_archive", "params": {"node": NOTES[name]}} for name in ("team", "local")]
     with pytest.raises(InvalidInput, match="a batch for each"):
         call(shop, "graph_batch", operations=operations, commit_message="Tidy")
+
+
+def test_recall_and_the_timeline_name_the_person_but_a_shared_server_does_not_name_its_host(repository):
+    git(repository, "config", "user.name", "Owner")
+    (repository / ".memgraph").mkdir()
+    settings = read_settings(folder=repository)._replace(agent="web")
+    for text, for_owner, credit in [("Kilns cool overnight", True, "web for Owner,"), ("Glaze runs", False, "web,")]:
+        with SharedSession(settings, personal=True, for_owner=for_owner) as session:
+            runner.call(session, "memory_remember", {"text": text})
+            assert f"({credit}" in str(runner.call(session, "memory_recall", {"name": text}))
+            assert session.read(timeline.commits)["commits"][0]["person"] == ("Owner" if for_owner else "")

@@ -43,7 +43,7 @@ def command(port: int, no_browser: bool, read_only: bool, token: str | None) -> 
         warn([f"Showing project {settings.project} of {settings.store_name}. Ctrl-C stops."])
 
     settings = settings_for_command()._replace(read_only=read_only, progress=ProgressBar())
-    session = SharedSession(settings, personal=True)
+    session = SharedSession(settings, personal=True, for_owner=True)
     with session:
         routes = web_routes(session_for, HookFiles(user_folder()))
         app = Guard(Starlette(routes=routes), session, host="127.0.0.1", tokens=Tokens(token))

@@ -14,15 +14,20 @@ from memgraph.storage.stores import DEFAULT_PROJECT, project_folder
 
 
 class SharedSession(Session):
-    """A session that many callers share. Unless `personal`, it hides the rest of its owner's memory."""
+    """A session that many callers share. Unless `personal`, it hides the rest of its owner's memory.
 
-    def __init__(self, settings: Settings, *, personal: bool = False) -> None:
+    Its commits name no person, unless it is `for_owner` alone.
+    """
+
+    def __init__(self, settings: Settings, *, personal: bool = False, for_owner: bool = False) -> None:
         own_memory = settings.personal_store and project_folder(settings.personal_store, DEFAULT_PROJECT)
         is_served = own_memory == project_folder(settings.store, settings.project)
         self._confined, self._hidden = not personal, None if is_served else own_memory
         self._unsaid: dict[str | None, list[str]] = {}
         if not personal:
             settings = settings._replace(personal_store=None, working_folder=None)
+        if not for_owner:
+            settings = settings._replace(find_person=str)
         super().__init__(settings._replace(shared_server=True, notices=()))
 
     def for_caller(self, grant: Grant, project: str | None = None) -> Session:

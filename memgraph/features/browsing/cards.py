@@ -144,6 +144,7 @@ def heading(view: View, commit_id: str, most: int = 600) -> Data | None:
         "short": view.short(commit_id),
         "time": time,
         "agent": clip(commit.text("agent"), 200),
+        "person": clip(commit.text(Sys.PERSON), 200),
         "message": message if len(message) <= most else clip(message, most),
     }
 

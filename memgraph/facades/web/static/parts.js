@@ -48,6 +48,9 @@ export function agentLink(agent) {
   return h("a.agent", { href: href("timeline", "", { agent }) }, initial, h("bdi", agent));
 }
 
+/** A commit's agent, and the person whom it worked for. */
+export const authorOf = ({ agent, person }) => (person && person !== agent ? h("span", agentLink(agent), " for ", h("bdi", person)) : agentLink(agent));
+
 /** A node in running text. An outdated or doubtful one is never shown unmarked. */
 export function nodeLink(node) {
   if (!node) return h("span.quiet", "a missing node");

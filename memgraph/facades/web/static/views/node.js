@@ -5,7 +5,7 @@ import { changeTable } from "../diff.js";
 import { capital, day, fill, h, moment, outsideLink, spaced, when } from "../dom.js";
 import { loadMarkdown, passage } from "../markdown.js";
 import { canShare, replaceNote, share } from "../notes.js";
-import { agentLink, badge, card, clipped, commitLink, isStale, kindLink, line, marks, meta, quiet, scopeMark, section, sentence } from "../parts.js";
+import { authorOf, badge, card, clipped, commitLink, isStale, kindLink, line, marks, meta, quiet, scopeMark, section, sentence } from "../parts.js";
 import { details, folded, paged, pages } from "../place.js";
 import { amend, current, href } from "../route.js";
 
@@ -108,7 +108,7 @@ function revision(entry) {
   const table = changeTable(entry, commit?.id);
   return h("li.card",
     h("p.title", h("span.version", `v${entry.version}`), commit?.message),
-    commit && meta(agentLink(commit.agent), when(commit.time), commitLink(commit)),
+    commit && meta(authorOf(commit), when(commit.time), commitLink(commit)),
     entry.created && table ? details("first", "As first written", table) : table,
   );
 }
@@ -117,7 +117,7 @@ function origin({ origin: commit, changed, agent, created, source }) {
   if (source) return section("Origin", h("div.card", h("p", "Learned from ", h("bdi", source)), meta(when(created), "it follows its source")));
   return section("Origin", h("div.card",
     commit ? h("blockquote", { dir: "auto" }, commit.message) : quiet("The commit that made it is not in this store."),
-    meta(agentLink(commit?.agent ?? agent), when(created), commit && commitLink(commit)),
+    meta(authorOf(commit ?? { agent }), when(created), commit && commitLink(commit)),
     changed && meta(["Last changed ", when(changed.time), ` by ${changed.agent}`]),
   ));
 }

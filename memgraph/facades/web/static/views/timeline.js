@@ -2,7 +2,7 @@ import { about, get } from "../api.js";
 import { agentColour } from "../colours.js";
 import { changeTable } from "../diff.js";
 import { clock, count, day, fill, h, joined, moment, number, toast, when } from "../dom.js";
-import { agentLink, badge, blank, commitLink, commitSize, meta, quiet, scopedHeading, section, subject } from "../parts.js";
+import { agentLink, authorOf, badge, blank, commitLink, commitSize, meta, quiet, scopedHeading, section, subject } from "../parts.js";
 import { details, keep, paged, pages, recalled } from "../place.js";
 import { href } from "../route.js";
 
@@ -96,7 +96,7 @@ function row(commit, fresh) {
       !isBrief && commit.wrote.length > 0 && h("p.wrote",
         commit.wrote.map((entry) => h("span", subject(entry), !entry.created && entry.node?.status === "current" && [" ", badge("changed")])),
         unnamed > 0 && h("span.quiet", `and ${number(unnamed)} more`)),
-      meta(agentLink(commit.agent), commitSize(commit), commitLink(commit))));
+      meta(authorOf(commit), commitSize(commit), commitLink(commit))));
 }
 
 const saidAlready = ({ node, changes }) =>
@@ -117,7 +117,7 @@ export async function commitView({ argument }) {
   const element = h("div.page.medium",
     h("header.heading.with-actions",
       h("div", meta("Commit", h("span.id", commit.short)), h("h1.small", title), rest.length > 0 && h("p.lead.plain", rest.join("\n").trim()),
-        meta(agentLink(commit.agent), moment(commit.time), commit.parents.length > 0 && ["after ", joined(commit.parents.map(commitLink), ", ")])),
+        meta(authorOf(commit), moment(commit.time), commit.parents.length > 0 && ["after ", joined(commit.parents.map(commitLink), ", ")])),
       h("div.actions", h("a.button", { href: href("graph", "", { at: commit.id, scope: commit.scope !== about.scope && commit.scope }) }, "Graph at this commit"))),
     section(["Changes", h("span.quiet", number(commit.total))], paged(h("ul.cards"), commit, changes)));
   return { title: `Commit ${commit.short}`, element };
