@@ -132,3 +132,12 @@ def test_recall_and_the_timeline_name_the_person_but_a_shared_server_does_not_na
             runner.call(session, "memory_remember", {"text": text})
             assert f"({credit}" in str(runner.call(session, "memory_recall", {"name": text}))
             assert session.read(timeline.commits)["commits"][0]["person"] == ("Owner" if for_owner else "")
+
+
+def test_understand_reads_both_private_scopes(shop):
+    packet = call(shop, "graph_understand", task="Change the kiln")
+    assert [entry["name"] for entry in (*packet["local"], *packet["personal"])] == [NOTES["local"], NOTES["personal"]]
+
+
+def test_a_reply_names_no_scope_where_there_is_only_one(memory):
+    assert str(memory.remember("Kilns cool overnight")).startswith("Remembered: Kilns")

@@ -13,6 +13,7 @@ from memgraph.runtime.embeddings import prepare_vectors, vector_index_of
 from memgraph.runtime.guidance import pointer
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Result
+from memgraph.runtime.scopes import scopes_to_read
 from memgraph.runtime.searching import hybrid_rank, keyword_only_notice
 from memgraph.runtime.session import Session
 from memgraph.runtime.workflows import Workflow, chosen_workflow
@@ -20,7 +21,7 @@ from memgraph.search.filters import EVERYTHING
 from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens, section_lines
 from memgraph.text.wording import clip
 
-_HITS, _PERSONAL_HITS = 30, 8
+_HITS, _PRIVATE_HITS = 30, 8
 _MOST_FOCUS = 20
 _HEADINGS = {
     "decisions": "Current decisions",
@@ -28,6 +29,7 @@ _HEADINGS = {
     "open": "Open questions and tensions",
     "outdated": "No longer believed",
     "related": "Also relevant",
+    "local": "From your own memory of this repository",
     "personal": "From personal memory",
     "commits": "Recent commits by other agents",
 }
@@ -76,14 +78,16 @@ def graph_understand(
         starts = [resolve(view, node) for node in (focus or ())[:_MOST_FOCUS]]
         return gather(view, task, hits, starts, session.agent, vectors), hybrid
 
-    def look_at_personal(view: View) -> list[Entry]:
-        hits = [hit for hit in hybrid_rank(session, view, task, _PERSONAL_HITS, EVERYTHING)[0] if not hit.via]
+    def look_at_private(view: View) -> list[Entry]:
+        hits = [hit for hit in hybrid_rank(session, view, task, _PRIVATE_HITS, EVERYTHING)[0] if not hit.via]
         found = gather(view, task, hits, [], session.agent)
-        return [*found["decisions"], *found["related"]][:3]
+        return [*found["dead_ends"], *found["decisions"], *found["open"], *found["related"]][:3]
 
     prepare_vectors(session, session.project)
     sections, hybrid = session.read(look)
-    sections["personal"] = session.read(look_at_personal, session.personal) if session.personal else []
+    sections |= {"local": [], "personal": []}
+    for scope in scopes_to_read(session)[1:]:
+        sections[scope.name] = session.read(look_at_private, scope.project)
     title = f"For {clip(task, min(100, max_tokens // 2))!r} ({chosen}):"
     if not any(entries for name, entries in sections.items() if name != "commits"):
         title += " nothing stored bears on it yet."

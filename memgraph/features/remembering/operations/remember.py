@@ -126,7 +126,8 @@ def memory_remember(
         tx.message = tx.message or f"Remember {clip(node.name, 120)}"
 
         anchors = [str(anchor) for anchor in anchors_of(tx.content(node.id))]
-        said = f"{'Already remembered' if repeated else 'Remembered'} ({home.name}): {tx.label(node)}"
+        where = f" ({home.name})" if session.settings.personal_store else ""
+        said = f"{'Already remembered' if repeated else 'Remembered'}{where}: {tx.label(node)}"
         if anchors:
             said += f", on {first_few(anchors, 4)}"
         if earlier:
