@@ -6,6 +6,7 @@ SQL reads links through the view `holding_links`, and nodes through the conditio
 from collections import defaultdict
 from datetime import datetime
 
+from memgraph.storage.anchors import ANCHORED
 from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.intervals import present_interval, valid_interval
 from memgraph.storage.resource import Resource
@@ -64,8 +65,10 @@ _CHALLENGED = (
 SUPERSEDED = f"({_CHALLENGED} AND EXISTS({_SUCCESSORS.format(node='nodes.id')}))"
 INVALIDATED = f"({_CHALLENGED} AND {pointed_at('invalidates')})"
 CURRENT = f"(NOT nodes.forgotten AND NOT nodes.retired AND NOT {SUPERSEDED} AND NOT {INVALIDATED})"
+# An anchor links a node to a file.
 UNLINKED = (
-    "NOT EXISTS(SELECT 1 FROM holding_links WHERE source = nodes.id AND target != source)"
+    f"NOT EXISTS(SELECT 1 FROM attributes WHERE name = '{ANCHORED}' AND value = nodes.id)"
+    " AND NOT EXISTS(SELECT 1 FROM holding_links WHERE source = nodes.id AND target != source)"
     " AND NOT EXISTS(SELECT 1 FROM holding_links WHERE target = nodes.id AND target != source)"
 )
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from memgraph.graph.validity import CURRENT
+from memgraph.graph.validity import CURRENT, UNLINKED
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.resource import Resource
@@ -71,8 +71,7 @@ def links_per_relation(view: View) -> dict[str, int]:
 
 
 def is_linked(view: View, node_id: str) -> bool:
-    sql = "SELECT 1 FROM holding_links WHERE source = ?1 UNION ALL SELECT 1 FROM holding_links WHERE target = ?1"
-    return bool(view.catalog.scalar(sql, node_id))
+    return bool(view.catalog.scalar(f"SELECT NOT ({UNLINKED}) FROM nodes WHERE id = ?", node_id))
 
 
 def nodes_of_kind(view: View, column: Literal["model", "trigger"], value: str, most: int) -> tuple[list[Node], int]:

@@ -314,3 +314,10 @@ def test_saving_a_file_in_another_encoding_changes_nothing(work, encoding):
     file = work.root / "src/jobs.py"
     file.write_text(file.read_text().replace("    ", "\t").replace("\n", "  \n"), encoding, newline="\r\n")
     assert work.changes() == []
+
+
+def test_an_anchored_note_counts_as_linked_everywhere(work):
+    work.note("MAX_BATCH is 40", "src/jobs.py")
+    loose = work.note("Staging is rebuilt nightly")["id"]
+    assert work.memory.call("memory_reflect")["unlinked"] == [loose]
+    assert "MAX_BATCH" not in str(work.memory.call("memory_gaps")).partition("concept")[0]
