@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -31,6 +32,8 @@ class NamedLine(msgspec.Struct, omit_defaults=True):
     name: str  # a word by which to know the line after a change
     times: int = 1
     whole: bool = True
+    # If other lines have its name too: the digests of the nearest unique lines above and below, or "" for none.
+    between: tuple[str, str] | None = None
 
 
 class Body(msgspec.Struct):
@@ -93,8 +96,29 @@ def take_fingerprint(anchor: Anchor, text: str, note: str) -> Fingerprint | None
         times = max(code.occurrences(line.digest, len(line.tokens), whole=line.whole), 1)
         name = defined_name(line) or max(line.tokens, key=len)
         name = name if name in _quote(line) else ""
-        fingerprint.lines.append(NamedLine(line.digest, len(line.tokens), _quote(line), name, times, line.whole))
+        has_namesakes = sum(defined_name(other) == name for other in code.lines) > 1
+        between = _unique_neighbours(line, code.lines) if name and has_namesakes else None
+        fingerprint.lines.append(
+            NamedLine(line.digest, len(line.tokens), _quote(line), name, times, line.whole, between)
+        )
     return fingerprint
+
+
+def _unique_neighbours(line: Line, lines: list[Line]) -> tuple[str, str]:
+    times = Counter(other.tokens for other in lines)
+    place = lines.index(line)
+    above = next((other.digest for other in reversed(lines[:place]) if times[other.tokens] == 1), "")
+    below = next((other.digest for other in lines[place + 1 :] if times[other.tokens] == 1), "")
+    return above, below
+
+
+def _lines_between(above: str, below: str, lines: list[Line]) -> list[Line]:
+    """Empty if either neighbour has gone."""
+    digests = [line.digest for line in lines]
+    if not {above, below} <= {"", *digests}:
+        return []
+    start = digests.index(above) + 1 if above else 0
+    return lines[start : digests.index(below) if below else None]
 
 
 def _spelled_in(text: str, symbol: str) -> str:
@@ -133,19 +157,24 @@ def changes_since(fingerprint: Fingerprint, anchor: Anchor, text: str) -> list[s
     code = code_lines(text, anchor.path)
     known = {line.digest for line in fingerprint.lines}
     return [
-        _what_became_of(old, [line for line in code.lines if line.digest not in known])
+        _what_became_of(old, code.lines, known)
         for old in fingerprint.lines
         if not code.still_has(old.digest, old.tokens, old.times, whole=old.whole)
     ]
 
 
-def _what_became_of(old: NamedLine, others: list[Line]) -> str:
+def _what_became_of(old: NamedLine, lines: list[Line], known: set[str]) -> str:
+    if old.between:
+        lines = _lines_between(*old.between, lines)
+    others = [line for line in lines if line.digest not in known]
     redefined = [_quote(line) for line in others if old.name and defined_name(line) == old.name]
     holding = [_quote(line) for line in others if old.name in line.tokens]
     nearest = difflib.get_close_matches(old.text, redefined, 1, 0) or difflib.get_close_matches(
         old.text, holding, 1, _ALIKE
     )
-    return _is_now(old.text, nearest[0]) if nearest else f"{clip(old.text, _SHOWN)} is gone"
+    if nearest:
+        return _is_now(old.text, nearest[0])
+    return f"{clip(old.text, _SHOWN)} {'has changed or gone' if old.between else 'is gone'}"
 
 
 def _changes_of_body(body: Body, anchor: Anchor, text: str) -> list[str]:

@@ -174,3 +174,24 @@ def test_named_lines_may_be_joined_or_spread(path, one, other):
 )
 def test_globs(glob, path, matches):
     assert glob_matches(glob, path) is matches
+
+
+VARIABLES = "".join(
+    f'variable "{name}" {{\n  type = string\n  default = "{size}"\n}}\n\n'
+    for name, size in [("web", "c5.large"), ("database", "r5.xlarge"), ("worker", "r5.2xlarge")]
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('"r5.xlarge"', '"r6g.large"', 'is now default = "r6g.large"'),
+        ('  default = "r5.xlarge"\n', "", "has changed or gone"),
+        ('"database" {\n  type = string\n  default = "r5.xlarge"', '"db" {\n  default = "m7"', "has changed or gone"),
+    ],
+)
+def test_a_line_is_not_taken_for_its_namesake_in_another_block(work, old, new, said):
+    work.write("variables.tf", VARIABLES)
+    work.note("Anything smaller than r5.xlarge swaps", "variables.tf")
+    work.edit("variables.tf", old, new)
+    assert work.changes() == [f'default = "r5.xlarge" {said}']
