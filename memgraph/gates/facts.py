@@ -100,7 +100,9 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
         for end, node in ends.items()
         if not node
     ]
-    subject.fact("endsExist", not absent, " ".join(dict.fromkeys(absent)))
+    # The project's node comes with the first note, which git may have reverted. The next note makes it again.
+    is_excused = subject.resource.flag(Sys.IMPLIED) and len(absent) == 1
+    subject.fact("endsExist", not absent or is_excused, " ".join(dict.fromkeys(absent)))
     relation = view.schema.relation(link.relation)
     subject.fact("relationKnown", bool(relation), "" if relation else view.schema.relation_advice(link.relation))
     if relation and not absent:

@@ -6,6 +6,7 @@ from memgraph.graph import nodes
 from memgraph.graph.history import describe
 from memgraph.graph.links import CORRECTION, close_link, overlap
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
+from memgraph.storage.commit import Commit
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import name_of
@@ -22,6 +23,8 @@ def revert_commit(tx: Transaction, commit_id: str) -> None:
             tx.versions.after(graph, commit_id),
             tx.get(graph),
         )
+        if before is None and current and _serves_later_notes(tx, current, commit):
+            continue
         if before is None and graph != PROJECT_GRAPH:
             _undo_creation(tx, graph, reason)
         elif before and after is None and current is None:
@@ -43,6 +46,11 @@ def revert_commit(tx: Transaction, commit_id: str) -> None:
                 f"Reverting would reopen {tx.in_words(link)} beside a later link. Revert or unlink that one first.",
                 code="revert",
             )
+
+
+def _serves_later_notes(tx: Transaction, resource: Resource, commit: Commit) -> bool:
+    """Such as the project's node, which the first note brought along."""
+    return resource.flag(Sys.IMPLIED) and any(link.id not in commit.versions for link in tx.links_of(resource.id))
 
 
 def _undo_creation(tx: Transaction, graph: str, reason: str) -> None:

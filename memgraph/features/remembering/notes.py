@@ -135,12 +135,18 @@ def _link_to_subject(tx: Transaction, session: Session, note: Resource, kind: No
     if is_private and tx.project.name == DEFAULT_PROJECT:
         user = _subject(tx, "Person", session.settings.person or "The user")
         ends = (user, "hasPreference", note.id) if kind == "preference" else (note.id, "appliesTo", user)
-        open_link(tx, *ends)
+        _imply_link(tx, *ends)
         return
     name = tx.project.name
     if is_private or name == DEFAULT_PROJECT:
         name = shared_name(tx.checkout.root) if tx.checkout else "This project"
-    open_link(tx, note.id, FORMS[kind].relation, _subject(tx, "Project", name))
+    _imply_link(tx, note.id, FORMS[kind].relation, _subject(tx, "Project", name))
+
+
+def _imply_link(tx: Transaction, source: str, relation: str, target: str) -> None:
+    link = open_link(tx, source, relation, target).content
+    link.set(Sys.IMPLIED, True)
+    tx.put(link)
 
 
 def _subject(tx: Transaction, model: str, name: str) -> str:

@@ -3,9 +3,10 @@
 import shutil
 
 import pytest
-from support import git
+from support import git, store_resource
 
 from memgraph import Memory
+from memgraph.features.maintenance.checking import check_project
 from memgraph.graph.anchors import lookup
 
 CHANGE = "MAX_BATCH = 40 is now MAX_BATCH = 100"
@@ -119,3 +120,21 @@ def test_two_branches_confirm_one_note(noted):
     noted.git("merge", "-q", "-X", "ours", "-m", "Merge", "one")
     assert noted.changes() == []
     assert "CONFLICT" not in noted.memory.recall("The gateway allows a MAX_BATCH of 40").text
+
+
+@pytest.mark.parametrize("by", ["git", "memgraph"])
+def test_reverting_the_first_note_leaves_later_ones_whole(work, by):
+    store_resource(work.memory, "Person", "Ada")
+    work.commit()
+    first = work.memory.remember("MAX_BATCH is 40", files=["src/jobs.py"])
+    work.commit()
+    later = work.memory.remember("WIDTH is 40", files=["src/jobs.py"])
+    work.commit()
+    if by == "git":
+        work.git("revert", "--no-edit", "HEAD~")
+    else:
+        work.memory.call("graph_revert", {"commit": first["commit"]["id"]})
+    assert check_project(work.memory._session)["ok"]
+    work.memory.remember("Staging is rebuilt nightly")
+    [project] = work.memory.recall(later.id).links
+    assert len(work.memory.recall(project.id).links) == 2
