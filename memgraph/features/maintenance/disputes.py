@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from memgraph.features.maintenance import queries
-from memgraph.features.state.model import MAIN_VIEW, STATE
-from memgraph.features.state.queries import version_of
+from memgraph.features.state.model import STATE
+from memgraph.features.state.queries import restating_command
 from memgraph.graph import conflicts, render, validity
 from memgraph.graph.view import View
-from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import first_few
 
 
@@ -42,12 +41,7 @@ def _rival_successors(view: View) -> Iterator[str]:
 def _lost_evidence(view: View) -> Iterator[str]:
     for claim in queries.remembered_of_model(view, STATE):
         if lost := render.lost_evidence(view, claim):
-            view_name = view.content(claim.id).text(Sys.IN_VIEW) or MAIN_VIEW
-            update = f"memgraph reconcile {view.short(claim.id)} --status STATUS --text TEXT --prov RECORD"
-            if view_name != MAIN_VIEW:
-                update += " --view VIEW"
             yield (
                 f"{view.mention(claim)}: it cites {first_few([cited[:8] for cited in lost], 5)}, which this checkout "
-                f"lacks (restore that from git, or record what is true now and run `{update} "
-                f"--expect {version_of(view, view_name)}`)"
+                f"lacks (restore that from git, or record what is true now and run `{restating_command(view, claim)}`)"
             )

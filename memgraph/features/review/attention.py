@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import permutations
 
 from memgraph.features.review import items, queries
 from memgraph.features.review.items import Item
@@ -23,7 +24,7 @@ OLD_AFTER_DAYS = 30
 
 def all_conflicts(view: View) -> list[Item]:
     disputed = [item for resource in conflicts.conflicted(view) for item in merge_conflicts(view, resource)]
-    return [*disputed, *rival_successors(view), *lost_evidence(view)]
+    return [*disputed, *rival_successors(view), *standoffs(view), *lost_evidence(view)]
 
 
 def merge_conflicts(view: View, resource: Resource) -> Iterator[Item]:
@@ -55,12 +56,23 @@ def rival_successors(view: View) -> Iterator[Item]:
         yield Item("conflict", rivals, f"each replaces {names}", remedies)
 
 
+def standoffs(view: View) -> Iterator[Item]:
+    """Two branches made opposite choices, which leaves neither node current."""
+    for ids in queries.superseding_each_other(view):
+        pair = [node for node in map(view.node, ids) if node and not node.forgotten]
+        if len(pair) == 2:
+            remedies = [
+                items.keep_over(view, right, wrong, f"Keep {clip(right.name, 60)}")
+                for right, wrong in permutations(pair)
+            ]
+            yield Item("conflict", pair, "each replaces the other, so neither is current", remedies)
+
+
 def lost_evidence(view: View) -> Iterator[Item]:
-    """Only git or a new record mends this, so it has no remedy of one call."""
     for claim in queries.current_claims(view):
         if lost := render.lost_evidence(view, claim):
-            why = f"this checkout lacks {count(len(lost), 'node')} that it cites; `memgraph check` says how to mend it"
-            yield Item("conflict", [claim], why, [])
+            why = f"this checkout lacks {count(len(lost), 'node')} that it cites; restore that from git, or say what is true now"
+            yield Item("conflict", [claim], why, [items.restate(view, claim)])
 
 
 def stale_notes(view: View) -> Iterator[Item]:

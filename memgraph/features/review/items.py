@@ -4,13 +4,16 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from memgraph.features.state.model import MAIN_VIEW
+from memgraph.features.state.queries import restating_command, version_of
 from memgraph.graph.view import Node, View
+from memgraph.storage.vocabulary import Sys
 
 ItemKind = Literal["conflict", "stale", "contradiction", "duplicate", "question"]
 
 
 class Remedy(NamedTuple):
-    action: str  # keep, keep_other, keep_both, keep_open, merge, confirm, replace, answer or forget
+    action: str  # keep, keep_other, keep_both, keep_open, merge, confirm, replace, answer, restate or forget
     label: str
     tool: str
     arguments: dict[str, Any]
@@ -74,6 +77,14 @@ def replace(view: View, note: Node) -> Remedy:
 def answer(view: View, question: Node) -> Remedy:
     command = _command("remember", "TEXT", "--replaces", view.short(question.id))
     return Remedy("answer", "Answer", "memory_remember", {"replaces": question.id}, command, ("text",))
+
+
+def restate(view: View, claim: Node) -> Remedy:
+    name = view.content(claim.id).text(Sys.IN_VIEW) or MAIN_VIEW
+    arguments = {"view": name, "expect": version_of(view, name)}
+    return Remedy(
+        "restate", "Say what is true now", "state_reconcile", arguments, restating_command(view, claim), ("updates",)
+    )
 
 
 def forget(view: View, node: Node, reason: str) -> Remedy:

@@ -30,6 +30,17 @@ def withdraw_contradiction(tx: Transaction, one: Node, other: Node, reason: str)
             close_link(tx, link, CORRECTION, reason=reason)
 
 
+def end_standoff(tx: Transaction, right: Node, wrong: Node, reason: str) -> bool:
+    """If each supersedes the other, only the right one still does afterwards. Returns whether they did."""
+    links = [link for link in links_between(tx, right, wrong) if link.relation == "supersedes"]
+    if len({link.source for link in links}) < 2:
+        return False
+    for link in links:
+        if link.source == wrong.id:
+            close_link(tx, link, CORRECTION, reason=reason)
+    return True
+
+
 def _pair_id(view: View, one: Node, other: Node) -> str:
     """It depends on what the two say, so the pair is judged afresh once either is rewritten."""
     ids = sorted((one.id, other.id))

@@ -23,5 +23,13 @@ def questions_open_since(view: View, before: str) -> list[Node]:
     return view.nodes(f"WHERE {open_matter('question')} AND created < ? ORDER BY created, id", before)
 
 
+def superseding_each_other(view: View) -> list[tuple[str, str]]:
+    sql = """
+    SELECT one.source, one.target FROM holding_links one
+    JOIN holding_links back ON back.source = one.target AND back.target = one.source AND back.relation = one.relation
+    WHERE one.relation = 'supersedes' AND one.source < one.target ORDER BY one.source, one.target"""
+    return [(one, other) for one, other in view.catalog.rows(sql)]
+
+
 def current_claims(view: View) -> list[Node]:
     return view.nodes(f"WHERE model = 'State' AND {CURRENT} ORDER BY created, id")

@@ -82,6 +82,15 @@ def version_of(view: View, name: str) -> str:
     return derived_id(name, *view.catalog.heads(view_id(name))[0])[:8]
 
 
+def restating_command(view: View, claim: Node) -> str:
+    """The command that rewrites a claim on other evidence. The reader fills in the words in capitals."""
+    name = view.content(claim.id).text(Sys.IN_VIEW) or MAIN_VIEW
+    command = f"memgraph reconcile {view.short(claim.id)} --status STATUS --text TEXT --prov RECORD"
+    if name != MAIN_VIEW:
+        command += " --view VIEW"
+    return f"{command} --expect {version_of(view, name)}"
+
+
 def claims(view: View, name: str = MAIN_VIEW) -> list[Claim]:
     found = [Claim.of(view.content(claim)) for claim in view.having(Sys.IN_VIEW, name)]
     return sorted(found, key=lambda claim: (fold(claim.title), claim.id))

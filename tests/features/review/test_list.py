@@ -276,3 +276,30 @@ def test_the_remedies_work_on_every_kind_of_note(branches, kind, action):
     [item] = listed(memory)
     apply(memory, item, action)
     assert listed(memory) == []
+
+
+def test_opposite_choices_on_two_branches_are_a_conflict_that_keep_settles(repository):
+    clone = Repository(repository)
+    with clone.memory as memory:
+        one, other = (memory.remember(text).id for text in (THIRTY, CENTS))
+        clone.diverge(
+            lambda ours: ours.call("memory_keep", {"node": one, "over": other}),
+            lambda theirs: theirs.call("memory_keep", {"node": other, "over": one}),
+        )
+        [item] = listed(memory, kind="conflict")
+        remedy = item["remedies"][0]
+        memory.call(remedy["tool"], remedy["arguments"])
+        assert listed(memory, kind="conflict") == []
+        assert memory.recall(remedy["arguments"]["node"])["status"] == "current"
+
+
+def test_a_claim_that_lost_its_evidence_is_settled_by_its_command(memory, store):
+    found = memory.call("state_record", {"title": "Found a leak", "impacts": ["NEW parser -- broken: it leaks"]})
+    memory.call("state_reconcile")
+    fix = memory.call("state_record", {"title": "Fixed it", "impacts": ["parser -- status broken -> working"]})
+    memory.call("state_reconcile")
+    next(store.rglob(f"*{fix['commit']['id']}.nq")).unlink()
+    [item] = listed(memory, kind="conflict")
+    filled = {"STATUS": "broken", "TEXT": "It leaks", "RECORD": found["id"]}
+    cli(*(filled.get(word, word) for word in shlex.split(item["remedies"][0]["command"])[1:]), store=store)
+    assert listed(memory, kind="conflict") == []

@@ -71,7 +71,7 @@ def memory_review(session: Session, *, kind: ItemKind | None = None, limit: Posi
     counts = sum((one.counts for _, one in found), Counter[str]())
     lines = [line for _, line in entries]
     lines.append(_summary(counts, len(entries)))
-    lines += dict.fromkeys(_ADVICE[item.kind] for item, _ in entries)
+    lines += filter(None, dict.fromkeys(_advice(item) for item, _ in entries))
     is_partial = any(one.pairs.is_partial for _, one in found)
     if is_partial:
         lines.append(f"Only the newest {MOST_COMPARED:,} nodes were compared with each other.")
@@ -83,6 +83,14 @@ def memory_review(session: Session, *, kind: ItemKind | None = None, limit: Posi
         method=found[0][1].pairs.method,
         partial=is_partial,
     )
+
+
+def _advice(item: Record) -> str:
+    """Not every conflict is one that `settle` can end."""
+    first_tool = item.remedies[0].tool
+    if item.kind == "conflict" and first_tool != "memory_settle_conflict":
+        return _PAIR_ADVICE if first_tool == "memory_keep" else ""
+    return _ADVICE[item.kind]
 
 
 def _embed_what_waits(session: Session, scope: Scope) -> None:
@@ -184,8 +192,11 @@ def memory_keep(
     if over and beside:
         raise InvalidInput("Give over if the other node is wrong, or beside if it is right too; not both.")
     if over:
-        kept, wrong = _two_nodes(tx, node, over)
-        open_link(tx, kept.id, "supersedes", wrong.id, why=why or "Chosen in review")
+        kept, wrong = resolve(tx, node), resolve(tx, over)
+        reason = why or "Chosen in review"
+        if not keeping.end_standoff(tx, kept, wrong, reason):
+            kept, wrong = _two_nodes(tx, node, over)
+            open_link(tx, kept.id, "supersedes", wrong.id, why=reason)
         text = f"{tx.label(kept)} now supersedes {tx.mention(wrong)}."
         message = f"Keep {clip(kept.name, 80)} over {clip(wrong.name, 80)}"
     elif beside:

@@ -57,7 +57,8 @@ function entry(item) {
     !about.readOnly && item.remedies.length > 0 && h("footer.actions", item.remedies.map((remedy) => remedyButton(remedy, item))));
 }
 
-function remedyButton({ action, label, tool, arguments: given }, { nodes: [node], scope }) {
+function remedyButton({ action, label, tool, arguments: given, command }, { nodes: [node], scope }) {
+  if (action === "restate") return h("p", `${label}, in a terminal: `, h("code", command));
   if (action === "forget") return h("button.danger", { onclick: () => forgetAtOnce(node, given.reason) }, label);
   if (action === "replace") return h("button", { onclick: () => replaceNote(node) }, `${label}…`);
   if (action === "answer") return h("button", { onclick: () => replaceNote(node, { answering: true }) }, `${label}…`);
