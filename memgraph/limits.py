@@ -11,6 +11,7 @@ class Limits(NamedTuple):
     max_source_bytes: int = 20_000_000
     max_import_bytes: int = 250_000_000
     max_backup_bytes: int = 10_000_000_000
+    max_commit_bytes: int = 300_000_000
     max_nesting: int = 32
     max_query_bytes: int = 65_536
     max_query_seconds: float = 5.0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memgraph.limits import Limits
 from memgraph.storage import durable, locks
+from memgraph.storage.files import too_large
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
@@ -31,7 +32,7 @@ class FileLog(CommitLog):
         return str(self.root / path if path else self.root.parent)
 
     def scanner(self) -> FolderScanner:
-        return FolderScanner(self.root)
+        return _Scanner(self.root, self._limits.max_commit_bytes)
 
     def paths(self) -> list[str]:
         found = (Path(parent, name) for parent, _, names in os.walk(self.root) for name in names)
@@ -47,7 +48,11 @@ class FileLog(CommitLog):
         return False
 
     def read_each(self, paths: Sequence[str]) -> Iterator[bytes | OSError]:
-        return read_each([f"{self.root}/{path}" for path in paths])
+        most = self._limits.max_commit_bytes
+        files = [f"{self.root}/{path}" for path in paths]
+        oversized = {file for file in files if _size_of(file) > most}
+        contents = read_each([file for file in files if file not in oversized])
+        return (too_large(most, "max_commit_bytes") if file in oversized else next(contents) for file in files)
 
     def last_erasure(self) -> float:
         erasures = self.root / ERASURES_FOLDER
@@ -57,6 +62,7 @@ class FileLog(CommitLog):
         return locks.write_lock(self._cache.path, self._limits)
 
     def add(self, file: NewFile, catalog: Catalog) -> FileStat:
+        self._check_size(file)
         folder = ERASURES_FOLDER if file.is_erasure else _open_folder(catalog)
         path = self.root / folder / file.name
         try:
@@ -72,6 +78,7 @@ class FileLog(CommitLog):
         number = max((int(folder.name) for folder in self.root.glob("*") if folder.name.isdecimal()), default=0)
         room = 0
         for file in files:
+            self._check_size(file)
             while not room:
                 folder = self.root / f"{number:04}"
                 durable.refuse_links(self.root, folder)
@@ -88,6 +95,7 @@ class FileLog(CommitLog):
         durable.remove_folder(staging)  # a killed restore's
         try:
             for number, file in enumerate(files):
+                self._check_size(file)
                 folder = ERASURES_FOLDER if file.is_erasure else f"{number // FILES_PER_FOLDER:04}"
                 durable.write_file(staging / folder / file.name, file.data, self._cache.path)
             with self.write_lock():
@@ -116,10 +124,31 @@ class FileLog(CommitLog):
             with suppress(OSError):
                 emptied.rmdir()
 
+    def _check_size(self, file: NewFile) -> None:
+        self._limits.check("max_commit_bytes", len(file.data), "Bytes in one commit", "Write it in smaller parts.")
+
     def _write(self, path: Path, data: bytes) -> None:
         durable.refuse_links(self.root, path.parent)
         self._cache.sweep_scratch()
         durable.write_file(path, data, self._cache.scratch)
+
+
+class _Scanner(FolderScanner):
+    """Tries an oversized file again only once the limit allows it."""
+
+    def __init__(self, root: Path, most_bytes: int) -> None:
+        super().__init__(root)
+        self._most_bytes = most_bytes
+
+    def _opens(self, file: FileStat) -> bool:
+        return file.size <= self._most_bytes and super()._opens(file)
+
+
+def _size_of(file: str) -> int:
+    try:
+        return os.stat(file).st_size
+    except OSError:  # reading it says what is wrong
+        return 0
 
 
 def _open_folder(catalog: Catalog) -> str:

@@ -21,7 +21,7 @@ def read_limited(path: Path, most: int, setting: str = "") -> bytes:
     """`setting` is the field of Limits that `most` came from. Raises OSError."""
     with open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size > most:
-            raise _too_large(most, setting)
+            raise too_large(most, setting)
         return read_stream(file, most, setting)
 
 
@@ -31,11 +31,11 @@ def read_stream(stream: IO[bytes], most: int, setting: str = "") -> bytes:
     while piece := stream.read(1 << 16):
         data += piece
         if len(data) > most:
-            raise _too_large(most, setting)
+            raise too_large(most, setting)
     return bytes(data)
 
 
-def _too_large(most: int, setting: str) -> TooLarge:
+def too_large(most: int, setting: str) -> TooLarge:
     variable = f" (MEMGRAPH_{setting.upper()})" if setting else ""
     return TooLarge(0, f"it is over the limit of {most:,} bytes{variable}")
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from contextlib import suppress
 
 import pytest
@@ -10,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import cli, store_resource
 
-from memgraph import Memory, StoreError
+from memgraph import InvalidInput, Memory, StoreError
 from memgraph.features.distill.folder import decode
 from memgraph.features.distill.grammar import parse
+from memgraph.features.maintenance.doctor import diagnose
 from memgraph.features.state.notation import split_line
 from memgraph.storage.stores import configured_project
 from memgraph.text.nesting import json_depth, toml_depth, triple_term_depth
@@ -94,3 +96,22 @@ def test_a_mangled_context_file_is_parsed_or_called_unreadable():
         with suppress(UnicodeError):
             parsed += bool(parse(decode(bytes(data))).entries)
     assert parsed > 50
+
+
+def test_a_commit_over_the_limit_is_not_written_and_is_skipped_until_the_limit_is_raised(store):
+    with Memory(store) as memory:
+        store_resource(memory, "Person", "Ada")
+        store_resource(memory, "Person", "Bo", story="word " * 3_000)
+    shutil.rmtree(store / "default" / ".cache")
+    with Memory(store, limits={"max_commit_bytes": 10_000}) as memory:
+        assert "MEMGRAPH_MAX_COMMIT_BYTES" in str(memory.recall("Ada"))
+        with pytest.raises(InvalidInput, match="MEMGRAPH_MAX_COMMIT_BYTES"):
+            store_resource(memory, "Person", "Cy", story="other " * 3_000)
+        diagnose(memory._session, repair=True)
+    with Memory(store) as memory:
+        assert memory.recall("Bo").name == "Bo"
+
+
+def test_a_hook_lets_oversized_input_pass_and_logs_the_limit(hook, home):
+    assert hook("UserPromptSubmit", raw=b" " * 20_000_001) == ""
+    assert any(b"limit of 20,000,000 bytes" in path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -16,8 +16,10 @@ from memgraph.facades.hooks.event import EVENTS, PROMPT, STOP, Reply
 from memgraph.facades.hooks.hook import MOST_AT_START, Hook, Host, number
 from memgraph.facades.shared.environment import is_on, user_folder
 from memgraph.facades.shared.hook_files import HookFiles
+from memgraph.storage.files import read_stream
 from memgraph.text.decode import decode_unicode
 
+_MOST_INPUT_BYTES = 20_000_000
 DEADLINE_SECONDS = 3.0
 
 
@@ -43,7 +45,9 @@ def _parse(arguments: Sequence[str]) -> tuple[str, str]:
 
 
 def _read_input() -> Any:
-    given = "" if not sys.stdin or sys.stdin.isatty() else decode_unicode(sys.stdin.buffer.read(), "replace")
+    if not sys.stdin or sys.stdin.isatty():
+        return {}
+    given = decode_unicode(read_stream(sys.stdin.buffer, _MOST_INPUT_BYTES), "replace")
     given = given.lstrip("\ufeff")  # PowerShell adds a mark of its own
     return json.loads(given, strict=False) if given.strip() else {}
 
