@@ -104,7 +104,10 @@ def _mend(session: Session, problem: Problem, index: Index) -> str:
 
     project = view.project
     path = project.path / "commits" / problem.file
-    data = project.log.read(problem.file)
+    try:
+        data = project.log.read(problem.file)
+    except OSError as error:
+        return f"Left {path.name} as it is, since it cannot be read: {error.strerror}."
     committed = None if project.log.address else _committed_copy(path)
     cut_short = bool(committed and committed.startswith(data))
     if problem.state == "edited" and not cut_short:

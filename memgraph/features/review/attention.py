@@ -71,7 +71,7 @@ def standoffs(view: View) -> Iterator[Item]:
 def lost_evidence(view: View) -> Iterator[Item]:
     for claim in queries.current_claims(view):
         if lost := render.lost_evidence(view, claim):
-            why = f"this checkout lacks {count(len(lost), 'node')} that it cites; restore that from git, or say what is true now"
+            why = f"this checkout lacks {count(len(lost), 'node')} that it cites; restore it, or say what is true now"
             yield Item("conflict", [claim], why, [items.restate(view, claim)])
 
 
