@@ -43,20 +43,19 @@ def list_projects(store: Path) -> list[str]:
 def nearest_store(start: Path) -> Path | None:
     for folder in (start, *start.parents):
         store = folder / STORE_FOLDER
-        if os.path.islink(store):
-            _refuse_committed_link(store)
+        refuse_committed_link(store, "name that folder with --store")
         if os.path.isdir(store):
             return store
     return None
 
 
-def _refuse_committed_link(store: Path) -> None:
+def refuse_committed_link(path: Path, alternative: str) -> None:
     """A link that the user made is their choice. One that came with a clone is a stranger's."""
-    root = repository_root(store.parent)
-    if root and not stays_in_repository(store) and ask_git(store.parent, "ls-files", "--", store.name) != "":
+    root = repository_root(path.parent) if os.path.islink(path) else None
+    if root and not stays_in_repository(path) and ask_git(path.parent, "ls-files", "--", path.name) != "":
         raise StoreError(
-            f"{store} is a committed link that leads out of the repository, to {os.path.realpath(store)}, so it is not "
-            "followed. Remove it, or name that folder with --store if you trust it.",
+            f"{path} is a committed link that leads out of the repository, to {os.path.realpath(path)}, so it is not "
+            f"followed. Remove it, or {alternative} if you trust it.",
             code="symlink",
         )
 

@@ -88,3 +88,13 @@ def test_a_committed_context_file_is_distilled_only_when_asked(repository, store
     with Memory(store) as memory:
         assert not memory.search("Stranger")
         assert "theirs.md" in memory.call("memory_distill").files
+
+
+@pytest.mark.parametrize("command", ["render", "export"])
+def test_output_does_not_follow_a_committed_link_out_of_the_repository(repository, tmp_path, command):
+    outside = tmp_path / "profile"
+    outside.write_text("mine")
+    symlink(repository / "STATE.md", outside)
+    git(repository, "add", ".")
+    assert "committed link" in cli(command, "-o", "STATE.md", cwd=repository, code=2).stderr
+    assert outside.read_text() == "mine"

@@ -8,6 +8,7 @@ from memgraph.facades.shared.terminal import byte_output, open_session, say
 from memgraph.features.transfer import exporting
 from memgraph.features.transfer.exporting import FOLDER_FORMATS, FORMATS
 from memgraph.features.transfer.exports.places import whole_file
+from memgraph.storage.stores import refuse_committed_link
 from memgraph.text.wording import count
 
 if TYPE_CHECKING:
@@ -60,6 +61,8 @@ def command(
       pyshacl --allow-warnings -s shapes.ttl -df nquads data.nq
     """
     path = as_path(output) if output and output != "-" else None
+    if path:
+        refuse_committed_link(path, "name that place itself")
     only = "nquads" if history else "turtle" if shapes else None
     chosen = form or only or (FORMATS.get(path.suffix.lower()) if path else None) or "nquads"
     if path and not (form or only) and path.suffix.lower() in _MISLEADING:

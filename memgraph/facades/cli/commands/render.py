@@ -7,6 +7,7 @@ from memgraph.facades.shared.terminal import json_option, open_session, say, sho
 from memgraph.features.state.queries import require_view
 from memgraph.features.state.rendering import render
 from memgraph.runtime.result import Result
+from memgraph.storage.stores import refuse_committed_link
 
 
 @click.command("render")
@@ -20,6 +21,7 @@ def command(output: str | None, view: str, as_json: bool) -> None:
     if not output or output == "-":
         show(Result(text.removesuffix("\n"), markdown=text), as_json=as_json)
         return
+    refuse_committed_link(as_path(output), "name that file itself")
     try:
         as_path(output).write_bytes(text.encode())
     except OSError as error:
