@@ -158,3 +158,23 @@ def test_whole_files_without_a_final_line_feed_get_no_remark(store, tmp_path):
     for file in repository.rglob("*.md"):
         file.write_bytes(file.read_bytes().rstrip())
     assert report(store, repository, dry_run=True) == before
+
+
+@pytest.mark.parametrize(
+    ("heading", "kept"),
+    [
+        ("## Provenance", 20),
+        ("## State Impact", 22),
+        ("## State Impact", 32),
+        ("## Reconciliation", 45),
+        ("reconciled_at", 25),
+    ],
+)
+def test_a_file_cut_inside_its_closing_section_is_named(store, tmp_path, heading, kept):
+    repository = hypergraph(tmp_path / "kiln")
+    wanted = "- target" if heading == "## State Impact" else heading
+    file = next(file for file in sorted(repository.rglob("*.md")) if wanted in file.read_text(encoding="utf-8"))
+    text = file.read_text(encoding="utf-8")
+    file.write_text(text[: text.index(heading) + kept], encoding="utf-8")
+    adjusted = report(store, repository, dry_run=True)["adjusted"]
+    assert [names for what, names in adjusted.items() if "middle of an entry" in what] == [[file.name]]

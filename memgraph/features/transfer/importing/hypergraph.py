@@ -23,6 +23,9 @@ from memgraph.text.wording import clip
 
 _FENCE_OR_HEADING = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^## +([^\n]+)$", re.MULTILINE | re.DOTALL)
 _STATUS = re.compile(r"\s*\**Status\**:\**[ \t]*(\w*)(.*)", re.IGNORECASE | re.DOTALL)
+_WHOLE_TIME = re.compile(r"none|null|never|\d{4}-\d\d-\d\d[T ][\d:.]{8,}(?:Z|[+-]\d\d:?\d\d)", re.IGNORECASE)
+_WHOLE_ENTRY = re.compile(r"none(?::| yet)|target:.*\s[—–-]+\s|`?[a-z]+-[a-z]+-\d{4}", re.IGNORECASE)
+_DANGLING = re.compile(r"(?:[—–→,:(\[-]|->|\[rec:[^\]]{0,80})$")
 _NEGATIVE = re.compile(r"\[((?:scope|confidence|evidence)\s*:.*?)\]\s+(.+)", re.DOTALL | re.IGNORECASE)
 
 
@@ -46,6 +49,16 @@ def _bullets(text: str) -> list[str]:
 
 def _fields(text: str) -> dict[str, str]:
     return {fold(name): value.strip() for name, _, value in (line.partition(":") for line in _bullets(text))}
+
+
+def _ends_early(heading: str, text: str) -> bool:
+    """Whether a closing section's last entry lacks a part. A cut between two words of prose cannot be seen."""
+    entries = _bullets(text)
+    if not entries:
+        return False
+    if heading == "reconciliation":
+        return not _WHOLE_TIME.fullmatch(_fields(text).get("reconciled_at", ""))
+    return not _WHOLE_ENTRY.match(entries[-1]) or bool(_DANGLING.search(entries[-1]))
 
 
 def read(path: Path, plan: Plan) -> None:
@@ -104,6 +117,8 @@ class _Reader:
             raise unreadable(page.file, f"it ends before its {last.title()} section, so it was probably cut short")
         if unclosed:
             self._plan.adjust("A file lacks its closing section; check that it is whole", page.file.name)
+        elif last and not page.body.endswith("\n") and _ends_early(last, sections(page.body).get(last, "")):
+            self._plan.adjust("A file ends in the middle of an entry; check that it is whole", page.file.name)
 
     def _id(self, reference: str, page: Page, role: str) -> str:
         """Empty for a slug that neither the source nor the project has."""
