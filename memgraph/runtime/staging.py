@@ -39,13 +39,15 @@ def report_link(tx: Transaction, linked: Linked, why: str | None = None) -> Resu
     link = linked.link
     text = f"{'Linked' if linked.created else 'Already linked:'} {tx.in_words(link)} [link {tx.short(link.id)}]."
     content = linked.content
-    if (start := stated_start(content)) and start > tx.now:
+    start = stated_start(content)
+    if start and start > tx.now:
         text += f" It starts {day(start)}."
     if until := content.time("linkValidUntil"):
         text += f" It {'ends' if until > tx.now else 'ended'} {day(until)}."
     if why and not linked.created and why != content.text("why"):
         text += " It keeps its earlier why; edge_update changes that."
-    text += "".join(f" Ended {tx.in_words(earlier)}." for earlier in linked.ended)
+    ending = "Then it ends" if start and start > tx.now else "Ended"
+    text += "".join(f" {ending} {tx.in_words(earlier)}." for earlier in linked.ended)
     return Result(
         text,
         id=link.id,
