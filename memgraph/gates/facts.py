@@ -134,16 +134,33 @@ def _measure_node(view: View, subject: Subject) -> None:
     if not any(map(node.has, _LINKED_BY_OTHER_RULES)):
         subject.fact("linked", linked)
     trigger = node.text("trigger")
-    if node.flag(Sys.REASONING):
-        if not main_text(node).strip() and not node.has("understanding") and not node.has("content"):
-            subject.fact("withoutUnderstanding", trigger)
-        if not node.has("why") and not node.has("rationale"):
-            subject.fact("withoutWhy", trigger)
+    if gaps := _gaps_in_reasoning(node):
+        for gap in gaps - _gaps_once_allowed(view, node):
+            subject.fact(gap, trigger)
     if trigger == "reference":
         subject.fact("hasReferences", node.has(Sys.REFERENCE))
     if node.has("trigger") and trigger not in view.schema.triggers:
         subject.advice["trigger"] = view.schema.trigger_advice(trigger)
     subject.advice |= {f"pure{gate}": f"Reason: {why}" for gate in GATES if (why := node.text(f"pure{gate}Reason"))}
+
+
+def _gaps_in_reasoning(node: Resource) -> set[str]:
+    gaps = set()
+    if node.flag(Sys.REASONING):
+        if not main_text(node).strip() and not node.has("understanding") and not node.has("content"):
+            gaps.add("withoutUnderstanding")
+        if not node.has("why") and not node.has("rationale"):
+            gaps.add("withoutWhy")
+    return gaps
+
+
+def _gaps_once_allowed(view: View, node: Resource) -> set[str]:
+    """Those that it had, with this trigger, in format 1.0. Its writers let them pass, and their stores stay green."""
+    for commit_id, _ in view.versions.newest_first(node.id):
+        if view.versions.commit(commit_id).resource.text(Sys.FORMAT) == "1.0":
+            then = view.versions.after(node.id, commit_id)
+            return _gaps_in_reasoning(then) if then and then.text("trigger") == node.text("trigger") else set()
+    return set()
 
 
 def twins_of(view: View, node: Resource, paraphrases: Paraphrases | None = None) -> list[Twin]:

@@ -15,7 +15,8 @@ from release.make_store import SECRET, make_store
 from release.surface import recorded, surface
 from support import ROOT, cli, commit_files, store_resource
 
-from memgraph import Memory
+from memgraph import Memory, Refused
+from memgraph.features.maintenance.checking import check_project
 from memgraph.features.maintenance.doctor import diagnose
 
 FROZEN = sorted(Path(__file__).parent.glob("format-*"))
@@ -141,3 +142,27 @@ def test_branches_that_the_first_release_merged_read_as_they_did(tmp_path, first
     assert "sys:conflict" in expected
     with Memory(tmp_path / "a") as memory:
         assert exported(memory).splitlines() == expected.splitlines()
+
+
+REASONING_WITH_GAPS = """
+import sys
+from memgraph import Memory
+
+with Memory(sys.argv[1]) as memory:
+    memory.call("memory_store_resource", {"model": "Project", "properties": {"name": "Harbour"}})
+    memory.batch([
+        {"tool": "graph_question", "params": {"question": "Who pays?"}},
+        {"tool": "graph_connect", "params": {"from": "$0.id", "to": "Harbour", "type": "refines", "why": "It costs"}},
+    ])
+    memory.call("node_set_trigger", {"node": "Who pays?", "trigger": "tension"})
+print("{}")
+"""
+
+
+def test_reasoning_that_the_first_release_let_pass_stays_green_until_it_is_reclassified(store, first_release):
+    first_release(REASONING_WITH_GAPS, store)
+    with Memory(store) as memory:
+        memory.call("graph_rename", {"node": "Who pays?", "newName": "Nobody pays"})
+        assert check_project(memory._session)["ok"]
+        with pytest.raises(Refused, match="no why"):
+            memory.call("node_set_trigger", {"node": "Nobody pays", "trigger": "hypothesis"})

@@ -71,6 +71,7 @@ def test_similar_counts_neighbours_and_words(store, memory):
         [("Ant", "Hive"), ("Ant", "Field"), ("Bee", "Hive"), ("Bee", "Field"), ("Cow", "Field"), ("Cow", "Barn")],
     )
     similar = memory.call("graph_similar", {"node": "Ant"}).similar
+    assert all(isinstance(hit["likeness"], float) for hit in similar)
     assert [(hit.name, hit.jaccard) for hit in similar] == [("Bee", 1), ("Cow", 0.3333), ("Mole", 0)]
     assert [set(names(gap.nodes)) for gap in memory.call("graph_semantic_gaps").gaps] == [{"Ant", "Mole"}]
     assert "Unlinked nodes (1):\n- Mole" in cli("gaps", store=store).stdout
