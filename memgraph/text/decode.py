@@ -6,7 +6,7 @@ import re
 
 # What people's editors save. Leaving out museum pieces, and codes that look like ASCII, makes the guess better.
 _IN_USE = """
-    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
+    ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp866 cp874 koi8-r koi8-u
     iso-8859-2 iso-8859-5 iso-8859-7 iso-8859-8 cp932 euc-jp gb18030 big5 cp949
 """.split()
@@ -29,7 +29,8 @@ def encoding_of(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, include_encodings=_IN_USE, no_match_encoding="utf-8", max_bytes=len(data) + 1)
-    return codecs.lookup(found["encoding"] or "utf-8").name
+    name = codecs.lookup(found["encoding"] or "utf-8").name
+    return "utf-8" if name == "ascii" else name  # what is added to the file later may be more than ASCII
 
 
 def unicode_encoding_of(data: bytes) -> str:

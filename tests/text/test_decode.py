@@ -50,3 +50,8 @@ def test_a_unicode_format_is_never_guessed_at():
     assert decode_unicode(b"a\r\nb\rc\r\r\n") == "a\nb\nc\n"
     with pytest.raises(UnicodeError):
         decode_unicode("name = 'Zoë'".encode("cp1252"))
+
+
+@pytest.mark.parametrize("text", ["hello there world", NOTE.format("Use the queue"), "C:\\temp ~/notes\r\n" * 50])
+def test_plain_ascii_is_utf8_and_no_guess(text):
+    assert encoding_of(text.encode()) == "utf-8"
