@@ -7,6 +7,7 @@ from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.links import Linked
+from memgraph.graph.properties import own_properties, show_value
 from memgraph.graph.references import Reference, check_reference
 from memgraph.graph.resolve import find_node
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
@@ -16,7 +17,7 @@ from memgraph.runtime.session import Session
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.wording import day
+from memgraph.text.wording import clip, day, first_few
 
 
 def stage_node(
@@ -33,6 +34,23 @@ def stage_node(
     staged = tx.node(node.id)
     assert staged is not None
     return Result(f"{verb} {tx.label(staged)}.", id=staged.id, name=staged.name, model=staged.model)
+
+
+def report_replaced(result: Result, before: Resource, after: Resource) -> None:
+    result["replaced"] = _replaced(before, after)
+    if losses := [f"{key} (was {clip(show_value(old), 100)!r})" for key, old in result["replaced"].items()]:
+        result.text += f" Replaced {first_few(losses, 5)}."
+
+
+def _replaced(before: Resource, after: Resource) -> dict[str, Any]:
+    """The earlier values that are gone. A list that only grew has lost nothing."""
+    now, replaced = own_properties(after), {}
+    for key, old in own_properties(before).items():
+        new = now.get(key)
+        only_grew = isinstance(old, list) and isinstance(new, list) and all(entry in new for entry in old)
+        if old != new and not only_grew:
+            replaced[key] = old
+    return replaced
 
 
 def report_link(tx: Transaction, linked: Linked, why: str | None = None) -> Result:

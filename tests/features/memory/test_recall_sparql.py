@@ -151,6 +151,9 @@ def test_overwriting_names_what_it_replaced(memory):
     result = store_resource(memory, "Person", "Alex Kim", role="lawyer", aliases="Lex", desk="4")
     assert result.replaced == {"role": "designer"}
     assert "Replaced role (was 'designer')" in result.text
+    assert memory.call("node_set_metadata", {"node": result.id, "metadata": {"role": "cook"}})["replaced"] == {
+        "role": "lawyer"
+    }
 
 
 @pytest.mark.parametrize(

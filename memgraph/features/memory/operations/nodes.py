@@ -15,7 +15,7 @@ from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.scopes import Scope, locate
 from memgraph.runtime.session import Session
-from memgraph.runtime.staging import describe_references, stage_node
+from memgraph.runtime.staging import describe_references, report_replaced, stage_node
 from memgraph.text.wording import clip
 
 _NODE_ID = {"nodeId": "node"}
@@ -155,8 +155,11 @@ def node_set_metadata(
         commit_timestamp: Kept as a note on the revision. A commit's own time cannot be set.
     """
     resource = tx.content(resolve(tx, node).id)
+    before = resource.copy()
     set_properties(resource, metadata)
-    return stage_node(tx, resource, "Updated", notes={"statedTime": commit_timestamp})
+    result = stage_node(tx, resource, "Updated", notes={"statedTime": commit_timestamp})
+    report_replaced(result, before, resource)
+    return result
 
 
 @operation(Kind.READ, modes=EVERY_MODE, listed=False, aliases=_NODE_ID, example={"node": "Harbour"})

@@ -5,7 +5,7 @@ from typing import Any
 
 from memgraph.errors import InvalidInput
 from memgraph.graph.nodes import find_or_make, rate
-from memgraph.graph.properties import own_properties, refuse_system_keys, set_properties, show_value
+from memgraph.graph.properties import refuse_system_keys, set_properties
 from memgraph.graph.queries import nodes_called
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.modes import EVERY_MODE
@@ -13,10 +13,8 @@ from memgraph.runtime.registry import Gated, Kind, operation
 from memgraph.runtime.result import Result
 from memgraph.runtime.scopes import Scope, locate, preference_scope
 from memgraph.runtime.session import Session
-from memgraph.runtime.staging import stage_node
-from memgraph.storage.resource import Resource
+from memgraph.runtime.staging import report_replaced, stage_node
 from memgraph.text.tokens import fold_key
-from memgraph.text.wording import clip, first_few
 
 _NAME_KEYS = ("name", "label")
 
@@ -74,25 +72,12 @@ def memory_store_resource(
     rate(node, pure)
     verb = "Added" if created else "Already stored:" if node.triples() == tx.content(node.id).triples() else "Updated"
     result = stage_node(tx, node, verb, override_twins=force)
-    result["replaced"] = _replaced(before, node)
-    if losses := [f"{key} (was {clip(show_value(old), 100)!r})" for key, old in result["replaced"].items()]:
-        result.text += f" Replaced {first_few(losses, 5)}."
+    report_replaced(result, before, node)
     for key, value in rest.items():
         if isinstance(value, str) and (relation := tx.schema.relation(key)) and nodes_called(tx, value[:300]):
             result.text += f" Its {key} is only text; memory_link with {relation.name} would link the two nodes."
     result["created"] = created
     return result
-
-
-def _replaced(before: Resource, after: Resource) -> dict[str, Any]:
-    """The earlier values that are gone. A list that only grew has lost nothing."""
-    now, replaced = own_properties(after), {}
-    for key, old in own_properties(before).items():
-        new = now.get(key)
-        only_grew = isinstance(old, list) and isinstance(new, list) and all(entry in new for entry in old)
-        if old != new and not only_grew:
-            replaced[key] = old
-    return replaced
 
 
 @operation(
