@@ -125,6 +125,9 @@ def measure(trial: Trial, half: str) -> None:
     answered = sum(bool(trial.session(prompt, file)) for prompt, file in zip(prompts, files, strict=False))
     searched = sum(bool(trial.found_by_search(prompt)) for prompt in prompts)
     print(f"{half}, unrelated prompts and reads: {answered} of {len(prompts)} get something (baseline: {searched})")
+    work = PLANTED["ordinary_work"][first::2]
+    answered = sum(bool(trial.session(case["prompt"], case["file"])) for case in work)
+    print(f"{half}, ordinary work on the repository: {answered} of {len(work)} get something")
 
 
 def main() -> None:

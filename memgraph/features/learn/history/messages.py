@@ -14,6 +14,11 @@ _TRAILER = re.compile(
     r"^\W*generated (?:with|by) \[?(?:claude|codex|copilot|cursor).*|^\(cherry picked from .*|^\s*[-=_]{3,}\s*$|"
     r"^#\s*(?:conflicts:|\t).*"
 )
+# Copied from a terminal: a line with a part of a box, or an agent's bill.
+_PASTED = re.compile(
+    r"(?i).*[\u2500-\u259f]|\W*(?:total )?(?:(?:input |output )?tokens?(?: used)?|cost)\W*\d[\d.,]*\s?k?\W*$"
+)
+_MERGE = re.compile(r"Merged? (?:pull request #\d+|PR #?\d+$|(?:remote-tracking )?branch ['\"]|in \S+ \(pull request)")
 _BOT = re.compile(
     r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?: <|@)|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci|weblate"
 )
@@ -28,6 +33,12 @@ _UPGRADE = re.compile(rf"{_PREFIX}(?:bump|upgrade|update)\w* .*\b(?:to|from) {_V
 _REASON = re.compile(
     r"(?i)\b(?:because|since|otherwise|so that|so (?:we|it|the|they)|due to|caus(?:e[sd]|ing)|in order to|"
     r"to (?:avoid|prevent|stop|keep|work around)|(?:broke|breaks)\b|as (?:it|they|we)\b)"
+)
+# One clause that opens with a verb of change, as in "Added an overview page".
+_DEED = re.compile(
+    rf"{_PREFIX}(?:also |i |we |this (?:commit |pr |change )?)?(?:add|adjust|appl[yi]|chang|clean|correct|creat|delet|"
+    r"display|document|enhanc|extend|fix|implement|improv|introduc|mov|refactor|remov|renam|replac|show|simplif[yi]|"
+    r"updat)(?:e|s|es|ed)? (?!.*(?:[;:—]| - |\b(?:so|but|which|when|instead|not)\b))"
 )
 _REVERT = re.compile(
     rf"{_PREFIX}?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)? back|rollback(?=:| of| to| \")|back(?:ed)? ?out)"
@@ -50,10 +61,12 @@ class Message(NamedTuple):
 
 def tidy(message: str) -> Message:
     subject, _, rest = tidy_text(message).replace("\r\n", "\n").strip().partition("\n")
+    if _MERGE.match(subject) and rest.strip():  # squashed, with the real subject below
+        subject, _, rest = rest.strip().partition("\n")
     first, gap, others = rest.partition("\n\n")
     if first[:1].islower() and len(subject) + len(first) < 200:  # a wrapped subject
         subject, rest = f"{subject} {first}", gap + others
-    lines = [line.rstrip() for line in rest.split("\n") if not _TRAILER.match(line[:300])]
+    lines = [line.rstrip() for line in rest.split("\n") if not (_TRAILER.match(line[:300]) or _PASTED.match(line))]
     body = _SAYS_ONLY_WHICH.sub("", re.sub(r"(?s)<!--.*?(-->|\Z)", "", "\n".join(lines)))
     return Message(" ".join(subject.split()), re.sub(r"\n{3,}", "\n\n", body).strip())
 
@@ -72,7 +85,7 @@ def is_version_bump(message: Message) -> bool:
 
 
 def gives_a_reason(message: Message) -> bool:
-    """Prose under the subject does. A list of short points, as a squash leaves, only says what was done."""
+    """Prose under the subject does. Short points, as a squash leaves, and short reports only say what was done."""
     if _REASON.search(f"{message.subject} {message.body}"):
         return len(message.subject) + len(message.body) >= _LEAST_PROSE_BYTES
     prose = len(message.subject.partition(". ")[2].encode())  # older habits put it all in one paragraph
@@ -80,8 +93,14 @@ def gives_a_reason(message: Message) -> bool:
         size = len(re.sub(r"https?://\S+", "", paragraph).strip().encode())
         is_point = re.match(r"\s*[-*+] ", paragraph)
         if paragraph != message.subject and (not is_point or size >= _LEAST_POINT_BYTES):
-            prose += size
+            prose += size - _size_of_deeds(paragraph)
     return prose >= _LEAST_PROSE_BYTES
+
+
+def _size_of_deeds(paragraph: str) -> int:
+    sentences = re.split(r"(?<=[.!])\s+|\n(?=[A-Z])", paragraph.lstrip("-*+ "))
+    short = [" ".join(sentence.split()) for sentence in sentences if len(sentence) < _LEAST_POINT_BYTES]
+    return sum(len(sentence.encode()) + 1 for sentence in short if _DEED.match(sentence))
 
 
 def reverted_subject(subject: str) -> str | None:

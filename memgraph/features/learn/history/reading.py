@@ -42,9 +42,7 @@ class _Entry:
 
     @property
     def subject(self) -> str:
-        """That of a merged pull request is the first line of the body."""
-        is_titled_below = self.commit.is_merge and self.message.body
-        return self.message.body.partition("\n")[0] if is_titled_below else self.message.subject
+        return self.message.subject
 
 
 def read_history(repository: Repository, limits: Limits, cache: Path | None, progress: Progress | None) -> Reading:
