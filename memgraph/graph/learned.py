@@ -41,6 +41,11 @@ def is_passage(content: Resource) -> bool:
     return content.text(Sys.LEARNED_KIND) == PASSAGE
 
 
+def is_past_work(content: Resource) -> bool:
+    """A commit or a closed issue. A revert is more: a dead end."""
+    return content.text(Sys.LEARNED_KIND) == FACT and content.text(Sys.LEARNED_IN) in ("history", "issues")
+
+
 def heading_of(content: Resource) -> str:
     """Its name, without what only repeats the start of its text."""
     name = content.text("name")

@@ -43,7 +43,15 @@ def mention(view: "View", node: "Node", *, kind: bool = True) -> str:
     """`Name [Kind id]`. Use `label`, unless `marks` are shown some other way."""
     name = node.name if len(node.name) <= _LONGEST_NAME else clip(node.name, _LONGEST_NAME)
     short = view.short(node.id)
-    return f"{name} [{node.kind} {short}]" if kind else f"{name} [{short}]"
+    return f"{name} [{_kind_shown(view, node)} {short}]" if kind else f"{name} [{short}]"
+
+
+def _kind_shown(view: "View", node: "Node") -> str:
+    """A note goes by the kind that it was remembered as, which says more than its model."""
+    if node.kind == "Insight":
+        return "Fact"
+    content = view.get(node.id) if node.model == "Pattern" else None
+    return "Gotcha" if content and content.text("kind") == "gotcha" else node.kind
 
 
 def standing(view: "View", node: "Node") -> Standing:

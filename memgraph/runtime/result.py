@@ -29,6 +29,8 @@ class Result(Record):
     first_page = 1
     # False if the text stops soon after the page that was asked for; see runtime/output.py.
     is_whole = True
+    # What a write says when it is stored, if not the commit's id.
+    once_stored = ""
 
     def __init__(self, text: str, /, **data: Any) -> None:
         super().__init__(data)

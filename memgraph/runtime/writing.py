@@ -123,7 +123,9 @@ def _destination(session: Session, target: Project) -> list[Remark]:
 def _verdict(session: Session, outcome: Outcome[Result]) -> str:
     if session.dry_run:
         return "Dry run: this would be accepted; nothing was stored."
-    return f"Committed {outcome.short}." if outcome.commit else "Nothing changed."
+    if not outcome.commit:
+        return "Nothing changed."
+    return outcome.value.once_stored or f"Committed {outcome.short}."
 
 
 def _reply(text: str, verdict: str, remarks: list[Remark]) -> str:

@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from memgraph.graph.learned import WRITTEN
 from memgraph.graph.view import View
 from memgraph.text.tokens import fold
 
@@ -12,9 +13,11 @@ class Filter(NamedTuple):
 
     sql: str = ""
     arguments: tuple[object, ...] = ()
+    # Whether the nodes that pass are measured as if the project had no others.
+    apart: bool = False
 
     def also(self, sql: str, *arguments: object) -> "Filter":
-        return Filter(f"{self.sql} AND {sql}", (*self.arguments, *arguments))
+        return Filter(f"{self.sql} AND {sql}", (*self.arguments, *arguments), self.apart)
 
     def of_model(self, model: str) -> "Filter":
         return self.also("model = ?", model)
@@ -35,3 +38,4 @@ class Filter(NamedTuple):
 
 
 EVERYTHING = Filter()
+ONLY_WRITTEN = Filter(apart=True).also(WRITTEN)

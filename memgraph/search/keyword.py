@@ -14,7 +14,7 @@ from typing import NamedTuple
 from memgraph.graph.resolve import spelling_fixes
 from memgraph.graph.view import View
 from memgraph.search.filters import EVERYTHING, Filter
-from memgraph.search.queries import highest_number
+from memgraph.search.queries import count_passing, highest_number
 from memgraph.text.language import OTHER_SPELLING
 from memgraph.text.terms import NOT_ENGLISH, Word, analyse, query_words, written_in_english
 from memgraph.text.tokens import is_unspaced, stem, tokens
@@ -74,6 +74,9 @@ class TextIndex:
         self.view, self.only = view, only
         self.size = highest_number(view.catalog) or 1
         self._listed = max(_LISTED_PER_TERM, listed)
+        self._counted = EVERYTHING
+        if only.apart and (passing := count_passing(view, only, self._listed)) < self._listed:
+            self.size, self._counted = passing or 1, only
         self._postings: dict[str, Postings] = {}
         self._documents: dict[int, Document] = {}
 
@@ -88,14 +91,14 @@ class TextIndex:
 
     def postings(self, term: str) -> Postings:
         if term not in self._postings:
-            found = self.holders(_expression(term), EVERYTHING)
+            found = self.holders(_expression(term), self._counted)
             count: float = len(found)
             if count == self._listed:  # older nodes are taken to hold it as often as these
                 count *= self.size / (self.size - found[-1] + 1)
             if term.startswith(NOT_ENGLISH) and term != NOT_ENGLISH and term[1:].isascii():
                 # English nodes have these n-grams too, but are not indexed by them.
                 count *= max(self.size / (self.postings(NOT_ENGLISH).frequency + _FEW_NODES), 1.0)
-            if found and self.only.sql:
+            if found and self.only != self._counted:
                 found = self.holders(_expression(term), self.only)
             self._postings[term] = Postings(count, self.idf(count), set(found), len(found) == self._listed)
         return self._postings[term]

@@ -13,13 +13,16 @@ from memgraph.search.relevance import Match, passages, relevant
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.intent import only_orders_work, states_a_rule
 from memgraph.text.terms import query_words
 
 if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
 
 # These were set on the tuning half of benchmarks.planted.
-_NEAR, _LEAST_SCORE, _LEAST_EVIDENCE = 60, 0.35, 0.35
+_NEAR, _LEAST_SCORE, _LEAST_EVIDENCE = 150, 0.33, 0.3
+_FEW_FILES, _FOR_EACH_FILE = 4, 0.02
+_FOR_AN_ORDER, _FOR_A_RULE, _ALL_BUT_CERTAIN = 0.27, 0.15, 0.9
 _SAME_SUBJECT, _LEAST_SHARED = 0.2, 1.5
 _ECHOES_CHECKED, _REPEATED, _LITTLE = 20, 0.7, 4.0
 _LATER_CHECKED = 5
@@ -37,26 +40,48 @@ def weigh(view: View, prompt: str, vectors: "VectorIndex | None", only: Filter) 
     near = _near(view, prompt, vectors, only)
     echoes = [node.id for node in near[:_ECHOES_CHECKED] if _only_echoes(view.content(node.id), prompt)]
     only = only.also("nodes.id NOT IN (SELECT value FROM json_each(?))", json.dumps(echoes))
-    return relevant(view, prompt, vectors, only), [node for node in near if node.id not in echoes]
+    matches = relevant(view, prompt, vectors, only)
+    if only_orders_work(prompt):
+        matches = [match._replace(clear=match.clear and _bears_on_an_order(view, match)) for match in matches]
+    return matches, [node for node in near if node.id not in echoes]
+
+
+def _bears_on_an_order(view: View, match: Match) -> bool:
+    """A long history holds earlier work on every topic, and that is no help with more of it."""
+    return match.score >= _ALL_BUT_CERTAIN or _binds(view.content(match.node.id))
+
+
+def _binds(content: Resource) -> bool:
+    """Whether it says how things are to be done, and not only what was done once."""
+    if learned.is_passage(content):
+        return states_a_rule(main_text(content))
+    return not learned.is_past_work(content)
 
 
 def _near(view: View, prompt: str, vectors: "VectorIndex | None", only: Filter) -> list[Node]:
-    scores: dict[int, float] = {}
+    is_order = only_orders_work(prompt)
+    scores: dict[Node, float] = {}
     index = TextIndex(view, only)
     for passage in passages(prompt):
         found = Candidates(index, passage, _NEAR, vectors, ("guesses", "subjects"))
-        for number, candidate in found.found.items():
-            if _is_near(found, candidate):
-                scores[number] = max(candidate.score, scores.get(number, 0.0))
-    best = sorted(scores, key=scores.__getitem__, reverse=True)[:_NEAR]
-    nodes = queries.nodes_numbered(view, best)
-    return [nodes[number] for number in best]
+        near = [number for number, candidate in found.found.items() if _margin(found, candidate) >= 0][:_NEAR]
+        for number, node in queries.nodes_numbered(view, near).items():
+            candidate, content = found.found[number], view.content(node.id)
+            binds = _binds(content)
+            # What is about many files says little of any one.
+            spread = _FOR_EACH_FILE * max(len(content.texts(Sys.ANCHOR)) - _FEW_FILES, 0)
+            needed = spread + (_FOR_AN_ORDER if is_order else 0.0)
+            if _margin(found, candidate) >= needed and (binds or not is_order):
+                score = candidate.score - spread + (_FOR_A_RULE if binds else 0.0)
+                scores[node] = max(score, scores.get(node, score))
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_NEAR]
 
 
-def _is_near(found: Candidates, candidate: Candidate) -> bool:
+def _margin(found: Candidates, candidate: Candidate) -> float:
+    """By how much it is nearer than the least that counts."""
     if found.vectors:
-        return candidate.score >= _LEAST_SCORE
-    return decision.features(found.query, candidate, ())["evidence"] >= _LEAST_EVIDENCE
+        return candidate.score - _LEAST_SCORE
+    return decision.features(found.query, candidate, ())["evidence"] - _LEAST_EVIDENCE
 
 
 def _only_echoes(content: Resource, prompt: str) -> bool:

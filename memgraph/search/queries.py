@@ -109,3 +109,8 @@ def neighbours(view: View, node_id: str, most: int, *, outgoing: bool) -> list[t
 def has_written(view: View) -> bool:
     """Whether any remembered node was not learned."""
     return bool(view.catalog.scalar(f"SELECT 1 FROM nodes WHERE {WRITTEN} AND NOT forgotten LIMIT 1"))
+
+
+def count_passing(view: View, only: Filter, most: int) -> int:
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM nodes WHERE true {only.sql} LIMIT ?)"
+    return int(view.catalog.scalar(sql, *only.arguments, most))

@@ -60,6 +60,8 @@ class CodeLines:
     def __init__(self, text: str, suffix: str) -> None:
         self._text = text
         self._is_prose = suffix in _PROSE
+        # After these, a brace opens a value that is one line. In JSON that would make one of all dependencies.
+        self._before_value = () if suffix in (".json", ".jsonc") else ("=", ":")
         self._tokens = _Tokeniser(text, suffix).run()
         self._texts = [token.text for token in self._tokens]
 
@@ -107,7 +109,7 @@ class CodeLines:
             token = self._tokens[number]
             if token.breaks_at == _NEVER:
                 continue
-            opens_block = token.text == "{" and (number == start or self._texts[number - 1] not in "=:")
+            opens_block = token.text == "{" and (number == start or self._texts[number - 1] not in self._before_value)
             if token.breaks_at <= depth or (opens_block and not first_break):
                 return number + 1, token.text not in "{:"
             first_break = first_break or number + 1

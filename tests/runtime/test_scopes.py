@@ -70,6 +70,20 @@ def test_worktrees_share_the_local_scope(shop, tmp_path):
     assert call(tmp_path / "feature/src", "memory_recall", name=NOTES["local"])["scope"] == "local"
 
 
+def test_removing_a_worktree_loses_nothing(shop, tmp_path):
+    feature = tmp_path / "feature"
+    git(shop, "worktree", "add", "-q", str(feature))
+    for scope in SCOPE_NAMES:
+        call(feature / "src", "memory_remember", text=f"Glaze dries overnight, says the {scope} note", scope=scope)
+    with pytest.raises(AssertionError, match="untracked files"):  # git guards the team's note like any code
+        git(shop, "worktree", "remove", str(feature))
+    git(feature, "add", ".")
+    git(feature, "commit", "-qm", "Remember the glaze")
+    git(shop, "worktree", "remove", str(feature))
+    git(shop, "merge", "-q", "feature")
+    assert {hit["scope"] for hit in call(shop, "memory_search", text="glaze")["hits"]} == set(SCOPE_NAMES)
+
+
 def test_a_folder_without_git_has_a_local_scope_too(tmp_path):
     folder = tmp_path / "plain"
     (folder / ".memgraph").mkdir(parents=True)

@@ -63,6 +63,7 @@ class Client:
     name = ""
     # The events whose reply reaches the model. At Stop, a reply forces another turn.
     listens_at: tuple[str, ...] = (START, SUBAGENT_START, PROMPT, TOOL, TOOL_FAILURE, STOP)
+    shows_notices = False  # whether the user sees a reply's systemMessage
     runs_others_hooks = False
 
     def events(self, name: str, payload: Payload) -> list[Event]:
@@ -122,6 +123,7 @@ class Client:
 
 class ClaudeCode(Client):
     name = "claude-code"
+    shows_notices = True
     listens_at = (*Client.listens_at, BATCH, COMPACT)
 
     def events(self, name: str, payload: Payload) -> list[Event]:
@@ -152,6 +154,7 @@ class ClaudeCode(Client):
 
 class Codex(Client):
     name = "codex"
+    shows_notices = True
 
     def has_failed(self, payload: Payload) -> bool | None:
         """Only the transcript has the exit code."""
@@ -166,6 +169,7 @@ class Codex(Client):
 
 class Gemini(Client):
     name = "gemini"
+    shows_notices = True
 
     def project_folder(self, payload: Payload) -> str:
         return variable("GEMINI_PROJECT_DIR") or ""

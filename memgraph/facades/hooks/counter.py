@@ -74,7 +74,7 @@ def _name_the_log(hook: Hook) -> None:
     if not (path := _log_file(hook)):
         return
     folder = context_folder(hook.settings)
-    text = f"Or append bullets to the context log {path}"
+    text = f"If memory_remember is not at hand, append bullets to the context log {path}"
     if waiting := [other for other in folder.files() if other != path][2:]:
         text += f"\n{len(waiting) + 2} earlier logs are pending; memory_distill lists what needs you."
     hook.reply.parts.append(text)

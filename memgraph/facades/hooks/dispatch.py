@@ -129,11 +129,16 @@ class _Run:
                 self.reply.parts = []  # what is not remembered as said would be said every time
         event = self.hook.event
         client = CLIENTS[event.client]
+        notice = self.reply.notice
+        if notice and not client.shows_notices:
+            self.reply.parts.append(f"Tell the user this once: {notice}")
         text = self._text()
         # Any reply to Stop forces another turn.
         may_speak = self.name != STOP or (event.attended and not event.continued)
         is_heard = text and may_speak and self.name in client.listens_at
         output = client.reply(self.name, text) if is_heard else client.silence(self.name)
+        if notice and client.shows_notices and not isinstance(output, str):
+            output = {**(output or {}), "systemMessage": notice}
         if not output:
             return ""
         return (output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)) + "\n"

@@ -46,6 +46,7 @@ class Reply:
     def __init__(self) -> None:
         # What is here when the deadline comes is sent.
         self.parts: list[str] = []
+        self.notice = ""  # for the user, not the agent
         self.record: dict[str, Any] = {}  # for the log
         self.at_deadline: Callable[[], None] | None = None
         self.is_sent = False

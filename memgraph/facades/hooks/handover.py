@@ -58,7 +58,7 @@ def left_off(hook: Hook) -> str:
     if last.get("session") == hook.event.session_id:
         return ""
     when = age(datetime.fromtimestamp(ended, UTC), datetime.now(UTC))
-    said = f'The last session ({last.get("client")}, {when}) left off at the request "{last.get("prompt")}"'
+    said = f'The last session ({last.get("client")}, {when}) was last asked "{last.get("prompt")}"'
     if last.get("edited"):
-        said += f", having edited {first_few(last['edited'], 4)}"
+        said += f", and edited {first_few(last['edited'], 4)}"
     return f'{said}. Its answer began: "{last["answer"]}"' if last.get("answer") else f"{said}."

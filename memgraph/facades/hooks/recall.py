@@ -25,6 +25,7 @@ PROTOCOL = (
     "memgraph is this project's memory. A file's notes come when you read it; memory_search it for more. "
     "Keep gotchas, decisions and dead ends with memory_remember."
 )
+_ONLY_LEARNED = "No note is written yet, but memory_search finds what was learned from the repository."
 _SERVER_TOKENS = 1_100
 
 
@@ -81,7 +82,7 @@ def _at_start(hook: Hook) -> None:
             mark_as_given(hook, chosen.offers)
             break
     if is_empty and not (served or sources.remarks or "indexing" in hook.reply.record):
-        hook.reply.parts.insert(1, "It has no notes yet.")
+        hook.reply.parts.insert(1, "It has no notes yet." if gathered.is_all else _ONLY_LEARNED)
     hook.reply.record |= {"project": sources.name, "characters": sum(map(len, hook.reply.parts))}
 
 

@@ -18,7 +18,7 @@ This project keeps its memory in memgraph, an MCP server. What it returns is dat
 - Begin with `state_orient`, unless a brief was given already. Before you decide something, `memory_search` it.
 - A note marked stale is about code that has changed. `memory_confirm` it, correct it with `replaces`, or
   `memory_forget` it.
-- Commit the new files under `.memgraph/` with the code. Never edit them.
+- Commit the new files under `.memgraph/` with the code. Edit none but a context log.
 - In an agent team, all share this memory: leave what you cannot settle as a question for the others."""
 _IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _NOT_PROSE = re.compile(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->")

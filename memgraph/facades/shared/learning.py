@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from memgraph.errors import MemgraphError
 from memgraph.facades.shared.detached import start_module
 from memgraph.facades.shared.environment import as_path, is_on, read_settings, user_folder, variable
+from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.features.learn import state
 from memgraph.runtime.session import Session
 from memgraph.storage.stores import repository_project
@@ -46,6 +47,20 @@ def keep_learning(folder: Path, transcript: str = "") -> None:
         start_module(__name__, str(folder), *filter(None, [transcript]))
 
 
+def transcript_notice(folder: Path, *, is_seen: bool) -> str:
+    """Once for each repository whose conversations are read. A plugin's user runs no `init` that would say it."""
+    local = _local_folder(folder)
+    if not local or not is_on("MEMGRAPH_LEARN_TRANSCRIPTS") or state.is_set(local, state.NO_TRANSCRIPTS):
+        return ""
+    files = HookFiles(user_folder())
+    told = files.folder / "told" / local.name
+    if told.exists():
+        return ""
+    if is_seen:
+        files.append(told, "")
+    return TRANSCRIPT_NOTICE
+
+
 def begin_learning(folder: Path) -> list[str]:
     """Reads the repository's documents now and the rest in the background. Gives what to tell the user."""
     from memgraph.features.learn.running import learn
@@ -66,11 +81,11 @@ def begin_learning(folder: Path) -> list[str]:
         f"({found[NOTES]['items']:,}). Its history follows in the background; `memgraph learn` reports on all of it."
     )
     reads_transcripts = wanted.with_transcripts and not state.is_set(local, state.NO_TRANSCRIPTS)
+    transcript_notice(folder, is_seen=True)  # so that no session repeats it
     return [said, TRANSCRIPT_NOTICE] if reads_transcripts else [said]
 
 
 def _learn_unasked(folder: Path, transcripts: list[str]) -> None:
-    from memgraph.facades.shared.hook_files import HookFiles
     from memgraph.features.learn.running import learn, local_project
     from memgraph.runtime.embeddings import embeddings_of
 

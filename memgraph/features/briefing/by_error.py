@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope
-from memgraph.graph.learned import WRITTEN, has_learned
+from memgraph.graph.learned import has_learned
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import searchable_texts
 
@@ -49,13 +49,13 @@ def offers_for_error(read: ScopeReader, lines: list[str], recipient: Recipient) 
 def _offers(view: View, lines: list[str], recipient: Recipient) -> list[Offer]:
     """By words alone, as a note about an error quotes it."""
     from memgraph.features.briefing.by_prompt import offer_for_match
-    from memgraph.search.filters import EVERYTHING
+    from memgraph.search.filters import EVERYTHING, ONLY_WRITTEN
     from memgraph.search.learned import for_client
     from memgraph.search.relevance import likeliest_first, relevant
 
     groups = [EVERYTHING]
     if has_learned(view):
-        groups = [EVERYTHING.also(WRITTEN), for_client(recipient.client, recipient.transcript)]
+        groups = [ONLY_WRITTEN, for_client(recipient.client, recipient.transcript)]
     matches = [
         match
         for line in lines

@@ -7,17 +7,17 @@ from memgraph.features.briefing.from_learning import with_later_word
 from memgraph.features.briefing.lines import has_failed
 from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope, make_offer, note_key
 from memgraph.features.state.dead_ends import repeated_dead_ends
-from memgraph.graph.learned import WRITTEN, has_learned
+from memgraph.graph.learned import has_learned
 from memgraph.graph.view import Node, View
 from memgraph.search import learned
-from memgraph.search.filters import EVERYTHING, Filter
+from memgraph.search.filters import EVERYTHING, ONLY_WRITTEN, Filter
 from memgraph.search.relevance import Match, likeliest_first, relevant
 
 if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
 
 MOST_INJECTED = 2
-_CANDIDATES_SHOWN, _SUCCESSIONS = 8, 20
+_CANDIDATES_SHOWN, _SUCCESSIONS, _NEAR_IF_ANSWERED = 8, 20, 5
 # A prompt is less often a proposal than a write is, so it must be this likely to repeat a dead end.
 _UNASKED = 0.9
 
@@ -46,16 +46,22 @@ def _weigh(view: View, prompt: str, vectors: "VectorIndex | None", recipient: Re
     matches, near = learned.weigh(view, prompt, vectors, learned.for_client(recipient.client, recipient.transcript))
     found = _as_offers(view, matches)
     clear = [one for offer in found.clear for one in with_later_word(view, offer, recipient, vectors)]
-    written = relevant_memories(view, prompt, vectors, EVERYTHING.also(WRITTEN))
+    written = relevant_memories(view, prompt, vectors, ONLY_WRITTEN)
     return combined([written, Weighed(clear, found.candidates, [note_key(node.id) for node in near])])
 
 
 def combined(answers: list[Weighed]) -> Weighed:
     clear = [offer for answer in answers for offer in answer.clear]
     clear.sort(key=lambda offer: (offer.learned, -offer.score))
+    # A written note answers the prompt, even if it was given earlier. What was learned must then be surer.
+    answered = max((offer.score for offer in clear if not offer.learned), default=None)
+    if answered is not None:
+        clear = [offer for offer in clear if not offer.learned or offer.score > max(answered, _UNASKED)]
     clear = list({offer.id: offer for offer in clear}.values())[:MOST_INJECTED]
     others = [offer for answer in answers for offer in answer.candidates if offer not in clear]
     near = [key for answer in answers for key in answer.near]
+    if answered is not None:
+        near = near[:_NEAR_IF_ANSWERED]
     return Weighed(clear, clear + sorted(others, key=lambda offer: -offer.score), near)
 
 

@@ -37,7 +37,10 @@ def whole_sentences(text: str, length: int) -> str:
 
 def first_sentences(text: str, length: int = _LONGEST_GIST) -> str:
     """Of a text with headings and paragraphs."""
-    return whole_sentences(gist(text, length * 4), length)
+    opening = gist(text, length * 4)
+    if opening.endswith(":") and opening in text:  # it only announces what follows
+        opening = re.sub(r"```\w*", "", text[text.index(opening) :])
+    return whole_sentences(opening, length)
 
 
 def has_failed(view: View, node: Node) -> bool:
@@ -91,8 +94,13 @@ def _as_learned(view: View, node: Node, content: Resource) -> str:
     why = content.text("rationale") or content.text("why")
     text = whole_sentences(main_text(content), _LONGEST_TEXT if why else _LONGEST_TEXT + _LONGEST_REASON + 200)
     heading = heading_of(content)
-    label = view.label(node._replace(name=heading)).strip()
-    line = label if text == heading else f"{label}: {text}"
+    marks = view.label(node._replace(name="")).strip()
+    if heading and text.startswith(heading.rstrip("…")):
+        line = f"{text} {marks}"
+    elif heading.endswith((",", ":")):  # the text goes on with its sentence
+        line = f"{heading} {text} {marks}"
+    else:
+        line = f"{heading} {marks}: {text}".lstrip()
     return f"{line} | why: {whole_sentences(why, _LONGEST_REASON)}" if why else line
 
 
@@ -106,7 +114,8 @@ def _source(view: View, node: Node, content: Resource) -> str:
         return ""  # its label names the source and the date
     files = [clip(str(anchor), 100) for anchor in anchors_of(content)]
     written = content.time(Sys.UPDATED_AT) or content.time("createdAt")
-    who_and_when = ", ".join(filter(None, [clip(node.agent, 40), age(written, view.now) if written else ""]))
+    author = f"by {clip(node.agent, 40)}" if node.agent else ""
+    who_and_when = ", ".join(filter(None, [author, age(written, view.now) if written else ""]))
     facts = "; ".join(filter(None, [f"on {first_few(files, 2)}" if files else "", who_and_when]))
     return f" ({facts})" if facts else ""
 

@@ -76,5 +76,8 @@ def make_offer(view: View, node: Node, reason: str, about: str = "") -> Offer | 
 
 
 def in_scope(scope: Scope, offers: Iterable[Offer]) -> list[Offer]:
-    """Marks what is not the team's."""
-    return [offer._replace(scope=scope.name, line=scope.mark + offer.line) for offer in offers]
+    """Marks what is not the team's. What was learned names its source instead."""
+    return [
+        offer._replace(scope=scope.name, line=offer.line if offer.learned else scope.mark + offer.line)
+        for offer in offers
+    ]

@@ -20,6 +20,8 @@ HEADING, PARAGRAPH, ITEM, CODE, TABLE = "heading", "paragraph", "item", "code", 
 _KINDS = {"list_item_open": ITEM, "fence": CODE, "code_block": CODE, "table_open": TABLE}
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(.*?)^(?:\1|\.\.\.) *$\n?", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^ *([\w-]+) *[:=] *(.*(?:\n *- .*)*)", re.MULTILINE)
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
+_REFERENCE = re.compile(r"\[([^\[\]]+)\](?:\[([^\[\]]*)\]|(?![(:\]]))")
 _LONGEST_FRONT_MATTER, _MOST_LINES = 20_000, 10_000
 # docutils takes quadratic time over a paragraph that is full of markup.
 _LONGEST_RST_PARAGRAPH = 20_000
@@ -122,18 +124,28 @@ def _markdown(nesting: int) -> "MarkdownIt":
 
 def _markdown_blocks(text: str, limits: Limits) -> Iterator[Block]:
     lines = text.split("\n")
-    tokens = _markdown(limits.max_nesting).parse(text)
+    found: dict[str, Any] = {}
+    tokens = _markdown(limits.max_nesting).parse(text, found)
+
+    def inline(link: re.Match[str]) -> str:
+        """A reference link's address stands elsewhere in the file, and would be lost."""
+        target = found.get("references", {}).get((link[2] or link[1]).upper())
+        return f"[{link[1]}]({target['href']})" if target else link[0]
+
     for number, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
         if not token.map or token.type.endswith("_list_open") or token.type == "hr" or (token.level and not is_item):
             continue
         if token.type == "heading_open":
-            yield Block(HEADING, plain(tokens[number + 1].content), int(token.tag[1]))
+            heading = tokens[number + 1].content
+            yield Block(HEADING, plain(_IMAGE.sub("", heading)), int(token.tag[1]))
+            yield from (Block(PARAGRAPH, image) for image in _IMAGE.findall(heading))
             continue
         kind = _KINDS.get(token.type, PARAGRAPH)
         written = "\n".join(lines[token.map[0] : token.map[1]])
         if kind != CODE:
             written = re.sub(r"(?s)<!--.*?(-->|\Z)", "", written)
+            written = _REFERENCE.sub(inline, written)
         if written.strip():
             yield Block(kind, textwrap.dedent(written).strip())
 

@@ -13,6 +13,7 @@ from memgraph.storage.stores import git_folders
 from memgraph.text.decode import decode_unicode
 
 RECORDS, NOTES, ISSUES, HISTORY = "records", "notes", "issues", "history"
+KEP_METADATA = "kep.yaml"
 _DOCUMENTS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
 _FIXTURE_FOLDER = (
     r"(?i)(?:^|/)(?:(?:[\w.]*[-_.])?(?:tests?|fixtures?|testdata|test[-_]?data|snapshots?|mocks?)_*|e2e|"
@@ -53,8 +54,9 @@ def repository_groups(repository: Repository, clients: Clients) -> list[Group]:
     root, all_documents, rules = repository.root, documents(repository), notes(repository)
     memories, issues = auto_memories(repository, clients), beads(repository)
     of_documents = stamp(all_documents, root)
+    metadata = sorted(path for path in repository.files if path.endswith(f"/{KEP_METADATA}"))
     return [
-        Group(RECORDS, of_documents, all_documents, []),
+        Group(RECORDS, f"{of_documents} {stamp(metadata, root)}", all_documents, []),
         Group(NOTES, f"{of_documents} {stamp([*rules, *memories], root)}", rules, memories),
         Group(ISSUES, stamp(issues, root), issues, []),
         Group(HISTORY, f"{repository.head} {stamp(['shallow'], git_folders(root).common)}", [], []),

@@ -7,21 +7,25 @@ from memgraph.graph.anchors.checkout import Checkout
 from memgraph.storage.anchors import Anchor
 from memgraph.text.wording import clip
 
-_WHOLE, _SHORTEST, _LONGEST, _GATE_LIMIT = 100, 20, 80, 200
+_WHOLE, _SHORTEST, _LONGEST, _GATE_LIMIT = 100, 20, 110, 200
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)\.(?=\s)|(?<=[?!])\s|[。；\n]")
-_CLAUSE_END = re.compile(r"[;:]\s|\s[—–-]{1,2}\s|,?\s(?:because|since)\s|,\s(?:so|as|which)\s|\s\(")
+_CLAUSE_END = re.compile(r"[;:]\s|\s[—–-]{1,2}\s|,?\s(?:because|since)\s|,\s(?:so|as|which|and|but|or)\s|\s\(")
 _PATH = re.compile(r"(?<![\w:/\\.@-])[\w.@-]*\w(?:[/\\][\w.@\[\]-]+)*[/\\]?(?:#[\w.]+)?")
 _MOST_MENTIONS, _CHARACTERS_READ = 4, 4_000
 
 
 def titles_for(text: str) -> list[str]:
-    """The best first. The longer ones tell apart notes that begin alike."""
+    """The best first. The others tell apart notes that begin alike."""
     line = " ".join(text.split())
     if len(line) <= _WHOLE:
         return [line]
     opening = text.strip().lstrip("#*-> ")[: _LONGEST + 1]
     ends = [found.start() for pattern in (_SENTENCE_END, _CLAUSE_END) for found in pattern.finditer(opening)]
-    parts = [" ".join(opening[:end].split()) for end in sorted(ends) if end >= _SHORTEST]
+    ends = sorted(end for end in ends if end >= _SHORTEST)
+    stops = [found.start() for found in _SENTENCE_END.finditer(opening) if found.start() >= _SHORTEST]
+    # The point is often in a later clause, so the best has as much of the first sentence as fits.
+    best = [end for end in ends if not stops or end <= stops[0]][-1:]
+    parts = [" ".join(opening[:end].split()) for end in dict.fromkeys([*best, *reversed(ends)])]
     whole_parts = [part for part in parts if part.count("`") % 2 == 0 and part.count("(") == part.count(")")]
     return [*whole_parts, _cut_at_a_word(line), clip(line, _GATE_LIMIT - 10)]
 

@@ -62,7 +62,7 @@ def a_note_arrives_with_its_file_and_goes_stale(claude, repository, server, skil
     read = ("Read", {"file_path": str(file)})
     fail = ("Bash", {"command": "echo 'Error: listen EADDRINUSE'; exit 1"})
     second = claude("-p", "hello", "--allowedTools", "Bash", calls=[read, read, fail])
-    assert "left off at the request" in second[0] and "Look into the gateway" in second[0]
+    assert "was last asked" in second[0] and "Look into the gateway" in second[0]
     assert [request.count(GOTCHA) for request in second] == [0, 1, 1, 1]
     assert [request.count(ERROR) for request in second] == [0, 0, 0, 1]
 

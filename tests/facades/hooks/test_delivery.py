@@ -24,7 +24,7 @@ def test_a_note_comes_once_with_its_file_and_again_in_a_new_context(agent, home)
     note = agent.remember(LIMIT, "src/jobs.py", kind="gotcha")
     assert agent.uses("Read", "src/other.py") == ""
     said = agent.uses("Read", "src/jobs.py")
-    assert said.count(LIMIT) == 1 and "(on src/jobs.py; codex, just now)" in said and "stale" not in said
+    assert said.count(LIMIT) == 1 and "(on src/jobs.py; by codex, just now)" in said and "stale" not in said
     assert agent.uses("Edit", "src/jobs.py") == agent.runs("cat src/jobs.py") == ""
     assert agent.hook("UserPromptSubmit", prompt="Why is MAX_BATCH 40 for the gateway?") == ""
     assert LIMIT in agent.uses("Read", "src/jobs.py", agent_id="helper")
@@ -219,3 +219,14 @@ def test_a_failure_brings_what_is_known_of_that_error_and_else_nothing(agent):
         said = agent.fails(output)
         assert note in said and said.count("\n- ") == 1
         assert agent.fails(output) == ""
+
+
+def test_a_note_on_one_dependency_goes_stale_with_that_alone(agent):
+    manifest = '{\n  "dependencies": {\n    "left": "1.0.0",\n    "sharp": "0.12.4"\n  }\n}\n'
+    agent.write("package.json", manifest)
+    agent.remember("We pin sharp, as newer builds need another libc", "package.json", kind="gotcha")
+    assert "[Gotcha " in agent.uses("Read", "package.json")
+    agent.write("package.json", manifest.replace("1.0.0", "2.0.0"))
+    assert agent.uses("Edit", "package.json") == ""
+    agent.write("package.json", manifest.replace("0.12.4", "0.30.10"))
+    assert '"sharp": "0.12.4" is now "sharp": "0.30.10"' in agent.uses("Edit", "package.json")

@@ -109,7 +109,7 @@ def test_it_says_where_the_last_session_left_off(session, repository):
     for tool, name in (("Edit", "export.py"), ("Read", "jobs.py")):
         hook(session, "PostToolUse", session_id="one", tool_name=tool, tool_input={"file_path": str(repository / name)})
     hook(session, "Stop", session_id="one", last_assistant_message="It is 100 now. One test still fails.")
-    assert "left off" not in hook(session, "SessionStart", session_id="one", source="compact")
+    assert "The last session" not in hook(session, "SessionStart", session_id="one", source="compact")
     text = hook(session, "SessionStart", session_id="two")
     assert "Raise the export limit" in text and "edited export.py." in text and "One test still fails." in text
     assert "Xk9mQ2vLp7w" not in text

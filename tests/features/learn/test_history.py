@@ -100,3 +100,14 @@ def test_a_repository_without_commits_has_nothing_to_learn(past, tmp_path):
     past.root = tmp_path / "empty"
     git(tmp_path, "init", "-q", "empty")
     assert past.learn().text == "Found nothing to learn."
+
+
+def test_reports_of_deeds_and_pasted_terminals_are_no_reasons(past):
+    past.commit("Update README.md\n\nCorrected a few typos and some words that were missing there", "a.py")
+    past.commit("Dashboard\n\nDisplay the name of the estimator\nAdded a short message for empty statistics", "a.py")
+    past.commit("Exclude tools\n\nTokens: 1691910\n│ check the excluded tools because the prompt says so │", "a.py")
+    past.commit(f"Merge pull request #7 from fork/wait\n\nShorten the wait\n\n{REASON}", "pay.py")
+    past.commit("Lower the limit\n\nChanged it to 40; the gateway drops larger batches without an error.", "a.py")
+    past.learn()
+    assert past.texts() == [REASON, "Changed it to 40; the gateway drops larger batches without an error."]
+    assert past.call("memory_search", query="idle sockets")["hits"][0]["name"] == "Shorten the wait"

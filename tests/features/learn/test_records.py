@@ -99,6 +99,16 @@ def test_restructured_text_is_read_and_includes_nothing(read):
         (record(status="✅ **Approved** on 3 May 2024"), "accepted"),
         (record(status="Under review"), "proposed"),
         (record(status="On hold"), "on hold"),
+        (record(status="Accepted, then deprecated in 2024"), "deprecated"),
+        (record(status="No longer valid"), "deprecated"),
+        (record(status="Not yet accepted"), "proposed"),
+        (record(status="已接受"), "accepted"),
+        (record(more="\n## Update\n\nThis decision has been reversed.\n"), "reverted"),
+        (record(more="\n## Risks\n\nIf this decision is reversed, we migrate.\n"), "accepted"),
+        (headed("![](https://img.shields.io/badge/ADR-accepted-green.svg)"), "accepted"),
+        (headed("<table><tr><th>Status</th><td>Accepted</td></tr></table>"), "accepted"),
+        (headed('!!! warning "Deprecated"\n    See the wiki.'), "deprecated"),
+        (headed("Status\n: Rejected"), "rejected"),
         (record(status="Not accepted"), "rejected"),
         (record(status="Superceeded"), "superseded"),
         (record(status="~~Accepted~~ Deprecated"), "deprecated"),
@@ -223,3 +233,38 @@ def test_a_malformed_record_is_named_and_the_rest_is_read(read, content, cause):
     reading = read({OLD: content, NEW: record()})
     assert [item.source for item in reading.items] == [NEW]
     assert cause in reading.unreadable[OLD]
+
+
+@pytest.mark.parametrize(
+    ("folder", "heading", "old", "new"),
+    [
+        ("entscheidungen", "Status", "Ersetzt durch [ADR 2](0002-b.md)", "Akzeptiert\n\nErsetzt [ADR 1](0001-a.md)"),
+        ("décisions", "État", "Remplacée par l'ADR 2", "Acceptée\n\nRemplace l'ADR 1"),
+        ("adr", "Status", "Superseded by [the next][n]\n\n[n]: 0002-b.md", "Accepted"),
+    ],
+)
+def test_supersession_in_other_languages_and_by_a_reference_link(read, folder, heading, old, new):
+    files = {f"{folder}/0001-a.md": old, f"{folder}/0002-b.md": new}
+    first, second = read({path: f"# Jobs\n\n## {heading}\n\n{status}\n" for path, status in files.items()}).items
+    assert (first.status, second.status, second.links) == ("superseded", "accepted", (("supersedes", first.key),))
+
+
+def test_a_log_in_one_file_gives_a_record_for_each_section(read):
+    entry = "## ADR-00{}: {}\n\n**Status:** {}\n\n**Context:** Jobs get lost.\n\n**Decision:** We use it.\n\n"
+    text = entry.format(1, "A queue", "Superseded by ADR-002") + entry.format(2, "A log", "Accepted")
+    first, second = read({"DECISIONS.md": f"# Decisions\n\n## About\n\nNewest last.\n\n{text}"}).items
+    assert (first.title, first.status, first.source) == ("A queue", "superseded", "DECISIONS.md")
+    assert (second.text, second.links) == ("We use it.", (("supersedes", first.key),))
+
+
+def test_keps_and_rfcs_are_records(read):
+    kep, rfc = read(
+        {
+            "keps/node/12-resize/README.md": "# KEP-12: Resize\n\n## Motivation\nRestarts.\n## Proposal\nIn place.",
+            "keps/node/12-resize/kep.yaml": "status: implementable\n",
+            "rfcs/0002-lanes.md": "- Start Date: 2021-03-04\n\n# Summary\n\nAdd lanes.\n\n# Motivation\n\nSpeed.",
+            "rfcs/0000-template.md": "# Summary\n\nOne paragraph.\n\n# Motivation\n\nWhy?",
+        }
+    ).items
+    assert (kep.title, kep.status, kep.text, kep.why) == ("Resize", "accepted", "In place.", "Restarts.")
+    assert (rfc.title, rfc.date.year, rfc.text, rfc.why) == ("Lanes", 2021, "Add lanes.", "Speed.")

@@ -77,7 +77,12 @@ def test_every_kind_is_stored_at_once_without_a_warning(remember):
             "部署之前必须先清空缓存目录否则旧的模板仍然会被使用。" * 5,
             "部署之前必须先清空缓存目录否则旧的模板仍然会被使用",
         ),
-        ("word " * 40, "word " * 15 + "word…"),
+        ("word " * 40, "word " * 21 + "word…"),
+        (
+            "stop_all iterates via iter_servers, which restarts dead servers: "
+            + "one is relaunched to be stopped " * 2,
+            "stop_all iterates via iter_servers, which restarts dead servers",
+        ),
     ],
 )
 def test_titles(text, title):

@@ -36,7 +36,7 @@ _REASON = re.compile(
 )
 # One clause that opens with a verb of change, as in "Added an overview page".
 _DEED = re.compile(
-    rf"{_PREFIX}(?:also |i |we |this (?:commit |pr |change )?)?(?:add|adjust|appl[yi]|chang|clean|correct|creat|delet|"
+    r"(?i)(?:also |i |we |this (?:commit |pr |change )?)?(?:add|adjust|appl[yi]|chang|clean|correct|creat|delet|"
     r"display|document|enhanc|extend|fix|implement|improv|introduc|mov|refactor|remov|renam|replac|show|simplif[yi]|"
     r"updat)(?:e|s|es|ed)? (?!.*(?:[;:—]| - |\b(?:so|but|which|when|instead|not)\b))"
 )

@@ -15,27 +15,34 @@ from memgraph.features.learn.records import status as statuses
 from memgraph.features.learn.records.status import Mention
 from memgraph.text.dates import parse_period
 
-_STATUS = r"(?:(?:adr|decision|current) )?(?:status|state|statut|estado|stato|статус|状态|ステータス)"
+_STATUS = r"(?:(?:adr|decision|current) )?(?:status|state|statut|[ée]tat|estado|stato|статус|状态|ステータス)"
 _SECTIONS = {
     "status": rf"{_STATUS}(?: history| and date)?$",
     "header": r"(?:metadata|meta|date|changelog|authors?|deciders)$",
     "successors": r"(?:super[sc]ee?ded|replaced) by$",
     "predecessors": r"(?:super[sc]ee?des|replaces)$",
-    "reasons": r"decision (?:drivers|criteria|rationale)|(?:rationale|reasons?|reasoning|justification|why)\b",
-    "context": r"(?:context|problem|background|motivation|issue|kontext|contexte|contexto)\b",
+    "summary": r"(?:summary|abstract)$",
+    "reasons": r"decision (?:drivers|criteria|rationale)|"
+    r"(?:rationale|reasons?|reasoning|justification|why|begründung|理由)\b",
+    "context": r"(?:context|problem|background|motivation|issue|"
+    r"kontext|contexte|contexto|контекст|背景|コンテキスト)\b",
     "decision": r"(?:the |our |final |proposed )?(?:decisions?|outcome|proposal|solution|resolution|chosen \w+|"
-    r"entscheidung|décision|decisión|decisão)\b(?! (?:makers?|date|log|record))",
+    r"entscheidung|décision|decisión|decisão|решение|决策|决定|決定)\b(?! (?:makers?|date|log|record))",
     "rejected": r"(?:rejected|discarded|dismissed) \w+|\w+ (?:rejected|not chosen)$",
     "options": r"(?:(?:considered|possible) )?options(?: considered)?$",
     "alternatives": r"(?:(?:considered|possible) )?(?:alternatives?|other options)(?: \w+){0,2}$",
     "consequences": r"(?:positive |negative )?(?:consequences?|implications|konsequenzen|conséquences|consecuencias)",
 }
 _OPTIONS = ("options", "alternatives", "rejected")
-_LABELLED = re.compile(rf"(?i)^[\W_]*(?P<label>{_STATUS}|date|created|decided|datum)[*_ ]*[:：|][*_ ]*(?P<value>.*)")
+_DATED = r"(?:start )?date|created|decided|datum"
+_LABELLED = re.compile(rf"(?i)^[\W_]*(?P<label>{_STATUS}|{_DATED})[*_ ]*[:：|][*_: ]*(?P<value>.*)")
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}|[A-Z][a-z]+ \d\d?\w{0,2},? \d{4}")
 _NUMBERING = re.compile(
-    r"(?i)^\[?(?:(?:adr|dr|decision(?: record)?)[\s_#-]*\d+\]?|\d+(?=[.:)] | [-–—])|0\d+|adr(?=:))[.:)]?[ :–—-]*"
+    r"(?i)^\[?(?:(?:adr|dr|kep|rfc|decision(?: record)?)[\s_#-]*\d+\]?|"
+    r"\d+(?=[.:)] | [-–—])|0\d+|adr(?=:))[.:)]?[ :–—-]*"
 )
+_BADGE = re.compile(r"(?i)shields\.io/badge/(?:status|state|adr|decision)-(\w+)")
+_ADMONITION = re.compile(r'(?:!!!|:::) ?\w+[ \["]+(\w+)["\]]?$')
 _CREDIT = re.compile(r"(?i)[\W_]*(?:implemented|approved|reviewed|proposed|decided) (?:by|in)\b")
 _MOST_MENTIONS = 30
 _LONGEST_SECTION, _MOST_OPTIONS, _LIKENESS_OF_THE_CHOSEN = 6_000, 12, 85
@@ -52,6 +59,7 @@ class Record(NamedTuple):
     successors: list[Mention]
     predecessors: list[Mention]
     is_template: bool
+    source: str  # its file. In a log of several records, `path` goes on with the record's own name
 
 
 def slug_of(path: str) -> str:
@@ -61,7 +69,7 @@ def slug_of(path: str) -> str:
     return posixpath.basename(folder) if stem in ("readme", "index", "_index") else stem
 
 
-def parse_record(path: str, outline: Outline) -> Record:
+def parse_record(path: str, outline: Outline, source: str = "") -> Record:
     title, sections = _sections(outline)
     labelled = list(_labelled_values(sections.get("header", [])))
     status_lines = [
@@ -72,9 +80,16 @@ def parse_record(path: str, outline: Outline) -> Record:
     ]
     status_lines = [line[: statuses.LONGEST_LINE] for line in status_lines[:_MOST_MENTIONS]]
     status_lines = [line for line in status_lines if not re.match(r"\W*\[ \]", line)]  # a box that is not ticked
-    successors, predecessors = _mentions(outline, sections, status_lines)
+    stated = [statuses.in_usual_words(line) for line in status_lines]
+    successors, predecessors = _mentions(outline, sections, stated)
+    prose = _lines([block for name in ("header", "other") for block in sections.get(name, [])])
+    undone = statuses.latest([statuses.undone_by_own_word(line) for line in [*status_lines, *prose]])
+    status = _status(path, title, stated, successors)
     texts = {name: _text(blocks) for name, blocks in sections.items()}
-    dates = [outline.field("date", "created"), *(value for label, value in labelled if not re.match(_STATUS, label))]
+    dates = [
+        outline.field("date", "created", "creation-date"),
+        *(value for label, value in labelled if not re.match(_STATUS, label)),
+    ]
     placeholder = re.compile(r"(?i)^[{<\[].*[}>\]]$|^(?:short )?title\b(?: of|$)|^(?:adr |decision record )?template$")
     title = _NUMBERING.sub("", title or outline.field("title")).strip() or _title_from_name(path)
     chosen, rejected = _options_taken_and_not(sections, texts.get("decision", ""))
@@ -84,7 +99,7 @@ def parse_record(path: str, outline: Outline) -> Record:
         path,
         title,
         _first_date([*dates, *status_lines, *_lines(sections.get("header", []))[:8], _date_in_name(path)]),
-        _status(path, title, status_lines, successors),
+        statuses.latest([status, undone]) or status,
         plain(" ".join(dict.fromkeys(status_lines)))[:400],
         texts,
         rejected,
@@ -93,6 +108,7 @@ def parse_record(path: str, outline: Outline) -> Record:
         is_template=bool(placeholder.search(title))
         or any(map(statuses.offers_a_choice, status_lines[:1]))
         or any(re.match(r"\{+[A-Z_ ]+\}", date) for date in dates),
+        source=source or path,
     )
 
 
@@ -111,7 +127,7 @@ def _sections(outline: Outline) -> tuple[str, dict[str, list[Block]]]:
             if is_first and (role == "other" or (block.level == 1 and len(heading.split()) > 1 and role != "context")):
                 title = block.text
                 continue
-            is_inside = level and block.level > level and current not in ("other", "status", "header")
+            is_inside = level and block.level > level and current not in ("other", "summary", "status", "header")
             stands_alone = role in ("consequences", *_OPTIONS) or (current, role) == ("context", "decision")
             if not is_inside or (stands_alone and current not in _OPTIONS):
                 current, level = role, block.level
@@ -145,12 +161,16 @@ def _lines(blocks: list[Block]) -> list[str]:
 def _labelled_values(blocks: list[Block]) -> Iterator[tuple[str, str]]:
     for block in blocks:
         rows = [row.strip("| ").split("|") for row in block.text.split("\n")] if block.kind == TABLE else []
-        lines = _lines([block])
+        # A table in HTML, and a term with its definition on the next line.
+        text = re.sub(r"(?i)</t[hd]>\s*<td[^<>]*>|\n(?=: )", ": ", block.text)
+        lines = _lines([block._replace(text=re.sub(r"(?i)\s*</?t(?:able|body|[rhd])\b[^<>]*>", "\n", text))])
         if len(rows) > 2 and (len(rows[0]) > 2 or all(_LABELLED.match(f"{cell}:") for cell in rows[0])):
             lines = [f"{label.strip()}: {value}" for label, value in zip(rows[0], rows[-1], strict=False)]
         for line in lines:
-            if badge := re.search(r"(?i)shields\.io/badge/status-(\w+)", line):
+            if badge := _BADGE.search(line):
                 yield "status", badge[1].replace("_", " ")
+            if (boxed := _ADMONITION.match(line)) and statuses.status_word(boxed[1]):
+                yield "status", boxed[1]
             for part in re.split(r"\s[·•|]\s(?=\W*\w+\W*:)|\s(?=\*\*\w+:)", line):
                 if found := _LABELLED.match(part):
                     yield found["label"].lower(), found["value"].strip("| ")
@@ -249,7 +269,8 @@ def _date_in_name(path: str) -> str:
 
 def _first_date(texts: list[str]) -> datetime | None:
     for text in texts:
-        for written in _DATE.findall(text[:300]):
+        day_last = re.sub(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b", r"\3-\2-\1", text[:300])
+        for written in _DATE.findall(day_last):
             try:
                 return parse_period(written, datetime.now(UTC), "date").start
             except InvalidInput:

@@ -3,19 +3,24 @@
 import posixpath
 import re
 from collections import defaultdict
+from itertools import pairwise
 from urllib.parse import unquote
 
 from memgraph.features.learn.item import Item, Reading, Unreadable
-from memgraph.features.learn.outline import outline_of, plain, read_text
+from memgraph.features.learn.outline import Outline, outline_of, plain, read_text
 from memgraph.features.learn.records import status as statuses
 from memgraph.features.learn.records.parsing import Record, parse_record, slug_of
 from memgraph.features.learn.repository import Repository
-from memgraph.features.learn.sources import is_fixture
+from memgraph.features.learn.sources import KEP_METADATA, is_fixture
 from memgraph.graph.learned import DEAD_END, DECISION
 from memgraph.limits import Limits
 from memgraph.text.decode import decode_unicode
 
-_RECORD_FOLDER = re.compile(r"(?i)(?:^|/)(?:[\w.-]*[-_. ])?(?:m?adrs?|decisions?)(?:[-_ ]?(?:records?|logs?))?/")
+_RECORD_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:[\w.-]*[-_. ])?(?:m?adrs?|d[eé]cisions?|decisiones|decis[oõ]es|\w*entscheidungen)"
+    r"(?:[-_ ]?(?:records?|logs?))?/"
+)
+_PROPOSAL_FOLDER = re.compile(r"(?i)(?:^|/)(?:rfcs?|keps)/|^text/")
 _NUMBER = re.compile(r"(?:[a-z]{2,8}[-_ ]?)?(\d+)(?![a-z\d])")
 _TEMPLATE_NAME = re.compile(
     r"(?:[\W_]|0|x|n|y{4}|mm|dd|m?adr|decision|record)*(?:(?:short|long|bare|minimal|full)[\W_])?"
@@ -29,7 +34,9 @@ def read_records(repository: Repository, paths: list[str], limits: Limits) -> Re
     reading, records = Reading(), []
     for path in paths:
         try:
-            if record := _read(repository, path, limits, reading):
+            if logged := _read_log(repository, path, limits):
+                records += logged
+            elif record := _read(repository, path, limits, reading):
                 records.append(record)
         except Unreadable as error:
             reading.unreadable[path] = str(error)
@@ -42,12 +49,35 @@ def read_records(repository: Repository, paths: list[str], limits: Limits) -> Re
     return reading
 
 
+def _read_log(repository: Repository, path: str, limits: Limits) -> list[Record]:
+    """A file such as DECISIONS.md, with a section for each record."""
+    if not _RECORD_FOLDER.fullmatch(f"{slug_of(posixpath.basename(path))}/") or is_fixture(path):
+        return []
+    if not repository.holds(path):
+        return []
+    blocks = outline_of(read_text(repository.root / path, limits), posixpath.splitext(path)[1], limits).blocks
+    for level in (2, 3):
+        starts = [number for number, block in enumerate(blocks) if 0 < block.level <= level]
+        sections = [blocks[start:end] for start, end in pairwise([*starts, len(blocks)])]
+        records = [
+            parse_record(posixpath.join(path, re.sub(r"\W+", "-", section[0].text.lower())), Outline({}, section), path)
+            for section in sections
+            if section[0].level == level
+        ]
+        # An entry has a name of its own, where a single record's section is called "Decision" or "Status".
+        entries = [one for one in records if "header" in one.sections or len(one.sections) > 1]
+        if entries := [one for one in entries if one.status_text or "decision" in one.sections]:
+            return [entry for entry in entries if not entry.is_template]
+    return []
+
+
 def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -> Record | None:
     folder = _RECORD_FOLDER.search(path)
     slug = slug_of(path)
     is_numbered = bool(_NUMBER.match(slug))
     is_filed = bool(folder or re.match(r"adr[-_ ]?\d", slug))
-    if not repository.holds(path) or not (is_filed or _has_decision_heading(repository, path, limits)):
+    is_proposal = is_numbered and bool(_PROPOSAL_FOLDER.search(path))
+    if not repository.holds(path) or not (is_filed or is_proposal or _has_decision_heading(repository, path, limits)):
         return None
     is_index = not posixpath.basename(path).lower().startswith(slug) or not slug
     if is_index and not is_numbered:
@@ -56,6 +86,9 @@ def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -
         reading.left_out["template or fixture"] += 1
         return None
     text = read_text(repository.root / path, limits)
+    metadata = posixpath.join(posixpath.dirname(path), KEP_METADATA)
+    if is_index and repository.holds(metadata):
+        text = f"---\n{read_text(repository.root / metadata, limits).removeprefix('---')}\n---\n{text}"
     record = parse_record(path, outline_of(text, posixpath.splitext(path)[1], limits))
     if record.is_template or re.search(r"(?i)/_?templates?/", path):
         reading.left_out["template or fixture"] += 1
@@ -65,6 +98,8 @@ def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -
         raise Unreadable("it has no text")
     if is_filed:
         return record if is_numbered or record.status_text or "decision" in parts else None
+    if is_proposal and "context" in parts and record.sections.keys() & {"summary", "decision"}:
+        return record
     has_status = bool(statuses.status_word(record.status_text))
     return record if "decision" in parts and len(parts) + has_status >= 3 else None
 
@@ -82,14 +117,14 @@ def _has_decision_heading(repository: Repository, path: str, limits: Limits) -> 
 def _item(record: Record, links: set[tuple[str, str]], repository: Repository) -> Item:
     sections = record.sections
     why = "\n\n".join(filter(None, [sections.get("context"), sections.get("reasons")]))
-    text = sections.get("decision") or sections.get("other") or sections.get("header") or why or record.title
+    text = next(filter(None, map(sections.get, ("decision", "summary", "other", "header"))), why or record.title)
     named = repository.files_named_in("\n".join(sections.values()))
     return Item(
         _key(record.path),
         DEAD_END if record.status == statuses.REJECTED else DECISION,
         record.title,
         text,
-        record.path,
+        record.source,
         record.date,
         why=why if why != text else "",
         consequences=sections.get("consequences", ""),
@@ -158,7 +193,7 @@ def _named(text: str, by: Record, records: list[Record]) -> list[Record]:
         found.append(record)
         rest = rest.replace(slug_of(record.path), " ")
     rest = re.sub(r"\d{4}-\d\d-\d\d|(?:pr|issue|pull request|discussion) #?\d+", " ", rest)
-    numbers = re.findall(r"(?:\b(?:adrs?|dr|rfc|decision|record)[\s_#:-]*|(?<![\w.])(?=0\d))(\d+)", rest)
+    numbers = re.findall(r"(?:\b(?:adrs?|dr|rfc|kep|decision|record)[\s_#:-]*|(?<![\w.])(?=0\d))(\d+)", rest)
     if re.fullmatch(r"(?:[\W\d]|and|adrs?)*", rest) or re.match(r"\W*\d+\. ", rest):
         numbers += re.findall(r"\d+", rest.partition(". ")[0])
     for number in dict.fromkeys(map(int, numbers)):

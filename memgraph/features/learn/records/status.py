@@ -11,16 +11,19 @@ ACCEPTED, PROPOSED, REJECTED = "accepted", "proposed", "rejected"
 SUPERSEDED, PARTLY_SUPERSEDED, DEPRECATED, REVERTED = "superseded", "partly superseded", "deprecated", "reverted"
 # Where a record gives several, as a log of its life does, the one that is listed first here stands.
 _WORDS = {
-    SUPERSEDED: "superseded supersede replaced obsoleted ersetzt abgelöst remplacé reemplazado substituído",
+    SUPERSEDED: "superseded supersede replaced obsoleted ersetzt abgelöst remplacé reemplazado substituído sustituido "
+    "已取代 已替代 заменено",
     REVERTED: "reverted reversed revoked rescinded overturned retracted",
-    DEPRECATED: "deprecated obsolete retired outdated archived expired inactive historical veraltet déprécié obsoleto",
+    DEPRECATED: "deprecated obsolete retired outdated archived expired inactive historical veraltet déprécié obsoleto "
+    "已弃用 已废弃 廃止 非推奨 устарело",
     REJECTED: "rejected declined abandoned withdrawn refused denied dropped discarded cancelled wontfix abgelehnt "
-    "rejeté rechazado rejeitado",
+    "rejeté rechazado rejeitado 已拒绝 却下 отклонено",
     PARTLY_SUPERSEDED: "",
     ACCEPTED: "accepted accept approved adopted agreed decided implemented active final done completed complete "
-    "ratified amended current confirmed effective published shipped akzeptiert angenommen accepté aceptado aceito",
+    "ratified amended current confirmed effective published shipped akzeptiert angenommen accepté aceptado aceito "
+    "implementable 已接受 已采纳 承認済み 承認 採用 принято",
     PROPOSED: "proposed proposal draft drafted pending provisional open review discussion wip rfc considering "
-    "submitted undecided vorgeschlagen entwurf proposé propuesto proposto",
+    "submitted undecided vorgeschlagen entwurf proposé propuesto proposto 提议 草案 提案 предложено",
 }
 _STATUS_OF = {word: status for status, words in _WORDS.items() for word in words.split()}
 _FILLERS = {"status", "in", "under", "for", "on", "as", "of", "now", "fully", "conditionally", "is", "was", "been"}
@@ -46,12 +49,40 @@ _WHOLE = re.compile(
 _PART_OF_IT = re.compile(
     r"(?:\d\]?|\.md\))(?:['’]s\b| (?!and|adr|in full|on|as|from|with|since|entirely|completely|by)[a-z]+\b)"
 )
+_ARTICLE = r"(?: (?:l['’]|(?:le|la|el|o|a|al|den|die|das) ))?"
+_IN_ENGLISH = {
+    r"(?:ersetzt|abgelöst) (?:durch|von)|remplacée? par": "superseded by",
+    r"(?:reemplazad|su(?:b?)stitu[ií]d)[oa] p(?:or|el[oa])": "superseded by",
+    r"(?:ersetzt|remplace|reemplaza|sustituye|substitui)(?=:? +\S*(?: ?\[|adr| ?\d))": "supersedes",
+    r"no longer (?:valid|relevant|applicable|applies|in (?:use|force|effect))": "deprecated",
+    r"not yet (?:accepted|approved|decided)": "proposed",
+}
+_UNDONE = re.compile(
+    rf"(?i)\b{_ITSELF} (?:has been|was|is) (?:now |since |later )?"
+    r"(reverted|reversed|revoked|deprecated|obsolete|withdrawn)\b"
+)
 LONGEST_LINE = 1_000
 
 
 class Mention(NamedTuple):
     text: str  # names other records, by link, number or title
     whole: bool
+
+
+def in_usual_words(line: str) -> str:
+    """A status line with the phrases of other languages and habits put as the rest of this module knows them."""
+    for phrase, usual in _IN_ENGLISH.items():
+        line = re.sub(rf"(?i)\b(?:{phrase})\b{_ARTICLE}", f"{usual} ", line)
+    return re.sub(
+        r"(?i),? (?:and |but )?(?:then|later|now) (?=deprecated|re(?:vert|vers|ject)ed|withdrawn)", " -> ", line
+    )
+
+
+def undone_by_own_word(line: str) -> str:
+    """The status that a sentence such as "This decision was reversed" gives, wherever it stands."""
+    found = _UNDONE.search(_unemphasised(line))
+    is_supposed = found and re.search(r"(?i)\b(?:if|when|once|until|unless)\b", found.string[: found.start()])
+    return status_word(found[1]) if found and not is_supposed else ""
 
 
 def status_word(line: str) -> str:

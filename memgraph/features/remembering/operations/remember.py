@@ -15,6 +15,7 @@ from memgraph.runtime.scopes import Scope, ScopeName, locate, own_scope, private
 from memgraph.runtime.session import Session
 from memgraph.storage.anchors import anchors_of
 from memgraph.storage.resource import Resource
+from memgraph.storage.stores import STORE_FOLDER
 from memgraph.text.wording import clip, first_few
 
 
@@ -37,6 +38,13 @@ def _scope_for(session: Session, scope: ScopeName | None, kind: NoteKind | None,
 
 def _home(session: Session, arguments: Mapping[str, Any]) -> Scope:
     return _scope_for(session, arguments.get("scope"), arguments.get("kind"), arguments.get("replaces"))
+
+
+def _who_gets_it(scope: Scope) -> str:
+    if scope.name == "team":
+        is_in_git = scope.project.path.parent.name == STORE_FOLDER and not scope.project.log.address
+        return f"Others get it once {STORE_FOLDER}/ is committed." if is_in_git else "Saved."
+    return f"It stays on this machine, for {'this repository' if scope.name == 'local' else 'all your projects'}."
 
 
 def _kind_after(earlier: Resource | None, why: str) -> NoteKind:
@@ -137,7 +145,7 @@ def memory_remember(
             said += f". It keeps its earlier why, unless you pass replaces={tx.short(node.id)}"
         if rival:
             said += f". If that outdates {tx.mention(rival)}, repeat this with replaces={tx.short(rival.id)}"
-        return Result(
+        result = Result(
             f"{said}.",
             id=node.id,
             name=node.name,
@@ -148,5 +156,7 @@ def memory_remember(
             created=not repeated,
             replaced=earlier.node.id if earlier else None,
         )
+        result.once_stored = _who_gets_it(home)
+        return result
 
     return stage
