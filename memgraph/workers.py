@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 _POLL_SECONDS = 0.05
+_BUFFER_BYTES = 65_536  # what a pipe holds
 # -P keeps the working folder, which may be a stranger's repository, off the import path.
 _START = (
     "import sys; sys.path.append(sys.argv[1]); replies, sys.stdout = sys.stdout.buffer, sys.stderr;"
@@ -25,6 +26,16 @@ Message = dict[str, Any]
 Answer = Callable[[Message, Callable[[], None]], Message]
 # Takes a label, the steps done and their total.
 Report = Callable[[str, int, int], None]
+
+
+class Codec(NamedTuple):
+    """Writes and reads a message as JSON on one line."""
+
+    encode: Callable[[Any], bytes]
+    decode: Callable[[bytes], Any]
+
+
+_JSON = Codec(lambda message: json.dumps(message).encode(), json.loads)
 
 
 class Crashed(Exception):
@@ -42,7 +53,8 @@ class OutOfMemory(Exception):
 class Worker:
     """Runs `main` of a module, which calls `serve`. The process starts with the first request, and after a kill."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, codec: Codec = _JSON) -> None:
+        self._codec = codec
         self._module = module
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: queue.Queue[bytes] = queue.Queue()
@@ -59,7 +71,7 @@ class Worker:
         """The limits apply from when the process starts the clock."""
         with self.turn:
             try:
-                return self._exchange(json.dumps(request).encode() + b"\n", seconds, memory_mib, progress)
+                return self._exchange(self._codec.encode(request) + b"\n", seconds, memory_mib, progress)
             except BaseException:
                 self._stop(grace_seconds=0)
                 raise
@@ -88,7 +100,7 @@ class Worker:
                 continue
             if not line:
                 raise Crashed
-            reply = json.loads(line)
+            reply = self._codec.decode(line)
             if isinstance(reply, dict):
                 return reply
             if reply == _CLOCK_STARTS:
@@ -98,7 +110,7 @@ class Worker:
 
     def _start(self) -> None:
         command = [sys.executable, "-P", "-c", _START.format(module=self._module), str(Path(__file__).parents[1])]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=_BUFFER_BYTES)
         self._replies = queue.Queue()
         threading.Thread(target=_relay, args=(self._process.stdout, self._replies), daemon=True).start()
 
@@ -130,8 +142,8 @@ def _relay(output: IO[bytes], replies: "queue.Queue[bytes]") -> None:
     replies.put(b"")
 
 
-def _send(replies: IO[bytes], message: object) -> None:
-    replies.write(json.dumps(message).encode() + b"\n")
+def _send(replies: IO[bytes], message: object, codec: Codec = _JSON) -> None:
+    replies.write(codec.encode(message) + b"\n")
     replies.flush()
 
 
@@ -140,7 +152,7 @@ def reporter(replies: IO[bytes]) -> Report:
     return lambda label, done, total: _send(replies, [label, done, total])
 
 
-def serve(replies: IO[bytes], answer: Answer) -> None:
+def serve(replies: IO[bytes], answer: Answer, codec: Codec = _JSON) -> None:
     """The child's side: answers requests until its input ends."""
     requests: queue.Queue[bytes] = queue.Queue()
     busy = threading.Event()
@@ -151,7 +163,7 @@ def serve(replies: IO[bytes], answer: Answer) -> None:
         os.dup2(nothing.fileno(), 0)
 
     def listen() -> None:
-        with open(incoming, "rb") as pipe:
+        with open(incoming, "rb", buffering=_BUFFER_BYTES) as pipe:
             for line in pipe:
                 requests.put(line)
         if busy.is_set():
@@ -163,6 +175,6 @@ def serve(replies: IO[bytes], answer: Answer) -> None:
         busy.set()
         if not requests.empty():  # only the end of input can be waiting
             break
-        reply = answer(json.loads(line), lambda: _send(replies, _CLOCK_STARTS))
+        reply = answer(codec.decode(line), lambda: _send(replies, _CLOCK_STARTS))
         busy.clear()
-        _send(replies, reply)
+        _send(replies, reply, codec)

@@ -10,9 +10,12 @@ from typing import Any, TypeVar
 import anyio
 from mcp.server.context import ServerRequestContext
 
+from memgraph.facades.mcp import heap
+
 T = TypeVar("T")
 
 SECONDS_BETWEEN_REPORTS = 2.0
+_WORKING = "Working"
 # What the call on this thread is doing. It has one element, which the thread replaces and the event loop reads.
 _activity: ContextVar[list[str]] = ContextVar("activity")
 
@@ -20,12 +23,14 @@ _activity: ContextVar[list[str]] = ContextVar("activity")
 def note_progress(label: str, done: int, total: int) -> None:
     """A server's `Settings.progress`."""
     if activity := _activity.get(None):
+        if activity[0] == _WORKING:
+            heap.keep_little()
         activity[0] = f"{label}: {done:,} of {total:,}"
 
 
 async def run_reporting(context: ServerRequestContext[Any], work: Callable[[], T], turn: anyio.Lock | None) -> T:
     """Run `work` on a thread once it has the `turn`. The SDK sends the reports only to a client that asked."""
-    activity = ["Working"]
+    activity = [_WORKING]
     _activity.set(activity)
 
     async def report() -> None:
@@ -40,3 +45,5 @@ async def run_reporting(context: ServerRequestContext[Any], work: Callable[[], T
             return await anyio.to_thread.run_sync(work)
     finally:
         reporting.cancel()
+        if activity[0] != _WORKING:
+            heap.release_freed_memory()

@@ -76,7 +76,7 @@ CREATE TEMP VIEW holding_links AS SELECT * FROM links WHERE state = 'open';
 # Canonical N-Quads never holds a raw control character, so these can stand for common prefixes.
 _SHORTHAND = [(f"<{PREFIXES[name]}", chr(code)) for code, name in enumerate(("mem", "sys", "xsd", "rdf"), 2)]
 _OWN_IRI = "\x01"
-_BUILDING_CACHE_KIB = 200_000  # ids are random, so a build keeps returning to every page of every table
+_BUILDING_CACHE_KIB = 120_000  # ids are random, so a build keeps returning to every page of every table
 
 
 def join_ids(ids: Iterable[str] | None) -> str | None:

@@ -7,6 +7,8 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO
 
+import msgspec
+
 from memgraph import workers
 from memgraph.storage.commit import UnusableFile
 from memgraph.storage.erasure import Erasures
@@ -14,6 +16,7 @@ from memgraph.storage.index.entries import Entry, read_entry
 
 _BYTES_PER_REQUEST = 500_000
 _ANY_BYTES = "latin-1"  # JSON carries only text
+_CODEC = workers.Codec(msgspec.json.encode, msgspec.json.decode)  # with `json` a rebuild takes a tenth longer
 
 Outcome = Entry | UnusableFile | OSError
 
@@ -22,7 +25,7 @@ def read_entries(
     contents: Iterable[bytes | OSError], erasures: Erasures, *, reserved: bool, processes: int
 ) -> Generator[Outcome, None, None]:
     """In the order of `contents`. An error among them is passed on."""
-    helpers = [workers.Worker(__name__) for _ in range(processes)]
+    helpers = [workers.Worker(__name__, _CODEC) for _ in range(processes)]
     settings = {"erasures": erasures.as_json(), "reserved": reserved}
     threads = ThreadPoolExecutor(2 * processes, "memgraph-parse")
     asked: deque[Future[list[Outcome]]] = deque()
@@ -53,8 +56,6 @@ def _batches(contents: Iterable[bytes | OSError]) -> Iterator[list[bytes | OSErr
 
 
 def _ask(helper: workers.Worker, batch: list[bytes | OSError], settings: workers.Message) -> list[Outcome]:
-    import msgspec
-
     request = {"files": [content.decode(_ANY_BYTES) for content in batch if isinstance(content, bytes)], **settings}
     try:
         reply = helper.ask(request, seconds=0)  # a helper never starts the clock
@@ -76,4 +77,4 @@ def _answer(request: workers.Message) -> workers.Message:
 
 def main(replies: IO[bytes]) -> None:
     gc.disable()  # parsing makes many objects and no cycles
-    workers.serve(replies, lambda request, ready: _answer(request))
+    workers.serve(replies, lambda request, ready: _answer(request), _CODEC)
