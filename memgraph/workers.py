@@ -68,7 +68,10 @@ class Worker:
     def ask(
         self, request: Message, *, seconds: float, memory_mib: int | None = None, progress: Report | None = None
     ) -> Message:
-        """The limits apply from when the process starts the clock."""
+        """The limits apply from when the process starts the clock.
+
+        Work that reports progress leaves a large heap. That is not held against the cap, and the process is replaced.
+        """
         with self.turn:
             try:
                 return self._exchange(self._codec.encode(request) + b"\n", seconds, memory_mib, progress)
@@ -88,25 +91,30 @@ class Worker:
         with suppress(OSError):  # a dead process shows as the end of its output
             process.stdin.write(request)
             process.stdin.flush()
-        deadline = None
+        deadline, has_reported, excused_bytes = None, False, 0
         while True:
             try:
                 line = self._replies.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 if deadline and time.monotonic() > deadline:
                     raise OutOfTime from None
-                if deadline and memory_mib and _resident_bytes(process.pid) > memory_mib << 20:
+                if deadline and memory_mib and _resident_bytes(process.pid) - excused_bytes > memory_mib << 20:
                     raise OutOfMemory from None
                 continue
             if not line:
                 raise Crashed
             reply = self._codec.decode(line)
             if isinstance(reply, dict):
+                if has_reported:
+                    self.close()
                 return reply
             if reply == _CLOCK_STARTS:
                 deadline = time.monotonic() + seconds
-            elif progress:
-                progress(*reply)
+                excused_bytes = _resident_bytes(process.pid) if has_reported else 0
+            else:
+                has_reported = True
+                if progress:
+                    progress(*reply)
 
     def _start(self) -> None:
         command = [sys.executable, "-P", "-c", _START.format(module=self._module), str(Path(__file__).parents[1])]

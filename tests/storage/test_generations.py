@@ -31,6 +31,7 @@ def test_only_a_query_makes_a_generation_and_loading_it_is_not_the_querys_time(s
     limits, reports = Limits(max_query_seconds=0.5), []
     sandbox = Sandbox(limits, lambda *report: reports.append(report))
     [[count]] = sandbox.run(Project(store / "default", limits), COUNT)["rows"]
+    assert not sandbox._worker.running  # it would keep the memory that loading took
     sandbox.close()
     assert count.startswith('"1300"')
     label, done, total = reports[-1]

@@ -44,8 +44,9 @@ def command(
     from memgraph.facades.http.running import run_app
     from memgraph.facades.http.sessions import SharedSession
     from memgraph.facades.http.tokens import Tokens
+    from memgraph.facades.mcp.progress import note_progress
 
-    settings = settings_for_command(server=True)._replace(read_only=read_only)
+    settings = settings_for_command(server=True)._replace(read_only=read_only, progress=note_progress)
     warn(list(settings.notices))
     if token is None and token_file is None:
         token = variable("MEMGRAPH_TOKEN") or variable("MEMORY_GRAPH_TOKEN")
