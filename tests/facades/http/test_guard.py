@@ -2,7 +2,7 @@ import hashlib
 import re
 
 import pytest
-from facades.sharing.serving import TOKENS, http, person, served
+from serving import TOKENS, http, person, served
 from support import cli, commit_files
 
 from memgraph import InvalidInput, Refused

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from facades.sharing.serving import served
+from serving import served
 from support import ROOT
 
 MODULES = ROOT / ".tools" / "serve" / "node_modules"

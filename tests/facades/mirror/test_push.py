@@ -20,7 +20,7 @@ import pyoxigraph
 import pytest
 import yaml
 from click.testing import CliRunner
-from facades.sharing.serving import example, http
+from serving import example, http
 from support import MEMGRAPH, cli, commit_files, concept, connect, git, link, store_resource
 
 from benchmarks.corpus import write_store

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from facades.sharing.serving import http, mcp_over_http
+from serving import http, mcp_over_http
 from support import ROOT, commit_files, step, store_resource, text_of
 
 from memgraph import MemgraphError, Memory

@@ -1,5 +1,5 @@
 import pytest
-from facades.sharing.serving import TOKENS, served
+from serving import TOKENS, served
 
 from memgraph.facades.http.tokens import Tokens
 
@@ -7,11 +7,6 @@ from memgraph.facades.http.tokens import Tokens
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
-
-
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
 
 
 @pytest.fixture

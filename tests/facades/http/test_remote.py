@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from facades.sharing.serving import person, running
+from serving import person, running
 from starlette.responses import HTMLResponse, RedirectResponse
 from support import cli, mcp_client, text_of
 

@@ -1,4 +1,4 @@
-"""The examples of docs/sharing.md. Those for the mirror are in test_push.py."""
+"""The examples of docs/sharing.md. Those for the mirror are in ../mirror/test_push.py."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from facades.sharing.serving import example, mcp_over_http, served
+from serving import example, mcp_over_http, served
 from support import text_of
 
 from memgraph.facades.http.tokens import Tokens

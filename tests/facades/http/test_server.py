@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from facades.sharing.serving import http, mcp_over_http, person, serve_process, served
 from mcp.types import Implementation
+from serving import http, mcp_over_http, person, serve_process, served
 from support import ROOT, commit_files, step, store_resource, text_of
 
 from memgraph import InvalidInput, Memory

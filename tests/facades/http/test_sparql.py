@@ -1,8 +1,8 @@
 import pytest
 import rdflib
-from facades.sharing.serving import http, served
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from rdflib.query import Result
+from serving import http, served
 from support import commit_files, store_resource
 
 from memgraph.facades.http.negotiation import preferred
