@@ -29,7 +29,8 @@ def _modes(modes: frozenset[str]) -> str:
 def tools_page() -> str:
     lines = ["# Tools", "", _GENERATED, ""]
     lines += [
-        "Each operation is a library call, a `memgraph call` target and an MCP tool, in the [modes](modes.md) that"
+        "Each operation is a library call, a `memgraph call` target and an MCP tool, in the"
+        " [modes](configuration.md#tool-modes) that"
     ]
     lines += ["allow it. One that a mode does not list is run through `graph_batch`. All take `project`; reads take"]
     lines += ["`page`; writes take the other three.", "", _row("Parameter", "VectorIndex"), "|---|---|"]

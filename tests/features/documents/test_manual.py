@@ -16,7 +16,8 @@ def text(path):
 
 
 def test_the_table_of_modes_is_true():
-    rows = re.findall(r"^\| `(\w+)` \|[^|]+\|(.*)\|$", text("docs/modes.md"), re.MULTILINE)
+    section = text("docs/configuration.md").split("## Tool modes")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \|[^|]+\|(.*)\|$", section, re.MULTILINE)
     assert {mode: [cell.strip() == "yes" for cell in cells.split("|")] for mode, cells in rows} == {
         mode: [mode in all_operations()[tool].modes for tool in COLUMNS] for mode in MODES
     }
