@@ -59,8 +59,8 @@ _CHOICES = {
         ),
     },
     "retry": {
-        "keywords": Choice("evidence title_share phrases lead", 0.43),
-        "embeddings": Choice("cosine rarest missing phrases lead tenth", 0.47),
+        "keywords": Choice("evidence title_share missing phrases lead", 0.37),
+        "embeddings": Choice("cosine missing phrases lead tenth", 0.55),
     },
 }
 # A larger set counts no more than one of this size.

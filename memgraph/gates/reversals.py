@@ -2,11 +2,16 @@
 
 import re
 
-from memgraph.text.language import NEGATIONS, UNSPACED_NEGATIONS
-from memgraph.text.tokens import content_words, stem
+from memgraph.text.language import NEGATIONS, OPPOSITES, UNSPACED_NEGATIONS
+from memgraph.text.tokens import content_words, is_unspaced, stem
 
 # Words at which a sentence turns, by what they say of its two sides.
-_PIVOTS = (("than", "instead", "over", "not", "statt", "anstatt", "plutôt", "вместо"), ("before",), ("after",), ("to",))
+_INSTEAD = "than instead over not statt anstatt plutôt lugar vez invece plaats zamiast вместо 而不 而非 より 보다 대신"
+_PIVOTS = (tuple(_INSTEAD.split()), ("before",), ("after",), ("to",))
+_NEGATING_PREFIXES = ("un", "in", "im", "ir", "dis", "de", "non", "a", "не")
+_OPPOSITE_PREFIXES = (("in", "ex"), ("im", "ex"), ("in", "de"), ("en", "de"), ("en", "dis"), ("up", "down"))
+_SHORTEST_ROOT = 4
+_NEGATING = frozenset(map(stem, NEGATIONS | {"don", "doesn", "isn", "aren", "must", "mustn", "shouldn", "won"}))
 _JOINING = frozenset({"and", "or", "und", "oder", "et", "ou", "y", "и", "или"})
 
 
@@ -15,6 +20,29 @@ def is_negated(words: list[str]) -> bool:
         return True
     joined = " ".join(words)
     return not joined.isascii() and bool(re.search(UNSPACED_NEGATIONS, joined))
+
+
+def subject_of(stems: set[str]) -> set[str]:
+    """What a text has in common with its reverse. Pairs of characters change with word order, so each counts alone."""
+    return {word[0] if is_unspaced(word) else word for word in stems - _NEGATING}
+
+
+def have_opposite_words(first: list[str], second: list[str]) -> bool:
+    """Whether they are the same but for a word or two, of which one is the other's opposite."""
+    own, others = set(first) - set(second), set(second) - set(first)
+    if max(len(own), len(others)) > 2:
+        return False
+    return any(_is_opposite(one, other) or _is_opposite(other, one) for one in own for other in others)
+
+
+def _is_opposite(word: str, other: str) -> bool:
+    if len(word) >= _SHORTEST_ROOT and any(other == prefix + word for prefix in _NEGATING_PREFIXES):
+        return True
+    for prefix, opposite in _OPPOSITE_PREFIXES:
+        root = word.removeprefix(prefix)
+        if root != word and len(root) >= _SHORTEST_ROOT and other == opposite + root:
+            return True
+    return any(stem(word) in map(stem, left) and stem(other) in map(stem, right) for left, right in OPPOSITES)
 
 
 def have_sides_swapped(first: list[str], second: list[str]) -> bool:

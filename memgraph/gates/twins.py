@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from memgraph.gates import queries, thresholds
-from memgraph.gates.reversals import have_sides_swapped, is_negated
+from memgraph.gates.reversals import have_opposite_words, have_sides_swapped, is_negated, subject_of
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
-from memgraph.text.language import NEGATIONS
+from memgraph.text.language import EMPTY_WORDS
 from memgraph.text.sketch import sketch
 from memgraph.text.tokens import content_words, fold, stem, words
 
@@ -24,12 +24,14 @@ Paraphrases = Callable[[View, Resource], Iterable[tuple[str, float]]]
 STATEMENTS = frozenset({"Insight", "Decision", "Pattern", "Preference", "Constraint"})
 # From the first cosine up, two texts are similar. From the second they are twins, if their words agree too.
 SIMILAR_COSINE, TWIN_COSINE = 0.68, 0.85
+# A preference is a few words on any subject, so its paraphrases lie further apart, and other preferences do too.
+_SIMILAR_PREFERENCE = 0.6
 _WORDS_AGREE = 0.7
 _ARTICLES = ("a", "an", "the")
-_NEGATING = frozenset(map(stem, NEGATIONS | {"don", "doesn"}))
 _WORTH_KNOWING = 0.4
 # a != b, -5, !ready, .env, _private
 _MEANINGFUL_PUNCTUATION = re.compile(r"!(?==)|(?<!\S)[-!._](?=\w)")
+_PATH = re.compile(r"\w+(?:[/\\]\w+)+")
 
 
 class Twin(NamedTuple):
@@ -43,11 +45,13 @@ class Profile:
     def __init__(self, node: Resource) -> None:
         name = node.text("name")
         self.folded = fold(name)
+        self.is_preference = node.type == "Preference"
         self.aliases = set(map(fold, node.texts("aliases")))
         self.name = words(name)
         if len(self.name) > 1 and self.name[0] in _ARTICLES:
             self.name = self.name[1:]
         self.name_stems = content_words(self.name)
+        self.name_paths = set(_PATH.findall(self.folded))
         self.text = words(main_text(node)[:20_000])
         self.text_stems = content_words(self.text)
         # A rationale says why, and many decisions may share one.
@@ -86,6 +90,8 @@ def similarity(first: Profile, second: Profile, cosine: float = 0.0) -> float:
     by_text = max(_by_text(first, second), _by_embedding(first, second, cosine))
     if first.text_marks != second.text_marks or _names_differ_in_substance(first, second):
         by_text = min(by_text, at_most_similar())
+    if _is_one_word_replaced(first.text, second.text):
+        by_text = min(by_text, at_most_similar())
     return round(max(by_name, by_text), 2)
 
 
@@ -108,7 +114,7 @@ def _by_text(first: Profile, second: Profile) -> float:
 
 def _by_embedding(first: Profile, second: Profile, cosine: float) -> float:
     if cosine < SIMILAR_COSINE:
-        return 0.0
+        return thresholds.similar() if first.is_preference and cosine >= _SIMILAR_PREFERENCE else 0.0
     slope = (thresholds.twin() - thresholds.similar()) / (TWIN_COSINE - SIMILAR_COSINE)
     found = min(thresholds.similar() + slope * (cosine - SIMILAR_COSINE), 0.95)
     agreement = max(_overlap(first.name_stems, second.name_stems), _overlap(first.text_stems, second.text_stems))
@@ -120,6 +126,11 @@ def _names_differ_in_substance(first: Profile, second: Profile) -> bool:
     one, other = first.name_stems, second.name_stems
     if is_negated(first.name) != is_negated(second.name):
         return True
+    texts_can_tell = first.text_states_it and second.text_states_it and first.text != second.text
+    if _is_one_word_replaced(first.name, second.name) and not texts_can_tell:
+        return True
+    if first.name_paths and second.name_paths and first.name_paths != second.name_paths:
+        return True
     if not (first.text_states_it and second.text_states_it):
         return one != other
     differing = set(first.name) ^ set(second.name)
@@ -130,13 +141,23 @@ def _names_differ_in_substance(first: Profile, second: Profile) -> bool:
     return bool(one - other and other - one)
 
 
+def _is_one_word_replaced(first: list[str], second: list[str]) -> bool:
+    """Even a stop word or an accent: "to Frankfurt" and "from Frankfurt", "any replica" and "all replicas"."""
+    one, other = ([stem(w) if w.isascii() else w for w in text if w not in EMPTY_WORDS] for text in (first, second))
+    return len(one) == len(other) and sum(map(str.__ne__, one, other)) == 1
+
+
 def is_reversal(first: Profile, second: Profile, cosine: float = 0.0) -> bool:
-    """Much the same words, but one is negated, or the two sides of a choice have changed places."""
-    names = _overlap(first.name_stems - _NEGATING, second.name_stems - _NEGATING)
-    texts = _overlap(first.text_stems - _NEGATING, second.text_stems - _NEGATING)
+    """Much the same words, but one is negated or has an opposite, or the two sides of a choice have changed places."""
+    names = _overlap(subject_of(first.name_stems), subject_of(second.name_stems))
+    texts = _overlap(subject_of(first.text_stems), subject_of(second.text_stems))
     if max(names, texts) < 0.5 and cosine < SIMILAR_COSINE:
         return False
     if have_sides_swapped(first.name, second.name) or have_sides_swapped(first.text[:60], second.text[:60]):
+        return True
+    if names >= 0.5 and have_opposite_words(first.name, second.name):
+        return True
+    if first.text_states_it and texts >= 0.5 and have_opposite_words(first.text, second.text):
         return True
     # A name may put as "not" what the other's text puts as "avoid", so each node counts as a whole.
     negated = is_negated(first.name + first.text), is_negated(second.name + second.text)

@@ -69,7 +69,7 @@ def vector_index_of(session: Session, view: View) -> "VectorIndex | None":
     from memgraph.search.embeddings.index import VectorIndex
     from memgraph.search.embeddings.vectors import count_waiting
 
-    tolerated = max(len(vectors) // 10, _STEP)
+    tolerated = len(vectors) // 10
     return VectorIndex(view, vectors, count_waiting(view.catalog, vectors.followed, tolerated + 1) <= tolerated)
 
 
@@ -103,7 +103,7 @@ def is_writing(session: Session, project: Project) -> bool:
 
 
 def has_vectors(project: Project) -> bool:
-    return bool((name := project.cache.current()) and any((project.cache.path / name).glob("vectors-*.db")))
+    return any(any(folder.glob("vectors-*.db")) for folder in project.cache.published())
 
 
 class Embeddings:
@@ -228,7 +228,8 @@ class Embeddings:
             assert self.model
             if (vectors := self.held(project, index)) is None:
                 is_too_large = self.in_a_hurry and highest_number(index.catalog) > _MOST_LOADED_IN_A_HURRY
-                vectors = (VectorsOnDisk if is_too_large else Vectors)(self.model, index.folder)
+                kind = VectorsOnDisk if is_too_large else Vectors
+                vectors = kind(self.model, index.folder, project.cache.published())
                 self._vectors[project.path] = index.folder or index, vectors
             return vectors
 

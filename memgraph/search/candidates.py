@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
 
 _NEAREST = 60
+_NEEDING_VECTORS = 3
 # Models read other languages less well.
 _KEYWORD_WEIGHT, _KEYWORD_WEIGHT_OUTSIDE_ENGLISH = 0.25, 0.6
 # BM25 counts in full if some node holds the larger share of the query's words, and hardly at all at the smaller.
@@ -109,12 +110,21 @@ class Candidates(Measurer):
         query = Query(index, text, guess="guesses" not in without)
         documents = index.documents(query.candidates(wanted))
         super().__init__(query, [(one, query.match(one)) for one in documents.values()], vectors, without)
+        if self.vectors and not self._have_vectors(documents):
+            self.vectors = None
         numbers = set(documents)
         if self.vectors:
             nearest = self.vectors.nearest(self.embedding, max(_NEAREST, wanted), index.only)
             numbers.update(queries.numbers_of(index.view, nearest).values())
         found = self.measure(numbers)
         self.found = {n: found[n] for n in sorted(found, key=lambda n: (found[n].score, n), reverse=True)}
+
+    def _have_vectors(self, documents: dict[int, Document]) -> bool:
+        """Whether the best matches by keyword do. Beside nodes that have one, they would lose unfairly."""
+        assert self.vectors
+        best = sorted(documents, key=lambda number: -self.query.match(documents[number]).bm25)[:_NEEDING_VECTORS]
+        ids = queries.ids_of(self.index.view, best).values()
+        return len(self.vectors.vectors(ids)) == len(ids)
 
 
 def _is_a_name(spelling: str, text: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memgraph.search.candidates import Candidate
 from memgraph.search.keyword import Document, Query, TextIndex
-from memgraph.text.terms import NOT_ENGLISH, Word
+from memgraph.text.terms import NOT_ENGLISH, Word, is_from_code
 from memgraph.text.tokens import STOP_WORDS, is_unspaced, stem
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -81,12 +81,14 @@ def features(query: Query, candidate: Candidate, rivals: Sequence[float], title_
     # Unrelated words often have an n-gram or two in common.
     shared = [weights[word] * held for word, held in candidate.keywords.words.items() if held >= 0.5 or word.parts]
     evidence, asked = sum(shared), sum(weights.values())
+    # Nobody types a name from the code by chance, so it tells as much as two words.
+    shared += [weights[word] for word, held in candidate.keywords.words.items() if held == 1 and is_from_code(word)]
     usual_next, usual_tenth = (0.0, 0.0) if candidate.cosine is None else _USUAL_RIVALS
     next_best = rivals[0] if rivals else usual_next
     tenth = rivals[8] if len(rivals) > 8 else min(usual_tenth, next_best)
     found = {
         # The words that they share, by how rare those are: all, the rarest two, their share, and the others.
-        "evidence": math.log1p(evidence),
+        "evidence": math.log1p(sum(shared)),
         "rarest": max(shared, default=0.0),
         "second_rarest": sorted(shared)[-2] if len(shared) > 1 else 0.0,
         "share": evidence / asked if asked else 0.0,

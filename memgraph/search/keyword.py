@@ -6,9 +6,11 @@ in a tiny project, where bm25() weighs them zero, and tells which word matched.
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from memgraph.graph.resolve import spelling_fixes
@@ -16,11 +18,16 @@ from memgraph.graph.view import View
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.queries import count_passing, highest_number
 from memgraph.text.language import OTHER_SPELLING
-from memgraph.text.terms import NOT_ENGLISH, Word, analyse, query_words, written_in_english
+from memgraph.text.terms import NOT_ENGLISH, Word, analyse, query_words, terms_of, written_in_english
 from memgraph.text.tokens import is_unspaced, stem, tokens
 
 _K1, _B, _NAME_WEIGHT = 1.6, 0.75, 3
+# How slowly the repeats of a word in the query stop counting. A long query repeats what it is about.
+_K3 = 8
 _GUESS_WEIGHT = 0.7
+_LONGEST_COMPOUND = 20
+_HEX = re.compile(r"[0-9a-f]{6,}")
+_BRITISH_AND_AMERICAN = (("is", "iz"), ("ys", "yz"), ("our", "or"), ("tre", "ter"), ("ence", "ense"))
 _USUAL_LENGTH = 40.0
 _FEW_NODES = 10
 _MOST_WORDS, _MOST_CHARACTERS = 48, 4_000
@@ -149,9 +156,22 @@ class TextIndex:
             return []
         if any(map(str.isdigit, word.term)):
             return [f"{word.term}*"] if len(word.term) > 4 else []
+        if _HEX.fullmatch(word.spelling):
+            return [f"{word.spelling}*"]
         longer = "SELECT word FROM name_words WHERE word > ?1 AND word < ?1 || x'f7bfbfbf' LIMIT 5"
         found = self.view.catalog.column(longer, word.spelling) + spelling_fixes(self.view, word.spelling)
-        return sorted(set(map(stem, found)))
+        return sorted(set(map(stem, found + _across_the_atlantic(word.spelling))))
+
+    def halves(self, word: Word) -> tuple[str, ...]:
+        """The two words, side by side in some node, that make up this one: "web hook", `GraphQL`, "O'Brien"."""
+        spelling = word.spelling
+        if not spelling.isalpha() or len(spelling) > _LONGEST_COMPOUND:
+            return ()
+        for cut in range(1, len(spelling) - 1):
+            pair = stem(spelling[:cut]), stem(spelling[cut:])
+            if self.view.catalog.scalar("SELECT 1 FROM search WHERE search MATCH ?", _expression(" ".join(pair))):
+                return pair
+        return ()
 
 
 class Query:
@@ -168,6 +188,9 @@ class Query:
         self.words = [_open_ended(word) for word in found[:most]]
         # Each way in which a word can match: terms, and what each of them counts for. Its best way counts.
         self._ways = {word: self._ways_to_match(word, guess) for word in self.words}
+        if guess:
+            self._add_compounds()
+        self._repeats = _repeats(text, self.words)
         self._terms = {term for ways in self._ways.values() for terms, _ in ways for term in terms}
         self._prefixes = [term for term in self._terms if term.endswith("*")]
         self._idf = {term: index.postings(term).idf for term in self._terms}
@@ -177,14 +200,26 @@ class Query:
                 self._words_by_term[term].append(word)
         # What a document of the usual length scores if it has each word once.
         self.attainable = sum(
-            max(share * sum(map(self._idf.__getitem__, terms)) for terms, share in ways) for ways in self._ways.values()
+            self._repeats[word] * max(share * sum(map(self._idf.__getitem__, terms)) for terms, share in ways)
+            for word, ways in self._ways.items()
         )
 
     def _ways_to_match(self, word: Word, guess: bool) -> list[tuple[tuple[str, ...], float]]:
         ways = [(terms, len(terms) ** -0.5) for terms in ((word.term,), word.parts, word.grams) if terms]
         if guess and not any(self.index.postings(term).holders for term in (word.term, *word.grams)):
-            ways += [((term,), _GUESS_WEIGHT) for term in self.index.guesses(word)]
+            guessed = [term for term in self.index.guesses(word) if self.index.postings(term).holders]
+            ways += [((term,), _GUESS_WEIGHT) for term in guessed]
+            if halves := self.index.halves(word):
+                ways.append((halves, _GUESS_WEIGHT / len(halves)))
         return ways
+
+    def _add_compounds(self) -> None:
+        """Two words also match as one: "health check" finds `healthcheck`."""
+        for pair in pairwise(self.words):
+            compound = stem(pair[0].spelling + pair[1].spelling)
+            if compound.isascii() and self.index.postings(compound).holders:
+                for word in pair:
+                    self._ways[word].append(((compound,), _GUESS_WEIGHT))
 
     def match(self, document: Document) -> KeywordMatch:
         if document not in self._matches:
@@ -210,16 +245,16 @@ class Query:
                 is_doubtful = terms is word.grams and self.in_english is None
                 best = max(best, share * sum(present) * (part if is_doubtful else 1.0))
                 held = max(held, part)
-            bm25 += best
+            bm25 += best * self._repeats[word]
             words[word] = held
         return KeywordMatch(bm25, words)
 
     def candidates(self, wanted: int) -> list[int]:
         """Row numbers of more nodes than are wanted, chosen by which terms they hold. `match` scores them."""
         weights: dict[str, float] = {}
-        for ways in self._ways.values():
+        for word, ways in self._ways.items():
             for terms, share in ways:
-                weights.update({term: share * self._idf[term] for term in terms})
+                weights.update({term: share * self._repeats[word] * self._idf[term] for term in terms})
         held = [term for term in weights if self.index.postings(term).holders]
         most = _TERMS_FOLLOWED * (4 if self.index.has_other_languages else 1)  # a word has several n-grams
         holders = self._holders(sorted(held, key=weights.__getitem__, reverse=True)[:most])
@@ -246,6 +281,19 @@ class Query:
                 for term in common[:size]:
                     holders[term].update(found)
         return holders
+
+
+def _repeats(text: str, words: list[Word]) -> dict[Word, float]:
+    """What each word counts for, by how often the text has it."""
+    counts = Counter(terms_of(text).split())
+    said = {word: max(counts[word.term], 1) for word in words}
+    return {word: times * (_K3 + 1) / (times + _K3) for word, times in said.items()}
+
+
+def _across_the_atlantic(word: str) -> list[str]:
+    """The ways in which the other of British and American English might spell it."""
+    swaps = [swap for pair in _BRITISH_AND_AMERICAN for swap in (pair, pair[::-1])]
+    return [new.join(word.rsplit(old, 1)) for old, new in swaps if old in word[3:]]
 
 
 def _open_ended(word: Word) -> Word:

@@ -26,11 +26,23 @@ _ONLY_ENGLISH = STOP_WORDS - frozenset(
 )
 
 NEGATIONS = frozenset(
-    "no not never without non cannot t dont avoid stop disable nicht kein keine nie pas jamais nunca não niet не нет "
-    "değil لا ليس 안 못".split()
+    """
+    no not never without non cannot t dont avoid stop disable nicht kein keine keinen nie niemals ohne pas jamais aucun
+    nunca não senza niet geen nooit zonder inte aldrig ikke nem nu bez не нет ні без нельзя никогда δεν μην χωρίς değil
+    yok không đừng tidak bukan jangan tanpa नहीं मत לא אין لا ليس لم لن بدون نیست 안 못
+    """.split()
 )
 # In Chinese, Japanese, Korean and Thai, as they stand in pairs or triples of characters.
 UNSPACED_NEGATIONS = "[不没沒勿别別无無禁않]|ない|ませ|ไม่"
+# Opposites that no prefix makes, as it does in "unsafe" or "exclude".
+_OPPOSITES = """
+    on/off before/after true/false allow,permit,accept/forbid,deny,block,reject,ban,prohibit add,keep/remove,drop,delete
+    more/less,fewer raise/lower higher/lower min,minimum/max,maximum first/last above/below show/hide start/stop
+    public/private required,mandatory/optional faster/slower better/worse pass,succeed,work/fail always/never
+"""
+OPPOSITES = [[side.split(",") for side in entry.split("/")] for entry in _OPPOSITES.split()]
+# Of the stop words, those that can be changed or left out without changing what a sentence claims.
+EMPTY_WORDS = frozenset("a an the am is are be been being we our i my that this".split())
 # All that a prompt may consist of which only keeps the conversation going.
 ACKNOWLEDGEMENTS = frozenset(
     "again ahead carry continue cool done fine go going good great hello hey hi keep lgtm looks nice no nope now ok "

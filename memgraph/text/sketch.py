@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable
 from functools import lru_cache
 
-from memgraph.text.tokens import content_words, stem, words
+from memgraph.text.tokens import content_words, is_unspaced, stem, words
 
 _RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
 
@@ -20,7 +20,8 @@ def sketch(model: str, name: str, text: str) -> frozenset[int]:
     name_words = list(map(stem, spelled))
     numbers = " ".join(word for word in name_words if not word.isalpha())
     ends = (f"{' '.join(end)}#{numbers}" for end in (name_words[:2], name_words[-2:]))
-    keys = list(_hashes(["".join(spelled), " ".join(sorted(name_words)) + "=", *ends]))
+    in_any_order = sorted(word[0] if is_unspaced(word) else word for word in name_words)
+    keys = list(_hashes(["".join(spelled), " ".join(in_any_order) + "=", *ends]))
     hashes = set(_hashes(content_words(words(text))))
     if hashes:
         keys.append(sum(hashes))

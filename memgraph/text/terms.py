@@ -25,15 +25,24 @@ class Word(NamedTuple):
     grams: tuple[str, ...]
 
 
+@lru_cache(maxsize=1_000)  # a prompt is read several times
 def analyse(token: str, with_grams: bool = False) -> Word:
     spelling = token.casefold()
     whole = spelling.replace("_", "") or spelling
+    if whole.startswith("0x") and _HASH.fullmatch(whole[2:]):
+        whole = whole[2:]
     if _HASH.fullmatch(whole) and (len(whole) > 2 * _SHORT_HASH or not whole.isdigit()):
         return Word(spelling, whole, (whole[:_SHORT_HASH],) if len(whole) > _SHORT_HASH else (), ())
     parts = identifier_parts(token)
     if len(parts) > 1:
         return Word(spelling, stem(whole), tuple(stem(part) for part in parts if part not in STOP_WORDS), ())
     return Word(spelling, stem(whole), (), _grams(whole, with_grams))
+
+
+def is_from_code(word: Word) -> bool:
+    """A hash, or an identifier that is unlikely to be a product's name as `GitHub` is."""
+    is_hash = bool(_HASH.fullmatch(word.term))
+    return is_hash or len(word.parts) > 2 or (len(word.parts) > 1 and "_" in word.spelling)
 
 
 def _grams(word: str, also_of_latin: bool) -> tuple[str, ...]:

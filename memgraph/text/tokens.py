@@ -16,6 +16,7 @@ _UNSPACED = f"([{_SYLLABIC}]+)|[{_ALPHABETIC}]+"
 _OPTIONAL_MARKS = "[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u093c]"
 # Letters that Unicode does not take apart.
 _PLAIN_LETTERS = str.maketrans("łøđðħıŧɨىةیک", "loddhitiيهيك") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
+_INVISIBLE_IN_A_WORD = "\u00ad\u200d\u2060"  # soft hyphen and joiners
 _ASCII_WORDS_ONLY = bytes(code if chr(code).isalnum() or chr(code) == "_" else ord(" ") for code in range(256))
 _SYMBOL_SUFFIX = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z0-9])")
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
@@ -55,7 +56,12 @@ def words(text: str) -> list[str]:
 
 def identifier_parts(token: str) -> list[str]:
     """`computeInvoice_total2` gives compute, invoice, total and 2."""
-    return [part.casefold() for part in _PART_BOUNDARY.split(token) if part]
+    if token.isascii():
+        return [part.casefold() for part in _PART_BOUNDARY.split(token) if part]
+    # The pattern knows only the cases of ASCII, so it reads a stand-in of the same shape.
+    shape = "".join("A" if letter.isupper() else "a" if letter.islower() else letter for letter in token)
+    edges = [0, *(edge for boundary in _PART_BOUNDARY.finditer(shape) for edge in boundary.span()), len(token)]
+    return [token[start:end].casefold() for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
 def is_unspaced(word: str) -> bool:
@@ -70,6 +76,10 @@ def _overlapping(run: re.Match[str]) -> str:
 
 def _separate(character: str) -> str:
     category = unicodedata.category(character)
+    if character in _INVISIBLE_IN_A_WORD:
+        return ""
+    if category == "Nd":
+        return str(unicodedata.decimal(character))
     if category == "So":
         return f" {character} "
     return character if (category[0] in "LNM" or character == "_") and character != "\ufe0f" else " "

@@ -83,3 +83,46 @@ def test_two_labels_that_say_one_thing_get_a_warning(embedded):
     assert "Prefers tabs" in unique(store_resource(embedded, "Preference", "Indent with tab characters"))
     store_resource(embedded, "Person", "Maria Garcia Lopez")
     assert not unique(store_resource(embedded, "Person", "Mario Garza Lopes"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Allow force pushes on release branches", "Forbid force pushes on release branches"),
+        ("Run migrations before the deploy", "Run migrations after the deploy"),
+        ("Retries are safe for payments", "Retries are unsafe for payments"),
+        ("Turn telemetry on for beta users", "Turn telemetry off for beta users"),
+        ("Increase the worker pool size", "Decrease the worker pool size"),
+        ("The API must be versioned", "The API mustn't be versioned"),
+        ("Tests laufen mit Netzwerk im Container", "Tests laufen ohne Netzwerk im Container"),
+        ("Dùng bộ nhớ đệm cho bản xem trước", "Không dùng bộ nhớ đệm cho bản xem trước"),
+        ("用制表符而不是空格", "用空格而不是制表符"),
+        ("スペースよりタブを使う", "タブよりスペースを使う"),
+        ("미리보기에 캐시를 사용한다", "미리보기에 캐시를 사용하지 않는다"),
+    ],
+)
+def test_opposites_and_other_languages_reverse_too(memory, names):
+    store_resource(memory, "Decision", names[0], rationale=WHY)
+    assert "seems to reverse" in unique(store_resource(memory, "Decision", names[1], rationale=WHY))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Keep logs in the IT bucket", "Keep logs in the US bucket"),
+        ("Ignore src/build in lint", "Ignore build/src in lint"),
+        ("Alert if any replica lags", "Alert if all replicas lag"),
+        ("Admins can export data", "Admins should export data"),
+        ("Copy backups to Frankfurt", "Copy backups from Frankfurt"),
+        ("Bán hàng qua ứng dụng", "Bàn hàng qua ứng dụng"),
+    ],
+)
+def test_one_small_word_makes_another_decision(memory, names):
+    assert len({store_resource(memory, "Decision", name, rationale=WHY).id for name in names}) == 2
+
+
+def test_a_preference_in_other_words_gets_a_warning(embedded):
+    store_resource(embedded, "Preference", "Prefers dark colour themes in the editor")
+    assert not unique(store_resource(embedded, "Preference", "Prefers vim keybindings in the editor"))
+    store_resource(embedded, "Preference", "Always ask before deleting files")
+    assert "Always ask" in unique(store_resource(embedded, "Preference", "Get confirmation prior to removing any file"))

@@ -1,5 +1,7 @@
 """What people type finds what was stored, and the decision to speak follows it."""
 
+import socket
+
 import pytest
 from support import cli, store_resource
 
@@ -160,6 +162,17 @@ def test_init_says_so_when_the_model_cannot_be_fetched(model, tmp_path):
     said = cli("init", str(folder), env=offline).stdout
     assert "is unavailable" in said and "by keyword only" in said
     assert "model" not in cli("init", str(folder), env=model).stdout.replace(str(tmp_path), "")
+
+
+def test_init_gives_up_at_once_if_the_hub_cannot_be_reached(model, tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
+        hub |= {"MEMGRAPH_EMBEDDINGS": "auto", "HF_HUB_OFFLINE": "0", "HF_HOME": str(tmp_path / "hub")}
+        done = cli("init", str(folder), env=hub)
+    assert "refused" in done.stdout and "by keyword only" in done.stdout
+    assert "Retrying" not in done.stderr
 
 
 def test_a_note_in_another_language_does_not_match_every_english_query(memory):

@@ -61,8 +61,17 @@ def likely_pairs(notes: Mapping[str, Resource], alike: Similarities) -> Iterator
         found += [pair for pair in by_words if pair[1] not in alike.vectors or pair[2] not in alike.vectors]
     numbered = _numbered_series(notes, alike)
     for probability, one, other in found:
+        if _are_two_runs(notes[one], notes[other]):
+            continue
         if one not in numbered or other not in numbered or numbered[one] == numbered[other]:
             yield probability, one, other
+
+
+def _are_two_runs(one: Resource, other: Resource) -> bool:
+    """Experiments whose names differ in a number were run under other conditions, so both results stand."""
+    if not one.text("trigger") == other.text("trigger") == "experiment":
+        return False
+    return _numbers(words(one.text("name"))) != _numbers(words(other.text("name")))
 
 
 def _numbered_series(notes: Mapping[str, Resource], alike: Similarities) -> dict[str, frozenset[str]]:

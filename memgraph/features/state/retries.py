@@ -56,9 +56,19 @@ def measure_retries(
 ) -> Iterator[tuple[Node, Candidate, decision.Features]]:
     """For each wording, the few dead ends that are most like it, with all that the decision goes by."""
     attempts, index = _attempts(view, dead_ends), TextIndex(view)
+    # Where vectors are on disk, one read is cheaper than many.
+    held = vectors.vectors(node for attempt in attempts.values() for node in attempt.node_ids) if vectors else {}
+    embedded = {node: attempt for node, attempt in attempts.items() if node.id in held}
+    if embedded:
+        yield from _measure(index, proposal, embedded, vectors)
+    if len(embedded) < len(attempts):  # those whose vectors are yet to be made are judged as if there were no model
+        yield from (found for found in _measure(index, proposal, attempts, None) if found[0] not in embedded)
+
+
+def _measure(
+    index: TextIndex, proposal: str, attempts: dict[Node, _Attempt], vectors: "VectorIndex | None"
+) -> Iterator[tuple[Node, Candidate, decision.Features]]:
     documents = [attempt.document for attempt in attempts.values()]
-    if vectors:  # where they are on disk, one read is cheaper than many
-        vectors.vectors(node for attempt in attempts.values() for node in attempt.node_ids)
     for wording in wordings(proposal):
         measurer = Measurer.among(index, wording, documents, vectors)
         measured = {

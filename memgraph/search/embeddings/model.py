@@ -88,9 +88,11 @@ def in_hub_cache(name: str) -> ModelFiles | None:
 
 
 def download(name: str) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
+    # Offline, this fails at once and says why. A download would retry for half a minute.
+    get_hf_file_metadata(hf_hub_url(name, _TOKENIZER))
     tokenizer = Path(hf_hub_download(name, _TOKENIZER))
     for file in (_CONFIG, _POOLING, _PROMPTS):
         with suppress(EntryNotFoundError):

@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS vectors(stamp INTEGER PRIMARY KEY AUTOINCREMENT, id T
 CREATE TABLE IF NOT EXISTS followed(only INTEGER PRIMARY KEY, sequence INT);
 """
 _CHANGED = "FROM graphs WHERE sequence > ? AND type NOT IN ('CrossLink', 'Commit')"
+_SELECT_LISTED = "SELECT id, digest, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
 _SHORT_TEXT = 80
 
 
@@ -64,9 +65,11 @@ def count_waiting(catalog: Catalog, sequence: int, most: int = -1) -> int:
 class Vectors:
     """Safe to share between threads, and the file between processes. Without a folder, they stay in memory."""
 
-    def __init__(self, model: Model, folder: Path | None) -> None:
+    def __init__(self, model: Model, folder: Path | None, indexes: Iterable[Path] = ()) -> None:
+        """`indexes` are the project's folders of any layout, such as an earlier release's. Their vectors are reused."""
         self.model, self.folder = model, folder
         self.path = folder / f"vectors-{model.tag}.db" if folder else None
+        self._other_files = [other / f"vectors-{model.tag}.db" for other in indexes if other != folder]
         self._mutex = threading.Lock()
         self._forget()
 
@@ -90,12 +93,14 @@ class Vectors:
     def follow(self, changes: Changes, stop: Callable[[], bool] = bool) -> int:
         """Embed the changes and keep them, unless `stop` or another process comes first. Returns how many."""
         made: list[tuple[str, int | None, bytes | None]] = []
+        known = self._made_before(list(changes.texts))
         for graph, text in changes.texts.items():
             if stop():
                 return 0
             digest = zlib.crc32(text.encode()) if text else None
             if digest != self._digests.get(graph):
-                made.append((graph, digest, _pack(self.model.embed(text)) if text else None))
+                vector = known.get((graph, digest)) or (_pack(self.model.embed(text)) if text else None)
+                made.append((graph, digest, vector))
 
         def save(file: sqlite3.Connection) -> None:
             file.execute("BEGIN IMMEDIATE")
@@ -111,6 +116,18 @@ class Vectors:
                     self._take(made)
                     self.followed = changes.until
         return sum(vector is not None for _, _, vector in made)
+
+    def _made_before(self, node_ids: list[str]) -> dict[tuple[str, int | None], bytes]:
+        """By id and digest, so that nothing is taken over of a text that has changed or gone."""
+        known: dict[tuple[str, int | None], bytes] = {}
+        sql = f"{_SELECT_LISTED} AND length(vector) = {self.model.dimensions}"
+        for path in self._other_files:
+            with suppress(sqlite3.Error, StoreError):  # whatever cannot be read is made again
+                refuse_links(path)
+                with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as file:
+                    rows = file.execute(sql, (json.dumps(node_ids),))
+                    known |= {(node, digest): vector for node, digest, vector in rows}
+        return known
 
     def get(self, node_ids: Iterable[str]) -> dict[str, Vector]:
         """Of those that have one."""
@@ -189,9 +206,8 @@ class VectorsOnDisk(Vectors):
 
     def get(self, node_ids: Iterable[str]) -> dict[str, Vector]:
         wanted = list(node_ids)
-        sql = "SELECT id, digest, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
         if unread := [node for node in wanted if node not in self._rows]:
-            self._use_file(lambda file: self._take(file.execute(sql, (json.dumps(unread),)).fetchall()))
+            self._use_file(lambda file: self._take(file.execute(_SELECT_LISTED, (json.dumps(unread),)).fetchall()))
         return super().get(wanted)
 
     def nearest(self, query: Vector, most: int, among: Iterable[str] | None = None) -> dict[str, float]:

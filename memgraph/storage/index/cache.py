@@ -13,7 +13,7 @@ from memgraph.storage.ids import random_id
 from memgraph.storage.index import catalog
 
 # Raise this when the same files would give other index content.
-_INDEX_VERSION = 7
+_INDEX_VERSION = 8
 _UNUSED_SECONDS = 14 * 86_400
 _BIRTH_FILE = "built-here"
 
@@ -51,10 +51,17 @@ class CacheFolder:
 
     def current(self) -> str | None:
         """The published index, if it was built here. One that came with a clone or an archive could say anything."""
+        return self._named_by(self._pointer)
+
+    def published(self) -> list[Path]:
+        """The current index of every kind."""
+        return [self.path / name for name in map(self._named_by, self.path.glob("current-*")) if name]
+
+    def _named_by(self, file: Path) -> str | None:
         try:
-            if os.path.islink(self._pointer):  # to a pipe or a terminal, reading it would never end
+            if os.path.islink(file):  # to a pipe or a terminal, reading it would never end
                 return None
-            with open(self._pointer, "rb", buffering=0) as pointer:
+            with open(file, "rb", buffering=0) as pointer:
                 name, _, birth = pointer.read(96).decode("ascii", "replace").partition(" ")
             return name if re.fullmatch(r"index-\w+-\w+", name) and birth == _birth(f"{self.path}/{name}") else None
         except OSError:

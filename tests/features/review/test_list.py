@@ -303,3 +303,13 @@ def test_a_claim_that_lost_its_evidence_is_settled_by_its_command(memory, store)
     filled = {"STATUS": "broken", "TEXT": "It leaks", "RECORD": found["id"]}
     cli(*(filled.get(word, word) for word in shlex.split(item["remedies"][0]["command"])[1:]), store=store)
     assert listed(memory, kind="conflict") == []
+
+
+def test_two_runs_of_an_experiment_do_not_contradict_each_other(memory):
+    store_resource(memory, "Project", "Shop")
+    for workers in (60, 400):
+        note(memory, f"Load test of the ledger queue with {workers} workers", "experiment")
+    assert not [item for item in listed(memory) if len(item.nodes) == 2]
+    for workers in (8, 16):
+        note(memory, f"The invoice importer runs with {workers} threads")
+    assert len([item for item in listed(memory) if len(item.nodes) == 2]) == 1
