@@ -5,7 +5,7 @@ from pathlib import Path
 from memgraph.errors import InvalidInput
 from memgraph.graph.view import View
 from memgraph.storage.file_log import FileLog
-from memgraph.storage.git import ask_git
+from memgraph.storage.git import ask_git, find_commit, git_fields
 from memgraph.storage.stores import repository_root
 from memgraph.text.wording import clip, did_you_mean
 
@@ -33,17 +33,14 @@ class GitHistory:
         return ask_git(self.root, *arguments, seconds=_SECONDS)
 
     def _paths(self, *arguments: str) -> list[str]:
-        answer = self._ask(*arguments)
-        if answer is None:
-            raise InvalidInput(f"`git {arguments[0]}` failed in {self.root}. Check the repository with `git status`.")
-        return [path for path in answer.split("\0") if path]
+        return git_fields(self.root, *arguments, seconds=_SECONDS)
 
     def _is_shallow(self) -> bool:
         return self._ask("rev-parse", "--is-shallow-repository") == "true"
 
     def find(self, ref: str) -> str | None:
         """The hash of the git commit."""
-        return self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return find_commit(self.root, ref, _SECONDS)
 
     def merge_base(self, ref: str) -> str:
         """Where the checked-out branch left `ref`."""

@@ -22,6 +22,19 @@ def ask_git(folder: Path, *arguments: str, seconds: float = 5) -> str | None:
     return done.stdout.decode("utf-8", "replace").strip() if done.returncode == 0 else None
 
 
+def git_fields(folder: Path, *arguments: str, seconds: float = 5) -> list[str]:
+    """The NUL-terminated fields that git prints. A failure is an error."""
+    answer = ask_git(folder, *arguments, seconds=seconds)
+    if answer is None:
+        raise InvalidInput(f"`git {arguments[0]}` failed in {folder}. Check the repository with `git status`.")
+    return [field for field in answer.split("\0") if field]
+
+
+def find_commit(folder: Path, ref: str, seconds: float = 5) -> str | None:
+    """The hash of the commit that a branch, a tag or any other revision names."""
+    return ask_git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", seconds=seconds)
+
+
 def stream_git(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> Iterator[str]:
     """The NUL-terminated fields that git prints, as they come. `lines` are its input."""
     import subprocess

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memgraph.errors import InvalidInput
-from memgraph.storage.git import ask_git
+from memgraph.storage.git import ask_git, find_commit
 
 # A text or a commit that names more files than this is about none of them.
 MOST_FILES = 20
@@ -34,7 +34,7 @@ class Repository:
     @cached_property
     def head(self) -> str:
         """Empty before the first commit."""
-        return ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD") or ""
+        return find_commit(self.root, "HEAD") or ""
 
     @cached_property
     def worktrees(self) -> list[Path]:

@@ -15,7 +15,7 @@ from memgraph.graph.view import View
 from memgraph.runtime.settings import Settings
 from memgraph.storage import durable
 from memgraph.storage.files import read_toml
-from memgraph.storage.git import ask_git
+from memgraph.storage.git import ask_git, find_commit
 from memgraph.storage.programs import find_program
 from memgraph.storage.stores import list_projects, project_folder
 from memgraph.text.tokens import fold_key, words
@@ -110,7 +110,7 @@ def require_lane(root: Path, name: str | None) -> Lane:
 
 
 def open_lane(root: Path, store: Path, name: str | None, target: str) -> Lane:
-    if not ask_git(root, "rev-parse", "--verify", "HEAD"):
+    if not find_commit(root, "HEAD"):
         raise Refused("The repository has no commit for a lane to start from. Commit first.")
     inside = store.resolve().is_relative_to(root.resolve())
     if inside and not ask_git(root, "ls-tree", "--name-only", "HEAD", "--", str(store.resolve())):
@@ -137,7 +137,7 @@ def harvest(root: Path, lane: Lane) -> None:
         raise Refused(
             f"The lane {lane.name} has uncommitted work ({first_few(lane.uncommitted, 3)}). Commit it in {lane.folder}."
         )
-    if ask_git(root, "rev-parse", "--verify", "--quiet", "MERGE_HEAD"):
+    if find_commit(root, "MERGE_HEAD"):
         raise Refused("A merge is under way here. Finish or abort it first.")
     try:
         # --ff is git's default, said aloud so that a configured merge.ff=only does not refuse the merge.

@@ -8,7 +8,7 @@ from memgraph.features.state import queries
 from memgraph.features.state.model import SEALED
 from memgraph.features.state.rendering import NOTICE
 from memgraph.graph.view import View
-from memgraph.storage.git import ask_git
+from memgraph.storage.git import ask_git, git_fields
 from memgraph.storage.stores import repository_root
 from memgraph.text.wording import clip, count, first_few
 
@@ -35,9 +35,12 @@ def changes_since(view: View, revision: str) -> Since:
             "history (fetch-depth: 0)."
         )
     commits = (view.project.path.resolve() / "commits").relative_to(root).as_posix() + "/"
-    fields = _ask(root, "diff", "--name-status", "--no-renames", "--no-ext-diff", "-z", base, "--")
+    fields = git_fields(
+        root, "diff", "--name-status", "--no-renames", "--no-ext-diff", "-z", base, "--", seconds=_SECONDS
+    )
     changed = dict(zip(fields[1::2], fields[::2], strict=True))
-    changed |= dict.fromkeys(_ask(root, "ls-files", "--others", "--exclude-standard", "-z", "--", commits), "A")
+    untracked = git_fields(root, "ls-files", "--others", "--exclude-standard", "-z", "--", commits, seconds=_SECONDS)
+    changed |= dict.fromkeys(untracked, "A")
     added = {path.removeprefix(commits) for path, how in changed.items() if how == "A" and path.startswith(commits)}
     written = queries.graphs_written_by(view, added)
     recorded = any(_is_new_record(view, graph, added) for graph in written)
@@ -54,12 +57,6 @@ def changes_since(view: View, revision: str) -> Since:
             f"{first_few(gone, 3)}. Restore with `git checkout {base[:12]} -- PATH`."
         )
     return Since(violations, written)
-
-
-def _ask(root: Path, *arguments: str) -> list[str]:
-    if (answer := ask_git(root, *arguments, seconds=_SECONDS)) is None:
-        raise InvalidInput(f"`git {arguments[0]}` failed in {root}. Check the repository with `git status`.")
-    return answer.split("\0")[:-1]
 
 
 def _is_new_record(view: View, graph: str, commit_files: set[str]) -> bool:

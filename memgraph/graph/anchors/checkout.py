@@ -102,8 +102,7 @@ class Checkout:
 
     def ask_git(self, *arguments: str) -> str | None:
         if arguments not in self._answers:
-            # A partial clone would fetch what it lacks.
-            self._answers[arguments] = ask_git(self.root, "-c", "protocol.allow=never", *arguments)
+            self._answers[arguments] = ask_git(self.root, *arguments)
         return self._answers[arguments]
 
 

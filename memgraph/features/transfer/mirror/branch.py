@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memgraph.storage.git import ask_git
+from memgraph.storage.git import ask_git, find_commit
 from memgraph.storage.stores import repository_root
 
 
@@ -16,8 +16,8 @@ def reason_to_stand_down(store: Path, branch: str | None) -> str | None:
     wanted = branch or _default_branch(root, current)
     if current:
         return None if current == wanted else f"this is the branch {current}, and only {wanted} is published"
-    head = _commit(root, "HEAD")  # CI often checks out a commit, not a branch
-    tip = _commit(root, f"refs/remotes/origin/{wanted}") or _commit(root, f"refs/heads/{wanted}")
+    head = find_commit(root, "HEAD")  # CI often checks out a commit, not a branch
+    tip = find_commit(root, f"refs/remotes/origin/{wanted}") or find_commit(root, f"refs/heads/{wanted}")
     return None if head and head == tip else f"the checked-out commit is not the tip of {wanted}, which is published"
 
 
@@ -25,10 +25,10 @@ def _default_branch(root: Path, current: str) -> str:
     if named := ask_git(root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
         return named.removeprefix("refs/remotes/origin/")
     for name in ("main", "master"):
-        if name == current or _commit(root, f"refs/heads/{name}") or _commit(root, f"refs/remotes/origin/{name}"):
+        if (
+            name == current
+            or find_commit(root, f"refs/heads/{name}")
+            or find_commit(root, f"refs/remotes/origin/{name}")
+        ):
             return name
     return "main"
-
-
-def _commit(root: Path, reference: str) -> str | None:
-    return ask_git(root, "rev-parse", "--quiet", "--verify", reference)
