@@ -10,6 +10,7 @@ from memgraph.gates.twins import Paraphrases, Twin, find_twins
 from memgraph.graph import validity
 from memgraph.graph.links import direct_triple
 from memgraph.graph.properties import GATES
+from memgraph.graph.validity import NOT_ENDED
 from memgraph.graph.view import Link, View
 from memgraph.storage.index.projection import LINK, is_node, main_text
 from memgraph.storage.resource import Resource
@@ -106,7 +107,7 @@ def _measure_link(view: View, subject: Subject, link: Link, missing: dict[str, s
     relation = view.schema.relation(link.relation)
     subject.fact("relationKnown", bool(relation), "" if relation else view.schema.relation_advice(link.relation))
     if relation and not absent:
-        if relation.source.flag("acyclic") and link.state in queries.NOT_ENDED:
+        if relation.source.flag("acyclic") and link.state in NOT_ENDED:
             advice = "To go back to an earlier belief, graph_disconnect the link that superseded it, in the same batch."
             closes_circle = queries.leads_to(view, link.target, link.relation, link.source)
             subject.fact("closesCircle", closes_circle, advice if link.source != link.target else "")

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from memgraph.graph.validity import NOT_ENDED
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.catalog import pack, unpack
 from memgraph.storage.resource import Resource
 from memgraph.text.tokens import fold
-
-NOT_ENDED = ("open", "scheduled")
 
 _LINKED_BY = f"""
 SELECT relation FROM links WHERE source = ?1 AND target != ?1 AND state IN {NOT_ENDED}

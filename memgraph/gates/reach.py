@@ -2,6 +2,7 @@
 
 from memgraph.gates import queries
 from memgraph.graph.transaction import Change, Transaction
+from memgraph.graph.validity import NOT_ENDED
 from memgraph.graph.view import View
 from memgraph.storage.vocabulary import Sys
 
@@ -20,7 +21,7 @@ def reach_of_new_reasoning(tx: Transaction) -> dict[str, bool]:
         links += tx.links_of(node, state=None)
     neighbours: dict[str, set[str]] = {}
     for link in links:
-        if link.state in queries.NOT_ENDED:
+        if link.state in NOT_ENDED:
             neighbours.setdefault(link.source, set()).add(link.target)
             neighbours.setdefault(link.target, set()).add(link.source)
     new = created.union(reasoning)

@@ -7,7 +7,7 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.resolve import find_node
 from memgraph.graph.schema import identifier
 from memgraph.graph.transaction import Transaction, settle
-from memgraph.graph.validity import has_not_ended
+from memgraph.graph.validity import NOT_ENDED, has_not_ended
 from memgraph.graph.view import Link
 from memgraph.storage import merge
 from memgraph.storage.ids import random_id
@@ -176,10 +176,8 @@ def close_link(
     resource.set("linkClosingReason", reason or resource.value("linkClosingReason"))
     settle(resource, merge.RIVAL_LINK)
     tx.put(resource)
-    if kind == WORLD_CHANGE and link.state in (
-        "open",
-        "scheduled",
-    ):  # or a link that lost a merge to it would take its place
+    if kind == WORLD_CHANGE and link.state in NOT_ENDED:
+        # Otherwise a link that lost a merge to it would take its place.
         for loser in tx.links(source=link.source, relation=link.relation, state="outranked"):
             close_link(tx, loser, CORRECTION, reason="Lost a merge conflict")
 

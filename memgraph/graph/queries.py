@@ -14,6 +14,15 @@ def node_count(view: View) -> int:
     return int(view.catalog.scalar("SELECT count(*) FROM nodes WHERE forgotten = 0"))
 
 
+def has_nodes(view: View) -> bool:
+    """Forgotten nodes count too."""
+    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"))
+
+
+def conflicted_graphs(view: View) -> list[str]:
+    return view.catalog.column("SELECT id FROM graphs WHERE conflicted ORDER BY id")
+
+
 def newest_nodes(view: View, most: int) -> list[Node]:
     return view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", most)
 

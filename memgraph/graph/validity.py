@@ -18,6 +18,8 @@ CLOSED_BY = {
     "prediction": ("validates", "invalidates"),
     "hypothesis": ("validates", "invalidates"),
 }
+# The states of a link that holds or is yet to begin. In an f-string it is an SQL list.
+NOT_ENDED = ("open", "scheduled")
 # The statuses of a task that is no longer open.
 FINISHED = ("done", "completed", "finished", "closed", "cancelled")
 
@@ -155,6 +157,14 @@ def contested_nodes(catalog: Catalog) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for fork in catalog.column(forks):
         found |= rivals(catalog, fork)
+    return found
+
+
+def replaced_by_rivals(catalog: Catalog) -> dict[tuple[str, ...], list[str]]:
+    """For each set of competing successors, the nodes that they compete to replace. Each set is one conflict."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    for replaced, competing in sorted(contested_nodes(catalog).items()):
+        found.setdefault(tuple(competing), []).append(replaced)
     return found
 
 

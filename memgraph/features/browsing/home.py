@@ -4,6 +4,7 @@ from memgraph.features.briefing.operations.orient import state_orient
 from memgraph.features.browsing import queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, mention_of
 from memgraph.features.state.model import DEAD_END
+from memgraph.graph.queries import conflicted_graphs
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.text.wording import clip
@@ -29,7 +30,7 @@ def home(view: View) -> Data:
     decisions = [shown for _, shown in cards("decisions")] or _newest_of(view, "Decision")
     dead_ends = [shown | _failure(view, item["id"], item["evidence"]) for item, shown in cards("dead_ends")]
     dead_ends = dead_ends or [shown | _failure(view, shown["id"], []) for shown in _newest_of(view, DEAD_END)]
-    conflicted = queries.conflicted_graphs(view)
+    conflicted = conflicted_graphs(view)
     conflicts = [dispute for graph in conflicted[:_CONFLICTS] for dispute in disputes(view, view.content(graph))]
     return {
         "repository": view.checkout.root.name if view.checkout else None,

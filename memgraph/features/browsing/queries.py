@@ -21,10 +21,6 @@ def count_by_model(view: View) -> list[tuple[str, int]]:
     return view.catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1")
 
 
-def has_nodes(view: View) -> bool:
-    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"))
-
-
 def count_forgotten(view: View) -> int:
     return int(view.catalog.scalar("SELECT count(*) FROM nodes WHERE forgotten"))
 
@@ -171,10 +167,6 @@ def linked_by(view: View, node_id: str, relation: str, outgoing: bool, most: int
         most,
     )
     return [(link, node) for link, other in rows if (node := view.node(other))]
-
-
-def conflicted_graphs(view: View) -> list[str]:
-    return view.catalog.column("SELECT id FROM graphs WHERE conflicted ORDER BY id")
 
 
 def count_commits(view: View) -> int:

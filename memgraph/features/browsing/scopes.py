@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from memgraph.errors import NotFound
-from memgraph.features.browsing import queries, timeline
+from memgraph.features.browsing import timeline
 from memgraph.features.browsing.cards import Data
+from memgraph.graph.queries import has_nodes
 from memgraph.graph.view import View
 from memgraph.runtime.scopes import SCOPE_NAMES, Scope, find_scope, own_scope, read_scopes, scopes_to_read
 from memgraph.runtime.session import Session
@@ -47,8 +48,8 @@ def with_scope(data: Any, scope: Scope) -> Any:
 
 def overview(session: Session) -> Data:
     """The scopes that there can be here, and a `head` that changes when any of them does."""
-    read = read_scopes(session, lambda view: (timeline.head(view), queries.has_nodes(view)))
-    filled = {scope.name for scope, (_, has_nodes) in read if has_nodes}
+    read = read_scopes(session, lambda view: (timeline.head(view), has_nodes(view)))
+    filled = {scope.name for scope, (_, is_filled) in read if is_filled}
     return {
         "head": "+".join(head for _, (head, _) in read),
         "scope": own_scope(session).name,

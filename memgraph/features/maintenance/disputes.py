@@ -27,11 +27,7 @@ def _merge_conflicts(view: View) -> Iterator[str]:
 
 
 def _rival_successors(view: View) -> Iterator[str]:
-    """Two nodes that compete to replace several others are one conflict."""
-    replaced_by_rivals: dict[tuple[str, ...], list[str]] = {}
-    for replaced, rivals in sorted(validity.contested_nodes(view.catalog).items()):
-        replaced_by_rivals.setdefault(tuple(rivals), []).append(replaced)
-    for rival_ids, replaced_ids in replaced_by_rivals.items():
+    for rival_ids, replaced_ids in validity.replaced_by_rivals(view.catalog).items():
         yield (
             f"{_mentions(view, replaced_ids)}: superseded by {_mentions(view, list(rival_ids))}, which compete "
             "(forget the wrong one, or link the right one to it with `supersedes`)"

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from memgraph.graph.validity import CURRENT, UNLINKED
+from memgraph.graph.validity import CURRENT, NOT_ENDED, UNLINKED
 from memgraph.graph.view import Node, View
 from memgraph.storage.index.catalog import unpack
 from memgraph.storage.resource import Resource
@@ -85,7 +85,7 @@ def is_term_in_use(view: View, name: str) -> bool:
     """Whether a remembered node has this model, or a link that has not ended this relation."""
     sql = (
         "SELECT 1 FROM nodes WHERE model = ?1 AND forgotten = 0"
-        " UNION ALL SELECT 1 FROM links WHERE relation = ?1 AND state IN ('open', 'scheduled')"
+        f" UNION ALL SELECT 1 FROM links WHERE relation = ?1 AND state IN {NOT_ENDED}"
     )
     return bool(view.catalog.scalar(sql, name))
 

@@ -44,10 +44,7 @@ def merge_conflicts(view: View, resource: Resource) -> Iterator[Item]:
 
 
 def rival_successors(view: View) -> Iterator[Item]:
-    replaced_by_rivals: dict[tuple[str, ...], list[str]] = {}
-    for replaced, rival_ids in sorted(validity.contested_nodes(view.catalog).items()):
-        replaced_by_rivals.setdefault(tuple(rival_ids), []).append(replaced)
-    for ids, replaced_ids in replaced_by_rivals.items():
+    for ids, replaced_ids in validity.replaced_by_rivals(view.catalog).items():
         rivals = sorted(filter(None, map(view.node, ids)), key=lambda node: node.created, reverse=True)
         names = first_few([clip(view.name_of(node_id), 80) for node_id in replaced_ids], 2, " and ")
         remedies = [

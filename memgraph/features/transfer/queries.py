@@ -28,10 +28,6 @@ def erased_graphs(view: View) -> set[str]:
     return set(filter(erasures.is_gone, erasures.graphs | erasures.named))
 
 
-def conflicted_graphs(view: View) -> set[str]:
-    return set(view.catalog.column("SELECT id FROM graphs WHERE conflicted"))
-
-
 def commit_files(view: View) -> dict[str, str]:
     """Their paths by commit id, oldest first."""
     return dict(view.catalog.rows("SELECT id, path FROM commits ORDER BY time, id"))
@@ -75,7 +71,3 @@ def begin_with_erasures(catalog: Catalog, of: View) -> None:
 def enlarge_cache(catalog: Catalog) -> None:
     """For an index that takes a whole import in one transaction."""
     catalog.execute("PRAGMA cache_size = -400000")
-
-
-def has_nodes(view: View) -> bool:
-    return bool(view.catalog.scalar("SELECT 1 FROM nodes LIMIT 1"))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pyoxigraph import RdfFormat, Store
 
-from memgraph.graph.validity import CURRENT
+from memgraph.graph.validity import CURRENT, NOT_ENDED
 from memgraph.graph.view import View
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
@@ -44,10 +44,7 @@ _IN_RECALL_ORDER = (
     f"SELECT link, other {_WITH_OTHER_END}"
     f" ORDER BY CASE WHEN {CURRENT} THEN 0 ELSE 1 END, outgoing DESC, relation, name, link LIMIT ?2 OFFSET ?3"
 )
-_TALLY = (
-    f"SELECT relation, count(*) {_WITH_OTHER_END} WHERE state IN ('open', 'scheduled') AND NOT forgotten"
-    " GROUP BY relation"
-)
+_TALLY = f"SELECT relation, count(*) {_WITH_OTHER_END} WHERE state IN {NOT_ENDED} AND NOT forgotten GROUP BY relation"
 _CHALLENGES = """
 WITH RECURSIVE challenges(source, relation, target) AS (
     SELECT source, relation, target FROM json_each(?)

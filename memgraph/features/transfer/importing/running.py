@@ -11,6 +11,7 @@ from memgraph.features.transfer.importing.detecting import TITLES, Source, detec
 from memgraph.features.transfer.importing.files import unreadable
 from memgraph.features.transfer.importing.plan import Plan
 from memgraph.features.transfer.importing.writing import Group, importing
+from memgraph.graph.queries import conflicted_graphs
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.result import Result
@@ -93,7 +94,7 @@ class _Import:
             self.plan.conflicts = self.session.read(self._conflicts, self.project)
 
     def _conflicts(self, view: View) -> int:
-        return len(self._group.graphs & queries.conflicted_graphs(view))
+        return len(self._group.graphs & set(conflicted_graphs(view)))
 
 
 def _footing(view: View) -> tuple[str, int]:

@@ -6,14 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from memgraph.features.transfer import queries
 from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, unreadable
 from memgraph.features.transfer.importing.leftovers import keep_other_fields
 from memgraph.features.transfer.importing.plan import Plan, State, Step, make_link, make_node
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.graph.nodes import GENERIC_MODEL
 from memgraph.graph.properties import set_properties
-from memgraph.graph.queries import nodes_named
+from memgraph.graph.queries import has_nodes, nodes_named
 from memgraph.graph.view import Node
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
@@ -32,7 +31,7 @@ def read(path: Path, plan: Plan) -> None:
     vocabulary, ids = Vocabulary(plan, step), {}
     spellings: Counter[tuple[str, str]] = Counter()
     names = {*map(fold, entities)}
-    has_nodes = queries.has_nodes(plan.view)
+    is_filled = has_nodes(plan.view)
     for name, entity in plan.with_progress("entities", entities.items()):
         kind = as_text(entity.get("entityType")).strip()
         model = vocabulary.model(kind)
@@ -51,7 +50,7 @@ def read(path: Path, plan: Plan) -> None:
         spellings[model, fold(name)] += 1
         if spellings[model, fold(name)] > 1:
             plan.adjust("Kept as a node of its own, though its name differs from another only in case or spacing", name)
-        if has_nodes and not plan.knows(f"entity {name}") and ids[name] not in plan.joined:
+        if is_filled and not plan.knows(f"entity {name}") and ids[name] not in plan.joined:
             for twin in _namesakes(plan, name):
                 plan.adjust(
                     "The project has a node of that name with another model, and both stay", plan.view.mention(twin)
