@@ -1,9 +1,11 @@
-"""Stored text stays text in a terminal, a spreadsheet and Markdown."""
+"""Stored text stays text in a terminal, a spreadsheet, XML and Markdown."""
 
 import re
 
 # Control characters, and those that turn the reading direction round.
 _DRIVES_A_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# XML cannot hold these, even escaped.
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _FENCE = re.compile(r"(`{3,})[\w+#-]*")
@@ -21,6 +23,11 @@ def for_spreadsheet(cell: str) -> str:
     """What would be run as a formula gets an apostrophe in front. A number stays a number."""
     cell = for_terminal(cell)
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def xml_characters(markup: str) -> tuple[str, int]:
+    """With carriage returns escaped, and what XML cannot hold replaced. Also how many characters were replaced."""
+    return re.subn(_NOT_XML, "\ufffd", markup.replace("\r", "&#13;"))
 
 
 def for_markdown(text: str) -> str:

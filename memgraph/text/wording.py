@@ -1,5 +1,6 @@
 """Small pieces of the text that replies are made of."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -30,6 +31,11 @@ def day(moment: datetime) -> str:
 
 def minute(moment: datetime) -> str:
     return timestamp(moment)[:16] + "Z"
+
+
+def spaced(name: str) -> str:
+    """`worksOn` gives "works On"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
 
 
 def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:

@@ -1,6 +1,5 @@
 """The query operation of the SPARQL 1.1 Protocol, in the sandbox that memory_query uses."""
 
-import re
 from functools import partial
 from urllib.parse import parse_qsl
 
@@ -17,6 +16,7 @@ from memgraph.facades.http.sessions import session_for
 from memgraph.runtime import runner
 from memgraph.runtime.output import Output
 from memgraph.runtime.session import Session
+from memgraph.text.escaping import xml_characters
 
 _RESULT_FORMATS = {
     "application/sparql-results+json": "json",
@@ -37,7 +37,6 @@ _GRAPH_FORMATS = {
     "application/xml": "application/rdf+xml",
     "text/plain": "application/n-triples",
 }
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _RDFLIB_DEFAULT_GRAPH = "urn:x-rdflib:default"  # what rdflib sends when it means the endpoint's own
 _FORM, _QUERY, _UPDATE = "application/x-www-form-urlencoded", "application/sparql-query", "application/sparql-update"
 
@@ -96,7 +95,7 @@ def _answer(session: Session, parameters: MultiDict, accept: str) -> Response:
     headers, document, notices = {"Vary": "Accept"}, reply.text, reply.notices
     if chosen.endswith("xml"):
         # One control character, such as a terminal's colour code, would make the whole answer unreadable.
-        document, replaced = _NOT_XML.subn("\ufffd", document.replace("\r", "&#13;"))
+        document, replaced = xml_characters(document)
         notices += ["Control characters were replaced, as XML cannot hold them. Ask for JSON."] * bool(replaced)
     if notices:
         headers["Memgraph-Notice"] = ascii(" ".join(notices))[1:-1][:2_000]

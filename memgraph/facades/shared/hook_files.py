@@ -77,15 +77,6 @@ class HookFiles:
                             records.append(record)
         return records
 
-    def injections(self, days: float | None = None) -> list[dict[str, Any]]:
-        """Each memory that was given, oldest first: `id`, `scope`, `reason` and `about`, and where and when."""
-        context = ("time", "event", "client", "session", "store")
-        return [
-            {key: record.get(key) for key in context} | entry
-            for record in self.records(days)
-            for entry in record.get("why", ())
-        ]
-
 
 class Journal:
     """Keys that hooks add side by side. Each appends and then reads, so the file's order decides, with no lock."""

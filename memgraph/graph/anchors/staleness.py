@@ -10,10 +10,9 @@ from memgraph.graph.anchors.fingerprints import (
     take_fingerprint,
     what_it_says,
 )
-from memgraph.graph.anchors.lookup import notes_at
 from memgraph.graph.anchors.renames import new_place
 from memgraph.graph.transaction import Transaction
-from memgraph.graph.view import Node, View
+from memgraph.graph.view import View
 from memgraph.storage.anchors import Anchor, anchor_paths_of, anchors_of
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
@@ -46,15 +45,6 @@ def is_rewritten(view: View, node_id: str) -> bool:
     """Whether a write in progress changes the note's main text. It will get new fingerprints before the commit."""
     change = view.changes.get(node_id) if isinstance(view, Transaction) else None
     return bool(change and change.before and main_text(change.before) != main_text(change.latest))
-
-
-def stale_at(view: View, path: str) -> list[tuple[Node, Check]]:
-    """The current notes that this file's present content makes stale, such as after an edit."""
-    found = []
-    for note in notes_at(view, path):
-        checks = [check for check in stale_anchors(view, note.id) if check.anchor.path == path]
-        found += [(note, check) for check in checks[:1]]
-    return found
 
 
 def stale_anchors(view: View, node_id: str) -> list[Check]:

@@ -30,8 +30,8 @@ def test_a_note_comes_once_with_its_file_and_again_in_a_new_context(agent, home)
     assert LIMIT in agent.uses("Read", "src/jobs.py", agent_id="helper")
     agent.send("PreCompact", "codex", {"session_id": "one"})
     assert LIMIT in agent.runs("cat src/jobs.py")
-    logged = HookFiles(home / "memgraph").injections()
-    assert {(row["id"], row["event"], row["reason"], row["about"]) for row in logged} == {
+    logged = HookFiles(home / "memgraph").records()
+    assert {(why["id"], row["event"], why["reason"], why["about"]) for row in logged for why in row.get("why", ())} == {
         (note.id, "PostToolUse", "file", "src/jobs.py")
     }
 

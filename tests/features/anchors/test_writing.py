@@ -8,7 +8,6 @@ from memgraph.errors import InvalidInput, NotFound, Refused
 from memgraph.features.maintenance.checking import check_project
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import add_plain_anchors
-from memgraph.graph.anchors.staleness import stale_at
 from memgraph.graph.nodes import new_node
 from memgraph.runtime.writing import transact
 from memgraph.storage.anchors import Anchor
@@ -287,17 +286,6 @@ def test_the_prompt_hook_marks_a_stale_note(work, hook):
     raise_the_limit(work)
     prompt = "What is the gateway batch limit, MAX_BATCH?"
     assert CHANGE in hook("UserPromptSubmit", store=work.root / ".memgraph", prompt=prompt)
-
-
-def test_which_notes_an_edit_made_stale(work):
-    work.write("other.py", "SIZE = 1")
-    work.note(LIMIT, "src/jobs.py", "other.py")
-    work.note("Flushing drops rows", "src/jobs.py#flush")
-    raise_the_limit(work)
-    read = work.memory._session.read
-    [(note, check)] = read(lambda view: stale_at(view, "src/jobs.py"))
-    assert (note.name, check.changes) == (LIMIT, (CHANGE,))
-    assert read(lambda view: stale_at(view, "other.py")) == []
 
 
 def test_anchors_survive_an_export_and_an_import(work):

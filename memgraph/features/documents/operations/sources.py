@@ -1,6 +1,5 @@
 """Operations that read a long text in order, a passage at a time."""
 
-import re
 from functools import partial
 from html import escape
 from typing import Literal
@@ -34,13 +33,13 @@ from memgraph.runtime.staging import stage_node
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.escaping import xml_characters
 from memgraph.text.wording import clip, count
 
 _SOURCE = {"source": "sourceId"}
 _USUAL_PASSAGE = 2_000
 # Room for what precedes a passage in its reply.
 _HEADER_CHARS, _HEADER_LINES = 800, 8
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @operation(
@@ -315,7 +314,8 @@ def _prose(view: View, node: Node, fluid: bool) -> str:
 
 
 def _xml(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", text)).replace("\r", "&#13;")
+    markup, _ = xml_characters(escape(text))
+    return markup
 
 
 def _xml_thought(view: View, node: Node, prose: str, fluid: bool) -> str:

@@ -11,6 +11,7 @@ from memgraph.graph.queries import nodes_called
 from memgraph.graph.schema import RESERVED_TRIGGER, Definition
 from memgraph.graph.view import Node, View
 from memgraph.text.tokens import fold, stem, words
+from memgraph.text.wording import spaced
 
 MOST_WORDS = 40
 _MOST_READINGS, _LONGEST_NAME = 64, 24
@@ -64,8 +65,8 @@ def _stems(text: str) -> tuple[str, ...]:
     return tuple(stem(_IRREGULAR.get(word) or _PLURALS.get(word) or word) for word in text.split())
 
 
-def _spaced(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+def _as_words(name: str) -> str:
+    return spaced(name).lower()
 
 
 class Reader:
@@ -91,7 +92,7 @@ class Reader:
     def _learn_kinds(self) -> None:
         self._learn("how many", Item("count", ""))
         for model in self.view.schema.models.values():
-            for phrase in (_spaced(model.name), *_MORE_KINDS.get(model.name, ())):
+            for phrase in (_as_words(model.name), *_MORE_KINDS.get(model.name, ())):
                 self._learn(phrase, Item("kind", "", model=model.name))
         for trigger in self.view.schema.triggers.keys() - {RESERVED_TRIGGER}:
             if not self.view.schema.model(trigger):
@@ -104,7 +105,7 @@ class Reader:
         derived: list[tuple[str, Item]] = []
         for relation in self.view.schema.relations.values():
             verb = Item("verb", "", relation=relation)
-            for form in (*relation.verb_forms, _spaced(relation.name)):
+            for form in (*relation.verb_forms, _as_words(relation.name)):
                 parts = fold(form).split()
                 parts = parts[len(parts) > 1 and parts[0] in ("is", "are") :]
                 self._learn(" ".join(parts), verb)

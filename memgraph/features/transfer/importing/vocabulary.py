@@ -12,6 +12,7 @@ from memgraph.graph.schema import AMENDMENT, MODEL, RELATION, identifier, term_i
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
 from memgraph.text.tokens import fold, fold_key
+from memgraph.text.wording import spaced
 
 GENERIC_RELATION = "relatesTo"
 # The other base models mean something to memgraph's own tools, so a source's "document" must not become one.
@@ -70,7 +71,7 @@ class Vocabulary:
         else:
             entry = Resource(term_id(name), RELATION)
             entry.properties.update(described.properties)
-            spoken = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", given))
+            spoken = fold(re.sub(r"[_-]", " ", spaced(given)))
             entry.set_all("verbForms", entry.texts("verbForms") or [spoken])
             entry.set("rdfs:comment", entry.text("rdfs:comment") or f"A relation that came with an import: {name}.")
             name = self._define("relations", entry, name, step)
