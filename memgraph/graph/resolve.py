@@ -107,21 +107,21 @@ def explain_miss(view: View, reference: str, model: str | None = None) -> str:
 
 
 def spelling_fixes(view: View, word: str) -> list[str]:
-    """Words used in names that are a slip or two away from `word`."""
+    """Words used in names that are a typo or two away from `word`."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
     if len(word) < 4 or not word.isalpha():
         return []
-    slips = 1 if len(word) < 7 else 2
+    edits = 1 if len(word) < 7 else 2
     vocabulary = view.catalog.column(
         "SELECT word FROM name_words WHERE length(word) BETWEEN ?1 AND ?2 AND word != ?3"
         " AND (substr(word, 1, 1) = substr(?3, 1, 1) OR substr(word, -2) = substr(?3, -2))",
-        len(word) - slips,
-        len(word) + slips,
+        len(word) - edits,
+        len(word) + edits,
         word,
     )
-    return [fix for fix, _, _ in process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=slips, limit=5)]
+    return [fix for fix, _, _ in process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=edits, limit=5)]
 
 
 def similarly_named(view: View, reference: str, most: int = 3) -> list[Node]:

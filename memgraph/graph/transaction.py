@@ -52,7 +52,7 @@ class Transaction(View):
         self.approved: dict[str, list[str]] = {}
         self.twin_overrides: set[str] = set()
         self.twin_threshold: float | None = None
-        # Lets the Unique gate see meaning too; see gates.twins.Paraphrases.
+        # Lets the Unique gate use embeddings too; see gates.twins.Paraphrases.
         self.paraphrases: Callable[[View, Resource], Iterable[tuple[str, float]]] | None = None
 
     def put(self, resource: Resource, notes: Mapping[str, Any] | None = None) -> None:

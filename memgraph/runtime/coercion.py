@@ -1,4 +1,4 @@
-"""Undoes the slips in a caller's arguments that msgspec's lax conversion would refuse, where one thing is meant.
+"""Coerces a caller's arguments that msgspec's lax conversion would refuse, where only one thing can be meant.
 
 msgspec checks every type and bound, and reads numbers, `true` and `false` from text. It offers no hook for built-in
 types, so the rest is done before it: JSON sent as text, one item for a list, a number for text, another spelling.

@@ -59,16 +59,16 @@ def nearest(given: str, candidates: Iterable[str], most: int = 3, at_least: int 
 
 
 def did_you_mean(given: str, candidates: Iterable[str]) -> str:
-    """Only what is a slip away, or holds the given text or is held in it. A far-fetched guess misleads."""
+    """Only what is a typo away, or holds the given text or is held in it. A far-fetched guess misleads."""
     from rapidfuzz import fuzz
 
     wanted = fold_key(given[:200])
-    likeness = {
+    similarity = {
         candidate: ratio
         for candidate in candidates
         for key in [fold_key(candidate)]
         if (ratio := fuzz.ratio(wanted, key)) >= 72
         or (min(len(wanted), len(key)) > 2 and (wanted in key or key in wanted))
     }
-    near = sorted(likeness, key=likeness.__getitem__, reverse=True)[:3]
+    near = sorted(similarity, key=similarity.__getitem__, reverse=True)[:3]
     return f" Did you mean {' or '.join(near)}?" if near else ""

@@ -112,7 +112,7 @@ class Bisociation:
         sizes = Counter(region.values())
         if crossing := (len(region) ** 2 - sum(size**2 for size in sizes.values())) // 2:
             place = {node: number for number, node in enumerate(self.sample.ids)}
-            found = [*self._sharing_rare_words(region, crossing), *self._alike_in_meaning(region)]
+            found = [*self._sharing_rare_words(region, crossing), *self._near_by_embedding(region)]
             for strength, kind, one, other in heapq.nlargest(_CANDIDATES, found):
                 if not self.graph.has_edge(place[one], place[other]):
                     shared = self.similarities.shared(one, other, self._rare)
@@ -151,7 +151,7 @@ class Bisociation:
             if amount > 1 and _poisson_tail(expected, amount) * crossing < _BY_CHANCE:
                 yield 1 - 0.5**amount, "words", one, other
 
-    def _alike_in_meaning(self, region: dict[str, int]) -> Iterator[tuple[float, str, str, str]]:
+    def _near_by_embedding(self, region: dict[str, int]) -> Iterator[tuple[float, str, str, str]]:
         if not self.similarities.vectors:
             return
         some = sorted(region)[:60]
@@ -203,7 +203,7 @@ class Bisociation:
         )
 
     def _compare(self, first: list[int], second: list[int]) -> list[Comparison]:
-        """By words, leaving out a template that both groups share, and by meaning too if that is known."""
+        """By words, leaving out a template that both groups share, and by embeddings too if there are any."""
         one, other = ([self.sample.ids[node] for node in context] for context in (first, second))
         template = self.similarities.usual_words(one) & self.similarities.usual_words(other)
         measures: list[Callable[[str, str], float]] = [partial(self.similarities.by_words, ignoring=template)]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from memgraph.graph.anchors.renames import Likeness, likeness_of
+from memgraph.graph.anchors.renames import Signature, signature_of
 from memgraph.storage.anchors import Anchor
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
@@ -50,7 +50,7 @@ class Fingerprint(msgspec.Struct, omit_defaults=True):
     file: str = ""  # the digest of the whole text: while it is the same, nothing need be parsed
     body: Body | None = None
     lines: Annotated[list[NamedLine], msgspec.Meta(max_length=50)] = []
-    likeness: Likeness | None = None
+    signature: Signature | None = msgspec.field(default=None, name="likeness")  # its key in commits
     unchecked: bool = False  # git ignores the file, or the note was confirmed when its code had gone
 
 
@@ -83,7 +83,7 @@ def what_it_says(node: Resource) -> str:
 
 def take_fingerprint(anchor: Anchor, text: str, note: str) -> Fingerprint | None:
     """None if the file lacks the anchor's symbol."""
-    fingerprint = Fingerprint(str(anchor), digest(text), likeness=likeness_of(text))
+    fingerprint = Fingerprint(str(anchor), digest(text), signature=signature_of(text))
     note = re.sub(rf"\S*{re.escape(anchor.path.rpartition('/')[2])}\b", " ", note) if "." in anchor.path else note
     if anchor.symbol and has_grammar(anchor.path):
         fingerprint.body = _body(anchor, text, note)

@@ -80,7 +80,7 @@ def _check(checkout: Checkout, anchor: Anchor, fingerprint: Fingerprint) -> Chec
     if fingerprint.unchecked:
         return Check(anchor, path)
     if not checkout.exists(path):
-        moved = new_place(checkout, path, fingerprint.likeness)
+        moved = new_place(checkout, path, fingerprint.signature)
         if not moved:
             return Check(anchor, path, (f"{clip(path)} is gone",))
         path = moved

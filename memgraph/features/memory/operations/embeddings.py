@@ -1,4 +1,4 @@
-"""Making and counting the vectors that let search go by meaning."""
+"""Making and counting the embeddings that search uses."""
 
 import time
 from typing import Annotated

@@ -118,7 +118,7 @@ def state_record(
         [tag.strip() for tag in tags or () if tag.strip()],
         recording.evidence_ids(tx, cites or (), "I4"),
     )
-    slips = [slip for impact in record.impacts for slip in _slips(tx, impact)]
+    mistakes = [line for impact in record.impacts for line in _likely_mistakes(tx, impact)]
     recording.add_record(tx, record)
     name = tx.name_of(record.id)
     tx.message = tx.message or f"Record: {name}"
@@ -126,7 +126,7 @@ def state_record(
     text += f"; {count(len(record.impacts), 'impact')} pending until state_reconcile." if record.impacts else "."
     if missing := repository.missing_artifacts(root, paths):
         text += f" Not found in the repository: {first_few(missing, 5)}."
-    return Result("\n".join([text, *slips[:5]]), id=record.id, name=name, model=RECORD, parents=list(record.parents))
+    return Result("\n".join([text, *mistakes[:5]]), id=record.id, name=name, model=RECORD, parents=list(record.parents))
 
 
 def _position(tx: Transaction, session: Session, root: Path) -> Mapping[str, str]:
@@ -138,8 +138,8 @@ def _position(tx: Transaction, session: Session, root: Path) -> Mapping[str, str
     return position
 
 
-def _slips(graph: View, impact: Impact) -> Iterator[str]:
-    """A record cannot be edited, so its author should hear of a slip at once."""
+def _likely_mistakes(graph: View, impact: Impact) -> Iterator[str]:
+    """A record cannot be edited, so its author should hear of a mistake at once."""
     if misses_a_status(impact):
         yield (
             f"{clip(impact.delta, 40)!r} sets no status, so a reconcile will have to judge it. The statuses are "

@@ -25,7 +25,7 @@ Source = Literal["dictionary", "graph"]
 
 _VOCABULARY_NODES, _TEXT_CHARS = 300, 400
 _BACKGROUND, _WIDEST_CHOICE, _SEARCHED, _MOST_COMPARED = 200, 40, 2_000, 8
-_ALIKE_IN_MEANING = 0.4
+_SIMILAR_COSINE = 0.4
 _RECORD_IT = "Keep only what survives scrutiny, with graph_serendipity in a graph_batch."
 
 
@@ -238,7 +238,7 @@ def _grounds(view: View, similarities: Similarities, near: dict[str, set[str]], 
         "linked already" if steps == 1 else "",
         f"both say {', '.join(words)}" if words else "",
         f"both link to {' and '.join(brief(view, node) for node in common)}" if common else "",
-        f"alike in meaning ({cosine:.2f})" if cosine >= _ALIKE_IN_MEANING else "",
+        f"alike in meaning ({cosine:.2f})" if cosine >= _SIMILAR_COSINE else "",
     ]
     apart = f"; {steps} links apart" if steps > 2 else ""
     summary = ("; ".join(filter(None, grounds)) or "no connection found in the graph") + apart

@@ -13,10 +13,10 @@ _EXACT = {f"xsd:{name}" for name in ("boolean", "decimal", *_WHOLE)}
 
 def same_triples(ours: Iterable[str], theirs: Iterable[str]) -> bool:
     here, there = set(ours), set(theirs)
-    return here == there or set(map(_meaning, here)) == set(map(_meaning, there))
+    return here == there or set(map(_by_value, here)) == set(map(_by_value, there))
 
 
-def _meaning(triple: str) -> Hashable:
+def _by_value(triple: str) -> Hashable:
     subject, predicate, value = triple.split(" ", 2)
     return subject, predicate, _value(value) if value.startswith('"') and value.endswith(">") else value
 
