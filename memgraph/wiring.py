@@ -15,15 +15,7 @@ FEATURES = (
     Feature("state", operations=("records", "why"), reviews=("dead_end_guard", "sealed_records")),
     Feature(
         "documents",
-        operations=(
-            "generating",
-            "navigating",
-            "restructuring",
-            "sources",
-            "themes",
-            "thinking",
-            "writing",
-        ),
+        operations=("generating", "navigating", "restructuring", "sources", "themes", "thinking", "writing"),
         reviews=("forgetting", "reviews"),
     ),
     Feature("solvers", operations=("locking", "queue", "reviewing"), reviews=("reviews",)),
@@ -51,25 +43,14 @@ FEATURES = (
     Feature("remembering", operations=("remember",)),
     Feature("projects", operations=("lookup", "stores")),
     Feature("briefing", operations=("orient", "priming", "understand")),
-    Feature(
-        "analysis",
-        operations=(
-            "health",
-            "metadata",
-            "overview",
-            "similar",
-            "structure",
-        ),
-    ),
-    Feature(
-        "synthesis",
-        operations=("bridges", "chance", "judging", "suggesting"),
-    ),
+    Feature("analysis", operations=("health", "metadata", "overview", "similar", "structure")),
+    Feature("synthesis", operations=("bridges", "chance", "judging", "suggesting")),
     Feature("distill", operations=("distill",)),
-    Feature("adapters"),
     Feature("review", operations=("reviewing",)),
+    # These have no tools. The facades and the library call them directly.
+    Feature("adapters"),
     Feature("browsing"),
     Feature("learn"),
-    Feature("transfer"),
     Feature("maintenance"),
+    Feature("transfer"),
 )
