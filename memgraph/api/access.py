@@ -20,7 +20,7 @@ from memgraph.storage import users
 from memgraph.storage.postgres.address import Address, cache_folder, is_url
 from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
 
-# Whoever turns the model off, or names its folder, means that everywhere.
+# The library heeds these too: a user who turns the model off, or names its folder, expects that everywhere.
 _MODEL_VARIABLES = ("MEMGRAPH_EMBEDDINGS", "MEMGRAPH_EMBEDDING_MODEL")
 _HOST_FOLDERS = ("CLAUDE_CONTEXT_DIR", "MEMGRAPH_OUTPUT_DIR", "MEMGRAPH_SOURCE_ROOT", "UG_SOURCE_ROOT")
 _MOST_OPEN_USERS = 32
@@ -75,7 +75,7 @@ class UserAccess(Access):
 
 class _SharedSandbox(Sandbox):
     def close(self) -> None:
-        """One user's leaving does not end it."""
+        """Does nothing: other users share the worker. `stop` ends it."""
 
     def stop(self) -> None:
         with self._worker.turn:

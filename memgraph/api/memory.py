@@ -16,7 +16,7 @@ from memgraph.runtime.output import Output
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
 
-_DEEPEST = 12  # what lies deeper is left as it is, so data that contains itself ends
+_DEEPEST = 12  # conversion stops at this depth, so that circular data cannot loop
 
 
 class Memory:

@@ -128,7 +128,7 @@ def _marks(view: "View", node: "Node", status: str) -> str:
 
 
 def named_by(node: "Node", text: str) -> "Node":
-    """If its title is only the opening words of this text, the text stands for both. A short name is no such title."""
+    """The node with this text as its name, if its name is only the text's opening. Short names are kept."""
     opening = node.name.removesuffix("…")
     return node._replace(name=text) if len(opening) >= 20 and text.startswith(opening) else node
 

@@ -105,7 +105,7 @@ class Transaction(View):
         return about.text(Sys.UUID)
 
     def id_seed(self) -> str:
-        """The project's part in derived ids."""
+        """Goes into every derived id, so that ids differ between projects and agree between clones."""
         about = self.get(PROJECT_GRAPH)
         return (about and (about.text(Sys.ID_SEED) or about.text(Sys.UUID))) or self.project_uuid()
 

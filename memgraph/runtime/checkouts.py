@@ -38,7 +38,7 @@ def checkout_root(settings: Settings, project: Path) -> Path | None:
     working = repository_root(folder) if folder else None
     if settings.in_database and store == settings.store:
         return working
-    if store == settings.personal_store:  # which may lie in a repository of dotfiles
+    if store == settings.personal_store:  # a repository around it, as for dotfiles, is not its checkout
         local = local_home(settings)
         if local and project.name == local.project:
             return local.root

@@ -79,8 +79,8 @@ def vectors_for(session: Session, view: View, query: str) -> "VectorIndex | None
     if not vectors or not vectors.complete:
         return None
     try:
-        vectors.embed_query(query[:4_000])  # the model remembers it
-    except Exception as error:  # whatever the model does, words still answer
+        vectors.embed_query(query[:4_000])  # cached by the model, so ranking cannot fail on it later
+    except Exception as error:  # keyword search works without the model
         embeddings_of(session).fail(error)
         return None
     return vectors

@@ -36,7 +36,7 @@ class ForegroundEmbeddings(Embeddings):
     def load(self, *, download: bool) -> "Model | None":
         if not self.model and not self.unavailable:
             if download:
-                self._holder.failure = ""  # a caller who asks for it by name tries again
+                self._holder.failure = ""  # an explicit download retries after a failure
             self.model = self._holder.load(download=download or self._may_download)
             self.failure = self._holder.failure
         return self.model

@@ -108,7 +108,7 @@ def search(
 
 
 def _is_filler(session: Session, view: View, hit: Hit) -> bool:
-    """A node that was made only to be linked to says nothing, and being linked to it means nothing."""
+    """Whether the hit is, or came in through, a node without text that was made only to be linked to."""
 
     def is_implied(node: Node) -> bool:
         content = view.content(node.id)

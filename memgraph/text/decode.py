@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 
-# What people's editors save. Leaving out museum pieces, and codes that look like ASCII, makes the guess better.
+# What people's editors save. Leaving out obsolete encodings, and codes that look like ASCII, makes the guess better.
 _IN_USE = """
     ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp866 cp874 koi8-r koi8-u

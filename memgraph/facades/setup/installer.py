@@ -163,7 +163,7 @@ class Installer(Editor):
         return [*words, *self._store_chosen_earlier(client)]
 
     def _store_chosen_earlier(self, client: Client) -> list[str]:
-        """An entry that names some checkout's .memgraph is no choice, and would make a worktree write into another."""
+        """The --store of an existing entry. A checkout's .memgraph is dropped: a worktree would write into another."""
         for words in self.servers(client.server_files[0]).values():
             store = server_entries.option(words, "--store")
             if store and re.split(r"[/\\]", store)[-1] != stores.STORE_FOLDER:

@@ -27,7 +27,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 # An editor may start a server anywhere, and fills in this placeholder.
 _IN_WORKSPACE = {"MEMGRAPH_FOLDER": "${workspaceFolder}"}
 _VARIABLES = {
-    GEMINI: {"MEMGRAPH_TOKEN": "${MEMGRAPH_TOKEN}"},  # it withholds what looks like a secret, unless it is named
+    GEMINI: {"MEMGRAPH_TOKEN": "${MEMGRAPH_TOKEN}"},  # Gemini withholds secrets unless they are named
     CURSOR: _IN_WORKSPACE,
     VSCODE: _IN_WORKSPACE,
 }

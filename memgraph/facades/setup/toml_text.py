@@ -29,7 +29,7 @@ def _subtables(document: Mapping[str, Any]) -> Tables:
 
 
 def _replace_subtables(text: str, before: Tables, after: Tables) -> str:
-    """A new one goes at the end, after one line end. An old one goes with that line end."""
+    """A new subtable is appended after one line end. An old one is removed together with that line end."""
     for (key, name), table in before.items():
         if after.get((key, name)) != table:
             header = rf"\[{re.escape(key)}\.{re.escape(name)}[.\]].*\n?"

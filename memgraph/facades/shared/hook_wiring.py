@@ -72,7 +72,7 @@ def hook_arguments(client: str, wire: Wire) -> list[str]:
 def server_entry(client: str, wire: Wire, server: str) -> dict[str, Any]:
     """A hook of Claude Code or Codex that calls the server of that name."""
     fields = {name: f"${{{name}}}" for name in f"{_COMMON_FIELDS} {_FIELDS[wire.event]}".split()}
-    if client == "codex":  # it fails a hook that names a field which the event lacks
+    if client == "codex":  # Codex fails a hook that names a field which the event lacks
         del fields["agent_id"]
     given = {"client": client, **fields}
     return {"type": "mcp_tool", "server": server, "tool": HOOK_TOOL, "input": given, "timeout": TIMEOUT_SECONDS}

@@ -1,4 +1,4 @@
-"""Learning as set-up and sessions start it. As a program, this is the part that runs in the background."""
+"""Starts `learn` from set-up and at a session's start. Run as a program, it does the background part."""
 
 import os
 import sys

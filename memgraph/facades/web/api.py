@@ -267,7 +267,7 @@ def _answer(handler: Handler, session: Session, given: Given) -> Data:
 
 
 def _require_project(session: Session) -> None:
-    """Only the project that the server was started on, or that a token is bound to, may be yet to begin."""
+    """The project must exist, unless the server was started on it or the token is bound to it."""
     name = session.project.name
     if not session.project.exists and name not in (session.pool.active_project, session.rights.only_project):
         known = session.project_names()

@@ -68,7 +68,7 @@ def _follow_edit(tx: Transaction, change: Change) -> list[Remark]:
             staging.fingerprint_anchor_path(tx.checkout, node, anchor)
             try:
                 staging.resolve_anchors(tx.checkout, str(anchor))
-            except (InvalidInput, NotFound) as error:  # this property has always taken any text
+            except (InvalidInput, NotFound) as error:  # anchorPath takes any text, so this only warns
                 remarks.append(Remark("anchor_path", error.message, "anchorPath", node.id))
         elif is_rewritten(tx, node.id) and (anchor in paths or str(anchor) in fingerprinted):
             staging.confirm_anchor(tx.checkout, node, anchor)

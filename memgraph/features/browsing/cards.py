@@ -39,7 +39,7 @@ def _text_of(resource: Resource) -> str:
 
 
 def is_markdown(resource: Resource) -> bool:
-    """Elsewhere a * or _ is more likely meant as it stands."""
+    """In other nodes a * or _ is more likely literal than emphasis."""
     if resource.type == "Document":
         return resource.text("fileType") in ("", "md")
     return resource.type in ("Record", "State") or resource.text(Sys.LEARNED_FROM).endswith((".md", ".mdc"))

@@ -124,7 +124,7 @@ class _Drawing:
                 self.groups.append(entry | {"open": group.members[0], "within": within, "region": group.region})
 
     def _name(self, group: Group, members: list[Node]) -> str:
-        """After a node that it holds at this moment, under these filters."""
+        """A group is named after one of its nodes that is visible at this moment, under these filters."""
         if not members:
             return "An empty region"
         head = next((node for node in members if node.id not in self.outdated), members[0])

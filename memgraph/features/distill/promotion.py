@@ -64,7 +64,7 @@ class _Subject(NamedTuple):
 
     @property
     def whole(self) -> str:
-        """Stands for all its statements, once every one is applied."""
+        """One statement for the whole entry, which stands for the others once all of them are applied."""
         return self.statement("whole", *(f"{field.key}: {field.value}" for field in self.entry.fields))
 
 

@@ -180,7 +180,7 @@ def distill_changes(session: Session) -> Result | None:
     """
     folder, stamp = context_folder(session.settings), session.project.cache.path / "distilled"
     durable.refuse_links(stamp.parent, stamp)
-    strangers = folder.committed()  # a commit of ours must not come of a clone alone
+    strangers = folder.committed()  # files that came with a clone must not cause a commit
     ours = [path for path in folder.files() if path not in strangers]
     try:
         marks = {path: derived_id(path, path.stat().st_mtime_ns, _is_abandoned(path)) for path in ours}

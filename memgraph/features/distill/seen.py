@@ -28,7 +28,7 @@ class SeenEntries:
             return None
 
     def unpromoted(self, file: Path, entries: list[Entry]) -> list[Entry]:
-        """Without the bullets that distill has dealt with. The graph speaks for those, also once they are forgotten."""
+        """Without the bullets that distill has dealt with, so that a forgotten one does not come back from its file."""
         seen = self._marks(file) or set()
         return [entry for entry in entries if not (entry.is_listed and _mark(entry) in seen)]
 

@@ -160,7 +160,7 @@ def _consequences(view: View, target: Target, confirmed: bool) -> list[str]:
 
 
 def _keep_chain_whole(session: Session, project: Project, target: Target) -> None:
-    """Its links go with it, so its successors take over what it superseded. That would else be current again."""
+    """Erasure drops its links, so its successors must supersede its predecessors, or those would be current again."""
 
     def missing(view: View) -> list[tuple[str, str]]:
         earlier = [link.target for link in view.links(source=target.id, relation="supersedes")]

@@ -56,7 +56,7 @@ def _stated_end(period: Period, now: datetime) -> datetime:
 
 
 def end_of(period: Period, now: datetime) -> datetime:
-    """Until June includes June, unless that is still running."""
+    """The period's last moment, or now if it is still running: "until June" includes June."""
     return now if period.start <= now <= period.end else period.end
 
 

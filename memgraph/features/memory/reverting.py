@@ -49,7 +49,7 @@ def revert_commit(tx: Transaction, commit_id: str) -> None:
 
 
 def _serves_later_notes(tx: Transaction, resource: Resource, commit: Commit) -> bool:
-    """Such as the project's node, which the first note brought along."""
+    """Whether the commit made it only to link to, as it does the project's node, and others link to it too."""
     return resource.flag(Sys.IMPLIED) and any(link.id not in commit.versions for link in tx.links_of(resource.id))
 
 

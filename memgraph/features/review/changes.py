@@ -211,5 +211,5 @@ def _reason(node: Resource) -> str:
 
 
 def _is_only_a_label(node: Resource) -> bool:
-    """As the project is that a first note gets linked to."""
+    """A project node without text exists only for notes to link to."""
     return node.type == "Project" and not main_body(node)

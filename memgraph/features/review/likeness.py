@@ -127,7 +127,7 @@ def measured_pairs(alike: Similarities) -> dict[tuple[str, str], Features]:
 
 
 def _have_other_subjects(first: list[str], second: list[str]) -> bool:
-    """As "The staging database is..." and "The production database is..." have: another first word, then the same."""
+    """The first words differ and the second agree, as in "staging database..." and "production database..."."""
     if min(len(first), len(second)) < 2:
         return False
     return first[0] not in second and second[0] not in first and first[1] == second[1]

@@ -115,7 +115,7 @@ def _outdated(view: View, claim: Resource | None, group: list[Waiting]) -> set[s
     cited = map(view.node, claim.texts(Sys.CITES)) if claim else ()
     dates = [node.created for node in cited if node and node.model == RECORD]
     if claim and len(dates) == 1 and claim.text("status") in FRONTIER:
-        # Late news of how a matter went on that was only ever opened, if its author names the status it had.
+        # A claim that was only ever opened takes a backdated impact whose author names its present status.
         backdated = [(entry, date) for entry, date in backdated if entry.impact.was != claim.text("status")]
     settled = max(dates, default="")
     # Those before it in the group are folded first, and it would undo them.

@@ -61,7 +61,7 @@ def stage(
 
 
 def _links_to_compare(tx: Transaction, stored: Resource, wanted: set[tuple[str, str]]) -> list[Link]:
-    """Not those to citations that were set aside, which stay and may be many."""
+    """Leaves out the links to citations that were set aside: they never change, and may be many."""
     relations = [relation for relation in MIRRORED.values() if relation != "cites"]
     cited = {*stored.texts(Sys.CITES), *(target for relation, target in wanted if relation == "cites")}
     links = [link for relation in relations for link in tx.links(source=stored.id, relation=relation)]

@@ -160,7 +160,7 @@ class Plan:
         if earlier := self._earlier.get(derived_id(key)):
             return earlier.graph
         links = [] if closed else self.view.links(source=source, relation=relation, target=target)
-        if relation in _TREE_RELATIONS:  # joined to a link that is due to end, an imported document would fall apart
+        if relation in _TREE_RELATIONS:  # an imported document would fall apart when a reused link ends
             links = [link for link in links if not self.view.content(link.id).has("linkValidUntil")]
         return self._claim([link.id for link in links], source, relation, target)
 
