@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 # These were set on the tuning half of benchmarks.planted.
 _NEAR, _LEAST_SCORE, _LEAST_EVIDENCE = 150, 0.33, 0.3
 _FEW_FILES, _FOR_EACH_FILE = 4, 0.02
-_FOR_AN_ORDER, _FOR_A_RULE, _ALL_BUT_CERTAIN = 0.27, 0.15, 0.9
+_FOR_AN_ORDER, _FOR_EARLIER_WORK, _ALL_BUT_CERTAIN = 0.27, 0.5, 0.9
+_FOR_A_RULE = 0.15
 _SAME_SUBJECT, _LEAST_SHARED = 0.2, 1.5
 _ECHOES_CHECKED, _REPEATED, _LITTLE = 20, 0.7, 4.0
 _LATER_CHECKED = 5
@@ -70,8 +71,10 @@ def _near(view: View, prompt: str, vectors: "VectorIndex | None", only: Filter) 
             binds = _binds(content)
             # What is about many files says little of any one.
             spread = _FOR_EACH_FILE * max(len(content.texts(Sys.ANCHOR)) - _FEW_FILES, 0)
-            needed = spread + (_FOR_AN_ORDER if is_order else 0.0)
-            if _margin(found, candidate) >= needed and (binds or not is_order):
+            needed = spread
+            if is_order:
+                needed += _FOR_AN_ORDER if binds else _FOR_EARLIER_WORK
+            if _margin(found, candidate) >= needed:
                 score = candidate.score - spread + (_FOR_A_RULE if binds else 0.0)
                 scores[node] = max(score, scores.get(node, score))
     return sorted(scores, key=scores.__getitem__, reverse=True)[:_NEAR]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
 
 MOST_INJECTED = 2
-_CANDIDATES_SHOWN, _SUCCESSIONS, _NEAR_IF_ANSWERED = 8, 20, 5
+_CANDIDATES_SHOWN, _SUCCESSIONS, _NEAR_IF_ANSWERED = 8, 20, 20
 # A prompt is less often a proposal than a write is, so it must be this likely to repeat a dead end.
 _UNASKED = 0.9
 
