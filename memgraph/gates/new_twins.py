@@ -4,13 +4,12 @@ from memgraph.gates import facts, thresholds
 from memgraph.gates.twins import Twin
 from memgraph.graph import validity
 from memgraph.graph.transaction import Change, Transaction
+from memgraph.graph.validity import OVERRULING
 from memgraph.graph.view import View
 from memgraph.storage.index.projection import LINK, is_retired, main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.text.tokens import fold
-
-_OVERRULING = ("supersedes", "invalidates")
 
 
 def new_twins(tx: Transaction, change: Change) -> list[Twin]:
@@ -59,10 +58,10 @@ def excuse_revived_twins(tx: Transaction) -> dict[str, list[Twin]]:
     for graph, change in tx.changes.items():
         if not change.before:
             continue
-        if change.before.type == LINK and change.before.text("linkRelation") in _OVERRULING:
+        if change.before.type == LINK and change.before.text("linkRelation") in OVERRULING:
             freed.add(change.before.text("linkTarget"))
         elif change.latest.flag("invalidated") or not change.after:
-            freed.update(link.target for link in tx.links(source=graph) if link.relation in _OVERRULING)
+            freed.update(link.target for link in tx.links(source=graph) if link.relation in OVERRULING)
     if not freed:
         return {}
     freed.update(*(validity.predecessors(tx.catalog, node_id) for node_id in list(freed)))

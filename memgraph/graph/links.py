@@ -117,14 +117,28 @@ def _same_interval(
     return None
 
 
-def _new_link(tx: Transaction, source: str, relation: str, target: str, past_start: datetime | None) -> Resource:
-    # A finished interval has an id of its own, so that it does not merge with another branch's open link.
-    link = Resource(tx.unused_id(source, relation, target, *([timestamp(past_start)] if past_start else [])), LINK)
+def _bare_link(link_id: str, source: str, relation: str, target: str, created: datetime | None) -> Resource:
+    """Without its direct triple."""
+    link = Resource(link_id, LINK)
     link.set("linkSource", ref(source))
     link.set("linkRelation", relation)
     link.set("linkTarget", ref(target))
-    link.set("linkCreatedAt", tx.now)
-    link.set("linkValidFrom", tx.now)
+    link.set("linkCreatedAt", created)
+    link.set("linkValidFrom", created)
+    return link
+
+
+def make_link(link_id: str, source: str, relation: str, target: str, created: datetime | None = None) -> Resource:
+    """A link that holds, for writers that choose its id and stage it themselves."""
+    link = _bare_link(link_id, source, relation, target, created)
+    link.others = [f"{ref(source)} {term(relation)} {ref(target)}"]
+    return link
+
+
+def _new_link(tx: Transaction, source: str, relation: str, target: str, past_start: datetime | None) -> Resource:
+    # A finished interval has an id of its own, so that it does not merge with another branch's open link.
+    link_id = tx.unused_id(source, relation, target, *([timestamp(past_start)] if past_start else []))
+    link = _bare_link(link_id, source, relation, target, tx.now)
     if tx.project.reserved and any((end := tx.get(node)) and end.flag(Sys.RESERVED) for node in (source, target)):
         link.set(Sys.RESERVED, True)
     return link

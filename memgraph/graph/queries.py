@@ -23,6 +23,11 @@ def conflicted_graphs(view: View) -> list[str]:
     return view.catalog.column("SELECT id FROM graphs WHERE conflicted ORDER BY id")
 
 
+def commit_files(view: View) -> dict[str, str]:
+    """Their paths by commit id, oldest first."""
+    return dict(view.catalog.rows("SELECT id, path FROM commits ORDER BY time, id"))
+
+
 def newest_nodes(view: View, most: int) -> list[Node]:
     return view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", most)
 

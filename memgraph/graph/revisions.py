@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memgraph.errors import InvalidInput
+from memgraph.graph.queries import commit_files
 from memgraph.graph.view import View
 from memgraph.storage.file_log import FileLog
 from memgraph.storage.git import ask_git, find_commit, git_fields
@@ -64,8 +65,7 @@ class GitHistory:
     def commits_since(self, revision: str) -> list[str]:
         """The ids of the memory's commits that the revision lacks, committed to git or not, oldest first."""
         had = self._commit_files(revision)
-        rows = self._view.catalog.rows("SELECT id, path FROM commits ORDER BY time, id")
-        return [commit for commit, path in rows if path.rpartition("/")[2] not in had]
+        return [commit for commit, path in commit_files(self._view).items() if path.rpartition("/")[2] not in had]
 
     def deleted_since(self, revision: str) -> list[str]:
         """The commit files that the revision has and the working tree lacks."""

@@ -12,7 +12,7 @@ def revived_by_forgetting(view: View, node: Node) -> list[Node]:
         return []
     later = set(validity.successors(view.catalog, node.id))
     revived = []
-    for other in _nodes(view, _outdated_by(view, node.id) - {node.id}):
+    for other in _nodes(view, outdated_by(view, node.id) - {node.id}):
         successors = set(validity.successors(view.catalog, other.id))
         if node.id in successors:
             successors |= later
@@ -37,11 +37,11 @@ def _released_by(tx: Transaction, change: Change) -> set[str]:
     if before is None:
         return set()
     relation = before.text("linkRelation")
-    if relation not in ("supersedes", "invalidates"):
+    if relation not in validity.OVERRULING:
         is_gone = after is None or after.flag("invalidated")
         if before.flag("invalidated"):
             return set() if is_gone else {before.id}
-        return _outdated_by(tx, before.id) if is_gone else set()
+        return outdated_by(tx, before.id) if is_gone else set()
 
     source, target = before.text("linkSource"), before.text("linkTarget")
     if source == target or not validity.holds(before, tx.now):
@@ -58,7 +58,8 @@ def _was_remembered(tx: Transaction, node_id: str) -> bool:
     return before is not None and not before.flag("invalidated")
 
 
-def _outdated_by(view: View, node_id: str) -> set[str]:
+def outdated_by(view: View, node_id: str) -> set[str]:
+    """The nodes that it supersedes, directly or not, or invalidates."""
     invalidated = (link.target for link in view.links(source=node_id, relation="invalidates"))
     return {*validity.predecessors(view.catalog, node_id), *invalidated}
 

@@ -18,6 +18,8 @@ CLOSED_BY = {
     "prediction": ("validates", "invalidates"),
     "hypothesis": ("validates", "invalidates"),
 }
+# The relations that make their target outdated.
+OVERRULING = ("supersedes", "invalidates")
 # The states of a link that holds or is yet to begin. In an f-string it is an SQL list.
 NOT_ENDED = ("open", "scheduled")
 # The statuses of a task that is no longer open.

@@ -19,7 +19,7 @@ from memgraph.errors import InvalidInput, MemgraphError
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import View
 from memgraph.runtime.session import Session
-from memgraph.runtime.settings import Settings
+from memgraph.runtime.settings import OFF_VALUES, Settings
 from memgraph.search.queries import highest_number
 from memgraph.storage import locks
 from memgraph.storage.index.index import Index
@@ -39,7 +39,7 @@ OFF = "MEMGRAPH_EMBEDDINGS is off."
 NO_EXTRA = 'For meaning too, install memgraph-memory[embeddings]; in its clone, pipx install --force ".[embeddings]".'
 
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
-_SWITCH = dict.fromkeys(("0", "false", "off", "no"), False) | dict.fromkeys(("1", "true", "on", "yes"), True)
+_SWITCH = dict.fromkeys(OFF_VALUES, False) | dict.fromkeys(("1", "true", "on", "yes"), True)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _STEP = 32
 _MOST_LOADED_IN_A_HURRY = 20_000
@@ -220,6 +220,15 @@ class Embeddings:
         owner, vectors = self._vectors.get(project.path, (None, None))
         return vectors if owner == (index.folder or index) else None
 
+    def is_caught_up(self, project: Project, read: Read) -> bool:
+        """Whether the vectors in memory have followed every change."""
+
+        def has_followed(index: Index) -> bool:
+            held = self.held(project, index)
+            return held is not None and held.followed == index.catalog.sequence
+
+        return bool(read(has_followed))
+
     def vectors(self, project: Project, read: Read) -> "Vectors":
         """Call once the model is loaded. A rebuilt index starts again, so nothing erased stays in memory."""
         from memgraph.search.embeddings.vectors import Vectors, VectorsOnDisk
@@ -243,11 +252,7 @@ class Embeddings:
             return
         from memgraph.search.embeddings.vectors import count_waiting
 
-        def is_current(index: Index) -> bool:
-            held = self.held(project, index)
-            return held is not None and held.followed == index.catalog.sequence
-
-        if read(is_current):
+        if self.is_caught_up(project, read):
             return
         vectors = self.vectors(project, read)
         if read(lambda index: count_waiting(index.catalog, vectors.followed, _STEP + 1)) <= _STEP:

@@ -56,11 +56,7 @@ class ForegroundEmbeddings(Embeddings):
         return super().vectors(project, read)
 
     def prepare(self, project: Project, read: Read) -> None:
-        def is_current(index: Index) -> bool:
-            held = self.held(project, index)
-            return held is not None and held.followed == index.catalog.sequence
-
-        if not project.exists or not self.load(download=False) or read(is_current):
+        if not project.exists or not self.load(download=False) or self.is_caught_up(project, read):
             return
         from memgraph.search.embeddings.saved import SavedVectors
 

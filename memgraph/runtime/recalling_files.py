@@ -2,7 +2,7 @@
 
 import os
 
-from memgraph.errors import InvalidInput, NotFound
+from memgraph.errors import NotFound
 from memgraph.graph import render
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import nearest_path
@@ -59,12 +59,7 @@ def as_anchor(view: View, given: str) -> Anchor:
     literal = view.checkout.relative(given.strip())
     if literal and view.checkout.exists(literal):
         return Anchor(literal)
-    path = view.checkout.relative(anchor.path)
-    if path is None:
-        raise InvalidInput(
-            f"{clip(given)!r} is not among the files of the repository {view.checkout.root}. Name one that is.",
-            code="outside_repository",
-        )
+    path = view.checkout.require_relative(anchor.path, given)
     return Anchor(path, anchor.symbol)
 
 

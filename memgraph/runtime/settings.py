@@ -13,6 +13,9 @@ from memgraph.storage.index.indexer import Progress
 from memgraph.storage.postgres.address import Address
 from memgraph.storage.stores import DEFAULT_PROJECT
 
+# The values that turn a setting off.
+OFF_VALUES = ("0", "false", "off", "no")
+
 
 class Settings(NamedTuple):
     """Everything a facade learns from its surroundings. Nothing below the facades reads the environment."""

@@ -30,6 +30,10 @@ class Period(NamedTuple):
     end: datetime
 
 
+def in_utc(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
 def timestamp(moment: datetime) -> str:
     """Fixed width, so that text order is time order."""
     return moment.astimezone(UTC).isoformat("T", "milliseconds")[:-6] + "Z"
@@ -77,7 +81,7 @@ def _absolute(text: str) -> Period:
         raise ValueError("ambiguous", "could be day/month or month/day")
     if start.year != end.year:
         raise ValueError("ambiguous", "names no year")
-    return Period(*(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) for moment in (start, end)))
+    return Period(in_utc(start), in_utc(end))
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | int | None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memgraph.facades.hooks.hook import Hook
-from memgraph.storage.stores import repository_root
+from memgraph.storage.stores import STORE_FOLDER, repository_root
 from memgraph.text.wording import age, clip, first_few
 
 _RECENT_SECONDS = 14 * 86_400
@@ -46,7 +46,7 @@ def note_edits(hook: Hook, seen: list[str]) -> None:
         return
     changed = [Path(path) for path in seen if os.path.isfile(path) and os.path.getmtime(path) > began]
     edited = [path.relative_to(root).as_posix() for path in changed if path.is_relative_to(root)]
-    edited = [path for path in edited if not path.startswith(".memgraph/")]
+    edited = [path for path in edited if not path.startswith(f"{STORE_FOLDER}/")]
     hook.state["edited"] = list(dict.fromkeys([*edited, *hook.state.get("edited", [])]))[:20]
 
 

@@ -9,13 +9,12 @@ from typing import Any
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
 from memgraph.runtime.modes import FULL, GENERAL, parse_mode
-from memgraph.runtime.settings import Settings
+from memgraph.runtime.settings import OFF_VALUES, Settings
 from memgraph.storage import stores
 from memgraph.storage.identity import git_user
 from memgraph.storage.postgres.address import Address, cache_folder, is_url
 
 _OPTION_PREFIXES = ("MEMGRAPH_", "MEMORY_GRAPH_", "UG_", "CLAUDE_CONTEXT_DIR")
-_OFF = ("0", "false", "off", "no")
 
 
 def variable(name: str) -> str | None:
@@ -26,7 +25,7 @@ def variable(name: str) -> str | None:
 
 def is_on(name: str) -> bool:
     """For a feature that is on unless the variable turns it off."""
-    return (variable(name) or "1").lower() not in _OFF
+    return (variable(name) or "1").lower() not in OFF_VALUES
 
 
 def user_folder() -> Path:

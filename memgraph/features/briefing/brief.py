@@ -14,6 +14,7 @@ from memgraph.features.state.model import FRONTIER, MAIN_VIEW
 from memgraph.graph.anchors import lookup
 from memgraph.graph.learned import has_learned, is_learned
 from memgraph.graph.view import Node, View
+from memgraph.storage.stores import STORE_FOLDER
 from memgraph.text.budget import Item, Section, estimate_tokens, fit, line_tokens
 from memgraph.text.wording import age, clip
 
@@ -172,7 +173,9 @@ def _on_changed_files(view: View) -> list[Node]:
     changed = ask_git(*listing, base, "--")
     if changed is None:  # a shallow clone may lack the commit that they share
         changed = ask_git(*listing, "HEAD", "--") or ""
-    paths = [path for path in changed.split("\0") if path and not path.startswith(".memgraph/")][:_MOST_CHANGED_FILES]
+    paths = [path for path in changed.split("\0") if path and not path.startswith(f"{STORE_FOLDER}/")][
+        :_MOST_CHANGED_FILES
+    ]
     own = [node for path in paths for node in lookup.notes_at(view, path)]
     near = [node for path in paths for node in lookup.notes_about(view, path)]
     return [node for node in dict.fromkeys(own + near) if not is_learned(node)]

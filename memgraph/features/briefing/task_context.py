@@ -92,7 +92,7 @@ def _place(view: View, node: Node) -> tuple[str, str]:
 def _reason(view: View, later: Node, earlier: Node) -> str:
     """Why `later` made `earlier` outdated. They have no link if a node between them was forgotten."""
     links = view.links(source=later.id, target=earlier.id)
-    reasons = [view.content(link.id).text("why") for link in links if link.relation in ("supersedes", "invalidates")]
+    reasons = [view.content(link.id).text("why") for link in links if link.relation in validity.OVERRULING]
     resource = view.content(later.id)
     return next(filter(None, reasons), "") or resource.text("why") or main_text(resource)
 

@@ -7,7 +7,7 @@ from memgraph.graph import nodes, validity
 from memgraph.graph.documents import tree
 from memgraph.graph.queries import nodes_named
 from memgraph.graph.resolve import resolve
-from memgraph.graph.revival import revived_by_forgetting
+from memgraph.graph.revival import outdated_by, revived_by_forgetting
 from memgraph.graph.transaction import Change, Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Result
@@ -67,8 +67,7 @@ def _closed_only_by(view: View, node: Node) -> list[Node]:
 
 
 def _outdated_by_restoring(view: View, node: Node) -> list[Node]:
-    invalidated = [link.target for link in view.links(source=node.id, relation="invalidates")]
-    others = queries.nodes_among(view, [*validity.predecessors(view.catalog, node.id), *invalidated])
+    others = queries.nodes_among(view, outdated_by(view, node.id))
     return [other for other in others if view.is_current(other)]
 
 

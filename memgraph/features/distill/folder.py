@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memgraph.runtime.settings import Settings
+from memgraph.runtime.settings import OFF_VALUES, Settings
 from memgraph.storage import durable
 from memgraph.storage.git import ask_git
 from memgraph.storage.stores import DEFAULT_PROJECT, git_folders, list_projects, project_folder, repository_root
@@ -14,7 +14,6 @@ from memgraph.text import decode as encodings
 
 _PENDING = re.compile(r"""(?im)^([ \t]*distilled[ \t]*:[ \t]*)["']?(?:false|no)["']?""")
 _WORKTREES = "worktrees"
-_OFF = ("0", "false", "off", "no")
 
 
 class ContextFolder(NamedTuple):
@@ -122,7 +121,7 @@ def _shelters(project: Path) -> list[ContextFolder]:
 
 def distills_by_itself(settings: Settings) -> bool:
     switches = (settings.options.get(name, "") for name in ("MEMGRAPH_AUTO_DISTILL", "MEMORY_GRAPH_AUTO_DISTILL"))
-    return not settings.read_only and next(filter(None, switches), "on").lower() not in _OFF
+    return not settings.read_only and next(filter(None, switches), "on").lower() not in OFF_VALUES
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
+from memgraph.text.dates import in_utc
 from memgraph.text.decode import unicode_encoding_of
 
 
@@ -58,6 +59,6 @@ def value_at(row: Any, *names: str) -> Any:
 def time_at(row: Any, name: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text_at(row, name).strip())
-        return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
+        return in_utc(moment.replace(microsecond=0))
     except (ValueError, OverflowError):
         return None

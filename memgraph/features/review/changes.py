@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memgraph.features.review.likeness import statement
 from memgraph.graph import validity
 from memgraph.graph.history import differences, is_structural, written_by
+from memgraph.graph.validity import OVERRULING
 from memgraph.graph.view import Link, Node, View
 from memgraph.search.similarity import main_body
 from memgraph.storage.anchors import anchors_of
@@ -17,7 +18,7 @@ from memgraph.storage.vocabulary import Sys
 from memgraph.text.wording import first_few
 
 # By relation: the section, and the word between the target and the source.
-_OVERRULING = {
+_SECTIONS_BY_RELATION = {
     "supersedes": ("replaced", "→"),
     "invalidates": ("replaced", "is disproved by"),
     "answers": ("answered", "→"),
@@ -168,7 +169,7 @@ class Changes:
             return
         content = change.after or Resource(link.id)
         if not holds:
-            revives = link.relation in ("supersedes", "invalidates") and view.is_current(target)
+            revives = link.relation in OVERRULING and view.is_current(target)
             entry = (
                 Entry("restored", (target.id,), target.name) if revives else _in_words("unlinked", link, source, target)
             )
@@ -179,8 +180,8 @@ class Changes:
             if link.relation == "supersedes":
                 entry = Entry("merged", (target.id, source.id), target.name, "→", source.name)
                 yield self._signed(entry, change, content.text("why"))
-        elif link.relation in _OVERRULING:
-            section, joint = _OVERRULING[link.relation]
+        elif link.relation in _SECTIONS_BY_RELATION:
+            section, joint = _SECTIONS_BY_RELATION[link.relation]
             successor = view.content(source.id)
             entry = Entry(section, (target.id, source.id), target.name, joint, statement(successor))
             own_why = _reason(successor) if self._is_new(source.id) else ""

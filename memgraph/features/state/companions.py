@@ -6,10 +6,10 @@ from memgraph.features.state.ancestry import covered_by
 from memgraph.features.state.model import RECEIPT, SEALED, Impact, NegativeKnowledge, ViewRoot, WorkRecord
 from memgraph.features.state.notation import title_of
 from memgraph.features.state.queries import awaiting_key
+from memgraph.graph.links import make_link
 from memgraph.storage.ids import derived_id
-from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref, term
+from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
 
 # Marks a link that only repeats a property of its source, and so changes only with it.
@@ -23,14 +23,8 @@ def wanted_links(node: Resource) -> list[tuple[str, str]]:
 
 
 def mirror_link(link_id: str, source: Resource, relation: str, target: str) -> Resource:
-    link = Resource(link_id, LINK)
-    link.set("linkSource", ref(source.id))
-    link.set("linkRelation", relation)
-    link.set("linkTarget", ref(target))
-    link.set("linkCreatedAt", source.time("createdAt"))
-    link.set("linkValidFrom", source.time("createdAt"))
+    link = make_link(link_id, source.id, relation, target, source.time("createdAt"))
     link.set(MIRROR, True)
-    link.others = [f"{ref(source.id)} {term(relation)} {ref(target)}"]
     return link
 
 

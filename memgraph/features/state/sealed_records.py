@@ -8,6 +8,7 @@ from memgraph.gates.findings import RED, refusal
 from memgraph.graph.history import is_structural
 from memgraph.graph.remarks import Remark
 from memgraph.graph.transaction import Change, Transaction
+from memgraph.graph.validity import OVERRULING
 from memgraph.runtime.session import Session
 from memgraph.storage.anchors import without_anchors
 from memgraph.storage.index.projection import LINK
@@ -18,7 +19,6 @@ from memgraph.storage.vocabulary import Sys
 
 _OURS = (RECORD, STATE, DEAD_END, RECEIPT, EPOCH)
 # Links that would change how a claim or record reads, or where it stands, from outside it.
-_OVERRULING = ("supersedes", "invalidates")
 
 
 def review(tx: Transaction, session: Session) -> list[Remark]:
@@ -78,4 +78,4 @@ def _review_link(tx: Transaction, change: Change) -> list[Subject]:
         return []
     if start and (rules.is_in_view(start) or (start.flag(SEALED) and relation == "followsFrom")):
         return [_trespass(start)]
-    return [_trespass(end)] if end and rules.is_in_view(end) and relation in _OVERRULING else []
+    return [_trespass(end)] if end and rules.is_in_view(end) and relation in OVERRULING else []

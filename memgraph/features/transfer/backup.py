@@ -6,8 +6,8 @@ Each commit keeps its own graph. Each version of another graph is named by its v
 from collections.abc import Iterator
 
 from memgraph.errors import StoreError
-from memgraph.features.transfer import queries
 from memgraph.gates.shapes import project_shape_files
+from memgraph.graph.queries import commit_files
 from memgraph.graph.view import View
 from memgraph.storage import nquads
 from memgraph.storage.commit import UnusableFile, parse_commit, version_iri
@@ -22,7 +22,7 @@ BACKUP = f"<{BASE}backup>"
 
 def history_nquads(view: View) -> Iterator[str]:
     """The manifest comes first and counts the commits, so that a copy that was cut short is noticed."""
-    commits = queries.commit_files(view)
+    commits = commit_files(view)
     manifest = Resource(id_of(BACKUP), Sys.BACKUP_CLASS)
     manifest.set(Sys.COMMITS, len(commits))
     for file in project_shape_files(view.project.path):

@@ -28,11 +28,6 @@ def erased_graphs(view: View) -> set[str]:
     return set(filter(erasures.is_gone, erasures.graphs | erasures.named))
 
 
-def commit_files(view: View) -> dict[str, str]:
-    """Their paths by commit id, oldest first."""
-    return dict(view.catalog.rows("SELECT id, path FROM commits ORDER BY time, id"))
-
-
 def commit_files_until(view: View, moment: datetime) -> list[str]:
     return view.catalog.column("SELECT path FROM commits WHERE time <= ? ORDER BY time, id", timestamp(moment))
 

@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from memgraph.errors import InvalidInput
 from memgraph.storage.git import ask_git
 from memgraph.storage.stores import STORE_FOLDER
 from memgraph.text.decode import decode_unicode
+from memgraph.text.wording import clip
 
 _LARGEST_FILE = 1_000_000
 _MOST_FILES_WITHOUT_GIT = 20_000
@@ -36,6 +38,16 @@ class Checkout:
             if near and os.path.exists(self.root / near):
                 return near
         return self._inside(self.root / given)
+
+    def require_relative(self, path: str, given: str) -> str:
+        """Like `relative`, but refuses a path that is outside. `given` is what the caller wrote."""
+        relative = self.relative(path)
+        if relative is None:
+            raise InvalidInput(
+                f"{clip(given)!r} is not among the files of the repository {self.root}. Name one that is.",
+                code="outside_repository",
+            )
+        return relative
 
     def _inside(self, path: Path) -> str | None:
         # Windows would connect to another machine to resolve a path on it.

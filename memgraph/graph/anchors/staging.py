@@ -139,12 +139,7 @@ def resolve_anchors(checkout: Checkout | None, given: str) -> list[Anchor]:
     literal = checkout.relative(given.strip())
     if literal and checkout.exists(literal):
         return [Anchor(literal)]
-    path = checkout.relative(anchor.path)
-    if path is None:
-        raise InvalidInput(
-            f"{clip(given)!r} is not among the files of the repository {checkout.root}. Name one that is.",
-            code="outside_repository",
-        )
+    path = checkout.require_relative(anchor.path, given)
     if anchor.is_glob:
         if not any(glob_matches(path, file) for file in checkout.files):
             raise NotFound(

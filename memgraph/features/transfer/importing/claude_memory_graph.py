@@ -15,11 +15,10 @@ from memgraph.features.transfer.importing.plan import (
     Step,
     closed,
     forgotten,
-    make_link,
     make_node,
 )
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
-from memgraph.graph.links import CORRECTION, WORLD_CHANGE
+from memgraph.graph.links import CORRECTION, WORLD_CHANGE, make_link
 from memgraph.graph.properties import set_properties
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, term

@@ -11,7 +11,7 @@ from typing import Any
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
 from memgraph.storage.files import TooLarge, read_limited
-from memgraph.text.dates import parse_period
+from memgraph.text.dates import in_utc, parse_period
 from memgraph.text.decode import decode, encoding_of, is_guess, with_line_feeds
 from memgraph.text.nesting import DEEPEST, json_depth
 
@@ -108,7 +108,7 @@ def as_time(value: Any, written_at: datetime | None = None) -> datetime | None:
             moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         else:
             moment = datetime.fromisoformat(str(value))
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        moment = in_utc(moment)
     except (ValueError, OverflowError, OSError):
         text = str(value or "")
         if not written_at and not re.search(r"\d{4}", text):

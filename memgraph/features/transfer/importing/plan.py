@@ -21,9 +21,7 @@ from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.indexer import Progress
-from memgraph.storage.index.projection import LINK
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref, term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip
@@ -238,17 +236,6 @@ def make_node(node_id: str, model: str, name: str, created: datetime | None = No
     node.set("name", tidy_name(name))
     node.set("createdAt", created)
     return node
-
-
-def make_link(link_id: str, source: str, relation: str, target: str, created: datetime | None = None) -> Resource:
-    link = Resource(link_id, LINK)
-    link.set("linkSource", ref(source))
-    link.set("linkRelation", relation)
-    link.set("linkTarget", ref(target))
-    link.set("linkCreatedAt", created)
-    link.set("linkValidFrom", created)
-    link.others = [f"{ref(source)} {term(relation)} {ref(target)}"]
-    return link
 
 
 def closed(link: Resource, kind: str, at: datetime, until: datetime | None) -> Resource:

@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from memgraph.features.transfer import queries
 from memgraph.features.transfer.backup import BACKUP, without_erased
 from memgraph.features.transfer.importing.files import read_bytes, read_text, unreadable
 from memgraph.gates.shapes import project_shape_files
+from memgraph.graph.queries import commit_files
 from memgraph.graph.view import View
 from memgraph.limits import Limits
 from memgraph.storage import durable, nquads
@@ -102,7 +102,7 @@ def without_learned(backup: Backup) -> Backup:
 
 
 def missing_from(view: View, backup: Backup) -> Backup:
-    held = queries.commit_files(view)
+    held = commit_files(view)
     commits = [commit for commit in backup.commits if commit.id not in held]
     erasures = view.catalog.erasures()
     if erasures.tombstones:

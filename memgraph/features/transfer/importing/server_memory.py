@@ -8,8 +8,9 @@ from typing import Any
 
 from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values, unreadable
 from memgraph.features.transfer.importing.leftovers import keep_other_fields
-from memgraph.features.transfer.importing.plan import Plan, State, Step, make_link, make_node
+from memgraph.features.transfer.importing.plan import Plan, State, Step, make_node
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
+from memgraph.graph.links import make_link
 from memgraph.graph.nodes import GENERIC_MODEL
 from memgraph.graph.properties import set_properties
 from memgraph.graph.queries import has_nodes, nodes_named

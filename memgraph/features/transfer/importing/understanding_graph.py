@@ -10,13 +10,13 @@ from memgraph.features.documents.editing import make_document
 from memgraph.features.documents.sources import source_resources
 from memgraph.features.transfer.importing.files import as_list, as_text, as_time, json_values
 from memgraph.features.transfer.importing.leftovers import add_properties, keep_other_fields, keep_unread_time
-from memgraph.features.transfer.importing.plan import Plan, State, closed, forgotten, make_link, make_node
+from memgraph.features.transfer.importing.plan import Plan, State, closed, forgotten, make_node
 from memgraph.features.transfer.importing.understanding_database import Row, read_tables
 from memgraph.features.transfer.importing.understanding_history import History, revision_notes
 from memgraph.features.transfer.importing.understanding_solvers import add_solvers
 from memgraph.features.transfer.importing.vocabulary import GENERIC_RELATION, Vocabulary
 from memgraph.graph.documents import tree
-from memgraph.graph.links import WORLD_CHANGE
+from memgraph.graph.links import WORLD_CHANGE, make_link
 from memgraph.graph.references import add_references
 from memgraph.graph.schema import RESERVED_TRIGGER
 from memgraph.storage.resource import Resource
