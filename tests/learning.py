@@ -8,6 +8,8 @@ import time
 import uuid
 from datetime import UTC, datetime, timedelta
 
+from support import write
+
 from memgraph.facades.shared.environment import read_settings
 from memgraph.facades.shared.learning import wanted_sources
 from memgraph.features.learn import running
@@ -22,10 +24,7 @@ class Past:
         self._time = datetime.now(UTC).replace(microsecond=0) - timedelta(days=20)
 
     def write(self, path, text):
-        file = self.root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return file
+        return write(self.root / path, text)
 
     def git(self, *arguments, author="test"):
         self._time += timedelta(minutes=1)

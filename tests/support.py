@@ -37,6 +37,17 @@ def commit_files(store):
     return sorted(Path(store).glob("*/commits/**/*.nq"), key=lambda path: path.name)
 
 
+def files_with(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def write(path, content, encoding="utf-8"):
+    """Text or bytes, with line ends as given."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+    return path
+
+
 def symlink(path, target):
     """Windows allows these only in Developer Mode; without it, the test is skipped."""
     with suppress(OSError):
@@ -61,6 +72,17 @@ def cli(*arguments, store=None, code=0, env=None, cwd=None, stdin=None):
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def run(*arguments, code=0):
+    """Like `cli`, but in this process. Returns what was printed."""
+    from click.testing import CliRunner
+
+    from memgraph.app.main import program
+
+    done = CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == code, done.output
+    return done.output
 
 
 def git(folder, *arguments):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from branching import Repository
 from random_work import index_contents, rebuilt
-from support import cli, concept, connect, git, link, step, store_resource
+from support import cli, concept, connect, files_with, git, link, step, store_resource
 
 from memgraph import Memory, NotFound
 from memgraph.features.maintenance.doctor import diagnose
@@ -15,10 +15,6 @@ SECRET = "zq7hunter42"
 
 def erased(memory, reference):
     return erase(memory._session, reference, confirmed=True)
-
-
-def holders(folder, text=SECRET):
-    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 def test_another_branchs_node_of_the_same_name_stays(tmp_path):
@@ -42,7 +38,7 @@ def test_another_branchs_node_of_the_same_name_stays(tmp_path):
         postgres = memory.recall("Postgres")
         assert postgres.properties == {"description": "Holds the orders", "version": "17"}
         assert ([entry.name for entry in postgres.links], postgres.conflicts) == (["Harbour"], [])
-    assert holders(repository.store) == []
+    assert files_with(repository.store, SECRET) == []
 
 
 def test_other_nodes_keep_their_origin_stories(memory):
@@ -67,7 +63,7 @@ def test_a_link_is_erased_alone(harbour, store):
     [made] = [entry.link for entry in harbour.recall("Ada").links if entry.name == "Poll the queue"]
     assert erased(harbour, made[:8])["remaining"] == []
     assert [entry.name for entry in harbour.recall("Ada").links] == ["Harbour"]
-    assert holders(store) == []
+    assert files_with(store, SECRET) == []
 
 
 def test_a_message_is_erased_alone_also_from_a_copy_that_comes_later(harbour, store, tmp_path):
@@ -76,11 +72,11 @@ def test_a_message_is_erased_alone_also_from_a_copy_that_comes_later(harbour, st
     [path] = store.rglob(f"*{commit}.nq")
     original = path.read_bytes()
     assert erased(harbour, commit[:8])["remaining"] == []
-    assert (harbour.recall("Bo").origin["message"], holders(store)) == ("[erased]", [])
+    assert (harbour.recall("Bo").origin["message"], files_with(store, SECRET)) == ("[erased]", [])
     path.with_name("a copy.nq").write_bytes(original)
     assert rebuilt(harbour).recall("Bo").origin["message"] == "[erased]"
     diagnose(harbour._session, repair=True)
-    assert holders(store) == []
+    assert files_with(store, SECRET) == []
 
 
 @pytest.fixture
@@ -96,14 +92,14 @@ def passages(store):
 def test_a_passage_goes_from_its_sources_text_too(passages, store):
     memory, (_, leaked) = passages
     assert erased(memory, leaked.id)["remaining"] == []
-    assert holders(store, "hunter") == holders(store, "The gate code") == []
+    assert files_with(store, "hunter") == files_with(store, "The gate code") == []
     assert "The end." in memory.call("source_read", {"sourceId": "Logbook", "commit_message": "Read on"}).text
 
 
 def test_a_source_goes_with_its_passages(passages, store):
     memory, (first, _) = passages
     erased(memory, "Logbook")
-    assert holders(store, "hunter") == holders(store, "Tides") == []
+    assert files_with(store, "hunter") == files_with(store, "Tides") == []
     with pytest.raises(NotFound):
         memory.recall(first.id)
 
@@ -131,8 +127,8 @@ def test_each_place_that_still_has_the_text_is_named(harbour, store, home):
 def test_a_restored_backup_does_not_bring_the_text_back(harbour, store, tmp_path):
     store_resource(harbour, "Person", "Bo", note=SECRET)
     backup = shutil.copytree(store / "default", tmp_path / "backup", ignore=shutil.ignore_patterns(".cache"))
-    [path] = [path for path in holders(store) if path.suffix == ".nq"]
+    [path] = [path for path in files_with(store, SECRET) if path.suffix == ".nq"]
     erased(harbour, "Bo")
     path.unlink()
     cli("import", backup, store=store)
-    assert holders(store) == []
+    assert files_with(store, SECRET) == []

@@ -1,7 +1,7 @@
 """Erasing what `remember` and `learn` wrote, in whichever scope it is."""
 
 import pytest
-from support import cli, git
+from support import cli, files_with, git
 
 from memgraph.facades.shared.environment import read_settings
 from memgraph.features.maintenance.erasing import erase
@@ -23,8 +23,7 @@ def remember(session, text, **more):
 
 
 def holders(*folders):
-    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if PHRASE.encode() in path.read_bytes()]
+    return [path for folder in folders for path in files_with(folder, PHRASE)]
 
 
 @pytest.mark.parametrize("scope", ["local", "personal"])

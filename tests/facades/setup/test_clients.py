@@ -10,8 +10,8 @@ from pathlib import Path
 
 import anyio
 import pytest
-from setting_up import problems, run, snapshot, write
-from support import git, symlink, text_of
+from setting_up import problems, snapshot
+from support import git, run, symlink, text_of, write
 
 from memgraph.facades.setup.clients import CLIENTS, client_for
 from memgraph.facades.setup.json_text import without_comments

@@ -3,17 +3,10 @@
 import json
 
 import yaml
-from click.testing import CliRunner
+from support import run
 
-from memgraph.app.main import program
 from memgraph.facades.mcp.server import INSTRUCTIONS, listed_tools
 from memgraph.runtime.registry import all_operations
-
-
-def run(*arguments):
-    done = CliRunner().invoke(program, arguments, catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.output
 
 
 def mode_in(repository):

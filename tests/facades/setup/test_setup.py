@@ -8,8 +8,8 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from setting_up import problems, run, snapshot, write
-from support import commit_files, git, symlink
+from setting_up import problems, snapshot
+from support import commit_files, git, run, symlink, write
 
 from memgraph import Memory
 from memgraph.facades.setup import instructions

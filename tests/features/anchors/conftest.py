@@ -1,5 +1,5 @@
 import pytest
-from support import git, store_resource
+from support import git, store_resource, write
 
 from memgraph import Memory
 
@@ -29,9 +29,7 @@ class Work:
         self.memory = memory
 
     def write(self, path, text):
-        file = self.root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode())
+        write(self.root / path, text)
 
     def edit(self, path, old, new):
         text = (self.root / path).read_text()

@@ -3,11 +3,9 @@
 import json
 
 import pytest
-from click.testing import CliRunner
-from support import git
+from support import git, run
 
 from memgraph import InvalidInput, Memory, NotFound
-from memgraph.app.main import program
 from memgraph.facades.shared.environment import read_settings
 from memgraph.features.remembering.reading import titles_for
 from memgraph.runtime import runner
@@ -34,12 +32,6 @@ def remember(call):
 def committed_text(repository):
     paths = git(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     return "\n".join((repository / path).read_text("utf-8") for path in paths if path)
-
-
-def run(*arguments, code=0):
-    done = CliRunner().invoke(program, arguments, catch_exceptions=False)
-    assert done.exit_code == code, done.output
-    return done.output
 
 
 def test_every_kind_is_stored_at_once_without_a_warning(remember):

@@ -7,7 +7,7 @@ from threading import Barrier
 import anyio
 import pytest
 from scenarios import write_harbour
-from support import cli, commit_files, mcp_client, store_resource, text_of
+from support import cli, commit_files, files_with, mcp_client, store_resource, text_of
 
 from memgraph import Memory, NotFound, StoreError
 from memgraph.features.maintenance.doctor import diagnose
@@ -30,10 +30,6 @@ def history(memory):
 
 def people(memory):
     return [row["name"] for row in memory.query(NAMES)]
-
-
-def files_with(folder, text):
-    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 def test_a_write_is_seen_by_the_next_read_elsewhere(machine, tmp_path):
