@@ -128,7 +128,7 @@ def _opening(graph: View, view: str, stale: bool, anything: bool) -> str:
     if graph.having(Sys.VIEW_NAME, view):
         return f"{name}: no impacts pending. state_why gives a claim's evidence."
     if anything:
-        return f"{name}: no claims yet; state_record makes them."
+        return f"{name} remembers:"
     unmade = "" if graph.project.exists else " The store has no such project; the first write makes it."
     return f"{name}: nothing is remembered yet.{unmade}"
 
