@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.fit import Choice, Example, fit
 from benchmarks.labelled import opened
 from memgraph import Memory
-from memgraph.features.review import likeness
+from memgraph.features.review import same_fact
 from memgraph.graph.view import View
 from memgraph.runtime import runner
 from memgraph.runtime.embeddings import vector_index_of
@@ -94,7 +94,7 @@ def _found(pairs: list[frozenset[str]], labels: Labels) -> str:
 
 
 def _compared(session: Session, ids: list[str], view: View) -> Similarities:
-    return likeness.compare({note.id: note for note in view.get_all(ids)}, vector_index_of(session, view))
+    return same_fact.compare({note.id: note for note in view.get_all(ids)}, vector_index_of(session, view))
 
 
 def fit_weights() -> None:
@@ -105,10 +105,10 @@ def fit_weights() -> None:
                 alike = session.read(partial(_compared, session, ids))
             examples = [
                 Example(features, labels.get(frozenset(pair)) in PLANTED, is_answerable=True)
-                for pair, features in likeness.measured_pairs(alike).items()
+                for pair, features in same_fact.measured_pairs(alike).items()
             ]
             models[alike.method] = fit([examples], _CHOICES[alike.method])._asdict()
-    likeness.WEIGHTS.write_text(json.dumps(models, indent=2) + "\n", "utf-8")
+    same_fact.WEIGHTS.write_text(json.dumps(models, indent=2) + "\n", "utf-8")
 
 
 def main() -> None:

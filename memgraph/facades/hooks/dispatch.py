@@ -114,9 +114,9 @@ class _Run:
         if not client.runs_others_hooks:
             return False
         event = hook.event
-        likeness = ascii([event.name, event.agent_id, event.prompt, event.tool.command, event.tool.paths])
+        identity = ascii([event.name, event.agent_id, event.prompt, event.tool.command, event.tool.paths])
         journal = hook.files.journal(event.session_id, "events")
-        return not journal.leads(self.wired_for or "any", f"{zlib.crc32(likeness.encode()):08x}")
+        return not journal.leads(self.wired_for or "any", f"{zlib.crc32(identity.encode()):08x}")
 
     def finish(self) -> str:
         if not self.hook:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from memgraph.features.learn import sources, state
 from memgraph.features.learn.beads import read_beads
-from memgraph.features.learn.conversations.reading import read_conversation
+from memgraph.features.learn.conversations.passages import read_conversation
+from memgraph.features.learn.history.commits import read_history
 from memgraph.features.learn.history.log import last_changed
-from memgraph.features.learn.history.reading import read_history
 from memgraph.features.learn.item import Reading
 from memgraph.features.learn.notes import basic_memory_notes, read_notes
-from memgraph.features.learn.records.reading import read_records
+from memgraph.features.learn.records.finding import read_records
 from memgraph.features.learn.repository import GIT_SECONDS, Repository
 from memgraph.features.learn.sources import HISTORY, ISSUES, NOTES, RECORDS, Group
 from memgraph.features.learn.state import Summary

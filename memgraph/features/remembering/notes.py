@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from memgraph.errors import InvalidInput
 from memgraph.features.remembering.kinds import FORMS, NoteKind, new_note
-from memgraph.features.remembering.reading import mentioned_files, titles_for
+from memgraph.features.remembering.mentions import mentioned_files
+from memgraph.features.remembering.titles import titles_for
 from memgraph.features.state.writing import approve
 from memgraph.gates.twins import find_twins
 from memgraph.graph.anchors.staging import anchor_node

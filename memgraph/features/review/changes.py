@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memgraph.features.review.likeness import statement
+from memgraph.features.review.same_fact import statement
 from memgraph.graph import validity
 from memgraph.graph.history import differences, is_structural, written_by
 from memgraph.graph.validity import OVERRULING

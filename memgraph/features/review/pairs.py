@@ -3,7 +3,7 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from memgraph.features.review import likeness, queries
+from memgraph.features.review import queries, same_fact
 from memgraph.features.review.keeping import are_both_kept, links_between
 from memgraph.gates import thresholds
 from memgraph.gates.twins import find_twins
@@ -45,12 +45,12 @@ def find_pairs(session: Session, view: View) -> Pairs:
     nodes, is_partial = _nodes_to_compare(view)
     contents = {node.id: node for node in view.get_all(nodes) if not _belongs_to_a_claim(node)}
     sentences = {key: node for key, node in contents.items() if node.type in _SENTENCES}
-    alike = likeness.compare(sentences, vector_index_of(session, view))
+    alike = same_fact.compare(sentences, vector_index_of(session, view))
     found = {}
-    for likelihood, one, other in likeness.likely_pairs(sentences, alike):
+    for likelihood, one, other in same_fact.likely_pairs(sentences, alike):
         if _family(nodes[one]) == _family(nodes[other]):
             pair = _pair(likelihood, nodes[one], nodes[other], "")
-            disagreement = likeness.disagreement(sentences[pair.newer.id], sentences[pair.older.id])
+            disagreement = same_fact.disagreement(sentences[pair.newer.id], sentences[pair.older.id])
             found[frozenset((one, other))] = pair._replace(disagreement=disagreement)
     for key, node in contents.items():
         if node.type not in _SENTENCES:

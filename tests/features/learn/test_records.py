@@ -4,7 +4,7 @@ import pytest
 from learning import record
 
 from memgraph.features.learn import sources
-from memgraph.features.learn.records.reading import read_records
+from memgraph.features.learn.records.finding import read_records
 from memgraph.features.learn.repository import Repository
 from memgraph.limits import Limits
 

@@ -7,7 +7,7 @@ from support import git, run
 
 from memgraph import InvalidInput, Memory, NotFound
 from memgraph.facades.shared.environment import read_settings
-from memgraph.features.remembering.reading import titles_for
+from memgraph.features.remembering.titles import titles_for
 from memgraph.runtime import runner
 from memgraph.runtime.session import Session
 

@@ -45,7 +45,7 @@ _BADGE = re.compile(r"(?i)shields\.io/badge/(?:status|state|adr|decision)-(\w+)"
 _ADMONITION = re.compile(r'(?:!!!|:::) ?\w+[ \["]+(\w+)["\]]?$')
 _CREDIT = re.compile(r"(?i)[\W_]*(?:implemented|approved|reviewed|proposed|decided) (?:by|in)\b")
 _MOST_MENTIONS = 30
-_LONGEST_SECTION, _MOST_OPTIONS, _LIKENESS_OF_THE_CHOSEN = 6_000, 12, 85
+_LONGEST_SECTION, _MOST_OPTIONS, _SIMILARITY_OF_THE_CHOSEN = 6_000, 12, 85
 
 
 class Record(NamedTuple):
@@ -238,14 +238,14 @@ def _options_taken_and_not(sections: dict[str, list[Block]], decision: str) -> t
     outcome = plain(decision).lower()[:400].partition("because")[0]
     numbers = re.findall(r"\b(?:option|alternative):? (\d+[a-z]?|[a-h])\b", outcome)
 
-    def likeness(number: int, option: str) -> float:
+    def similarity(number: int, option: str) -> float:
         label = re.match(r"(?i)(?:option|alternative) (\w{1,2})\b", option)
         if numbers:
             return 100 if (label[1].lower() if label else str(number)) in numbers else 0
         return fuzz.partial_ratio(option.lower()[:60], outcome) + min(len(option), 60) / 100
 
-    scores = {option: likeness(number, option) for number, option in enumerate(considered or alternatives, 1)}
-    best = max([*scores.values(), _LIKENESS_OF_THE_CHOSEN])
+    scores = {option: similarity(number, option) for number, option in enumerate(considered or alternatives, 1)}
+    best = max([*scores.values(), _SIMILARITY_OF_THE_CHOSEN])
     chosen = [option for option, score in scores.items() if score >= best]
     others = [option for option in [*(considered if chosen else []), *alternatives] if option not in chosen]
     return "; ".join(chosen), tuple([*_options(sections.get("rejected", [])), *others][:_MOST_OPTIONS])

@@ -1,17 +1,12 @@
-"""What a note's own words give: a title, and the files that it mentions."""
+"""Titles made from a note's own words."""
 
-import posixpath
 import re
 
-from memgraph.graph.anchors.checkout import Checkout
-from memgraph.storage.anchors import Anchor
 from memgraph.text.wording import clip
 
 _WHOLE, _SHORTEST, _LONGEST, _GATE_LIMIT = 100, 20, 110, 200
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)\.(?=\s)|(?<=[?!])\s|[。；\n]")
 _CLAUSE_END = re.compile(r"[;:]\s|\s[—–-]{1,2}\s|,?\s(?:because|since)\s|,\s(?:so|as|which|and|but|or)\s|\s\(")
-_PATH = re.compile(r"(?<![\w:/\\.@-])[\w.@-]*\w(?:[/\\][\w.@\[\]-]+)*[/\\]?(?:#[\w.]+)?")
-_MOST_MENTIONS, _CHARACTERS_READ = 4, 4_000
 
 
 def titles_for(text: str) -> list[str]:
@@ -33,23 +28,3 @@ def titles_for(text: str) -> list[str]:
 def _cut_at_a_word(line: str) -> str:
     words, _, _ = line[:_LONGEST].rpartition(" ")
     return f"{words.rstrip(',;:')}…" if len(words) >= _SHORTEST else clip(line, _LONGEST)
-
-
-def mentioned_files(checkout: Checkout, text: str) -> list[str]:
-    """The paths in the text that exist, and the file names that only one file has."""
-    found = []
-    for mention in dict.fromkeys(_PATH.findall(text[:_CHARACTERS_READ])):
-        path = Anchor.parse(mention.rstrip(".")).path
-        if "/" in mention.replace("\\", "/") or re.search(r"\.[A-Za-z]\w*$", path):
-            found += _files_meant(checkout, path)
-    return list(dict.fromkeys(found))[:_MOST_MENTIONS]
-
-
-def _files_meant(checkout: Checkout, mention: str) -> list[str]:
-    path = checkout.relative(mention)
-    if path and path != "." and checkout.exists(path):
-        return [] if checkout.is_ignored(path) else [path]
-    if not posixpath.splitext(mention)[1]:
-        return []
-    ending_so = [file for file in checkout.files if file.endswith(f"/{mention}")]
-    return ending_so if len(ending_so) == 1 and checkout.exists(ending_so[0]) else []
