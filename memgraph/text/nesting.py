@@ -1,7 +1,9 @@
 """How deeply a text nests, found in one pass and before a parser pays for it."""
 
 import re
+from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any
 
 # For data that is imported or stored. No real file comes near it, and no parser is in danger below it.
 DEEPEST = 200
@@ -31,6 +33,17 @@ def triple_term_depth(text: str) -> int:
         return 0
     marks = re.findall(rf"(<<|>>)|{_TURTLE_TEXT}", text, re.DOTALL)
     return _bracket_depth("".join("[" if mark == "<<" else "]" for mark in marks if mark))
+
+
+def yaml_depths(text: str, loader: Any) -> Iterator[tuple[int, int]]:
+    """After each of the parser's events, the depth and the number of aliases so far. Raises yaml.YAMLError."""
+    import yaml  # slow to import, and most callers read no YAML
+
+    depth = aliases = 0
+    for event in yaml.parse(text, loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        yield depth, aliases
 
 
 def _bracket_depth(brackets: str) -> int:

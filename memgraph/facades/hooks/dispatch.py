@@ -126,7 +126,7 @@ class _Run:
         except Exception as error:
             self.reply.fail(error)
             if self.name in (STOP, PROMPT):
-                self.reply.parts = []  # what is not remembered as said would be said every time
+                self.reply.parts = []  # without a record of what was said, it would be repeated at every event
         event = self.hook.event
         client = CLIENTS[event.client]
         notice = self.reply.notice

@@ -44,7 +44,7 @@ def section(lines: list[str], room: int) -> list[str]:
 
 
 def with_later_word(view: View, offer: Offer, recipient: Recipient, vectors: "VectorIndex | None") -> list[Offer]:
-    """Before a passage comes the later one that may change it."""
+    """A later passage that may overrule this one is offered first."""
     node = view.node(offer.id)
     if not node or not view.content(node.id).has(Sys.POSITION):
         return [offer]

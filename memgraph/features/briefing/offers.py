@@ -35,7 +35,7 @@ class Offer(NamedTuple):
     reason: str  # start, prompt, file, stale or error
     about: str = ""  # the file, or the brief's heading
     scope: str = "team"
-    # Set if it is stale. It is another once the note has been confirmed, so that the next change is told too.
+    # Set if the note is stale. Confirming the note changes this value, so that its next change is told too.
     stale_key: str = ""
     files: Sequence[str] = ()  # its anchors' paths
     score: float = 0.0

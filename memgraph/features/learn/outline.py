@@ -12,6 +12,7 @@ import yaml
 from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
 from memgraph.text.decode import decode, with_line_feeds
+from memgraph.text.nesting import yaml_depths
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -90,12 +91,10 @@ def _fields(text: str, limits: Limits) -> Fields:
         raise Unreadable(f"its front matter is over {_LONGEST_FRONT_MATTER:,} characters; shorten it")
     fields: Fields = {}
     try:
-        depth = 0
-        for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        for depth, aliases in yaml_depths(text, yaml.BaseLoader):
             if depth > limits.max_nesting:
                 raise Unreadable(f"its front matter is nested deeper than {limits.describe('max_nesting')}")
-            if isinstance(event, yaml.AliasEvent):
+            if aliases:
                 raise yaml.YAMLError("an alias, or a glob")
         _collect(yaml.load(text, yaml.BaseLoader), fields)
     except yaml.YAMLError:

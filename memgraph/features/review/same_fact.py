@@ -108,7 +108,7 @@ def measured_pairs(alike: Similarities) -> dict[tuple[str, str], Features]:
             pairs.append((score, one, other))
 
     def next_best(note: str, apart_from: str) -> float:
-        """A third copy is no rival."""
+        """The best score of another partner that is no copy of either note."""
         own_words = (alike.words[note].keys(), alike.words[apart_from].keys())
         return next((score for key, score in partners[note].items() if alike.words[key].keys() not in own_words), floor)
 

@@ -20,7 +20,7 @@ from memgraph.features.transfer.importing.files import (
     unreadable,
 )
 from memgraph.features.transfer.importing.plan import Plan
-from memgraph.text.nesting import DEEPEST
+from memgraph.text.nesting import DEEPEST, yaml_depths
 
 RECORDS = "record"
 SLUG = re.compile(r"[a-z]+-[a-z]+-\d{4}")
@@ -97,10 +97,7 @@ def _yaml(file: Path, text: str, plan: Plan) -> Any:
 
 def _refuse_costly_yaml(file: Path, text: str) -> None:
     """By its events, since building deep YAML overflows the stack."""
-    depth = aliases = 0
-    for event in yaml.parse(text, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
+    for depth, aliases in yaml_depths(text, _LOADER):
         if depth > DEEPEST:
             raise too_deep(file)
         if aliases > _MOST_ALIASES:
