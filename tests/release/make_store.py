@@ -29,10 +29,20 @@ def make_store(store):
         for number in range(2):
             distill(memory, store, number)
         _edit_a_document(memory)
+        _remember(memory)
         _branch(memory, store)
         _erase(memory)
     for ignored in (".cache", "context"):
         shutil.rmtree(store / "default" / ignored, ignore_errors=True)
+
+
+def _remember(memory):
+    """The notes are about files of this checkout."""
+    first = memory.remember("`requires-python` keeps out 3.10", kind="gotcha", files=["pyproject.toml"])
+    memory.remember("`requires-python` keeps out 3.10 and older", replaces=first.id)
+    memory.remember("A timeout by signal never fired", kind="dead_end", files=["memgraph/workers.py#Worker", "docs"])
+    question = memory.remember("Should erased ids be reused?", kind="question")
+    memory.call("memory_keep", {"node": question.id})
 
 
 def _edit_a_document(memory):
