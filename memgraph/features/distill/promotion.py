@@ -9,6 +9,7 @@ from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.distill import queries
 from memgraph.features.distill.grammar import MODELS, Entry, Field, unwrap
 from memgraph.features.distill.notes import LoggedNote, is_only_a_note, read_note
+from memgraph.features.distill.receipts import Applied
 from memgraph.features.remembering.notes import add_note, find_repeat, has_the_words, notes_saying
 from memgraph.features.remembering.replacing import read_earlier, supersede
 from memgraph.gates.twins import Profile, find_twins, similarity
@@ -27,12 +28,9 @@ from memgraph.runtime.session import Session
 from memgraph.storage.ids import derived_id
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
-from memgraph.storage.terms import ref
-from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold, fold_key
 from memgraph.text.wording import clip
 
-_APPLIED = Sys.APPLIED_STATEMENT
 _DOUBTFUL_TWIN, _SAME_CONCEPT = 0.6, 0.8
 _PROSE = ("rationale", "description", "understanding", "why")
 _NEVER_LINKS = (*_PROSE, "anchorPath", "aliases", "tags")
@@ -83,13 +81,12 @@ class Promotion:
         self.updated: list[str] = []
         self.links = 0
         self.origins: dict[str, Place] = {}  # the line behind each staged graph
-        self._applied: dict[str, set[str]] = {}
+        self._applied: dict[str, Applied] = {}
 
     def stage(self, files: Mapping[str, list[Entry]]) -> None:
-        self._applied = {file: self._applied_before(file) for file in files}
-        known = {file: set(applied) for file, applied in self._applied.items()}
+        self._applied = {file: Applied(self.tx, file) for file in files}
         subjects = [subject for file, entries in files.items() for subject in self._subjects(file, entries)]
-        subjects = [subject for subject in subjects if subject.whole not in known[subject.file]]
+        subjects = [subject for subject in subjects if subject.whole not in self._applied[subject.file]]
         # Nodes first, so that a link may name one that comes later.
         nodes = [(subject, self._try_node(subject)) for subject in subjects]
         for file, entry, logged in self._notes:
@@ -103,26 +100,10 @@ class Promotion:
                 for relation, model, name in self._targets(field):
                     for single in self._listed(model, name):
                         self._try_link(subject, field, str(node), relation, model, single)
-            if node and len(self.residue) == earlier_residue and self._applied[subject.file] != known[subject.file]:
+            if node and len(self.residue) == earlier_residue and self._applied[subject.file].added:
                 self._applied[subject.file].add(subject.whole)
-        for file in files:
-            if added := self._applied[file] - known[file]:
-                self._stage_receipt(file, added)
-
-    def _applied_before(self, file: str) -> set[str]:
-        first = derived_id("context file", file)
-        receipts = self.tx.get_all([first, *self.tx.having(Sys.EXTENDS, first)])
-        return {statement for receipt in receipts for statement in receipt.texts(_APPLIED)}
-
-    def _stage_receipt(self, file: str, statements: set[str]) -> None:
-        """Each run has a receipt of its own, so that none is written again."""
-        first = derived_id("context file", file)
-        receipt = Resource(first, Sys.CONTEXT_FILE_CLASS)
-        if self.tx.get(first):
-            receipt = Resource(derived_id(first, *sorted(statements)), Sys.CONTEXT_FILE_CLASS)
-            receipt.set(Sys.EXTENDS, ref(first))
-        receipt.set_all(_APPLIED, statements)
-        self.tx.put(receipt)
+        for applied in self._applied.values():
+            applied.stage_receipt()
 
     def _set_aside(self, file: str, line: int, text: str, reason: str) -> None:
         self.residue.append(Residue(file, line, clip(text, 200), reason))
@@ -141,7 +122,7 @@ class Promotion:
             if is_only_a_note(entry, model.name) and not self._names_a_node(entry, model.name, entries):
                 self._notes.append((file, entry, read_note(entry, model.name)))
                 continue
-            name = tidy_name(recalled[1] if (recalled := _AS_RECALLED.match(entry.name)) else entry.name)
+            name = subject_name(entry)
             first = _Subject(file, model.name, entry._replace(name=name, fields=[]))
             fields = subjects.setdefault((model.name, fold(name)), first).entry.fields
             for field in entry.fields:
@@ -230,7 +211,7 @@ class Promotion:
             self.origins[node.id] = subject.file, entry.line
             if node.id not in (*self.created, *self.updated):
                 (self.updated if found else self.created).append(node.id)
-        applied |= statements
+        applied.add(*statements)
         return node.id
 
     def _properties(self, subject: _Subject) -> Iterator[tuple[str, str, str]]:
@@ -324,6 +305,11 @@ class Promotion:
         self.origins[concept.id] = place
         self.created.append(concept.id)
         return resolve(tx, concept.id)
+
+
+def subject_name(entry: Entry) -> str:
+    recalled = _AS_RECALLED.match(entry.name)
+    return tidy_name(recalled[1] if recalled else entry.name)
 
 
 def _similarly_named(tx: Transaction, node: Resource) -> list[Node]:

@@ -1,6 +1,5 @@
 """One run of distill: read the files, commit what the gates accept, archive the clean files, report."""
 
-import re
 import time
 from collections.abc import Container
 from contextlib import suppress
@@ -8,8 +7,9 @@ from pathlib import Path
 
 from memgraph.errors import Refused
 from memgraph.features.distill.folder import ContextFolder, archive, context_folder, decode
-from memgraph.features.distill.grammar import ContextFile, Entry, parse
+from memgraph.features.distill.grammar import ContextFile, Entry
 from memgraph.features.distill.promotion import Place, Promotion, Residue
+from memgraph.features.distill.reading import Reading
 from memgraph.features.distill.seen import SeenEntries
 from memgraph.features.remembering.kinds import kind_called
 from memgraph.graph.transaction import Transaction
@@ -37,7 +37,7 @@ def distill(
 ) -> Result:
     """`keep` archives nothing; `only_abandoned` archives only files that nobody has written to for a day."""
     contents: dict[Path, bytes] = {}
-    files: dict[str, ContextFile] = {}
+    readings: dict[Path, Reading] = {}
     residue: list[Residue] = []
     lines: list[str] = []
     paths = [path for path in folder.files() if path not in skip]
@@ -47,7 +47,7 @@ def distill(
                 raise ValueError(f"its size is over {session.limits.describe('max_source_bytes')}")
             data = path.read_bytes()
             encoding = encoding_of(data)
-            files[path.name] = parse(_redacted(session, decode(data, encoding)))
+            readings[path] = Reading(session, path, decode(data, encoding))
             contents[path] = data
             if is_guess(encoding):
                 lines.append(f"{path.name} is not UTF-8 and was read as {encoding}. Check names that have accents.")
@@ -56,8 +56,8 @@ def distill(
         except (OSError, ValueError) as error:
             residue.append(Residue(path.name, 1, "", f"cannot be read ({error}); save it as UTF-8 text"))
     seen, pending = SeenEntries(session.project.cache.path), {}
-    for path in contents:
-        if not (file := files[path.name]).distilled:
+    for path, reading in readings.items():
+        if not (file := reading.file).distilled:
             pending[path.name] = file
         elif added := seen.added_since(path, file.entries):
             pending[path.name] = file._replace(entries=added)
@@ -65,11 +65,13 @@ def distill(
     residue = sorted({*residue, *result["residue"]})
     doubtful = {item.file for item in residue}
     archived = []
-    for path, data in contents.items():
-        file = files[path.name]
+    for path, reading in readings.items():
+        file, data = reading.file, contents[path]
         # Under a mark that is set already, residue is settled by being reported, so someone has to read the report.
         if not (session.dry_run or (only_abandoned and file.distilled and path.name in doubtful)):
-            seen.remember(path, file.entries)
+            seen.remember(path, file.entries, in_addition=reading.is_partial)
+        if not (session.dry_run or file.distilled or path.name in doubtful):
+            reading.set_bookmark()
         if keep or path.name in doubtful or not (file.entries or "distilled" in file.front_matter):
             continue
         try:
@@ -77,6 +79,7 @@ def distill(
                 archived.append(path.name)
                 if not session.dry_run:
                     seen.forget(path)
+                    reading.drop_bookmark()
         except FileNotFoundError:
             continue
         except OSError as error:
@@ -95,16 +98,6 @@ def distill(
     result.text = "\n".join([result.text if pending else f"No context file is pending in {folder.path}.", *lines])
     result.update(files=list(pending), archived=archived, residue=[Record(item._asdict()) for item in residue])
     return result
-
-
-def _redacted(session: Session, text: str) -> str:
-    """Keeps the line numbers, although a private key spans lines."""
-
-    def redact(block: re.Match[str]) -> str:
-        cleaned = session.without_secrets(block[0])
-        return cleaned + "\n" * (block[0].count("\n") - cleaned.count("\n"))
-
-    return re.sub(r"(?m)^.+(?:\n(?![-*+] ).+)*", redact, text)
 
 
 def _commit_by_scope(session: Session, files: dict[str, ContextFile]) -> Result:

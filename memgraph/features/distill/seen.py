@@ -40,10 +40,11 @@ class SeenEntries:
         subjects = {fold(entry.text) for entry in entries if _mark(entry) not in seen}
         return [entry for entry in entries if fold(entry.text) in subjects]
 
-    def remember(self, file: Path, entries: list[Entry]) -> None:
+    def remember(self, file: Path, entries: list[Entry], *, in_addition: bool) -> None:
+        earlier = self._marks(file) if in_addition else None
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
-            self._note(file).write_text("\n".join(map(_mark, entries)))
+            self._note(file).write_text("\n".join({*(earlier or ()), *map(_mark, entries)}))
 
     def forget(self, file: Path) -> None:
         with suppress(OSError):
