@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memgraph.gates import queries
+from memgraph.gates import queries, thresholds
 from memgraph.gates.findings import RED, Finding
 from memgraph.gates.reach import ever_reached
 from memgraph.gates.twins import Paraphrases, Twin, find_twins
@@ -74,12 +74,14 @@ def as_of(resource: Resource, now: datetime) -> Resource:
 
 
 def measure_stored(view: View, resource: Resource) -> Subject:
-    """For `check`: of two twins, the later one is at fault."""
+    """For `check`: of two twins, the later one gets the warning."""
     subject = measure(view, resource, {})
     if node := view.node(resource.id):
         if view.is_current(node):
             twins = twins_of(view, resource)
             add_twins(view, subject, [t for t in twins if (t.node.created, t.node.id) < (node.created, node.id)])
+            if (subject.resource.value("fact:twinSimilarity") or 0) >= thresholds.twin():
+                subject.advice["fact:twinSimilarity"] += " `memgraph review` says how to merge them or keep both."
         if node.reasoning:
             subject.fact("reachesGraph", ever_reached(view, node.id))
     return subject

@@ -75,6 +75,8 @@ def _measure_change(
     ends = (node.text("linkSource"), node.text("linkTarget")) if tx.missing else ()
     subject = facts.measure(tx, node, {end: _explain_end(tx, *tx.missing[end]) for end in ends if end in tx.missing})
     facts.add_twins(tx, subject, twins)
+    if twins:
+        subject.fact("makesTwin", True)
     if twins and change.before:
         subject.remedies["fact:twinSimilarity"] = (
             "Keep them apart, or link them with refines or supersedes; if they do differ, use graph_batch with "

@@ -117,7 +117,8 @@ def test_stock_pyshacl_agrees_with_check(seeded, store, monkeypatch, tmp_path):
             seeded.batch(operations, "m")
     found = ours(1)
     assert stock() == found
-    assert {shape for shape, _ in found[1]} >= {PURE + shape for shape, _ in RED_CELLS}
+    assert {shape for shape, _ in found[1]} >= {PURE + shape for shape, _ in RED_CELLS if shape != "NoTwin"}
+    assert PURE + "NoSimilarNode" in {shape for shape, _ in found[1]}  # twins that are stored only warn
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import git, run
+from support import cli, git, run
 
 from memgraph import InvalidInput, Memory, NotFound
 from memgraph.facades.shared.environment import read_settings
@@ -242,3 +242,20 @@ def test_a_new_reason_for_the_same_words_is_never_dropped_in_silence(call, remem
 
 def test_files_may_come_as_one_text(remember):
     assert remember(LIMIT, files="src, src/jobs.py")["files"] == ["src", "src/jobs.py"]
+
+
+@pytest.mark.parametrize("kind", ["fact", "gotcha", "question"])
+def test_one_note_from_two_branches_is_a_warning_and_an_item_for_review(repository, kind):
+    (repository / ".memgraph").mkdir()
+    cli("remember", "The ferry leaves at noon", cwd=repository)
+    git(repository, "add", ".")
+    git(repository, "commit", "-qm", "Begin the memory")
+    for branch in ("ada", "bo"):
+        git(repository, "switch", "-qc", branch, "main")
+        cli("remember", "The gateway drops batches above 40", "--kind", kind, cwd=repository)
+        git(repository, "add", ".")
+        git(repository, "commit", "-qm", "Remember the limit")
+    git(repository, "merge", "-q", "--no-edit", "ada")
+    checked = cli("check", cwd=repository).stdout
+    assert "YELLOW Unique" in checked and "memgraph review" in checked and "0 red" in checked
+    assert "memgraph merge" in cli("review", cwd=repository).stdout
