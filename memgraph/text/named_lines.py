@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from memgraph.text.code_lines import Line
-from memgraph.text.tokens import STOP_WORDS, content_words
+from memgraph.text.numbers import spelled_numbers
+from memgraph.text.tokens import STOP_WORDS, content_words, identifier_parts
 
 _MOST_LINES, _MOST_FOR_ONE_NAME = 12, 4
 _QUOTED = r"`([^`\n]{1,200})`|\"([^\"\n]{1,80})\"|(?<!\w)'([^'\n]{1,80})'(?!\w)"
@@ -28,10 +30,13 @@ def named_lines(note: str, lines: list[Line], symbol: str = "") -> list[Line]:
         if name.lower() in words and definitions[name] == 1:  # a plain word, unless it is a common variable
             identifiers.setdefault((name,), set()).add(number)
     values = [holding.all_of(value) for value in _numbers(note)]
+    if 1 in spelled_numbers(note):  # "one" is more often no number, so it takes a definition in the note's words
+        ones = holding.all_of(("1",))
+        values.append({number for number in ones if stems & _stems([defined[number]])})
 
     def relevance(number: int) -> int:
         held = sum(number in holders for holders in (*identifiers.values(), *values))
-        return 2 * held + 2 * ((defined[number],) in identifiers) + len(stems & _stems(lines[number]))
+        return 2 * held + 2 * ((defined[number],) in identifiers) + len(stems & _stems(lines[number].tokens))
 
     def best(numbers: set[int], most: int) -> list[int]:
         return sorted(numbers, key=lambda number: (-relevance(number), number))[:most]
@@ -39,7 +44,7 @@ def named_lines(note: str, lines: list[Line], symbol: str = "") -> list[Line]:
     chosen = {number for holders in identifiers.values() for number in best(holders, _MOST_FOR_ONE_NAME)}
     for holders in values:
         if holders.isdisjoint(chosen):  # the same number may stand elsewhere by chance
-            related = {number for number in holders if stems & _stems(lines[number])}
+            related = {number for number in holders if stems & _stems(lines[number].tokens)}
             is_rare = len(holders) <= (1 if chosen else _MOST_FOR_ONE_NAME)
             chosen.update(best(related, 1) or (holders if is_rare else ()))
     return [lines[number] for number in sorted(best(chosen, _MOST_LINES))]
@@ -72,12 +77,13 @@ def _identifiers(note: str, symbol: str) -> set[Name]:
 
 
 def _numbers(note: str) -> set[Name]:
-    return {as_tokens(re.sub("[,_]", "", number)) for number in re.findall(_NUMBER, note)}
+    spelled = [str(number) for number in spelled_numbers(note) if number != 1]
+    return {as_tokens(re.sub("[,_]", "", number)) for number in [*re.findall(_NUMBER, note), *spelled]}
 
 
-def _stems(line: Line) -> set[str]:
+def _stems(tokens: Iterable[str]) -> set[str]:
     """MAX_BATCH and maxBatch both have the parts max and batch."""
-    return content_words(map(str.lower, re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", " ".join(line.tokens))))
+    return content_words(part for token in tokens for part in identifier_parts(token) if part.isalpha())
 
 
 class _Holders:

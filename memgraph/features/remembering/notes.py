@@ -25,6 +25,7 @@ from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.stores import DEFAULT_PROJECT
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.numbers import with_digits
 from memgraph.text.wording import clip
 
 _NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*")
@@ -76,9 +77,9 @@ def _bare(text: str) -> str:
 
 def with_other_numbers(tx: Transaction, node: Node, text: str) -> Node | None:
     """A current note that says the same but for its numbers: most likely one that this should have replaced."""
-    pattern = _NUMBER.sub("0", _bare(text))
-    for other in best_matches(tx, text, 5) if _NUMBER.search(text) else ():
-        is_alike = _NUMBER.sub("0", _bare(main_text(tx.content(other.id)))) == pattern
+    pattern, numbers = _NUMBER.subn("0", with_digits(_bare(text)))
+    for other in best_matches(tx, text, 5) if numbers else ():
+        is_alike = _NUMBER.sub("0", with_digits(_bare(main_text(tx.content(other.id))))) == pattern
         if is_alike and other.id != node.id and tx.is_current(other):
             return other
     return None
