@@ -1,4 +1,4 @@
-"""What an English sentence is for, as far as its plain words tell. Of other languages, both answers are no."""
+"""What an English sentence is for, as far as its plain words tell. Of other languages, each answer is no."""
 
 import re
 
@@ -18,6 +18,15 @@ _RULE = re.compile(
     r"convention|remember|from now on|going forward|on purpose|deliberate\w*|intentional\w*|ha(?:s|ve) to|"
     r"make sure|forbid\w*|banned|we|our)\b"
 )
+_PREFERENCE = re.compile(
+    r"(?i)\W*(?:personally,? )?(?:"
+    r"(?:I(?:['’]d)?|(?:the )?user) "
+    r"(?:(?:would|really|much|strongly|generally|usually|personally|also|still|always|never|do|does|not|"
+    r"don['’]t|doesn['’]t) ){0,3}(?:prefer(?:s|red)?|rather|(?:dis)?likes?|loves?|hates?|favou?rs?)(?![\w-])"
+    r"|(?:I|(?:the )?user) (?:always|never) wants?\b"
+    r"|(?:my|(?:the )?user(?:['’]s)?|personal) (?:own |personal )?preferences?(?: is| are|:)"
+    r"|my (?:preferred|favou?rite) |prefers |preferences:)"
+)
 _LONGEST_ORDER = 120
 
 
@@ -32,3 +41,8 @@ def only_orders_work(prompt: str) -> bool:
 def states_a_rule(text: str) -> bool:
     """Such as "never mock the database" or "we deploy on Tuesdays"."""
     return bool(_RULE.search(text))
+
+
+def states_a_preference(text: str) -> bool:
+    """One person's, such as "I prefer tabs" or "the user dislikes emoji". What "we prefer" is the team's."""
+    return bool(_PREFERENCE.match(text))

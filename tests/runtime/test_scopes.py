@@ -131,6 +131,19 @@ def test_a_preference_is_private_whichever_tool_stores_it(shop):
     assert not git(shop, "status", "--porcelain")
 
 
+def test_a_bullet_that_is_worded_as_a_preference_stays_private(shop):
+    private = ["I prefer tabs to spaces", "I'd rather see small diffs", "The user doesn't like emoji in replies"]
+    private += ["User preference: short answers", "Personally, I really dislike mocks", "My preferred shell is fish"]
+    shared = ["We prefer pnpm for installs", "I fixed the flaky login test", "Preferred regions are in the config"]
+    shared += ["Users like the dark theme", "I likewise moved the cache"]
+    (shop / ".memgraph/default/context").mkdir()
+    (shop / ".memgraph/default/context/log.md").write_text("".join(f"- {said}\n" for said in private + shared))
+    call(shop, "memory_distill")
+    found = {said: call(shop, "memory_recall", name=said) for said in private + shared}
+    assert [said for said, note in found.items() if note["scope"] == "local"] == private
+    assert {found[said]["model"] for said in private} == {"Preference"}
+
+
 def test_a_batch_does_not_mix_scopes(shop):
     operations = [{"tool": "graph_archive", "params": {"node": NOTES[name]}} for name in ("team", "local")]
     with pytest.raises(InvalidInput, match="a batch for each"):

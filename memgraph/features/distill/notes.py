@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from memgraph.features.distill.grammar import Entry, unwrap
+from memgraph.features.distill.grammar import MODELS, Entry, unwrap
 from memgraph.features.remembering.kinds import NoteKind, kind_called
 from memgraph.features.remembering.notes import Note
+from memgraph.text.intent import states_a_preference
 from memgraph.text.tokens import fold_key
 
 _KEYS = {
@@ -35,10 +36,19 @@ def is_only_a_note(entry: Entry, model: str) -> bool:
     return model in _NOTE_OF_MODEL and keys <= _KEYS.keys() and is_a_note
 
 
+def kind_of_entry(entry: Entry) -> NoteKind | None:
+    """By its label. One that has none, or only a fact's, may still be worded as a preference."""
+    kind = kind_called(entry.kind)
+    if kind in (None, "fact") and entry.kind.lower() not in MODELS:
+        return "preference" if states_a_preference(entry.name if kind else entry.text) else kind
+    return kind
+
+
 def read_note(entry: Entry, model: str = "") -> LoggedNote:
     """Lines that are none of a note's own stay in its text."""
-    kind = _NOTE_OF_MODEL.get(model) or kind_called(entry.kind)
-    lines, given = [entry.name if kind else entry.text], dict[str, str]()
+    kind = _NOTE_OF_MODEL.get(model) or kind_of_entry(entry)
+    is_labelled = model in _NOTE_OF_MODEL or kind_called(entry.kind)
+    lines, given = [entry.name if is_labelled else entry.text], dict[str, str]()
     for field in entry.fields:
         if key := _KEYS.get(fold_key(field.key)):
             given[key] = field.value

@@ -8,10 +8,10 @@ from pathlib import Path
 from memgraph.errors import Refused
 from memgraph.features.distill.folder import ContextFolder, archive, context_folder, decode
 from memgraph.features.distill.grammar import ContextFile, Entry
+from memgraph.features.distill.notes import kind_of_entry
 from memgraph.features.distill.promotion import Place, Promotion, Residue
 from memgraph.features.distill.reading import Reading
 from memgraph.features.distill.seen import SeenEntries
-from memgraph.features.remembering.kinds import kind_called
 from memgraph.graph.transaction import Transaction
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.scopes import preference_scope
@@ -120,7 +120,7 @@ def _commit_by_scope(session: Session, files: dict[str, ContextFile]) -> Result:
 
 def _with_entries(files: dict[str, ContextFile], *, preferences: bool) -> dict[str, ContextFile]:
     def chosen(file: ContextFile) -> list[Entry]:
-        return [entry for entry in file.entries if (kind_called(entry.kind) == "preference") == preferences]
+        return [entry for entry in file.entries if (kind_of_entry(entry) == "preference") == preferences]
 
     return {name: file._replace(entries=chosen(file)) for name, file in files.items()}
 

@@ -352,3 +352,40 @@ def test_a_distilled_bullet_is_delivered_once_and_not_after_it_is_forgotten(memo
     assert hook("UserPromptSubmit", prompt=prompt).count("every night at three") == 1
     memory.call("memory_forget", {"name": note, "reason": "Mended"})
     assert "every night at three" not in hook("UserPromptSubmit", prompt=prompt, session_id="another")
+
+
+def test_of_a_file_that_has_only_grown_the_earlier_entries_are_not_parsed(memory, log, monkeypatch):
+    text = CLEAN + "".join(f"- Person: Crew{number}\n  role: watch{number}\n" for number in range(5))
+    log(text)
+    memory.call("memory_distill", {"keep": True})
+    parsed = []
+    monkeypatch.setattr("memgraph.features.distill.reading.parse", lambda text: parsed.append(text) or parse(text))
+    text += "  shift: night\n- The crane needs grease\n"
+    log(text)
+    result = memory.call("memory_distill", {"keep": True})
+    assert (len(result.created), len(result.updated)) == (1, 1) and "Crew3" not in "".join(parsed)
+    assert "Queue design" in result.commit["message"]
+    log(text + "- Person: Nobody\n")
+    assert [item.line for item in memory.call("memory_distill", {"keep": True}).residue] == [text.count("\n") + 1]
+    log(text.replace("watch2", "cook"))
+    memory.call("memory_distill", {"keep": True})
+    assert "role: cook" in recalled(memory, "Crew2")
+
+
+def test_a_value_that_returns_after_other_entries_wins(memory, log):
+    text = ""
+    for number, status in enumerate(("open", "done", "open")):
+        for entry in (f"- Task: Ship it\n  status: {status}\n", f"- Person: Crew{number}\n  role: watch{number}\n"):
+            log(text := text + entry)
+            memory.call("memory_distill", {"keep": True})
+        assert f"status: {status}" in recalled(memory, "Ship it")
+
+
+def test_a_branch_that_lacks_the_earlier_entries_gets_them_too(memory, log, store):
+    log(CLEAN)
+    memory.call("memory_distill", {"keep": True})
+    for path in commit_files(store):
+        path.unlink()
+    log(CLEAN + "- The crane needs grease\n")
+    memory.call("memory_distill", {"keep": True})
+    assert memory.recall("Lease jobs for a minute").model == "Decision"
