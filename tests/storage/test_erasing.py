@@ -119,7 +119,8 @@ def test_each_place_that_still_has_the_text_is_named(harbour, store, home):
 
     previewed = json.loads(cli("erase", "Runbook", "--dry-run", "--json", store=store).stdout)
     done = json.loads(cli("erase", "Runbook", "--yes", "--json", store=store).stdout)
-    assert {str(log), str(context), generated} <= {remnant["place"] for remnant in done["remaining"]}
+    assert {str(context), generated} <= {remnant["place"] for remnant in done["remaining"]}
+    assert json.loads(log.read_text()) == {"prompt": "[erased]"}
     assert done["quoted_by"] == [other]
     assert previewed["remaining"] == done["remaining"]
 

@@ -70,3 +70,16 @@ def test_an_erased_record_is_not_learned_again(session, repository, home):
     record.write_text(record.read_text() + "\nIt is in the cellar.\n")
     cli("learn", cwd=repository)
     assert holders(home) == []
+
+
+@pytest.mark.parametrize("padding", [0, 25, 28])
+def test_the_summary_of_the_last_session_loses_the_text_even_where_it_is_clipped(session, hook, home, padding):
+    text = f"The kiosk in the hall opens to {PHRASE} on weekdays and stays shut for the whole weekend"
+    note, store = remember(session, text), session.settings.store
+    hook("UserPromptSubmit", store=store, prompt="Sure " * padding + text)
+    hook("Stop", store=store, last_assistant_message=f"Noted. {text}.")
+    assert "kiosk in the hall" in hook("SessionStart", store=store, session_id="two").partition("last asked")[2]
+    assert erase(session, note, confirmed=False)["remaining"] == [] and holders(home)
+    assert erase(session, note, confirmed=True)["remaining"] == []
+    assert files_with(home, "kiosk in the hall") == []
+    assert 'last asked "[erased]"' in hook("SessionStart", store=store, session_id="three")

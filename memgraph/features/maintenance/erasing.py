@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memgraph.errors import InvalidInput, NotFound
 from memgraph.features.maintenance import queries, remains
+from memgraph.features.maintenance.hook_state import hook_files, scrub_hook_files
 from memgraph.features.maintenance.remains import Phrases, StoredFile
 from memgraph.graph import validity
 from memgraph.graph.anchors.fingerprints import quoted_code
@@ -85,6 +86,7 @@ def erase(session: Session, reference: str, *, confirmed: bool) -> Result:
         _keep_chain_whole(session, project, target)
         plan = project.write(lambda index: _carry_out(session, project, index, target, plan, paths))
         session.read(lambda view: None, project)  # builds a new index and deletes the old
+        scrub_hook_files(session.settings.user_folder, Phrases(plan.texts | plan.hints))
     left = _remaining(session, plan, rehearsal=not confirmed)
     lines = [scope.mark + _heading(target, plan, confirmed)]
     shown = (f"  {_within(project, path)} {'' if confirmed else said}" for path, said in plan.files.items())
@@ -312,6 +314,8 @@ def _scrub(project: Project, path: StoredFile, erasures: Erasures, texts: set[st
 def _remaining(session: Session, plan: Plan, *, rehearsal: bool) -> list[remains.Remnant]:
     phrases = Phrases(plan.texts | plan.hints)
     found = remains.search(remains.written_files(session), phrases)
+    for state in hook_files(session.settings.user_folder) if rehearsal else ():
+        found.pop(StoredFile(str(state)), None)
     for path in found.keys() & plan.files.keys() if rehearsal else ():
         found[path] = _scrubbed(found[path], plan.erasures, plan.texts)
         if not phrases.occur_in_file(found[path]):

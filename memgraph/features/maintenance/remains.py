@@ -22,6 +22,7 @@ from memgraph.text.wording import clip
 
 _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|[btnfr\\])")
 _WORD = re.compile(r"[^\W_]+")
+_OPENING_WORDS = 4
 _CHOSEN_FOLDERS = ("MEMGRAPH_OUTPUT_DIR", "CLAUDE_CONTEXT_DIR")
 
 
@@ -49,14 +50,22 @@ class Phrases:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._by_longest_word: dict[str, set[str]] = defaultdict(set)
+        self._openings: set[tuple[str, ...]] = set()
         for text in texts:
             if words := _WORD.findall(text):
+                self._openings.add(tuple(words[:_OPENING_WORDS]))
                 self._by_longest_word[max(words, key=len)].add(f" {' '.join(words)} ")
 
     def occur_in(self, text: str) -> bool:
         """As it stands, or with the escapes of JSON and N-Quads undone."""
         spellings = {text, _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)}
         return any(self._occur_among(_WORD.findall(spelling)) for spelling in spellings)
+
+    def begin_in(self, text: str) -> bool:
+        """For a text that may have been clipped: whether it has the first words of one of them."""
+        words = _WORD.findall(text)
+        runs = (tuple(words[start : start + _OPENING_WORDS]) for start in range(len(words)))
+        return not self._openings.isdisjoint(runs)
 
     def occur_in_file(self, data: bytes) -> bool:
         return self.occur_in(data.replace(b"\0", b"").decode(errors="replace"))  # also in UTF-16
