@@ -5,6 +5,7 @@ which links touch a node; whether they count is left to the query.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
 from memgraph.storage.vocabulary import Sys
 
+# A node with more links is a hub.
+MOST_SORTED = 1_000
 # All that the query reads of a link or a node.
 _PREDICATES = frozenset(
     map(
@@ -44,7 +47,26 @@ _IN_RECALL_ORDER = (
     f"SELECT link, other {_WITH_OTHER_END}"
     f" ORDER BY CASE WHEN {CURRENT} THEN 0 ELSE 1 END, outgoing DESC, relation, name, link LIMIT ?2 OFFSET ?3"
 )
-_TALLY = f"SELECT relation, count(*) {_WITH_OTHER_END} WHERE state IN {NOT_ENDED} AND NOT forgotten GROUP BY relation"
+# These read a hub's links from an index alone, and look up only the nodes of one slice.
+_COUNT_UP_TO = f"SELECT count(*) FROM (SELECT 1 FROM ({_TOUCHING}) LIMIT ?2)"
+_SIDES = (("source = ?1", "target"), ("target = ?1 AND source != ?1", "source"))
+_IN_INDEX_ORDER = " UNION ALL ".join(
+    f"SELECT * FROM (SELECT link_rows.id, {other} FROM link_rows CROSS JOIN nodes ON nodes.id = {other}"
+    f" WHERE {side} AND {is_current} ORDER BY relation, {other} LIMIT -1)"
+    for is_current in (CURRENT, f"NOT {CURRENT}")
+    for side, other in _SIDES
+)
+# The index that tells forgotten nodes begins with the model, so this steps from one model to the next.
+_FORGOTTEN = """
+WITH RECURSIVE models(name) AS (
+    SELECT min(model) FROM nodes
+    UNION ALL SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE name IS NOT NULL)
+SELECT id FROM nodes WHERE model IN models AND forgotten = 1"""
+_TALLY = " UNION ALL ".join(
+    f"SELECT relation, count(*) FROM links WHERE {side} AND state IN {NOT_ENDED} AND {other} NOT IN ({_FORGOTTEN})"
+    " GROUP BY relation"
+    for side, other in _SIDES
+)
 _CHALLENGES = """
 WITH RECURSIVE challenges(source, relation, target) AS (
     SELECT source, relation, target FROM json_each(?)
@@ -60,14 +82,26 @@ class Touching(NamedTuple):
     other_end: str
 
 
+def is_hub(view: View, node_id: str) -> bool:
+    return bool(view.catalog.scalar(_COUNT_UP_TO, node_id, MOST_SORTED + 1) > MOST_SORTED)
+
+
 def links_touching(view: View, node_id: str, most: int = -1, skip: int = 0) -> list[Touching]:
-    """Ended ones too. They come in the query's order, so that a hub can be read a slice at a time."""
+    """Ended ones too. They come in the query's order, so that they can be read a slice at a time."""
     return list(map(Touching._make, view.catalog.rows(_IN_RECALL_ORDER, node_id, most, skip)))
 
 
-def links_by_relation(view: View, node_id: str) -> dict[str, int]:
+def links_of_hub(view: View, node_id: str, most: int, skip: int) -> list[Touching]:
+    """Like `links_touching`, but by id where that goes by name, which takes every neighbour's name to decide."""
+    return list(map(Touching._make, view.catalog.rows(f"{_IN_INDEX_ORDER} LIMIT ?2 OFFSET ?3", node_id, most, skip)))
+
+
+def links_by_relation(view: View, node_id: str) -> Counter[str]:
     """How many links recall shows today, without reading them."""
-    return dict(view.catalog.rows(_TALLY, node_id))
+    tally = Counter[str]()
+    for relation, amount in view.catalog.rows(_TALLY, node_id):
+        tally[relation] += amount
+    return tally
 
 
 def load_excerpt(view: View, start: str, links: Iterable[Touching]) -> tuple[Store, dict[str, Resource]]:

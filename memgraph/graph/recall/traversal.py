@@ -1,13 +1,21 @@
 """The neighbours of a node in the order that recall shows them, now or on either clock."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from typing import Literal, NamedTuple
 
 from pyoxigraph import NamedNode, QuerySolutions
 
-from memgraph.graph.recall.excerpt import Touching, links_by_relation, links_touching, load_excerpt
+from memgraph.graph.recall.excerpt import (
+    Touching,
+    is_hub,
+    links_by_relation,
+    links_of_hub,
+    links_touching,
+    load_excerpt,
+)
 from memgraph.graph.recall.sparql import recall_query
 from memgraph.graph.validity import holds
 from memgraph.graph.view import Node, View
@@ -67,14 +75,18 @@ class Traversal:
         if self._as_of and self._as_of.clock == "believed":
             found = self._believed(node_id, self._as_of.moment, depth)
         else:
-            first = links_touching(self._view, node_id, _FIRST_SLICE)
-            slices = self._in_slices(node_id, depth, first)
+            reader = links_of_hub if is_hub(self._view, node_id) else links_touching
+            read_slice = partial(reader, self._view, node_id)
+            first = read_slice(_FIRST_SLICE, 0)
+            slices = self._in_slices(node_id, depth, first, read_slice)
             if len(first) == _FIRST_SLICE and not self._as_of:
-                return Counter(links_by_relation(self._view, node_id)), slices
+                return links_by_relation(self._view, node_id), slices
             found = list(slices)
         return Counter(neighbour.relation for neighbour in found), iter(found)
 
-    def _in_slices(self, start: str, depth: int, links: list[Touching]) -> Iterator[Neighbour]:
+    def _in_slices(
+        self, start: str, depth: int, links: list[Touching], read_slice: Callable[[int, int], list[Touching]]
+    ) -> Iterator[Neighbour]:
         followed: set[str] = set()
         size, taken = _FIRST_SLICE, 0
         while True:
@@ -91,7 +103,7 @@ class Traversal:
                 return
             taken += size
             size *= _SLICE_GROWTH
-            links = links_touching(self._view, start, size, taken)
+            links = read_slice(size, taken)
 
     def _select(self, start: str, links: list[Touching], depth: int) -> dict[str | None, list[Neighbour]]:
         """Runs the query on these of the node's links. The rows come by their `?via`."""

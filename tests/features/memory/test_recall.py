@@ -212,3 +212,19 @@ def test_any_unicode_survives_write_reopen_and_recall(tmp_path_factory, name, te
         assert (recalled.name, recalled.properties) == (name, {"note": text, f"{key}!": [text]})
     for path in commit_files(store):
         assert text in {str(value) for _, _, value, _ in rdflib.Dataset().parse(path, format="nquads").quads()}
+
+
+def test_a_hub_read_from_the_index_shows_each_neighbour_once_and_the_outdated_last(harbour, monkeypatch):
+    operations = [op for n in range(20) for op in (concept(f"Finding {n}"), connect(f"${2 * n}.id", "Harbour"))]
+    harbour.batch([*operations, connect("Finding 1", "Finding 0", "supersedes")], "Many findings")
+    link(harbour, "Harbour", "relatesTo", "Harbour")
+    harbour.call("memory_forget", {"name": "Finding 2", "reason": "Wrong"})
+    harbour.call("graph_disconnect", {"from": "Finding 3", "to": "Harbour"})
+    sorted_by_name = harbour.recall("Harbour")
+    monkeypatch.setattr("memgraph.graph.recall.excerpt.MOST_SORTED", 5)
+    monkeypatch.setattr("memgraph.graph.recall.traversal._FIRST_SLICE", 3)
+    monkeypatch.setattr("memgraph.runtime.recalling._SUMMARY_ABOVE", 5)
+    as_hub = harbour.recall("Harbour")
+    assert sorted(names(as_hub)) == sorted(names(sorted_by_name)) and names(as_hub)[-1] == "Finding 0"
+    assert [one.relation for one in as_hub.links] == [one.relation for one in sorted_by_name.links]
+    assert f"{len(as_hub.links)} links: refines 18" in str(as_hub)
