@@ -38,7 +38,7 @@ FEATURES = (
             "schema",
             "search",
         ),
-        reviews=("revivals", "reviews"),
+        reviews=("cancelled_links", "revivals", "reviews"),
     ),
     Feature("remembering", operations=("remember",)),
     Feature("projects", operations=("lookup", "stores")),

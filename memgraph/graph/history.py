@@ -29,6 +29,7 @@ _BOOKKEEPING = frozenset(
         Sys.FOUNDS_GRAPH,
         Sys.SINGLE_VALUED,
         Sys.SCHEDULED,
+        Sys.OWN_END,
         Sys.FORMER_NAME,
         Sys.TWIN_ORIGIN,
         Sys.HEIR,

@@ -66,14 +66,7 @@ def open_link(
     since = valid_from or (
         max(valid_until, _FIRST_YEARS_END) - _YEAR if valid_until and valid_until <= tx.now else tx.now
     )
-    next_start = min(
-        (
-            began
-            for _, rival in rivals
-            if (began := stated_start(rival)) and began > since and rival.text("linkTarget") != target
-        ),
-        default=None,
-    )
+    next_start, own_end = _next_start(rivals, target, since), valid_until
     dated = bool(valid_from or valid_until)
     valid_until = min(filter(None, (valid_until, next_start)), default=None)
     recorded = _same_interval(tx, source, relation, target, valid_from, valid_until)
@@ -89,6 +82,9 @@ def open_link(
         reopen(link)
     elif valid_until != link.time("linkValidUntil"):
         _close(link, WORLD_CHANGE, tx.now, valid_until)
+    if dated:
+        is_cut_short = own_end and next_start and tx.now < next_start <= own_end
+        link.set(Sys.OWN_END, own_end if is_cut_short else None)
     _mark_if_scheduled(link, tx.now)
     ended = _make_room(tx, link, rivals, valid_from or tx.now, valid_until)
     tx.put(link)
@@ -101,6 +97,39 @@ def _timeline(tx: Transaction, source: str, relation: str, target: str | None = 
     """The links that held at some time, or are in dispute."""
     found = ((link, tx.get(link.id)) for link in tx.links(source=source, relation=relation, target=target, state=None))
     return [(link, content) for link, content in found if content and content.text("invalidationKind") != CORRECTION]
+
+
+def _next_start(rivals: list[tuple[Link, Resource]], target: str, since: datetime) -> datetime | None:
+    """When the first link to another target begins, of those that begin at all."""
+    starts = []
+    for link, rival in rivals:
+        began, until = stated_start(rival), rival.time("linkValidUntil")
+        if began and began > since and link.target != target and not (until and until < began):
+            starts.append(began)
+    return min(starts, default=None)
+
+
+def extend_predecessor(tx: Transaction, successor: Resource, start: datetime) -> Link | None:
+    """If nothing begins at `start` any more, the link that was ended for it holds on. Returns that link."""
+    rivals = _timeline(tx, successor.text("linkSource"), successor.text("linkRelation"))
+    for link, content in rivals:
+        if link.id == successor.id or link.state not in NOT_ENDED or content.time("linkValidUntil") != start:
+            continue
+        closed, planned = content.time("linkInvalidatedAt"), successor.time("linkCreatedAt")
+        if not closed or (planned and closed < planned and not content.has(Sys.OWN_END)):
+            continue  # it had this end before its successor was planned
+        others = [rival for rival in rivals if rival[0] != link]
+        next_start = _next_start(others, "", stated_start(content) or tx.now)
+        until = min(filter(None, (content.time(Sys.OWN_END), next_start)), default=None)
+        if not until:
+            reopen(content)
+        elif until > start:
+            _close(content, WORLD_CHANGE, tx.now, until)
+        else:
+            continue
+        tx.put(content)
+        return link
+    return None
 
 
 def _same_interval(
@@ -176,17 +205,32 @@ def _make_room(
                 close_link(tx, other, CORRECTION)
         # A finished interval of history does not displace a link whose start nobody stated.
         elif until > start if until else began or not finished:
-            close_link(tx, other, WORLD_CHANGE, at=start)
+            own_end = _own_end(rival, rivals) if start > tx.now else None
+            close_link(tx, other, WORLD_CHANGE, at=start, own_end=own_end)
             ended.append(other)
     return ended
 
 
+def _own_end(link: Resource, rivals: list[tuple[Link, Resource]]) -> datetime | None:
+    """The end that it would have without its successors."""
+    until = link.time("linkValidUntil")
+    is_a_successors_start = any(stated_start(rival) == until for _, rival in rivals)
+    return link.time(Sys.OWN_END) if is_a_successors_start else until
+
+
 def close_link(
-    tx: Transaction, link: Link, kind: str, *, at: datetime | None = None, reason: str | None = None
+    tx: Transaction,
+    link: Link,
+    kind: str,
+    *,
+    at: datetime | None = None,
+    reason: str | None = None,
+    own_end: datetime | None = None,
 ) -> None:
     """worldChange: it held until `at`. correction: it never held."""
     resource = tx.content(link.id)
     _close(resource, kind, tx.now, at or tx.now)
+    resource.set(Sys.OWN_END, own_end)
     resource.set("linkClosingReason", reason or resource.value("linkClosingReason"))
     settle(resource, merge.RIVAL_LINK)
     tx.put(resource)

@@ -132,6 +132,7 @@ class Sys:
     PASSAGES = "sys:passages"
     PEAKS_AT = "sys:peaksAt"
     PATH = "sys:path"
+    OWN_END = "sys:ownEnd"
     PERSON = "sys:person"
     POSITION = "sys:position"
     PREFIX = "sys:prefix"

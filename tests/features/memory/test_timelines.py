@@ -118,3 +118,54 @@ def test_a_revert_does_not_make_two_past_intervals_overlap(ada):
     interval(ada, "employedBy", "Southgale", "2015", "2016")
     with pytest.raises(Refused, match="beside a later link"):
         ada.call("graph_revert", {"commit": shortened})
+
+
+CANCELLATIONS = {
+    "correction": lambda memory: unlink(memory, "employedBy", "Southgale", mode="correction"),
+    "removal": lambda memory: unlink(memory, "employedBy", "Southgale", mode="remove"),
+    "ending": lambda memory: unlink(memory, "employedBy", "Southgale"),
+    "disconnecting": lambda memory: memory.call("graph_disconnect", {"from": "Ada", "to": "Southgale"}),
+    "another relation": lambda memory: memory.call("edge_update", {"from": "Ada", "to": "Southgale", "type": "owns"}),
+}
+
+
+@pytest.mark.parametrize("how", CANCELLATIONS)
+@pytest.mark.parametrize("own_end", [None, "2950"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_cancelling_a_future_link_gives_its_predecessor_its_own_end_back(ada, how, own_end, order):
+    for link_and_dates in [("Northwind", "2020", own_end), ("Southgale", "2900")][::order]:
+        interval(ada, "employedBy", *link_and_dates)
+    assert held(ada, "employedBy", "2920") == [["Southgale"]]
+    assert "Ada employedBy Northwind no" in str(CANCELLATIONS[how](ada))
+    assert held(ada, "employedBy", "2920", "2960") == [["Northwind"], [] if own_end else ["Northwind"]]
+
+
+def test_putting_off_a_future_link_leaves_no_gap(ada):
+    interval(ada, "employedBy", "Northwind", "2020")
+    for year in ("2900", "2950"):
+        interval(ada, "employedBy", "Southgale", year)
+    assert held(ada, "employedBy", "2920", "2960") == [["Northwind"], ["Southgale"]]
+
+
+def test_a_predecessor_holds_on_only_until_the_next_plan(ada):
+    store_resource(ada, "Company", "Eastgust")
+    for company, year in (("Northwind", "2020"), ("Eastgust", "2950"), ("Southgale", "2900")):
+        interval(ada, "employedBy", company, year)
+    unlink(ada, "employedBy", "Southgale")
+    assert held(ada, "employedBy", "2920", "2960") == [["Northwind"], ["Eastgust"]]
+    unlink(ada, "employedBy", "Eastgust")
+    assert held(ada, "employedBy", "2960") == [["Northwind"]]
+
+
+def test_an_end_that_was_stated_outlasts_a_cancelled_successor(ada):
+    interval(ada, "employedBy", "Northwind", "2020", "2900-01-01T09:00")
+    interval(ada, "employedBy", "Southgale", "2900-01-01T09:00")
+    unlink(ada, "employedBy", "Southgale")
+    assert held(ada, "employedBy", "2899", "2920") == [["Northwind"], []]
+
+
+def test_a_cancelled_link_ends_no_later_one(ada):
+    interval(ada, "employedBy", "Southgale", "2900")
+    unlink(ada, "employedBy", "Southgale")
+    interval(ada, "employedBy", "Northwind", "2020")
+    assert held(ada, "employedBy", "2920") == [["Northwind"]]
