@@ -19,12 +19,12 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _TOPICS = {
     "Set up": "init learn doctor upgrade uninstall completion",
     "Remember": "remember forget confirm",
-    "Read": "orient search recall why ask reflect query gaps stale",
-    "Record what is true now": "record reconcile hwm render adopt views artifacts tags dispatch",
-    "Review": "review diff merge keep",
+    "Read": "orient search recall why ask reflect query",
+    "Review": "stale review diff merge keep gaps",
     "History and repair": "log show revert check settle erase",
     "Serve and exchange": "mcp ui serve import export push",
     "Hooks": "hooks hook distill gate pulse misses",
+    "Records and claims": "record reconcile hwm render adopt views artifacts tags dispatch",
     "Other": "",
 }
 # What people try first, and what does it here.
@@ -108,9 +108,10 @@ class _Commands(click.Group):
             # It may quote a database's address that was out of place.
             raise click.UsageError(redact(error.format_message(), []), error.ctx) from None
         except MemgraphError as error:
+            from memgraph.facades.cli.advice import with_commands
             from memgraph.facades.shared.terminal import FINDINGS, REFUSED, say
 
-            say(str(error), error=True)
+            say(with_commands(str(error), context.invoked_subcommand or ""), error=True)
             context.exit(FINDINGS if isinstance(error, NotFound) else REFUSED)
 
 
@@ -126,6 +127,8 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="memgraph")
 def program(store: str | None, project: str | None) -> None:
     """Memory for AI agents: what is true now, why, and what already failed.
+
+    To begin, run `memgraph init` in your repository.
 
     Exit codes: 0 success, 1 findings or not found, 2 usage error or refusal.
     """

@@ -106,7 +106,8 @@ def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
     why = content.text("why") or content.text("rationale")
     if why not in ("", text):
         line += f" Why: {clip(why)}"
-    if files and files != [str(wanted)]:
+    # A commit's other files say little about this one.
+    if files and files != [str(wanted)] and not (is_learned(note) and str(wanted) in files):
         line += f" (on {first_few(files, 3)})"
     stale = what_changed(view, note.id) or None
     return line, Record(id=note.id, name=note.name, model=note.model, text=text, files=files, stale=stale)

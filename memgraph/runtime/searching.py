@@ -6,7 +6,15 @@ from memgraph.errors import InvalidInput, MemgraphError
 from memgraph.graph import render
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.view import Node, View
-from memgraph.runtime.embeddings import BACKFILL, NO_EXTRA, OFF, embeddings_of, prepare_vectors, vectors_for
+from memgraph.runtime.embeddings import (
+    BACKFILL,
+    NO_EXTRA,
+    OFF,
+    embeddings_of,
+    has_vectors,
+    prepare_vectors,
+    vectors_for,
+)
 from memgraph.runtime.reach import project_label, select_projects
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.scopes import scopes_to_read
@@ -71,7 +79,8 @@ def search(
     entries: list[tuple[str, Record]] = []
     refusals: list[MemgraphError] = []
     hybrid: list[bool] = []
-    for project in scopes or chosen:
+    # A project with vectors loads the model. A new one beside it then gets its first, so that their scores compare.
+    for project in sorted(scopes or chosen, key=has_vectors, reverse=True):
         scope = scopes.get(project)
         label = project_label(session, project) if projects else project.name
         prefix = scope.mark if scope else f"({label}) "

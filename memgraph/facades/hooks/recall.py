@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from memgraph.features.briefing.by_prompt import Weighed
 
 PROTOCOL = (
-    "memgraph is this project's memory. A file's notes come when you read it; memory_search it for more. "
+    "memgraph is this project's memory. A file's notes come when you read it; memory_search finds more. "
     "Keep gotchas, decisions and dead ends with memory_remember."
 )
 _ONLY_LEARNED = "No note is written yet, but memory_search finds what was learned from the repository."

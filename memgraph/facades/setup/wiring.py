@@ -122,8 +122,8 @@ def _activity(settings: Settings) -> Report:
         recent = any(record.get("failure") for record in records[-5:])
         line = f"Hooks failed {count(len(failures), 'time')} in the last day, last with: {failures[-1]['failure']}"
         report.append((not recent, f"{line} See `memgraph hooks log`."))
-    elif records:
-        report.append((True, f"Hooks last ran at {records[-1]['time']}, in this project or another."))
+    elif events := [record for record in records if "session" in record]:  # background jobs are logged here too
+        report.append((True, f"Hooks last ran at {events[-1]['time']}, in this project or another."))
     try:
         folder = context_folder(settings)
         if pending := folder.files():

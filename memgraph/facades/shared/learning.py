@@ -12,6 +12,7 @@ from memgraph.facades.shared.hook_files import HookFiles
 from memgraph.features.learn import state
 from memgraph.runtime.session import Session
 from memgraph.storage.stores import repository_project
+from memgraph.text.wording import count
 
 if TYPE_CHECKING:
     from memgraph.features.learn.running import Wanted
@@ -76,10 +77,10 @@ def begin_learning(folder: Path) -> list[str]:
     except MemgraphError as error:
         return [f"Nothing was learned from the repository. {error}"]
     keep_learning(folder)
-    said = (
-        f"Learned from the repository: decision records ({found[RECORDS]['items']:,}) and agents' rules "
-        f"({found[NOTES]['items']:,}). Its history follows in the background; `memgraph learn` reports on all of it."
-    )
+    words = {RECORDS: "decision record", NOTES: "agents' note"}
+    learned = " and ".join(count(found[kind]["items"], word) for kind, word in words.items() if found[kind]["items"])
+    said = f"Learned {learned}. " if learned else ""
+    said += "The git history is being learned in the background; `memgraph learn` shows what was found."
     reads_transcripts = wanted.with_transcripts and not state.is_set(local, state.NO_TRANSCRIPTS)
     transcript_notice(folder, is_seen=True)  # so that no session repeats it
     return [said, TRANSCRIPT_NOTICE] if reads_transcripts else [said]

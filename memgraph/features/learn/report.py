@@ -39,9 +39,10 @@ def report(
     if not with_transcripts:
         lines.append("Transcripts are not read. `memgraph learn --read-transcripts` turns that on.")
     if not totals.total():
-        lines.append("Nothing new." if any(entry["items"] for entry in kinds.values()) else "Found nothing to learn.")
+        known = any(entry["items"] for entry in kinds.values())
+        lines.append("Nothing new. All of this is in your local scope already." if known else "Found nothing to learn.")
     elif dry_run:
-        lines.append(f"Dry run: {_in_words(totals)}, had anything been stored.")
+        lines.append(f"Dry run, so nothing was stored. It would be: {_in_words(totals)}.")
     else:
         lines.append(f"In all: {_in_words(totals)}. It is in your local scope, outside the repository: {project.path}")
     return Result("\n".join(lines), **totals, sources=kinds, skipped=skipped, dry_run=dry_run, scope="local")

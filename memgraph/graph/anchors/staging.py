@@ -152,11 +152,13 @@ def resolve_anchors(checkout: Checkout | None, given: str) -> list[Anchor]:
 
 
 def nearest_path(checkout: Checkout, path: str) -> str:
-    """A sentence that names it, or "" in an empty repository."""
+    """A sentence that names it, or "" if no path is like it."""
     paths = sorted({*checkout.files, *map(posixpath.dirname, checkout.files)} - {"", path})
     name = posixpath.basename(path).lower()
     namesakes = [other for other in paths if posixpath.basename(other).lower() == name]
-    found = [other for other in nearest(path, namesakes or paths, at_least=0) if checkout.exists(other)]
+    found = [
+        other for other in nearest(path, namesakes or paths, at_least=0 if namesakes else 75) if checkout.exists(other)
+    ]
     return f" The nearest is {found[0]}." if found else ""
 
 

@@ -56,7 +56,7 @@ def a_note_arrives_with_its_file_and_goes_stale(claude, repository, server, skil
         ("__graph_batch", {"operations": others, "commit_message": "Other notes"}),
     ]
     first = claude("-p", "Look into the gateway", "--allowedTools", server, calls=calls)
-    assert "memory_search it" in first[0] and skill in first[0]
+    assert "memory_search finds more" in first[0] and skill in first[0]
     assert "Remembered" in first[1] and "memory_hook" not in first[-1]
 
     read = ("Read", {"file_path": str(file)})
@@ -116,7 +116,7 @@ def test_plugin_installs_its_environment_once_and_hooks_never_do(plugin, tmp_pat
     assert launch("hook", "UserPromptSubmit") == "" and not data.exists()
     assert launch("mcp") == ""
     installed = (data / "install.log").read_text()
-    assert "memory_search it" in launch("hook", "SessionStart")
+    assert "memory_search finds more" in launch("hook", "SessionStart")
     assert launch("mcp") == "" and (data / "install.log").read_text() == installed
 
 

@@ -257,7 +257,7 @@ def test_an_extension_by_entry_point_runs_without_a_store(hook, tmp_path, monkey
     for action, name in (("enable", "broken"), ("enable", "stretch"), ("disable", "memory-recall")):
         cli("hooks", action, name)
     assert [bool(hook("UserPromptSubmit", prompt="hello")) for _ in range(2)] == [False, True]
-    assert "memory_search it" not in hook("SessionStart") and not store.exists()
+    assert "memory_search finds more" not in hook("SessionStart") and not store.exists()
     assert "broken: SystemExit" in cli("hooks", "log").stdout
 
 

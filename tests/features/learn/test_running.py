@@ -154,7 +154,7 @@ def test_setting_up_learns_the_documents_at_once_and_the_rest_in_the_background(
     past.write(QUEUE, record())
     past.commit(f"Shorten the timeout\n\n{REASON}", "pay.py")
     said = cli(command, cwd=past.root, env={"MEMGRAPH_LEARN": "on"}).stdout
-    assert "decision records (1)" in said
+    assert "Learned 1 decision record. " in said
     assert "--no-transcripts" in said
     past.wait_for("Shorten the timeout")
 

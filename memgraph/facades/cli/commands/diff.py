@@ -31,6 +31,9 @@ def command(ref: str, fail_on: list[str], full: bool, as_json: bool) -> None:
 
     It covers everything since the branch left the git revision REF, the working tree included, and names the notes
     that the branch's code made stale.
+
+    \b
+      memgraph diff main
     """
     with open_session() as session:
         session.existing(session.project.name)

@@ -2,8 +2,14 @@ import sys
 
 import click
 
+from memgraph.facades.cli.advice import with_commands
 from memgraph.facades.shared.terminal import FINDINGS, json_option, run_tool
 from memgraph.features.memory.operations.search import memory_search
+
+
+def _reworded(reply: str) -> str:
+    """A list of hits ends in stored text, and has no advice."""
+    return with_commands(reply, "search") if reply.startswith("Nothing matches ") else reply
 
 
 @click.command("search")
@@ -23,5 +29,6 @@ def command(text: tuple[str, ...], projects: tuple[str, ...], as_json: bool, **o
     `memgraph call graph_backfill_embeddings`. Exits 1 if nothing matches.
     """
     params = {"text": " ".join(text), "projects": list(projects) or None, **options}
-    if not run_tool(memory_search.__name__, params, as_json=as_json)["hits"]:
+    found = run_tool(memory_search.__name__, params, as_json=as_json, reword=_reworded)
+    if not found["hits"]:
         sys.exit(FINDINGS)

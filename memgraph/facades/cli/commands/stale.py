@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from memgraph.facades.cli.advice import with_commands
 from memgraph.facades.shared.terminal import FINDINGS, json_option, run_tool
 from memgraph.features.anchors.operations.anchoring import memory_stale
 
@@ -13,5 +14,5 @@ def command(as_json: bool) -> None:
 
     Exits 1 if there are any.
     """
-    result = run_tool(memory_stale.__name__, {}, as_json=as_json)
+    result = run_tool(memory_stale.__name__, {}, as_json=as_json, reword=lambda reply: with_commands(reply, "stale"))
     sys.exit(FINDINGS if result["stale"] else 0)

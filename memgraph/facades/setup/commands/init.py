@@ -53,7 +53,7 @@ def command(folder: str | None, clients: tuple[str, ...], skills: tuple[str, ...
         installer.notes += begin_learning(installer.root)
     console.report(
         installer,
-        f"Set up {installer.root}. Restart the client, and commit {installer.shown(installer.store)} with your code. "
-        "`memgraph doctor` checks the wiring.",
+        f"Set up {installer.root}. Restart the client. To share the memory, commit {installer.shown(installer.store)} "
+        "and the other files that `git status` lists. `memgraph doctor` checks the setup.",
         f"{installer.root} is set up already.",
     )

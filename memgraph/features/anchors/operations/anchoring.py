@@ -104,7 +104,7 @@ def memory_stale(session: Session) -> Result:
             stale += [Record(note, scope=scope.name) for _, note in found]
     notes = count(checked, "anchored note")
     if stale:
-        lines.append(f"{len(stale):,} of {notes}. Confirm what still holds; replace or forget the rest.")
+        lines.append(f"Out of date: {len(stale):,} of {notes}. Confirm what still holds; replace or forget the rest.")
     else:
         lines.append(f"Checked {notes}: none is out of date.")
     return Result("\n".join(lines), stale=stale, checked=checked)

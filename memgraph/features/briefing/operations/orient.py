@@ -76,7 +76,8 @@ def state_orient(graph: View, session: Session | None = None, *, budget: int = 1
     if session and view == MAIN_VIEW:
         _add_other_scopes(sections, session, few)
         learned = [line for _, found in read_scopes(session, _learned) for line in found]
-    opening = _opening(graph, view, bool(waiting), any(section.items for section in sections.values()))
+    anything = bool(learned) or any(section.items for section in sections.values())
+    opening = _opening(graph, view, bool(waiting), anything)
     shown = _doubts_once(sections)
     lines = fit(shown, budget - estimate_tokens(opening))
     text = "\n".join([opening, *section_lines(shown, lines)])

@@ -132,14 +132,15 @@ def _node_lines(view: View, node: Node) -> Iterator[str]:
         yield describe_dead_end(view, node).line
         return
     yield view.label(node)
-    yield from _substance(view, node, in_full=True)
+    yield from (line for line in _substance(view, node, in_full=True) if line != node.name)
     if origin := view.get(view.content(node.id).text("prov:wasGeneratedBy")):
         yield f"Written {node.created[:10]} by {node.agent}: {clip(origin.text('message'), 300)}"
 
 
 def _substance(view: View, node: Node, in_full: bool) -> Iterator[str]:
     resource = view.content(node.id)
-    for text in filter(None, [resource.text("summary"), main_text(resource), resource.text("why")]):
+    reason = resource.text("why") or resource.text("rationale")
+    for text in filter(None, dict.fromkeys([resource.text("summary"), main_text(resource), reason])):
         yield from filter(str.strip, text.split("\n")) if in_full else [clip(text, 400)]
     if not resource.flag(SEALED):
         return
