@@ -141,14 +141,19 @@ def first_query(sides: list[Side]) -> None:
 
 async def single_writes(sides: list[Side]) -> None:
     """Rounds alternate, so that a busy moment slows both sides."""
-    times = [Samples() for _ in sides]
+    times, paused = [Samples() for _ in sides], [Samples() for _ in sides]
     async with AsyncExitStack() as running:
         clients = [await running.enter_async_context(side.connect()) for side in sides]
         for _ in range(10):
             for side, client, samples in zip(sides, clients, times, strict=True):
                 for _ in range(40):
                     await samples.time_async(side.write(client))
+            for side, client, samples in zip(sides, clients, paused, strict=True):
+                for _ in range(7):
+                    time.sleep(_PAUSE_SECONDS)
+                    await samples.time_async(side.write(client))
     compare(sides, "Write a node and a link", [samples.median for samples in times], "ms")
+    compare(sides, "The same, with pauses between calls", [samples.median for samples in paused], "ms")
 
 
 def write_at_once(side: Side, clients: list[Client], each: int) -> None:

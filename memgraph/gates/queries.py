@@ -18,6 +18,7 @@ WITH RECURSIVE above(id) AS (
     SELECT ?3 UNION
     SELECT source FROM above CROSS JOIN links ON target = above.id AND relation = ?2 AND state IN {NOT_ENDED})
 SELECT 1 FROM above WHERE id = ?1"""
+_NEWEST_WITH_KEY = "SELECT * FROM (SELECT node FROM sketches WHERE key = ? ORDER BY node DESC LIMIT 6)"
 _RESOURCES = "SELECT id, body FROM graphs WHERE body IS NOT NULL AND type != 'Commit'"
 
 
@@ -53,7 +54,5 @@ def namesakes(view: View, name: str) -> list[Node]:
 
 def sharing_sketch_keys(view: View, keys: frozenset[int], most: int = 7) -> list[Node]:
     """The nodes that have most of the keys. Of those with one key, only the newest few are looked at."""
-    shared: Counter[int] = Counter()
-    for key in keys:
-        shared.update(view.catalog.column("SELECT node FROM sketches WHERE key = ? ORDER BY node DESC LIMIT 6", key))
+    shared = Counter(view.catalog.column(" UNION ALL ".join([_NEWEST_WITH_KEY] * len(keys)), *keys))
     return [node for number, _ in shared.most_common(most) for node in view.nodes("WHERE number = ?", number)]

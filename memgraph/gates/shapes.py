@@ -201,6 +201,8 @@ class _Rule:
             for targets in shape.target()  # type: ignore[no-untyped-call]
         )
         self.classes = classes + own_classes
+        # Data without any of these predicates holds none of its targets.
+        self.target_predicates = {*self.objects_of, *self.subjects_of, *([_TYPE] if self.classes else [])}
         path = graph.value(shape.node, SH.path)
         is_simple = isinstance(path, rdflib.URIRef) and _OF_VALUES_ALONE.issuperset(graph.predicates(shape.node))
         is_worded = (shape.node, SH.message, None) in graph  # or the message would name the node
@@ -289,6 +291,8 @@ class Shapes:
         with _NOT_THREAD_SAFE:
             undecided: dict[_Rule, list[str]] = defaultdict(list)
             for rule in self.rules:
+                if not rule.nodes and rule.target_predicates.isdisjoint(data):
+                    continue
                 targets = rule.targets(data)
                 if candidates and rule.name in candidates:
                     targets.intersection_update(candidates[rule.name])

@@ -60,6 +60,7 @@ def validate_changes(tx: Transaction, resources: Sequence[Resource]) -> list[Fin
     own = own_shapes(tx.project)
     if not own:
         return _validate_builtin(resources)
+    tx.project.require_own_turn()
     after: dict[str, Resource | None] = dict.fromkeys(tx.changes)
     after |= {resource.id: resource for resource in resources}
     before = {graph: _as_judged(tx, change.before) for graph, change in tx.changes.items()}

@@ -10,7 +10,7 @@ from memgraph.storage.cancellation import stop_if_cancelled
 from memgraph.storage.changes import change_between, content_of
 from memgraph.storage.commit import Commit, Version
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.index import Index
+from memgraph.storage.index.index import WRITTEN_HERE, Index
 from memgraph.storage.ontology import properties_marked
 from memgraph.storage.project import Project
 from memgraph.storage.terms import term
@@ -39,7 +39,7 @@ def project_time(catalog: Catalog, now: datetime) -> datetime:
     """Later than every parent even if the clock jumped back, unless a stranger's clock is far ahead."""
     for tip, time in catalog.rows("SELECT id, time FROM tips JOIN commits USING(id)"):
         moment = datetime.fromisoformat(time)
-        if moment >= now and (moment - now < _TOLERATED_SKEW or tip == catalog.meta("written here")):
+        if moment >= now and (moment - now < _TOLERATED_SKEW or tip == catalog.meta(WRITTEN_HERE)):
             now = moment + timedelta(milliseconds=1)
     return now
 
@@ -71,7 +71,7 @@ def transact(
         project.append(index, build_commit(tx, said, person))
         return Outcome(value, tx.commit_id, short, said, remarks, tx.afterwards)
 
-    return project.write(attempt, dry_run=dry_run)
+    return project.write(attempt, dry_run=dry_run, shares_turn=True)
 
 
 def begin_commit(catalog: Catalog, commit_id: str, message: str, agent: str, person: str, time: datetime) -> Commit:

@@ -17,6 +17,7 @@ from memgraph.storage.terms import name_of
 from memgraph.storage.vocabulary import Sys
 
 PROJECT_GRAPH = "project"
+_MOST_CHANGES_IN_A_SHARED_TURN = 20
 
 
 class Change(NamedTuple):
@@ -70,10 +71,12 @@ class Transaction(View):
         self._stage(resource_id, None, notes)
 
     def _stage(self, graph: str, after: Resource | None, notes: Mapping[str, Any] | None) -> None:
+        if len(self.changes) > _MOST_CHANGES_IN_A_SHARED_TURN:
+            self.project.require_own_turn()
         earlier = self.changes.pop(graph, None) or Change(self.get(graph), None, {}, self.step)
         store_graph(self.catalog, graph, after)
         given = {name: note for name, note in (notes or {}).items() if note is not None}
-        if given or _triples(after) != _triples(earlier.before):
+        if given or _differ(earlier.before, after):
             self.changes[graph] = earlier._replace(after=after, notes=earlier.notes | given)
         if after is None and earlier.before is None:
             self.changes.pop(graph, None)
@@ -133,8 +136,8 @@ class Transaction(View):
         )
 
 
-def _triples(resource: Resource | None) -> list[str] | None:
-    return resource.triples() if resource else None
+def _differ(before: Resource | None, after: Resource | None) -> bool:
+    return before.triples() != after.triples() if before and after else before is not after
 
 
 def settle(resource: Resource, *names: str) -> None:

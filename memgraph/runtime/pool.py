@@ -49,7 +49,12 @@ class Pool:
                 reserved = settings.mode == SYNTHETIC_READER
                 log = self.database.log(folder) if self.database else None
                 self._projects[folder] = Project(
-                    folder, settings.limits, reserved=reserved, progress=settings.progress, log=log
+                    folder,
+                    settings.limits,
+                    reserved=reserved,
+                    progress=settings.progress,
+                    log=log,
+                    keeps_turn=settings.long_lived,
                 )
             return self._projects[folder]
 

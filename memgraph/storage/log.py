@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 ERASURES_FOLDER = "erasures"
 
 # folders: trust what the log says has changed. recent: also compare the newest files. all: read every file.
-Depth = Literal["folders", "recent", "all"]
+# times: as folders, but trust a folder's time even while it is so fresh that another change could share it.
+Depth = Literal["times", "folders", "recent", "all"]
 
 
 class FileStat(NamedTuple):

@@ -16,11 +16,12 @@ from memgraph.storage.erasure import is_tombstone
 from memgraph.storage.file_log import FileLog
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.index.index import Index, is_busy, is_damage, is_unwritable
+from memgraph.storage.index.index import WRITTEN_HERE, Index, is_busy, is_damage, is_unwritable
 from memgraph.storage.index.indexer import MustRebuild, Progress
 from memgraph.storage.index.triples import TRIPLES
 from memgraph.storage.index.versions import OutOfStep
 from memgraph.storage.log import CommitLog, LockLost, NewFile, relative_path
+from memgraph.storage.turn import MustEndTurn, Turn
 
 _READ_PATIENCE_SECONDS = 1.0
 _ATTEMPTS = 4
@@ -46,6 +47,7 @@ class Project:
     """Safe to share between threads. With `reserved`, the index also holds the reserved graphs.
 
     The indexes are kept under `path`, and so are the commits unless another `log` is given.
+    With `keeps_turn`, commits that follow each other closely share a `Turn`.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Project:
         reserved: bool = False,
         progress: Progress | None = None,
         log: CommitLog | None = None,
+        keeps_turn: bool = False,
     ) -> None:
         self.path, self.name, self.limits, self.reserved = path, path.name, limits, reserved
         self.log = log or FileLog(path, limits)
@@ -70,6 +73,8 @@ class Project:
         self._is_a_users = users.belongs_to_user(path)
         self._mutex = threading.RLock()
         self._user: int | None = None
+        self._keeps_turn = keeps_turn and not self.log.address  # a database's lock belongs to one thread
+        self._turn: Turn | None = None
 
     @property
     def exists(self) -> bool:
@@ -104,6 +109,7 @@ class Project:
 
         def attempt() -> T:
             with self._in_use(), self._mending(writing=False):
+                self._end_turn()
                 index = self._attach(writing=False)
                 try:
                     self.behind = not index.begin_reading(_READ_PATIENCE_SECONDS)
@@ -117,30 +123,63 @@ class Project:
         finally:
             self._mutex.release()
 
-    def write(self, work: Callable[[Index], T], *, dry_run: bool = False) -> T:
+    def write(self, work: Callable[[Index], T], *, dry_run: bool = False, shares_turn: bool = False) -> T:
         """Run `work` under the write lock. Whatever it stages in the catalog is undone unless it calls `append`."""
         assert self._user != threading.get_ident(), "a write cannot start inside a read or another write"
-        rehearsal = dry_run and not self.exists  # must not create the store
+        shares_turn = shares_turn and self._keeps_turn and not dry_run
 
         def attempt() -> T:
-            with self._mending(writing=True), ExitStack() as held:
-                if not rehearsal:
-                    self.cache.prepare()
-                    if self._is_a_users and not self.log.address:
-                        users.keep_out_of_git(self.path)
-                    with self._mutex:
-                        self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
-                    held.enter_context(self.log.write_lock())
-                with self._in_use():
-                    index = self._attach(writing=not rehearsal)
-                    try:
-                        index.begin_writing(self.limits.max_lock_seconds)
-                        self._note_problems(index.catalog)
-                        return work(index)
-                    finally:
-                        index.catalog.rollback()
+            with self._mending(writing=True):
+                with self._in_use(), suppress(MustEndTurn):
+                    if shares_turn and self._turn and self._can_go_on(self._turn):
+                        return self._turn.run(work)
+                    self._end_turn()
+                return self._write_under_lock(work, rehearsal=dry_run and not self.exists, keep_turn=shares_turn)
 
         return self._retrying(attempt)
+
+    def _write_under_lock(self, work: Callable[[Index], T], *, rehearsal: bool, keep_turn: bool) -> T:
+        """A `rehearsal` must not create the store."""
+        with ExitStack() as held:
+            if not rehearsal:
+                self.cache.prepare()
+                if self._is_a_users and not self.log.address:
+                    users.keep_out_of_git(self.path)
+                with self._mutex:
+                    self._attach(writing=True)  # a rebuild is slow, so it stays outside the lock
+                held.enter_context(self.log.write_lock())
+            with self._in_use():
+                self._end_turn()
+                index = self._attach(writing=not rehearsal)
+                index.has_appended = False
+                try:
+                    index.begin_writing(self.limits.max_lock_seconds)
+                    self._note_problems(index.catalog)
+                    return work(index)
+                finally:
+                    if not index.has_appended:
+                        index.catalog.rollback()
+                    elif keep_turn:
+                        self._turn = Turn(index, held.pop_all(), self._mutex)
+                    else:
+                        index.commit_appended()
+
+    def _can_go_on(self, turn: Turn) -> bool:
+        """Not once git has changed the files, or the index was deleted."""
+        index = turn.index
+        if turn.is_over or not index.folder or not self._is_current(index.folder):
+            return False
+        return not any(index.scanner.changes(index.catalog, "times"))
+
+    def _end_turn(self) -> None:
+        if turn := self._turn:
+            self._turn = None
+            turn.end()
+
+    def require_own_turn(self) -> None:
+        """Call inside a read or a write, before slow work: other processes see a turn's writes only once it ends."""
+        if self._turn and not self._turn.is_over:
+            raise MustEndTurn
 
     def append(self, index: Index, commit: Commit) -> None:
         """Write the commit, from inside `write`. When this returns, it is durable."""
@@ -151,8 +190,8 @@ class Project:
             indexer.add_file(file, commit)
             indexer.finish(self._progress)
             index.scanner.record_own_file(index.catalog, file)
-            index.catalog.set_meta("written here", commit.id)
-            index.catalog.execute("COMMIT")
+            index.catalog.set_meta(WRITTEN_HERE, commit.id)
+            index.has_appended = True
 
     def append_group(self, members: Iterable[Commit]) -> None:
         """Write commits that carry a sys:group. They need no lock: nothing sees them until a commit seals them."""
@@ -213,6 +252,7 @@ class Project:
         return folder.name == self.cache.current() and os.path.isdir(folder)
 
     def _detach(self) -> None:
+        self._end_turn()
         if self._index:
             self._index.close()
             if (folder := self._index.folder) and self.cache.current() not in (None, folder.name):

@@ -3,14 +3,15 @@
 import asyncio
 import itertools
 from collections.abc import Callable
-from contextlib import nullcontext
-from contextvars import ContextVar
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 import anyio
 from mcp.server.context import ServerRequestContext
 
 from memgraph.facades.mcp import heap
+from memgraph.storage.cancellation import cancellable
 
 T = TypeVar("T")
 
@@ -28,10 +29,25 @@ def note_progress(label: str, done: int, total: int) -> None:
         activity[0] = f"{label}: {done:,} of {total:,}"
 
 
-async def run_reporting(context: ServerRequestContext[Any], work: Callable[[], T], turn: anyio.Lock | None) -> T:
-    """Run `work` on a thread once it has the `turn`. The SDK sends the reports only to a client that asked."""
+def write_queue() -> Executor:
+    """Writes sent without waiting are applied in the order sent, and reads do not wait behind them."""
+    return ThreadPoolExecutor(1, "memgraph-write")
+
+
+async def run_reporting(context: ServerRequestContext[Any], work: Callable[[], T], queue: Executor | None) -> T:
+    """Run `work` on the thread of `queue`, or else on any. The SDK sends the reports only to a client that asked."""
     activity = [_WORKING]
     _activity.set(activity)
+    is_withdrawn = False
+
+    def check() -> None:
+        """A client that cancels a write takes it that nothing was stored."""
+        if is_withdrawn:
+            raise asyncio.CancelledError
+
+    def run() -> T:
+        with cancellable(check):
+            return work()
 
     async def report() -> None:
         for number in itertools.count(1):
@@ -41,9 +57,11 @@ async def run_reporting(context: ServerRequestContext[Any], work: Callable[[], T
 
     reporting = asyncio.create_task(report())
     try:
-        async with turn or nullcontext():
+        if not queue:
             return await anyio.to_thread.run_sync(work)
+        return await asyncio.get_running_loop().run_in_executor(queue, copy_context().run, run)
     finally:
+        is_withdrawn = True
         reporting.cancel()
         if activity[0] != _WORKING:
             heap.release_freed_memory()

@@ -1,10 +1,10 @@
 """MCP on standard input and output, answered by a remote server. It serves clients that cannot speak HTTP."""
 
 import json
+from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
@@ -12,7 +12,7 @@ from mcp.shared.inbound import encode_header_value
 
 from memgraph import __version__
 from memgraph.errors import MemgraphError, StoreError
-from memgraph.facades.mcp.progress import run_reporting
+from memgraph.facades.mcp.progress import run_reporting, write_queue
 from memgraph.facades.mcp.server import INSTRUCTIONS, AnswerHook, run_on_stdio, tool_server
 from memgraph.facades.shared.remote import Remote
 from memgraph.runtime.registry import all_operations
@@ -27,14 +27,14 @@ async def relay_stdio(remote: Remote, settings: Settings, answer_hook: AnswerHoo
 
 
 def _build_relay(remote: Remote, settings: Settings, answer_hook: AnswerHook) -> Server[Any]:
-    write_turn = anyio.Lock()  # writes sent without waiting are applied in the order sent
+    writes = write_queue()
 
     async def forward(
-        context: ServerRequestContext[Any], method: str, params: dict[str, Any], turn: anyio.Lock | None = None
+        context: ServerRequestContext[Any], method: str, params: dict[str, Any], queue: Executor | None = None
     ) -> dict[str, Any]:
         client = context.session.client_params
         agent = settings.agent if settings.agent_is_fixed or not client else client.client_info.name
-        return await run_reporting(context, partial(_request, remote, method, params, agent), turn)
+        return await run_reporting(context, partial(_request, remote, method, params, agent), queue)
 
     async def list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         try:
@@ -46,10 +46,10 @@ def _build_relay(remote: Remote, settings: Settings, answer_hook: AnswerHook) ->
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         operation = all_operations().get(params.name)
-        turn = write_turn if operation and operation.writes else None
+        queue = writes if operation and operation.writes else None
         try:
             reply = await forward(
-                context, "tools/call", {"name": params.name, "arguments": params.arguments or {}}, turn
+                context, "tools/call", {"name": params.name, "arguments": params.arguments or {}}, queue
             )
         except MemgraphError as error:
             return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], is_error=True)

@@ -13,14 +13,13 @@ from mcp.server.context import ServerRequestContext
 from memgraph import __version__
 from memgraph.errors import MemgraphError
 from memgraph.facades.mcp.pipes import stdio_streams
-from memgraph.facades.mcp.progress import run_reporting
+from memgraph.facades.mcp.progress import run_reporting, write_queue
 from memgraph.facades.shared.hook_wiring import HOOK_TOOL
 from memgraph.runtime import runner
 from memgraph.runtime.listing import listing
 from memgraph.runtime.registry import Operation, all_operations
 from memgraph.runtime.result import Result
 from memgraph.runtime.session import Session
-from memgraph.storage.cancellation import cancellable
 
 INSTRUCTIONS = (
     "memgraph is memory that outlives this conversation and is shared with other agents. When you learn something that "
@@ -59,8 +58,7 @@ def build_server(
     session: Session, session_for: Callable[[Any], Session] | None = None, answer_hook: AnswerHook | None = None
 ) -> Server[Any]:
     """Over HTTP, `session_for` gives each request a session with its own rights."""
-    # Writes sent without waiting are applied in the order sent; reads do not queue behind them.
-    write_turn = anyio.Lock(fast_acquire=True)
+    writes = write_queue()
 
     async def list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listed_tools(session.settings.mode))
@@ -75,17 +73,10 @@ def build_server(
         if not session_for and _is_quick(session, params):
             text, failed = work()
         else:
-            turn = write_turn if operation and operation.writes else None
-            text, failed = await run_reporting(context, partial(_unless_cancelled, work), turn)
+            text, failed = await run_reporting(context, work, writes if operation and operation.writes else None)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return tool_server(list_tools, call_tool, INSTRUCTIONS, answer_hook)
-
-
-def _unless_cancelled(work: Callable[[], tuple[str, bool]]) -> tuple[str, bool]:
-    """A client that cancels a write takes it that nothing was stored."""
-    with cancellable(anyio.from_thread.check_cancelled):
-        return work()
 
 
 def _is_quick(session: Session, params: types.CallToolRequestParams) -> bool:

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from memgraph.errors import StoreError
@@ -13,6 +13,9 @@ from memgraph.storage.index.catalog import Catalog
 from memgraph.storage.index.indexer import Indexer, Progress
 from memgraph.storage.index.triples import TripleIndex
 from memgraph.storage.log import Changes, CommitLog, Depth
+
+# The catalog's note of the last commit that was made on this machine.
+WRITTEN_HERE = "written here"
 
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -46,6 +49,8 @@ class Index:
         self.triples = TripleIndex(catalog, folder, progress)
         self._log, self._reserved, self._progress = log, reserved, progress
         self.next_depth: Depth = "recent"
+        # Whether the open transaction holds a new commit, and so must be kept.
+        self.has_appended = False
 
     @classmethod
     def in_memory(cls, log: CommitLog, reserved: bool, progress: Progress | None) -> "Index":
@@ -119,6 +124,7 @@ class Index:
     def begin_reading(self, patience: float) -> bool:
         """Open a snapshot. False if it is behind the files, because another process holds the catalog."""
         deadline = time.monotonic() + patience
+        awaited: set[tuple[str, str]] | None = None
         while True:
             self.catalog.execute("BEGIN")
             changes = self.scanner.changes(self.catalog, self.next_depth)
@@ -126,7 +132,10 @@ class Index:
                 self.next_depth = "folders"
                 return True
             self.catalog.rollback()
-            current = not (changes.arrived or changes.vanished)
+            # A busy writer always has newer files. Only those that were there at the start must be waited for.
+            changed = {*changes.vanished, *(file[:2] for file in changes.arrived)}
+            awaited = changed if awaited is None else awaited & changed
+            current = not awaited
             if self._try_begin():
                 self._catch_up()
                 self.catalog.execute("COMMIT")
@@ -152,6 +161,12 @@ class Index:
             "seconds. Nothing was stored. Try again; if that process is stopped, resume or end it.",
             code="locked",
         )
+
+    def commit_appended(self) -> None:
+        """This cannot fail a write: a catalog that missed a file picks it up at the next call."""
+        with suppress(sqlite3.Error):
+            self.catalog.execute("COMMIT")
+        self.catalog.rollback()
 
     def _catch_up(self) -> bool:
         """Whether any file had changed."""

@@ -55,7 +55,7 @@ class FolderScanner:
             try:
                 mtime = os.stat(path).st_mtime_ns
                 if mtime == recorded_mtime and depth != "all" and (depth, folder) != ("recent", newest):
-                    if was_settled or (folder, mtime, listing) in self._settled:
+                    if depth == "times" or was_settled or (folder, mtime, listing) in self._settled:
                         continue
                     settled = _is_settled(mtime)
                     if listing_digest(os.listdir(os.fsencode(path))) == listing:

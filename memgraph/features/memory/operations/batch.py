@@ -229,6 +229,7 @@ class _Batch:
     def _run_step(self, view: View, number: int, earlier: list[Result]) -> Result:
         nested = self._operations[number]
         if not nested.writes:
+            view.project.require_own_turn()
             return nested(self._session, view, self._arguments(number, earlier))
         assert isinstance(view, Transaction)
         view.step = f"operation {number}, {nested.name}"

@@ -32,6 +32,8 @@ def seal_on_new_index(
                 index.begin_writing(project.limits.max_lock_seconds)
                 seal = make_seal(index)
                 project.append(index, seal)
+                if index.has_appended:
+                    index.commit_appended()
                 with suppress(OSError):  # the seal is on disk, so the old index would catch up
                     cache.point_to(folder)
         return seal.id
