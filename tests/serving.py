@@ -87,5 +87,6 @@ def person(name, **more):
 
 def example(marker):
     """The code block of the manual that holds this text."""
-    blocks = re.findall(r"^```\w+\n(.*?)^```", (ROOT / "docs" / "sharing.md").read_text("utf-8"), re.S | re.M)
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("sharing.md", "sparql.md"))
+    blocks = re.findall(r"^```\w+\n(.*?)^```", manual, re.S | re.M)
     return next(block for block in blocks if marker in block)

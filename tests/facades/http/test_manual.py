@@ -1,4 +1,4 @@
-"""The examples of docs/sharing.md. Those for the mirror are in ../mirror/test_push.py."""
+"""The examples of docs/sharing.md and docs/sparql.md. Those for the mirror are in ../mirror/test_push.py."""
 
 import json
 import os

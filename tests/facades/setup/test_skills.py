@@ -15,7 +15,10 @@ from memgraph.facades.setup.instructions import INSTRUCTIONS
 from memgraph.runtime.registry import all_operations
 
 SKILLS = {path.parent.name: path.read_text("utf-8") for path in sorted((ROOT / "skills").glob("*/SKILL.md"))}
-PAGES = {name: (ROOT / "docs" / name).read_text("utf-8") for name in ("hooks.md", "setup.md", "distill.md")}
+# The first two are generated, and the third names the tools of other programs.
+UNCHECKED = ("tools.md", "commands.md", "import-export.md")
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = {page.name: page.read_text("utf-8") for page in MANUAL if page.name not in UNCHECKED}
 TEXTS = SKILLS | PAGES | {"the block of init": INSTRUCTIONS}
 
 
