@@ -4,7 +4,6 @@ A logistic model turns the measurements of a candidate into that probability, wh
 projects. Unlike search, it usually leads to silence. `python -m benchmarks.fit` writes its weights.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +14,7 @@ from memgraph.search.candidates import Candidate, Candidates, Measurer
 from memgraph.search.filters import EVERYTHING, Filter
 from memgraph.search.keyword import Document, TextIndex
 from memgraph.text.language import ACKNOWLEDGEMENTS
+from memgraph.text.sentences import sentences
 from memgraph.text.terms import index_terms, query_words
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ _PASSAGE_WORDS, _MOST_SENTENCES = 24, 4
 _WORTH_LISTING = 0.02
 _TIE, _TIE_BY_SIZE = 0.01, 0.04
 _NO_GUESSES = ("guesses", "subjects")
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 
 
 class Match(NamedTuple):
@@ -47,9 +46,8 @@ def passages(text: str) -> list[str]:
     text = text if len(text) <= 4_000 else f"{text[:2_000]}\n{text[-1_999:]}"
     if len(query_words(text)) <= _PASSAGE_WORDS:
         return [text] if has_topic(text) else []
-    parts = _SENTENCE_END.split(re.sub("([。？！])", "\\1\n", text))
-    sentences = [part for part in parts if len(query_words(part)) > 1]
-    from_both_ends = dict.fromkeys(chain(*zip(reversed(sentences), sentences, strict=True)))
+    parts = [part.strip() for part in sentences(text) if len(query_words(part)) > 1]
+    from_both_ends = dict.fromkeys(chain(*zip(reversed(parts), parts, strict=True)))
     return list(dict.fromkeys([text, *list(from_both_ends)[:_MOST_SENTENCES]]))
 
 

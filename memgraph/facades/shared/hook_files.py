@@ -13,6 +13,7 @@ from typing import Any
 
 from memgraph.storage import durable
 from memgraph.text.dates import timestamp
+from memgraph.text.json_lines import objects_in
 
 _LOG_BYTES = 2_000_000
 _SESSION_SECONDS = 30 * 86_400
@@ -70,11 +71,9 @@ class HookFiles:
         since = timestamp(datetime.now(UTC) - timedelta(days=days)) if days else ""
         records = []
         for path in (self._older_log, self.log):
-            with suppress(OSError), open(path, "rb") as file:
-                for line in file:
-                    with suppress(ValueError, TypeError, KeyError):
-                        if (record := json.loads(line))["time"] >= since:
-                            records.append(record)
+            with suppress(OSError), open(path, encoding="utf-8", errors="replace") as lines:
+                dated = (record for record in objects_in(lines, []) if isinstance(record.get("time"), str))
+                records += [record for record in dated if record["time"] >= since]
         return records
 
 

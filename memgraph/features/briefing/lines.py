@@ -11,6 +11,7 @@ from memgraph.storage.anchors import anchors_of
 from memgraph.storage.index.projection import main_text, searchable_texts
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
+from memgraph.text.sentences import sentence_ends
 from memgraph.text.wording import age, clip, first_few
 
 # So that any one memory fits an event, with its frame.
@@ -18,7 +19,6 @@ _LONGEST_TEXT, _LONGEST_REASON = 900, 300
 _LONGEST_GIST = 400
 _OVERRUN = 120  # a first sentence may go on for this long, sooner than be cut
 _LINKS = 4
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?= )|[。！？]")
 # Their names are statements, so they say something even with no text.
 _STATEMENTS = ("Preference", "Constraint", "Task", "Decision", "Insight", "Pattern", DEAD_END)
 
@@ -28,11 +28,10 @@ def whole_sentences(text: str, length: int) -> str:
     line = " ".join(text[: length * 4].split())
     if len(line) <= length:
         return line
-    ends = [found.end() for found in _SENTENCE_END.finditer(line, 0, length - 1)]
-    if ends:
-        return f"{line[: ends[-1]]} …"
-    first_end = _SENTENCE_END.search(f"{line} ", 0, length + _OVERRUN)
-    return line[: first_end.end()] if first_end else clip(line, length)
+    ends = sentence_ends(line)
+    if in_time := [end for end in ends if end < length]:
+        return f"{line[: in_time[-1]]} …"
+    return line[: ends[0]] if ends and ends[0] < length + _OVERRUN else clip(line, length)
 
 
 def first_sentences(text: str, length: int = _LONGEST_GIST) -> str:

@@ -13,7 +13,7 @@ from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.wording import clip
+from memgraph.text.wording import clip, spaced
 
 Data = dict[str, Any]
 
@@ -29,7 +29,7 @@ _PREPOSITIONS = ("by", "of", "to", "from", "in", "on", "with", "for", "at")
 
 def phrase(relation: str) -> str:
     """`worksOn` reads "works on", and `partOf` "is part of"."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", relation).lower().split()
+    words = spaced(relation).lower().split()
     needs_verb = len(words) > 1 and words[-1] in _PREPOSITIONS and not words[0].endswith("s")
     return _PHRASES.get(relation) or " ".join(["is", *words] if needs_verb else words)
 

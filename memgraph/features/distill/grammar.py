@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memgraph.text.frames import RECALLED_TAG
+from memgraph.text.front_matter import fields_by_line, split_front_matter
 
 MODELS = frozenset(
     "person project company task technology decision pattern skill concept constraint preference".split()
@@ -20,7 +21,7 @@ _STAMP = re.compile(
 _LABEL = re.compile(r"([*_`]{0,3})([^\W\d_][\w -]{0,40}?)(\1?) ?(?:：|:(?=\s|$|[*_`])|:(?=[A-Z][a-z]))(.*)")
 _FENCE = re.compile(r"```|~~~")
 _RULE = re.compile(r"([-*_=])(?:\s*\1){2,}")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n){0,40}?)[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|$)")
+_MOST_FRONT_LINES = 40
 _SKIPPED = re.compile(rf"(?ms)^[ \t]*<!--.{{0,5000}}?-->|<{RECALLED_TAG}\b.{{0,10000}}?</{RECALLED_TAG}>")
 _EMOJI = re.compile(r"(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff][\ufe0f\u200d]*){1,4}\s*")
 _INLINE_KEY = re.compile(r"(?i)(?:[—|;.,]| [–-]-?) {0,3}\*{0,2}(rationale|why|description|concepts)\*{0,2}:\*{0,2} ")
@@ -188,10 +189,12 @@ def _blank_out(match: re.Match[str]) -> str:
 def parse(text: str) -> ContextFile:
     """`text` has \\n line ends."""
     front_matter: dict[str, str] = {}
-    if (block := _FRONT_MATTER.match(text)) and not re.search(r"(?m)^[-*] ", block[1]):
-        pairs = re.findall(r"(?m)^[ \t]*(\w+)[ \t]*:(.*)", block[1])
-        front_matter = {key.lower(): value.partition(" #")[0].strip().strip("\"'") for key, value in pairs}
-        text = _blank_out(block) + text[block.end() :]
+    front, body = split_front_matter(text)
+    # A log may also begin with a rule, and have entries before the next.
+    if front is not None and front.count("\n") <= _MOST_FRONT_LINES and not re.search(r"(?m)^[-*] ", front):
+        for key, values in fields_by_line(front).items():
+            front_matter[key] = " ".join(values).partition(" #")[0].strip(" \"'")
+        text = "\n" * (text.count("\n") - body.count("\n")) + body
     reader, fence, code = _Reader(), None, list[str]()
     for number, raw in enumerate(_SKIPPED.sub(_blank_out, text).split("\n"), 1):
         stripped = raw.strip()

@@ -3,8 +3,8 @@
 import re
 
 from memgraph.features.learn.item import Item, Reading, Unreadable, pack
-from memgraph.features.learn.json_lines import rows_of, text_at, time_at
 from memgraph.features.learn.repository import Repository
+from memgraph.features.learn.rows import rows_of, text_at, time_at
 from memgraph.graph.learned import DEAD_END, FACT
 from memgraph.limits import Limits
 from memgraph.text.wording import clip, first_few

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from memgraph.text.sentences import sentence_ends
+
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff\u200b]")
 
 
@@ -63,8 +65,10 @@ def _cut(text: str, length: int) -> Iterator[str]:
     """At the end of a sentence if there is one, else of a line, else of a word."""
     start = 0
     while len(text) - start > length:
-        ends = (text.rfind(mark, start + length // 3, start + length) for mark in (".\n", ". ", "。", "\n", " "))
-        end = next((found + 1 for found in ends if found > 0), start + length)
+        room = text[start : start + length + 1]  # one more, to see what follows a stop
+        last_sentence = max((end for end in sentence_ends(room) if end <= length), default=0)
+        ends = (last_sentence, room.rfind("\n", 0, length) + 1, room.rfind(" ", 0, length) + 1)
+        end = start + next((found for found in ends if found > length // 3), length)
         yield text[start:end].strip()
         start = end
     if text[start:].strip():

@@ -12,6 +12,7 @@ import yaml
 from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
 from memgraph.text.decode import decode, with_line_feeds
+from memgraph.text.front_matter import fields_by_line, split_front_matter
 from memgraph.text.nesting import yaml_depths
 
 if TYPE_CHECKING:
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 HEADING, PARAGRAPH, ITEM, CODE, TABLE = "heading", "paragraph", "item", "code", "table"
 _KINDS = {"list_item_open": ITEM, "fence": CODE, "code_block": CODE, "table_open": TABLE}
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(.*?)^(?:\1|\.\.\.) *$\n?", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^ *([\w-]+) *[:=] *(.*(?:\n *- .*)*)", re.MULTILINE)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 _REFERENCE = re.compile(r"\[([^\[\]]+)\](?:\[([^\[\]]*)\]|(?![(:\]]))")
 _LONGEST_FRONT_MATTER, _MOST_LINES = 20_000, 10_000
@@ -64,12 +63,10 @@ def read_text(path: Path, limits: Limits) -> str:
 
 
 def outline_of(text: str, suffix: str, limits: Limits) -> Outline:
-    fields: Fields = {}
-    front = _FRONT_MATTER.match(text)
-    if front:
-        fields, text = _fields(front[2], limits), text[front.end() :]
-    elif re.match(r"\s*---\n[\w-]+:", text):
+    front, text = split_front_matter(text)
+    if front is None and re.match(r"\s*---\n[\w-]+:", text):
         raise Unreadable("its front matter has no closing --- line; it may have been cut short")
+    fields = _fields(front, limits) if front else {}
     if text.count("\n") > _MOST_LINES:
         raise Unreadable(f"it has over {_MOST_LINES:,} lines; split it")
     if suffix.lower() == ".rst":
@@ -86,7 +83,7 @@ def plain(text: str) -> str:
 
 
 def _fields(text: str, limits: Limits) -> Fields:
-    """Front matter is often no valid YAML (`globs: *.rs`, a colon in a title), and is then read line by line."""
+    """As YAML, and what that cannot read, line by line."""
     if len(text) > _LONGEST_FRONT_MATTER:
         raise Unreadable(f"its front matter is over {_LONGEST_FRONT_MATTER:,} characters; shorten it")
     fields: Fields = {}
@@ -99,11 +96,7 @@ def _fields(text: str, limits: Limits) -> Fields:
         _collect(yaml.load(text, yaml.BaseLoader), fields)
     except yaml.YAMLError:
         fields.clear()
-    for name, value in _FIELD.findall(text):
-        if not fields.get(name.lower()):
-            values = [entry.strip(" \"'") for entry in re.split(r"\n *- ", value)]
-            fields[name.lower()] = [entry for entry in values if entry.strip("[]") and entry[0] != "#"]
-    return fields
+    return fields_by_line(text) | {name: values for name, values in fields.items() if values}
 
 
 def _collect(mapping: Any, fields: Fields) -> None:

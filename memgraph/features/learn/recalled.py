@@ -3,10 +3,10 @@
 import re
 
 from memgraph.text.frames import RECALLED_TAG
+from memgraph.text.sentences import sentences
 from memgraph.text.tokens import content_words, words
 
 _FRAME = re.compile(rf"(?s)(?:<|&lt;){RECALLED_TAG}\b.*?(?:(?:<|&lt;)/{RECALLED_TAG}(?:>|&gt;)|\Z)")
-_SENTENCE_END = re.compile(r"(?<=[.!?。])(?= )|(?=\n)")
 _SHARED_BY_A_REPEAT, _FEWEST_SHARED = 0.5, 3
 
 
@@ -30,7 +30,7 @@ class Recalled:
     def without_repeats(self, text: str) -> str:
         if not self._lines:
             return text
-        return "".join(sentence for sentence in _SENTENCE_END.split(text) if not self._is_repeat(sentence)).strip()
+        return "".join(sentence for sentence in sentences(text) if not self._is_repeat(sentence)).strip()
 
     def _is_repeat(self, sentence: str) -> bool:
         own = content_words(words(sentence))

@@ -1,12 +1,13 @@
 """Titles made from a note's own words."""
 
 import re
+from itertools import accumulate
 
+from memgraph.text.sentences import sentences
 from memgraph.text.wording import clip
 
 _WHOLE, _SHORTEST, _LONGEST, _GATE_LIMIT = 100, 20, 110, 200
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)\.(?=\s)|(?<=[?!])\s|[。；\n]")
-_CLAUSE_END = re.compile(r"[;:]\s|\s[—–-]{1,2}\s|,?\s(?:because|since)\s|,\s(?:so|as|which|and|but|or)\s|\s\(")
+_CLAUSE_END = re.compile(r"[;:]\s|；|\s[—–-]{1,2}\s|,?\s(?:because|since)\s|,\s(?:so|as|which|and|but|or)\s|\s\(")
 
 
 def titles_for(text: str) -> list[str]:
@@ -15,12 +16,13 @@ def titles_for(text: str) -> list[str]:
     if len(line) <= _WHOLE:
         return [line]
     opening = text.strip().lstrip("#*-> ")[: _LONGEST + 1]
-    ends = [found.start() for pattern in (_SENTENCE_END, _CLAUSE_END) for found in pattern.finditer(opening)]
-    ends = sorted(end for end in ends if end >= _SHORTEST)
-    stops = [found.start() for found in _SENTENCE_END.finditer(opening) if found.start() >= _SHORTEST]
+    sentence_ends = accumulate(map(len, sentences(f"{opening}…")[:-1]))  # the last may go on past the opening
+    stops = [end for end in sentence_ends if end > _SHORTEST]
+    clause_ends = [found.start() for found in _CLAUSE_END.finditer(opening) if found.start() >= _SHORTEST]
+    ends = sorted(stops + clause_ends)
     # The point is often in a later clause, so the best has as much of the first sentence as fits.
     best = [end for end in ends if not stops or end <= stops[0]][-1:]
-    parts = [" ".join(opening[:end].split()) for end in dict.fromkeys([*best, *reversed(ends)])]
+    parts = [" ".join(opening[:end].split()).rstrip(".。") for end in dict.fromkeys([*best, *reversed(ends)])]
     whole_parts = [part for part in parts if part.count("`") % 2 == 0 and part.count("(") == part.count(")")]
     return [*whole_parts, _cut_at_a_word(line), clip(line, _GATE_LIMIT - 10)]
 

@@ -1,11 +1,11 @@
 """The rows of Claude Code's and Codex's transcripts as one kind of event. Unknown rows give none."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from memgraph.features.learn.json_lines import text_at, value_at
+from memgraph.features.learn.rows import text_at, value_at
+from memgraph.text.json_lines import objects_in
 
 USER, AGENT = "User", "Agent"
 # A path or command that a tool was given; context from a hook; the reply of one of memgraph's tools.
@@ -72,7 +72,8 @@ class Events:
             yield Event(MEMORY, _all_text([item.get("arguments"), item.get("result")]))
         elif kind in ("function_call", "custom_tool_call"):
             name = f"{text_at(item, 'namespace')}__{text_at(item, 'name')}"
-            yield from self._call(text_at(item, "call_id"), name, _decoded(text_at(item, "arguments")) or item)
+            arguments = next(objects_in([text_at(item, "arguments")], []), None)
+            yield from self._call(text_at(item, "call_id"), name, arguments or item)
         elif kind.endswith("_output"):
             yield self._result(text_at(item, "call_id"), item.get("output"))
 
@@ -99,10 +100,3 @@ def _all_text(value: Any, depth: int = 4) -> str:
         entries = value.values() if isinstance(value, dict) else value
         return "\n".join(_all_text(entry, depth - 1) for entry in entries)
     return value if isinstance(value, str) else ""
-
-
-def _decoded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None

@@ -9,14 +9,15 @@ from pathlib import Path, PureWindowsPath
 
 from memgraph.features.learn.conversations.events import AGENT, MEMORY, TOOL_INPUT, USER, Events
 from memgraph.features.learn.item import Item, Reading, Unreadable, pack
-from memgraph.features.learn.json_lines import rows_of, text_at, time_at
 from memgraph.features.learn.recalled import Recalled, without_recalled
 from memgraph.features.learn.repository import MOST_FILES, Repository
+from memgraph.features.learn.rows import rows_of, text_at, time_at
 from memgraph.graph.learned import EVERY_CLIENT, PASSAGE
 from memgraph.limits import Limits
 from memgraph.storage.ids import derived_id
 from memgraph.storage.stores import repository_root
 from memgraph.text.redaction import redact
+from memgraph.text.sentences import sentences
 from memgraph.text.wording import clip
 
 _LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
@@ -155,7 +156,7 @@ def _files_around(exchanges: list[_Exchange], number: int) -> set[str]:
 
 
 def _may_settle_something(text: str) -> bool:
-    statements = " ".join(part for part in re.split(r"(?<=[.!?？])\s+|\n", text) if not part.endswith(("?", "？")))
+    statements = "".join(part for part in sentences(text) if not part.endswith(("?", "？")))
     if not _ENGLISH.search(text):
         return len(statements.encode()) >= 2 * _SHORTEST_PASSAGE or bool(_SETTLES.search(statements))
     return bool(_SETTLES.search(statements))

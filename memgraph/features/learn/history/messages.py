@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memgraph.features.learn.item import tidy_text
+from memgraph.text.sentences import sentences
 
 _TRAILER = re.compile(
     r"(?i)^\s*(?:(?:[a-z]+-)+(?:by|id|to|on|from|session|url|with|revision|position|source)|cc|bug|refs?|see-also|"
@@ -98,8 +99,8 @@ def gives_a_reason(message: Message) -> bool:
 
 
 def _size_of_deeds(paragraph: str) -> int:
-    sentences = re.split(r"(?<=[.!])\s+|\n(?=[A-Z])", paragraph.lstrip("-*+ "))
-    short = [" ".join(sentence.split()) for sentence in sentences if len(sentence) < _LEAST_POINT_BYTES]
+    unwrapped = re.sub(r"\n(?![A-Z])", " ", paragraph.lstrip("-*+ "))
+    short = [" ".join(part.split()) for part in sentences(unwrapped) if len(part.strip()) < _LEAST_POINT_BYTES]
     return sum(len(sentence.encode()) + 1 for sentence in short if _DEED.match(sentence))
 
 

@@ -13,10 +13,9 @@ from memgraph.limits import Limits
 from memgraph.storage.files import TooLarge, read_limited
 from memgraph.text.dates import in_utc, parse_period
 from memgraph.text.decode import decode, encoding_of, is_guess, with_line_feeds
+from memgraph.text.json_lines import Malformed, values_in
 from memgraph.text.nesting import DEEPEST, json_depth
 
-# Between JSON values: space, commas, comments, code fences, and the marks left where files ended or were joined.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#|```)[^\n]*+)*+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -72,22 +71,16 @@ def read_text(path: Path, remarks: list[str], limits: Limits, setting: str = "ma
 
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """Each value with its line. Writers that raced leave two on a line, and editors spread one over many."""
-    decoder, line, counted, position = json.JSONDecoder(strict=False, parse_constant=str), 1, 0, 0
-    while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            value, position = decoder.raw_decode(text, start)
-        except RecursionError:
-            raise too_deep(path) from None
-        except ValueError as error:
-            reason = error.msg.removesuffix(" starting at") if isinstance(error, json.JSONDecodeError) else error
-            raise malformed(
-                path, text, f"the JSON that starts on line {line} is cut short or malformed ({reason})"
-            ) from error
-        if position - start > DEEPEST and json_depth(text[start:position]) > DEEPEST:
-            raise too_deep(path)
-        yield line, value
+    """Each value with its line."""
+    try:
+        for line, data, written in values_in(text):
+            if len(written) > DEEPEST and json_depth(written) > DEEPEST:
+                raise too_deep(path)
+            yield line, data
+    except RecursionError:
+        raise too_deep(path) from None
+    except Malformed as error:
+        raise malformed(path, text, str(error)) from error
 
 
 def as_text(value: Any) -> str:

@@ -20,11 +20,12 @@ from memgraph.features.transfer.importing.files import (
     unreadable,
 )
 from memgraph.features.transfer.importing.plan import Plan
+from memgraph.text.decode import decode_unicode
+from memgraph.text.front_matter import split_front_matter
 from memgraph.text.nesting import DEEPEST, yaml_depths
 
 RECORDS = "record"
 SLUG = re.compile(r"[a-z]+-[a-z]+-\d{4}")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)(.*)", re.DOTALL | re.MULTILINE)
 _USUAL = {"node_id", "slug", "slug_name", "title", "created_at", "parents", "parent_ids", "summary", "content"}
 # YAML forbids the tabs and no-break spaces that editors and web pages put here.
 _INDENT = re.compile(r"^[\t\xa0]+", re.MULTILINE)
@@ -115,8 +116,9 @@ def _pages_in(folder: Path, plan: Plan) -> Iterator[Page]:
     # Of a node and its copy, the one named after the slug comes first, and so is the one that is kept.
     for file in sorted(files, key=lambda file: (not SLUG.fullmatch(file.stem), file)):
         text = plan.read_text(file)
-        if parts := _FRONT_MATTER.fullmatch(text):
-            yield _page(file, _mapping(file, parts[1], plan), plan.clean(parts[2]))
+        front, body = split_front_matter(text)
+        if front is not None:
+            yield _page(file, _mapping(file, front, plan), plan.clean(body))
         elif SLUG.fullmatch(file.stem) or text.lstrip().startswith("---"):
             raise unreadable(file, "it has no whole front matter between two --- lines, so it was probably cut short")
         else:
@@ -157,7 +159,7 @@ def _from_exports(path: Path, plan: Plan) -> Repository:
     graphs = {}
     for file in files:
         needed = file == path or file.stem in (RECORDS, MAIN_VIEW)
-        if not needed and '"exported_at"' not in read_head(file, 400).decode("utf-8", "replace"):
+        if not needed and '"exported_at"' not in decode_unicode(read_head(file, 1_600), "replace")[:400]:
             continue
         export = next((value for _, value in json_values(file, plan.read_text(file))), None)
         nodes = export.get("nodes") if isinstance(export, dict) else None

@@ -1,15 +1,15 @@
-"""Files with one JSON object on each line."""
+"""The rows of a transcript or an issue file, and the values in them."""
 
-import json
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from memgraph.features.learn.item import Unreadable, tidy_text
 from memgraph.limits import Limits
 from memgraph.text.dates import in_utc
 from memgraph.text.decode import unicode_encoding_of
+from memgraph.text.json_lines import objects_in
 
 
 def rows_of(file: Path, limits: Limits, damaged: list[int]) -> Iterator[dict[str, Any]]:
@@ -20,28 +20,17 @@ def rows_of(file: Path, limits: Limits, damaged: list[int]) -> Iterator[dict[str
             raise Unreadable(f"its {size:,} bytes are over {limits.describe('max_learned_log_bytes')}")
         with file.open("rb") as start:
             encoding = unicode_encoding_of(start.read(4))
-        with file.open(encoding=encoding, errors="replace") as lines:
-            number = 0
-            while line := lines.readline(limits.max_source_bytes):
-                number += 1
-                if len(line) == limits.max_source_bytes:
-                    while line and not line.endswith("\n"):
-                        line = lines.readline(limits.max_source_bytes)
-                elif line := line.strip(" \t\n\0\x1a\ufeff\xa0"):
-                    row = _parse(line)
-                    if isinstance(row, dict):
-                        yield row
-                    else:
-                        damaged.append(number)
+        with file.open(encoding=encoding, errors="replace") as text:
+            yield from objects_in(_lines_of(text, limits.max_source_bytes), damaged)
     except OSError as error:
         raise Unreadable(f"it cannot be read ({error.strerror})") from error
 
 
-def _parse(line: str) -> Any:
-    try:
-        return json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        return None
+def _lines_of(text: TextIO, longest: int) -> Iterator[str]:
+    while line := text.readline(longest):
+        yield line if len(line) < longest else ""
+        while len(line) == longest and not line.endswith("\n"):
+            line = text.readline(longest)
 
 
 def text_at(row: Any, *names: str) -> str:
