@@ -1,11 +1,14 @@
 """The SQL that several features need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from memgraph.graph.view import Node, View
+from memgraph.graph.census import AMONG, listed
+from memgraph.graph.transaction import PROJECT_GRAPH
+from memgraph.graph.view import Link, Node, View
 from memgraph.storage.index.catalog import pack
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import term
+from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
 
 
@@ -30,6 +33,28 @@ def commit_files(view: View) -> dict[str, str]:
 
 def newest_nodes(view: View, most: int) -> list[Node]:
     return view.nodes("WHERE NOT forgotten ORDER BY created DESC, id LIMIT ?", most)
+
+
+def nodes_per_model(view: View) -> dict[str, int]:
+    """The commonest first."""
+    return dict(
+        view.catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY 1 ORDER BY 2 DESC, 1")
+    )
+
+
+def nodes_among(view: View, ids: Iterable[str]) -> list[Node]:
+    return view.nodes(f"WHERE id IN {AMONG} ORDER BY created, id", listed(ids))
+
+
+def links_between(view: View, one: str, other: str) -> list[Link]:
+    """Those that hold, in either direction."""
+    return view.links(source=one, target=other) + view.links(source=other, target=one)
+
+
+def project_uuids(view: View) -> list[str]:
+    """Empty while the project holds nothing."""
+    about = view.get(PROJECT_GRAPH)
+    return about.texts(Sys.UUID) if about else []
 
 
 def nodes_called(view: View, name: str) -> list[Node]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memgraph.errors import InvalidInput
+from memgraph.graph.history import written_by
 from memgraph.graph.queries import commit_files
 from memgraph.graph.view import View
 from memgraph.storage.file_log import FileLog
@@ -73,6 +74,14 @@ class GitHistory:
             "diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", revision, "--", self._folder
         )
         return [path for path in paths if path.endswith(".nq")]
+
+    def graphs_written_since(self, revision: str) -> dict[str, bool]:
+        """And of each, whether it was made since."""
+        written: dict[str, bool] = {}
+        for commit in self.commits_since(revision):
+            for graph, is_new in written_by(self._view, commit):
+                written[graph] = is_new or written.get(graph, False)
+        return written
 
     def changed_since(self, revision: str) -> set[str]:
         """The tracked files that differ in the working tree."""

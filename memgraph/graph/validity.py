@@ -8,7 +8,7 @@ from datetime import datetime
 
 from memgraph.storage.anchors import ANCHORED
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.intervals import present_interval, valid_interval
+from memgraph.storage.intervals import present_interval
 from memgraph.storage.resource import Resource
 
 # By trigger, the incoming links that close an open matter.
@@ -28,12 +28,6 @@ FINISHED = ("done", "completed", "finished", "closed", "cancelled")
 
 def holds(link: Resource, now: datetime) -> bool:
     return present_interval(link).covers(now)
-
-
-def held_at(link: Resource, moment: datetime) -> bool:
-    """On the valid clock: whether it held then, by what is known today."""
-    interval = valid_interval(link)
-    return interval is not None and interval.covers(moment)
 
 
 def has_not_ended(link: Resource, now: datetime) -> bool:
@@ -69,6 +63,12 @@ _CHALLENGED = (
 SUPERSEDED = f"({_CHALLENGED} AND EXISTS({_SUCCESSORS.format(node='nodes.id')}))"
 INVALIDATED = f"({_CHALLENGED} AND {pointed_at('invalidates')})"
 CURRENT = f"(NOT nodes.forgotten AND NOT nodes.retired AND NOT {SUPERSEDED} AND NOT {INVALIDATED})"
+# Steps from model to model in the index, where a plain "forgotten" would read every node.
+FORGOTTEN = """forgotten = 1 AND model IN (
+WITH RECURSIVE models(name) AS (
+    SELECT min(model) FROM nodes
+    UNION ALL SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE models.name IS NOT NULL)
+SELECT name FROM models)"""
 # An anchor links a node to a file.
 UNLINKED = (
     f"NOT EXISTS(SELECT 1 FROM attributes WHERE name = '{ANCHORED}' AND value = nodes.id)"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from memgraph.graph.sample import neighbours
-from memgraph.graph.view import Link, View
+from memgraph.graph.view import View
 
 MOST_VISITED = 50_000
 
@@ -47,7 +47,3 @@ def _trail(came_from: dict[str, str], node: str) -> list[str]:
     while node := came_from[node]:
         trail.append(node)
     return trail
-
-
-def links_between(view: View, one: str, other: str) -> list[Link]:
-    return view.links(source=one, target=other) + view.links(source=other, target=one)

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, card
 from memgraph.features.browsing.scopes import with_scope
+from memgraph.graph.queries import nodes_among
 from memgraph.graph.view import View
 from memgraph.runtime.scopes import read_scopes
 from memgraph.runtime.session import Session
@@ -27,7 +27,7 @@ def deliveries(session: Session, records: list[Data], offset: int = 0) -> Data:
     wanted = {reason["id"] for record in shown for reason in _reasons(record)} | dict(often).keys()
 
     def look(view: View) -> dict[str, Data]:
-        return {node.id: card(view, node) for node in queries.nodes_among(view, wanted)}
+        return {node.id: card(view, node) for node in nodes_among(view, wanted)}
 
     cards = {key: with_scope(one, scope) for scope, found in read_scopes(session, look) for key, one in found.items()}
     return {

@@ -10,7 +10,6 @@ from memgraph.graph.view import Node, View
 _DOCUMENTS_PER_PAGE = 50
 _PARTS_PER_PAGE, _CHARACTERS_PER_PAGE = 200, 200_000
 _NOTES_PER_PART = 12
-_UNTITLED_LEVELS = ("paragraph", "sentence")
 
 
 def _file_type(view: View, node: Node) -> str:
@@ -62,7 +61,7 @@ def document(view: View, reference: str, offset: int = 0) -> Data:
                 "fromSource": part.resource.has(tree.OFFSET),
                 "notes": [mention(view, node) for node in notes[:_NOTES_PER_PART]],
                 "moreNotes": len(notes[_NOTES_PER_PART:]),
-                "titled": part.resource.text("level").lower() not in _UNTITLED_LEVELS,
+                "titled": part.resource.text("level").lower() not in tree.UNTITLED_LEVELS,
             }
         )
     return card(view, top) | {"parts": parts, "more": more}

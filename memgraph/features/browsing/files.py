@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, card
 from memgraph.features.browsing.scopes import with_scope
 from memgraph.graph import learned
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staleness import stale_anchors
+from memgraph.graph.queries import nodes_among
 from memgraph.graph.view import Node, View
 from memgraph.runtime.scopes import read_scopes
 from memgraph.runtime.session import Session
@@ -50,7 +50,7 @@ def file(session: Session, path: str, offset: int = 0) -> Data:
 
     def own(view: View) -> list[Node]:
         if Anchor(path).is_glob:
-            return queries.nodes_among(view, lookup.notes_by_path(view).get(path, ()))[::-1]
+            return nodes_among(view, lookup.notes_by_path(view).get(path, ()))[::-1]
         found = lookup.notes_at(view, path) + learned.learned_from(view, path) + lookup.notes_below(view, path)
         return list(dict.fromkeys(found))
 

@@ -5,6 +5,7 @@ from memgraph.features.browsing.cards import Data, card, summary
 from memgraph.features.browsing.scopes import with_scope
 from memgraph.features.state.model import STATE
 from memgraph.graph import validity
+from memgraph.graph.queries import nodes_among
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.view import Node, View
 from memgraph.runtime import runner
@@ -41,7 +42,7 @@ def search(session: Session, text: str, limit: int = 0) -> Data:
     def cards(view: View) -> list[Data]:
         return [
             card(view, node) | {"text": summary(view.content(node.id), excerpt=snippets.get(node.id) or "")}
-            for node in queries.nodes_among(view, ordered)
+            for node in nodes_among(view, ordered)
         ]
 
     found = [hit for scope, shown in read_scopes(session, cards) for hit in with_scope(shown, scope)]

@@ -5,7 +5,7 @@ from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, card, mention
 from memgraph.graph import nodes, validity
 from memgraph.graph.documents import tree
-from memgraph.graph.queries import nodes_named
+from memgraph.graph.queries import nodes_among, nodes_named
 from memgraph.graph.resolve import resolve
 from memgraph.graph.revival import outdated_by, revived_by_forgetting
 from memgraph.graph.transaction import Change, Transaction
@@ -67,7 +67,7 @@ def _closed_only_by(view: View, node: Node) -> list[Node]:
 
 
 def _outdated_by_restoring(view: View, node: Node) -> list[Node]:
-    others = queries.nodes_among(view, outdated_by(view, node.id))
+    others = nodes_among(view, outdated_by(view, node.id))
     return [other for other in others if view.is_current(other)]
 
 
@@ -87,7 +87,7 @@ def _forgotten_with(view: View, document: Node) -> list[Node]:
     if document.model != tree.DOCUMENT or not document.forgotten:
         return []
     time = view.content(document.id).time("invalidatedAt")
-    passages = queries.nodes_among(view, view.having(Sys.HEIR, document.id))
+    passages = nodes_among(view, view.having(Sys.HEIR, document.id))
     return [passage for passage in passages if view.content(passage.id).time("invalidatedAt") == time]
 
 

@@ -4,9 +4,10 @@ from memgraph.features.briefing.operations.orient import state_orient
 from memgraph.features.browsing import queries, timeline
 from memgraph.features.browsing.cards import Data, card, disputes, mention_of
 from memgraph.features.state.model import DEAD_END
-from memgraph.graph.queries import conflicted_graphs
+from memgraph.graph.queries import conflicted_graphs, newest_nodes, nodes_per_model
 from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
+from memgraph.search.queries import newest_of_model
 from memgraph.text.wording import clip
 
 _BUDGET = 2_700  # orient then finds 6 tensions, and more of everything else
@@ -24,8 +25,8 @@ def home(view: View) -> Data:
     def cards(section: str, most: int = _PER_SECTION) -> list[tuple[Data, Data]]:
         return [(item, card(view, node)) for item in oriented[section][:most] if (node := view.node(item["id"]))]
 
-    models = queries.count_by_model(view)
-    newest = queries.newest_nodes(view, _PER_SECTION)
+    models = nodes_per_model(view).items()
+    newest = newest_nodes(view, _PER_SECTION)
     # The brief leaves out most of what is learned.
     decisions = [shown for _, shown in cards("decisions")] or _newest_of(view, "Decision")
     dead_ends = [shown | _failure(view, item["id"], item["evidence"]) for item, shown in cards("dead_ends")]
@@ -56,7 +57,7 @@ def home(view: View) -> Data:
 
 
 def _newest_of(view: View, model: str) -> list[Data]:
-    return [card(view, node) for node in queries.current_of_model(view, model, _PER_SECTION)]
+    return [card(view, node) for node in newest_of_model(view, model, _PER_SECTION)]
 
 
 def _failure(view: View, dead_end: str, evidence: list[str]) -> Data:

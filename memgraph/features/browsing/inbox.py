@@ -3,12 +3,12 @@
 from functools import partial
 
 from memgraph.errors import InvalidInput
-from memgraph.features.browsing import queries
 from memgraph.features.browsing.cards import Data, card, disputes, summary
 from memgraph.features.browsing.corrections import outcome
 from memgraph.features.browsing.node import as_note
 from memgraph.features.browsing.scopes import with_scope
 from memgraph.graph import conflicts
+from memgraph.graph.queries import nodes_among
 from memgraph.graph.view import View
 from memgraph.runtime import runner
 from memgraph.runtime.scopes import scopes_to_read
@@ -42,7 +42,7 @@ def _shown(item: Data, view: View) -> Data:
     ids = [node["id"] for node in item["nodes"]]
     cards = [
         card(view, node) | {"text": summary(view.content(node.id), _LONGEST_TEXT), "asNote": as_note(view, node)}
-        for node in sorted(queries.nodes_among(view, ids), key=lambda node: ids.index(node.id))
+        for node in sorted(nodes_among(view, ids), key=lambda node: ids.index(node.id))
     ]
     return {**item, "nodes": cards, "sides": _sides(view, item)}
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from memgraph.features.browsing import queries, timeline
 from memgraph.features.browsing.cards import Data, doubts, heading, phrase, source_of, summary
 from memgraph.features.browsing.grouping import Group, Period, local_groups, periods, project_groups
-from memgraph.features.browsing.past import Past
 from memgraph.features.browsing.timeline import Moment
 from memgraph.graph import render
+from memgraph.graph.past import Past
+from memgraph.graph.queries import nodes_among
 from memgraph.graph.resolve import resolve
 from memgraph.graph.view import Link, Node, View
 from memgraph.text.wording import clip
@@ -86,7 +87,7 @@ def _surroundings(view: View, centre: str) -> list[Node]:
         near = queries.ever_linked_to(view, ring, DRAWN_AT_ONCE * 4)
         ring = [node for node in dict.fromkeys(near) if node not in found][: DRAWN_AT_ONCE - len(found)]
         found.update(dict.fromkeys(ring))
-    return queries.nodes_among(view, found)
+    return nodes_among(view, found)
 
 
 class _Drawing:
@@ -94,7 +95,7 @@ class _Drawing:
         self.view = view
         self.moment = moment
         self.only = only
-        self.past = Past(view, moment)
+        self.past = Past(view, None if moment.is_now else moment.time, moment.commit)
         self.nodes: list[Data] = []
         self.groups: list[Data] = []
         self.open: list[Data] = []

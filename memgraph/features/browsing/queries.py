@@ -1,11 +1,10 @@
 """What the web page asks the catalog."""
 
-import json
 from collections.abc import Iterable
 
 from memgraph.graph.census import AMONG, listed
 from memgraph.graph.transaction import PROJECT_GRAPH
-from memgraph.graph.validity import CURRENT
+from memgraph.graph.validity import FORGOTTEN
 from memgraph.graph.view import Link, Node, View
 from memgraph.text.terms import quoted
 
@@ -15,10 +14,6 @@ Place = tuple[str, int]
 _LINK = "SELECT id, source, relation, target, state FROM links"
 _BETWEEN_PLACES = "(created, number) BETWEEN (?, ?) AND (?, ?)"
 _LAST_CHARACTER = "x'f7bfbfbf'"  # sorts after any text that UTF-8 can hold
-
-
-def count_by_model(view: View) -> list[tuple[str, int]]:
-    return view.catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model ORDER BY 2 DESC, 1")
 
 
 def count_forgotten(view: View) -> int:
@@ -40,22 +35,6 @@ def all_nodes(view: View) -> list[Node]:
     return view.nodes("ORDER BY created, id")
 
 
-def nodes_among(view: View, ids: Iterable[str]) -> list[Node]:
-    return view.nodes(f"WHERE id IN {AMONG} ORDER BY created, id", listed(ids))
-
-
-def not_current_among(view: View, ids: Iterable[str]) -> list[Node]:
-    return view.nodes(f"WHERE id IN {AMONG} AND NOT {CURRENT}", listed(ids))
-
-
-def newest_nodes(view: View, most: int) -> list[Node]:
-    return view.nodes("WHERE NOT forgotten ORDER BY created DESC LIMIT ?", most)
-
-
-def current_of_model(view: View, model: str, most: int) -> list[Node]:
-    return view.nodes(f"WHERE model = ? AND forgotten = 0 AND {CURRENT} ORDER BY created DESC LIMIT ?", model, most)
-
-
 def of_model(view: View, model: str, most: int, offset: int) -> list[Node]:
     return view.nodes("WHERE model = ? AND forgotten = 0 ORDER BY created DESC LIMIT ? OFFSET ?", model, most, offset)
 
@@ -73,13 +52,7 @@ def share_with_trigger(view: View, newest: int) -> float | None:
 
 
 def forgotten_nodes(view: View, created_by: str) -> list[Node]:
-    # Steps from model to model in the index, where "WHERE forgotten" would read every node.
-    return view.nodes(
-        "WHERE forgotten = 1 AND model IN (WITH RECURSIVE models(name) AS (SELECT min(model) FROM nodes UNION ALL"
-        " SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE models.name IS NOT NULL)"
-        " SELECT name FROM models) AND created <= ?",
-        created_by,
-    )
+    return view.nodes(f"WHERE {FORGOTTEN} AND created <= ?", created_by)
 
 
 def named_from(view: View, beginning: str, most: int) -> list[str]:
@@ -140,12 +113,6 @@ def ever_linked_to(view: View, ids: list[str], most: int) -> list[str]:
 def all_links_from(view: View, ids: Iterable[str], most: int) -> list[Link]:
     """Whether or not they hold now."""
     return [Link(*row) for row in view.catalog.rows(f"{_LINK} WHERE source IN {AMONG} LIMIT ?", listed(ids), most)]
-
-
-def ever_challenged(view: View, ids: Iterable[str]) -> set[str]:
-    """Those that have, or once had, a link that supersedes or invalidates them."""
-    challenged = f"SELECT target FROM links WHERE target IN {AMONG} AND relation IN ('invalidates', 'supersedes')"
-    return set(view.catalog.column(challenged, listed(ids)))
 
 
 def page_of_links(view: View, node_id: str, most: int, offset: int) -> tuple[list[Link], int]:
@@ -242,16 +209,3 @@ def written_by(view: View, commit_id: str) -> tuple[list[str], list[str], list[s
 def was_created_by(view: View, graph: str, commit_id: str) -> bool:
     first = "SELECT counter = 1 FROM versions WHERE graph = ? AND commit_id = ?"
     return bool(view.catalog.scalar(first, graph, commit_id))
-
-
-def changed_since(view: View, graphs: Iterable[str], time: str, commit_id: str) -> dict[str, set[str]]:
-    """The graphs written after a commit, each with the commits that had written it by then."""
-    rows = view.catalog.rows(
-        "SELECT graph, json_group_array(commit_id) FILTER (WHERE (time, id) <= (?2, ?3))"
-        " FROM versions JOIN commits ON id = commit_id WHERE graph IN (SELECT value FROM json_each(?1))"
-        " GROUP BY graph HAVING max((time, id) > (?2, ?3))",
-        listed(graphs),
-        time,
-        commit_id,
-    )
-    return {graph: set(json.loads(commits)) for graph, commits in rows}

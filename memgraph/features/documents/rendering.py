@@ -13,7 +13,6 @@ from memgraph.graph.view import Node, View
 from memgraph.text.wording import clip
 
 MARKDOWN = ("md", "markdown", "mdx")
-_UNTITLED_LEVELS = ("paragraph", "sentence")
 _ONE_RECORD_PER_LINE = ("csv", "tsv", "jsonl", "ndjson")
 _COMMENTS = {
     extension: form
@@ -107,7 +106,7 @@ def _joined(view: View, parts: Iterable[tree.Part]) -> Iterator[tuple[tree.Part,
 
 
 def _with_heading(part: tree.Part, text: str) -> str:
-    untitled = part.resource.has(tree.OFFSET) or part.resource.text("level").lower() in _UNTITLED_LEVELS
+    untitled = part.resource.has(tree.OFFSET) or part.resource.text("level").lower() in tree.UNTITLED_LEVELS
     if (untitled and part.depth) or HEADING.match(text.lstrip("\r\n")):
         return text
     return f"{'#' * min(part.depth + 1, 6)} {part.node.name}\n\n" + text.lstrip("\r\n")

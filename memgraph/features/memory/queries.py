@@ -62,10 +62,6 @@ def merge_conflict_count(view: View) -> int:
     return int(view.catalog.scalar("SELECT count(*) FROM graphs WHERE conflicted"))
 
 
-def nodes_per_model(view: View) -> dict[str, int]:
-    return dict(view.catalog.rows("SELECT model, count(*) FROM nodes WHERE forgotten = 0 GROUP BY model"))
-
-
 def links_per_relation(view: View) -> dict[str, int]:
     return dict(view.catalog.rows("SELECT relation, count(*) FROM holding_links GROUP BY relation"))
 

@@ -8,8 +8,9 @@ from datetime import timedelta
 from memgraph.gates.facts import twins_of
 from memgraph.gates.new_twins import record_override
 from memgraph.graph.links import CORRECTION, close_link
+from memgraph.graph.queries import links_between
 from memgraph.graph.transaction import Transaction
-from memgraph.graph.view import Link, Node, View
+from memgraph.graph.view import Node, View
 from memgraph.search.similarity import text_of
 from memgraph.storage.ids import derived_id
 from memgraph.storage.resource import Resource
@@ -20,19 +21,15 @@ from memgraph.text.wording import day
 QUIET_DAYS = 90
 
 
-def links_between(view: View, one: Node, other: Node) -> list[Link]:
-    return view.links(source=one.id, target=other.id) + view.links(source=other.id, target=one.id)
-
-
 def withdraw_contradiction(tx: Transaction, one: Node, other: Node, reason: str) -> None:
-    for link in links_between(tx, one, other):
+    for link in links_between(tx, one.id, other.id):
         if link.relation == "contradicts":
             close_link(tx, link, CORRECTION, reason=reason)
 
 
 def end_standoff(tx: Transaction, right: Node, wrong: Node, reason: str) -> bool:
     """If each supersedes the other, only the right one still does afterwards. Returns whether they did."""
-    links = [link for link in links_between(tx, right, wrong) if link.relation == "supersedes"]
+    links = [link for link in links_between(tx, right.id, wrong.id) if link.relation == "supersedes"]
     if len({link.source for link in links}) < 2:
         return False
     for link in links:

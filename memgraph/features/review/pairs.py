@@ -4,10 +4,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 from memgraph.features.review import queries, same_fact
-from memgraph.features.review.keeping import are_both_kept, links_between
+from memgraph.features.review.keeping import are_both_kept
 from memgraph.gates import thresholds
 from memgraph.gates.twins import find_twins
 from memgraph.graph.history import is_structural
+from memgraph.graph.queries import links_between
 from memgraph.graph.validity import contested_nodes
 from memgraph.graph.view import Node, View
 from memgraph.runtime.embeddings import vector_index_of
@@ -105,7 +106,7 @@ def _belongs_to_a_claim(node: Resource) -> bool:
 
 def _is_settled(view: View, pair: Pair) -> bool:
     """Whoever linked the two in some particular way has seen them together."""
-    if any(link.relation != "relatesTo" for link in links_between(view, pair.newer, pair.older)):
+    if any(link.relation != "relatesTo" for link in links_between(view, pair.newer.id, pair.older.id)):
         return True
     return are_both_kept(view, pair.newer, pair.older)
 

@@ -46,17 +46,6 @@ def parents_by_record(view: View) -> dict[str, list[str]]:
     return parents
 
 
-def graphs_written_by(view: View, commit_files: set[str]) -> set[str]:
-    rows = view.catalog.rows("SELECT path, wrote FROM commits")
-    return {graph for path, wrote in rows if path in commit_files for graph in wrote.split()}
-
-
-def first_commit_file(view: View, graph: str) -> str | None:
-    first = "SELECT path FROM versions JOIN commits ON id = commit_id WHERE graph = ? ORDER BY counter LIMIT 1"
-    path: str | None = view.catalog.scalar(first, graph)
-    return path
-
-
 def view_names(view: View) -> list[str]:
     """The state graph first, whether or not it has been reconciled yet."""
     named = view.catalog.column("SELECT DISTINCT value FROM attributes WHERE name = ?", Sys.VIEW_NAME)

@@ -10,6 +10,7 @@ from memgraph.features.transfer.exports.present import present_bodies
 from memgraph.graph.view import View
 from memgraph.storage import ontology
 from memgraph.storage.index.catalog import as_nquads
+from memgraph.storage.index.generations import schema_nquads
 from memgraph.storage.nquads import quad_lines
 from memgraph.storage.terms import ref
 from memgraph.text.dates import parse_period
@@ -42,7 +43,7 @@ def write_document(view: View, form: str, output: IO[bytes], *, facts: bool = Fa
         pieces = drawing.nodes_and_edges(view) if form == "json" else drawing.mermaid(view)
     else:
         graphs = gated_nquads(view) if facts else current_nquads(view)
-        pieces = itertools.chain(graphs, base_schema_nquads() if schema else ())
+        pieces = itertools.chain(graphs, [schema_nquads()] if schema else ())
         if form != "nquads":
             from memgraph.features.transfer.exports.rdf import write_rdf
 
@@ -63,10 +64,6 @@ def current_nquads(view: View) -> Iterator[str]:
     """Graph by graph. The same commit files give the same bytes, until a link begins or ends."""
     for graph, body in present_bodies(view):
         yield as_nquads(graph, body)
-
-
-def base_schema_nquads() -> list[str]:
-    return quad_lines(ref(ontology.SCHEMA_GRAPH), ontology.schema_triples())
 
 
 def gated_nquads(view: View) -> Iterator[str]:

@@ -17,6 +17,7 @@ DOCUMENT = "Document"
 ROOT = Sys.DOC_ROOT
 # Where in its source a passage starts. Only passages of a source have it.
 OFFSET = Sys.OFFSET
+UNTITLED_LEVELS = ("paragraph", "sentence")
 CONCEPT_RELATIONS = ("expresses", "implements")
 
 

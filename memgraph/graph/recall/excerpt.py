@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pyoxigraph import RdfFormat, Store
 
-from memgraph.graph.validity import CURRENT, NOT_ENDED
+from memgraph.graph.validity import CURRENT, FORGOTTEN, NOT_ENDED
 from memgraph.graph.view import View
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref, term
@@ -56,12 +56,7 @@ _IN_INDEX_ORDER = " UNION ALL ".join(
     for is_current in (CURRENT, f"NOT {CURRENT}")
     for side, other in _SIDES
 )
-# The index that tells forgotten nodes begins with the model, so this steps from one model to the next.
-_FORGOTTEN = """
-WITH RECURSIVE models(name) AS (
-    SELECT min(model) FROM nodes
-    UNION ALL SELECT (SELECT min(model) FROM nodes WHERE model > models.name) FROM models WHERE name IS NOT NULL)
-SELECT id FROM nodes WHERE model IN models AND forgotten = 1"""
+_FORGOTTEN = f"SELECT id FROM nodes WHERE {FORGOTTEN}"
 _TALLY = " UNION ALL ".join(
     f"SELECT relation, count(*) FROM links WHERE {side} AND state IN {NOT_ENDED} AND {other} NOT IN ({_FORGOTTEN})"
     " GROUP BY relation"

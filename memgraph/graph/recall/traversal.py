@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from pyoxigraph import NamedNode, QuerySolutions
 
+from memgraph.graph.past import Past
 from memgraph.graph.recall.excerpt import (
     Touching,
     is_hub,
@@ -17,7 +18,6 @@ from memgraph.graph.recall.excerpt import (
     load_excerpt,
 )
 from memgraph.graph.recall.sparql import recall_query
-from memgraph.graph.validity import holds
 from memgraph.graph.view import Node, View
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import id_of
@@ -57,15 +57,16 @@ def _id(iri: NamedNode) -> str:
 class Traversal:
     def __init__(self, view: View, as_of: AsOf | None = None) -> None:
         self._view, self._as_of = view, as_of
+        self._past = Past(view, timestamp(as_of.moment) if as_of else None)
 
     def content(self, node: Node) -> Resource | None:
         """The node as it stood then, or None if it was forgotten or, on the believed clock, not yet known."""
         if self._as_of and self._as_of.clock == "believed":
-            resource = self._version_then(node.id)
+            resource = self._past.get(node.id)
             return resource if resource and not resource.flag("invalidated") else None
         if node.forgotten:
             return None
-        return self._version_then(node.id) or self._view.get(node.id)
+        return self._past.get(node.id) or self._view.get(node.id)
 
     def sparql(self, node_id: str, depth: int) -> str:
         return recall_query(node_id, depth, self._view.now, self._as_of.moment if self._as_of else None)
@@ -73,7 +74,7 @@ class Traversal:
     def neighbours(self, node_id: str, depth: int) -> tuple[Counter[str], Iterator[Neighbour]]:
         """How many there are of each relation, and the neighbours. A hub's are read only as they are taken."""
         if self._as_of and self._as_of.clock == "believed":
-            found = self._believed(node_id, self._as_of.moment, depth)
+            found = self._believed(node_id, depth)
         else:
             reader = links_of_hub if is_hub(self._view, node_id) else links_touching
             read_slice = partial(reader, self._view, node_id)
@@ -122,31 +123,25 @@ class Traversal:
                 link=resources[_id(link)],
                 outgoing=direction.value == "out",
                 node=node,
-                content=self._version_then(node.id) or resources[node.id],
+                content=(self._as_of and self._past.get(node.id)) or resources[node.id],
                 holds=link_holds.value == "true",
                 current=current.value == "true",
             )
             found[None if via is None else _id(via)].append(neighbour)
         return found
 
-    def _believed(self, node_id: str, moment: datetime, depth: int) -> list[Neighbour]:
+    def _believed(self, node_id: str, depth: int) -> list[Neighbour]:
         """SPARQL sees only the latest version of each graph, so this clock reads the history."""
         view, found = self._view, []
-        for known in view.links_of(node_id, state=None):
-            link, node = self._version_then(known.id), view.node(known.other_end(node_id))
-            if link and node and holds(link, moment) and (content := self.content(node)):
+        for known in self._past.links(view.links_of(node_id, state=None)):
+            link, node = self._past.get(known.id), view.node(known.other_end(node_id))
+            if link and node and (content := self.content(node)):
                 found.append(Neighbour(link, known.source == node_id, node, content, True, view.is_current(node)))
         found.sort(key=lambda near: (not near.current, not near.outgoing, near.relation, near.node.name, near.link.id))
         followed = {node_id}
         for place, near in enumerate(found if depth == 2 else ()):
             if near.node.id not in followed and len(followed) <= MOST_FOLLOWED:
                 followed.add(near.node.id)
-                onward = [far for far in self._believed(near.node.id, moment, 1) if far.node.id != node_id]
+                onward = [far for far in self._believed(near.node.id, 1) if far.node.id != node_id]
                 found[place] = near._replace(onward=onward)
         return found
-
-    def _version_then(self, graph: str) -> Resource | None:
-        if not self._as_of:
-            return None
-        versions = self._view.versions
-        return versions.fold(graph, versions.lineage(graph, timestamp(self._as_of.moment)))

@@ -12,6 +12,7 @@ from memgraph.graph import validity
 from memgraph.graph.recall import traversal
 from memgraph.graph.resolve import resolve
 from memgraph.runtime import runner
+from memgraph.storage.intervals import valid_interval
 from memgraph.text.dates import parse_period
 
 NAMES = [f"Belief {letter}" for letter in "ABCDEFG"]
@@ -43,7 +44,7 @@ def by_validity(view, name, depth, as_of):
                 content, far = view.get(known.id), view.node(known.other_end(near))
                 if not content or far.forgotten:
                     continue
-                if validity.held_at(content, moment) if moment else validity.has_not_ended(content, view.now):
+                if held_at(content, moment) if moment else validity.has_not_ended(content, view.now):
                     links[known.id] = bool(moment) or validity.holds(content, view.now)
                     reached.add(far.id)
     return links, {node: validity.is_current(view.catalog, node) for node in reached}
@@ -188,3 +189,8 @@ def test_lookups_in_a_batch_see_what_is_staged_and_keep_none_of_it(harbour):
     )
     assert staged.results[1].nodes[0].name == "Zoe"
     assert harbour.call("graph_list_external", listing["params"]).nodes[0].name != "Zoe"
+
+
+def held_at(link, moment):
+    interval = valid_interval(link)
+    return interval is not None and interval.covers(moment)

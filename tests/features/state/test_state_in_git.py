@@ -261,7 +261,7 @@ def test_check_since_wants_a_record_for_changed_files(shop):
     assert "RED I1: Parser" in run("check --since main", 1)
     commit_files(shop / ".memgraph")[0].unlink()
     assert "append-only" in run("check --since main", 1)
-    assert "no common ancestor" in run("check --since=--nonsense", 2)
+    assert "git knows no" in run("check --since=--nonsense", 2)
 
 
 def test_a_named_view_has_its_own_claims_and_mark(shop):

@@ -57,7 +57,8 @@ def command(
 
     def push(view: "View") -> Result:
         from memgraph.facades.mirror.endpoint import Endpoint
-        from memgraph.features.transfer.mirror.pushing import Mirror, project_uuids
+        from memgraph.features.transfer.mirror.pushing import Mirror
+        from memgraph.graph.queries import project_uuids
 
         uuids = project_uuids(view)
         if not uuids:

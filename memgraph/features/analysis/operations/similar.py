@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import islice
 
 from memgraph.features.analysis import queries
-from memgraph.features.analysis.paths import links_between
 from memgraph.graph.census import census, newest_current
+from memgraph.graph.queries import links_between
 from memgraph.graph.resolve import resolve
 from memgraph.graph.sample import neighbours
 from memgraph.graph.view import View

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from memgraph.features.analysis import queries, structure
 from memgraph.features.analysis.health import Health
-from memgraph.features.analysis.paths import MOST_VISITED, links_between, shortest_route
+from memgraph.features.analysis.paths import MOST_VISITED, shortest_route
 from memgraph.graph.census import MOST_HUBS, census
+from memgraph.graph.queries import links_between
 from memgraph.graph.resolve import resolve
 from memgraph.graph.sample import Sample, draw_sample
 from memgraph.graph.view import View

@@ -5,7 +5,7 @@ from typing import Literal
 from memgraph.errors import InvalidInput
 from memgraph.features.memory import queries
 from memgraph.graph import extending
-from memgraph.graph.queries import newest_nodes
+from memgraph.graph.queries import newest_nodes, nodes_per_model
 from memgraph.graph.resolve import kind_filter
 from memgraph.graph.schema import AMENDMENT, RESERVED_TRIGGER, Definition, term_id
 from memgraph.graph.transaction import PROJECT_GRAPH, Transaction
@@ -110,7 +110,7 @@ def memory_reflect(view: View, *, model: str | None = None) -> Result:
     if model:
         return _nodes_of_kind(view, model)
     schema, about = view.schema, view.get(PROJECT_GRAPH)
-    nodes = queries.nodes_per_model(view)
+    nodes = nodes_per_model(view)
     links = queries.links_per_relation(view)
     commits = queries.commit_count(view)
     recent = newest_nodes(view, _GAP_SAMPLE)

@@ -7,10 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from memgraph.errors import InvalidInput, MemgraphError, NotFound, Refused, StoreError
 from memgraph.features.projects import queries
-from memgraph.graph.queries import node_count
+from memgraph.graph.queries import node_count, project_uuids
 from memgraph.graph.references import references_of, show_reference
 from memgraph.graph.resolve import find_node, resolve
-from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import Positive
 from memgraph.runtime.modes import FULL
@@ -22,7 +21,6 @@ from memgraph.runtime.session import Session
 from memgraph.runtime.similarity import node_at, record, text_of_lines
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.project import Project
-from memgraph.storage.vocabulary import Sys
 from memgraph.text.tokens import fold
 from memgraph.text.wording import clip, count, first_few
 
@@ -271,13 +269,8 @@ class _Follower:
 
     def _uuids_of(self, project: Project) -> list[str]:
         if project not in self._uuids:
-            self._uuids[project] = next(_in_each(self.session, [project], _read_uuids, []), [])
+            self._uuids[project] = next(_in_each(self.session, [project], lambda _, view: project_uuids(view), []), [])
         return self._uuids[project]
-
-
-def _read_uuids(label: str, view: View) -> list[str]:
-    about = view.get(PROJECT_GRAPH)
-    return about.texts(Sys.UUID) if about else []
 
 
 def _read_target(label: str, reference: dict[str, Any], view: View) -> tuple[str, Record, list[dict[str, Any]]]:

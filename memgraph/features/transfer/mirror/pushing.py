@@ -8,10 +8,8 @@ from memgraph.features.transfer.mirror.comparing import same_triples
 from memgraph.features.transfer.mirror.endpoint import Endpoint
 from memgraph.features.transfer.mirror.manifest import PARTS, Entry, Manifest, fingerprint, part_of, seal_of
 from memgraph.features.transfer.mirror.sending import Sender
-from memgraph.graph.transaction import PROJECT_GRAPH
 from memgraph.graph.view import View
 from memgraph.storage.index.indexer import Progress
-from memgraph.storage.vocabulary import Sys
 
 _ENTRIES_PER_QUERY, _GRAPHS_PER_QUERY = 4_000, 200
 
@@ -24,12 +22,6 @@ class Differences(NamedTuple):
 
 def _in_groups(items: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def project_uuids(view: View) -> list[str]:
-    """None while the project holds nothing."""
-    about = view.get(PROJECT_GRAPH)
-    return about.texts(Sys.UUID) if about else []
 
 
 class Mirror:
