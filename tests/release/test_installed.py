@@ -58,7 +58,9 @@ def program(request, tmp_path_factory):
 
 
 def run(*command):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, encoding="utf-8").stdout
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 @pytest.mark.parametrize("protocol", ["auto", "legacy"])
@@ -105,6 +107,8 @@ def test_through_the_mcp_inspector(program, store):
             program,
             "mcp",
             *variables,
+            "--connect-timeout",
+            "120000",
             "--method",
             "tools/call",
             "--tool-name",

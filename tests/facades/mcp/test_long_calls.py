@@ -24,14 +24,17 @@ def test_a_write_that_waits_reports_progress_and_can_be_cancelled(harbour, store
     async def converse(session):
         async with Client(build_server(session), mode=mode) as client:
             await client.call_tool(*person("Early"))
-            with locks.write_lock(store / "default/.cache", Limits()), anyio.CancelScope() as waiting:
+            waiting = anyio.CancelScope()
 
-                async def on_progress(done, total, message):
-                    reports.append(done)
-                    if len(reports) == 3:
-                        waiting.cancel()
+            async def on_progress(done, total, message):
+                reports.append(done)
+                if len(reports) == 3:
+                    waiting.cancel()
 
-                await client.call_tool(*person("Withdrawn"), progress_callback=on_progress)
+            with locks.write_lock(store / "default/.cache", Limits()):
+                with waiting:
+                    await client.call_tool(*person("Withdrawn"), progress_callback=on_progress)
+                await client.call_tool("memory_help", {})  # by its answer, the server has read the cancellation
             await client.call_tool(*person("Later"))  # writes keep their order, so the other has ended by now
 
     with Session(Settings(store)) as session:
