@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memgraph.storage import nquads
@@ -168,8 +169,23 @@ def parse_commit(data: bytes) -> Commit:
         text = decode_unicode(data)
     except UnicodeError as error:
         raise UnusableFile("damaged", "it is not UTF-8 text") from error
+    try:
+        commit = _parse(text)
+    except UnusableFile:
+        _refuse_if_newer(text)
+        raise
+    if commit.resource.text(Sys.FORMAT) not in ("1.0", FORMAT):
+        _refuse_if_newer(text)
+    return commit
+
+
+def _refuse_if_newer(text: str) -> None:
+    """Goes by one line, since a later format may change all the rest."""
     if (stated := _line_with(text, Sys.FORMAT, _FORMAT_LINE)) and int(stated[1]) > FORMAT_MAJOR:
         raise UnusableFile("newer", f"it has format {stated[1]}.{stated[2]}, and this memgraph reads {FORMAT_MAJOR}.x")
+
+
+def _parse(text: str) -> Commit:
     commit_id, intact = _verify(text)
     graphs = nquads.split_graphs(text) if intact else None
     if graphs is None:
@@ -210,26 +226,32 @@ def assemble(commit_id: str, graphs: Mapping[str, list[str]]) -> Commit:
     resource = Resource.from_triples(commit_id, graphs.get(ref(commit_id), ()))
     if resource.time("time") is None:
         raise UnusableFile("damaged", "it does not say when it was written")
-    described: dict[tuple[str, str], list[str]] = {}
+    described: dict[str, dict[str, list[str]]] = {}
     for triple in resource.others:
         subject, predicate, value = triple.split(" ", 2)
-        described.setdefault((subject, predicate), []).append(value)
+        described.setdefault(subject, {}).setdefault(predicate, []).append(value)
     versions = {}
     states_changes = resource.text(Sys.FORMAT) != "1.0"
     for iri in resource.terms("wrote"):
         graph = id_of(iri)
-        subject = version_iri(commit_id, graph)
-        counter = decode(described.get((subject, _COUNTER), ['""'])[0])
-        triples = None if (subject, _REMOVED) in described else graphs.get(iri, [])
-        if not isinstance(counter, int) or not 0 < counter < 2**62 or triples == []:
+        facts = described.get(version_iri(commit_id, graph), {})
+        counter = _counter(facts[_COUNTER][0]) if _COUNTER in facts else None
+        triples = None if _REMOVED in facts else graphs.get(iri, [])
+        if not counter or triples == []:
             raise UnusableFile("damaged", f"its version of {graph} is incomplete")
-        replaces = _commits_of(described.get((subject, _REPLACES)))
-        change = decode_change(described[subject, _CHANGE][0]) if (subject, _CHANGE) in described else None
+        replaces = _commits_of(facts.get(_REPLACES))
+        change = decode_change(facts[_CHANGE][0]) if _CHANGE in facts else None
         is_stated = change is not None or (states_changes and not replaces)
-        missed = _commits_of(described.get((subject, _MISSED))) if is_stated else None
-        reserved, erased = (subject, _RESERVED) in described, triples is None and (subject, _ERASED) in described
+        missed = _commits_of(facts.get(_MISSED)) if is_stated else None
+        reserved, erased = _RESERVED in facts, triples is None and _ERASED in facts
         versions[graph] = Version(graph, commit_id, counter, replaces, triples, reserved, change, missed, erased)
     return Commit(resource, versions)
+
+
+@lru_cache(maxsize=64)
+def _counter(value: str) -> int | None:
+    counter = decode(value)
+    return counter if isinstance(counter, int) and 0 < counter < 2**62 else None
 
 
 def _commits_of(version_iris: list[str] | None) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from memgraph.limits import Limits
 from memgraph.storage import durable, locks
-from memgraph.storage.files import too_large
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
@@ -23,6 +22,7 @@ class FileLog(CommitLog):
         self.root = project / "commits"
         self._cache = CacheFolder(project, reserved=False)
         self._limits = limits
+        self.most_bytes = limits.max_commit_bytes
 
     @property
     def exists(self) -> bool:
@@ -48,11 +48,7 @@ class FileLog(CommitLog):
         return False
 
     def read_each(self, paths: Sequence[str]) -> Iterator[bytes | OSError]:
-        most = self._limits.max_commit_bytes
-        files = [f"{self.root}/{path}" for path in paths]
-        oversized = {file for file in files if _size_of(file) > most}
-        contents = read_each([file for file in files if file not in oversized])
-        return (too_large(most, "max_commit_bytes") if file in oversized else next(contents) for file in files)
+        return read_each((f"{self.root}/{path}" for path in paths), self.most_bytes)
 
     def last_erasure(self) -> float:
         erasures = self.root / ERASURES_FOLDER
@@ -142,13 +138,6 @@ class _Scanner(FolderScanner):
 
     def _opens(self, file: FileStat) -> bool:
         return file.size <= self._most_bytes and super()._opens(file)
-
-
-def _size_of(file: str) -> int:
-    try:
-        return os.stat(file).st_size
-    except OSError:  # reading it says what is wrong
-        return 0
 
 
 def _open_folder(catalog: Catalog) -> str:

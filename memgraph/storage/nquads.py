@@ -9,10 +9,11 @@ import pyoxigraph
 from memgraph.storage.terms import from_oxigraph
 from memgraph.text.nesting import DEEPEST, json_depth, triple_term_depth
 
-_IRI = r'<[^\x00-\x20<>"{}|^`\\]++>'
-_TEXT = r'"(?:[^"\\\x00-\x1f\x7f]++|\\[btnfr"\\]|\\u00[017][0-9A-F])*+"'
+# The second form alone would do. The first is its ASCII part, which as a plain set matches twice as quickly.
+_IRI = r'<(?:[!#-;=?-\[\]_a-z~]++>|[^\x00-\x20<>"{}|^`\\]++>)'
+_TEXT = r'"[ !#-\[\]-~]*+(?:[^"\\\x00-\x1f\x7f]++|\\[btnfr"\\]|\\u00[017][0-9A-F])*+"'
 _LITERAL = rf"{_TEXT}(?:\^\^{_IRI}|@[a-z]++(?:-[a-z0-9]++)*+)?"
-_QUAD = re.compile(rf"^({_IRI} {_IRI} (?:{_IRI}|{_LITERAL})) ({_IRI}) \.$", re.MULTILINE)
+_QUAD = re.compile(rf"^({_IRI} {_IRI} (?:{_IRI}|{_LITERAL})) ({_IRI}) \.\n", re.MULTILINE)
 
 
 class TooDeep(SyntaxError):
@@ -38,12 +39,16 @@ def canonicalise(text: str) -> str:
 
 def split_graphs(text: str) -> dict[str, list[str]] | None:
     """Triples by graph IRI, or None if some line is not a canonical quad."""
-    quads = _QUAD.findall(text)
-    if len(quads) != text.count("\n") or not text.endswith("\n"):
+    pieces = _QUAD.split(text)
+    between_quads, triples, graph_iris = pieces[0::3], pieces[1::3], pieces[2::3]
+    if any(between_quads) or not triples:
         return None
     graphs: dict[str, list[str]] = {}
-    for triple, graph in quads:
-        graphs.setdefault(graph, []).append(triple)
+    for triple, graph in zip(triples, graph_iris, strict=True):
+        if graph in graphs:
+            graphs[graph].append(triple)
+        else:
+            graphs[graph] = [triple]
     return graphs
 
 

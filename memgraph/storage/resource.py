@@ -5,6 +5,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memgraph.storage.terms import decode, encode, id_of, lexical, name_of, ref, term
+from memgraph.text.memo import memoised
+
+
+@memoised
+def _key(name: str) -> str:
+    """As plain text, because Python compares and looks up a subclass of `str` more slowly."""
+    return str(term(name))
 
 
 class Resource:
@@ -25,7 +32,7 @@ class Resource:
 
     @classmethod
     def from_triples(cls, resource_id: str, triples: Iterable[str]) -> "Resource":
-        resource, own = cls(resource_id), ref(resource_id)
+        resource, own = cls(resource_id), str(ref(resource_id))
         properties = resource.properties
         for triple in triples:
             subject, predicate, value = triple.split(" ", 2)
@@ -38,7 +45,7 @@ class Resource:
         return resource
 
     def triples(self) -> list[str]:
-        own = ref(self.id)
+        own = str(ref(self.id))
         mine = {f"{own} {key} {value}" for key, values in self.properties.items() for value in values}
         return sorted(mine.union(self.others))
 
@@ -47,17 +54,17 @@ class Resource:
 
     @property
     def type(self) -> str:
-        types = self.terms("rdf:type")
+        types = self.properties.get(_key("rdf:type"))
         return name_of(types[0]) if types else ""
 
     def terms(self, name: str) -> list[str]:
-        return self.properties.get(term(name)) or []
+        return self.properties.get(_key(name)) or []
 
     def has(self, name: str) -> bool:
-        return term(name) in self.properties
+        return _key(name) in self.properties
 
     def value(self, name: str) -> Any:
-        values = self.properties.get(term(name))
+        values = self.properties.get(_key(name))
         return decode(values[0]) if values else None
 
     def values(self, name: str) -> list[Any]:
@@ -65,14 +72,15 @@ class Resource:
 
     def text(self, name: str) -> str:
         """The first value as text (the id, for an IRI), or "" if there is none."""
-        values = self.properties.get(term(name))
+        values = self.properties.get(_key(name))
         return _text(values[0]) if values else ""
 
     def texts(self, name: str) -> list[str]:
-        return list(map(_text, self.properties.get(term(name), ())))
+        values = self.properties.get(_key(name))
+        return [_text(value) for value in values] if values else []
 
     def flag(self, name: str) -> bool:
-        return term(name) in self.properties and self.value(name) is True
+        return _key(name) in self.properties and self.value(name) is True
 
     def time(self, name: str) -> datetime | None:
         value = self.value(name)
@@ -85,7 +93,7 @@ class Resource:
         self.set_all(name, () if value is None else (value,))
 
     def set_all(self, name: str, values: Iterable[Any]) -> None:
-        self.set_terms(term(name), map(encode, values))
+        self.set_terms(_key(name), map(encode, values))
 
     def set_terms(self, predicate: str, values: Iterable[str]) -> None:
         if ordered := sorted({*values}):
@@ -94,7 +102,7 @@ class Resource:
             self.properties.pop(predicate, None)
 
     def add(self, name: str, value: Any) -> None:
-        self.set_terms(term(name), [*self.terms(name), encode(value)])
+        self.set_terms(_key(name), [*self.terms(name), encode(value)])
 
 
 def _text(value: str) -> str:

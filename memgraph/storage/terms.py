@@ -11,6 +11,7 @@ from memgraph.errors import InvalidInput
 from memgraph.text.dates import timestamp
 
 BASE = "urn:memgraph:"
+_LOCAL_START = len(f"<{BASE}")
 PREFIXES = {
     "mem": BASE + "ns:",
     "sys": BASE + "sys:",
@@ -58,8 +59,8 @@ def ref(resource_id: str) -> Term:
 
 
 def id_of(iri: str) -> str:
-    local = iri[len(BASE) + 1 : -1]
-    return local if iri.startswith(BASE, 1) and ":" not in local else iri[1:-1]
+    local = iri[_LOCAL_START:-1]
+    return local if ":" not in local and iri.startswith(BASE, 1) else iri[1:-1]
 
 
 def quote(text: str) -> str:

@@ -74,10 +74,13 @@ OTHER_SPELLING |= {full: short for short, full in OTHER_SPELLING.items()}
 
 def is_english(words: Sequence[str]) -> bool | None:
     """None where nothing tells, as in a few keywords or a line of code."""
-    english = sum(map(_ONLY_ENGLISH.__contains__, words))
-    other = sum(map(OTHER_STOP_WORDS.__contains__, words))
+    if is_other_language(words):
+        return False
+    return None if _ONLY_ENGLISH.isdisjoint(words) else True
+
+
+def is_other_language(words: Sequence[str]) -> bool:
+    other = len([word for word in words if word in OTHER_STOP_WORDS])
     if not "".join(words).isascii():
         other += sum(not word.isascii() and word[0].isalpha() for word in words)
-    if other > english and other * 10 >= len(words):
-        return False
-    return True if english else None
+    return other * 10 >= len(words) and other > sum(map(_ONLY_ENGLISH.__contains__, words))

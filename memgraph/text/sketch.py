@@ -2,12 +2,13 @@
 
 import zlib
 from bisect import bisect
-from collections.abc import Iterable
 from functools import lru_cache
+from itertools import filterfalse
 
-from memgraph.text.tokens import content_words, is_unspaced, stem, words
+from memgraph.text.memo import memoised
+from memgraph.text.tokens import STOP_WORDS, is_unspaced, stem, words
 
-_RING_POINTS = range(0, 2**32, 2**32 // 6 + 1)
+_RING_POINTS = tuple(range(0, 2**32, 2**32 // 6 + 1))
 
 
 @lru_cache(maxsize=4)  # a write asks for the index, and then for the gate
@@ -18,20 +19,31 @@ def sketch(model: str, name: str, text: str) -> frozenset[int]:
     """
     spelled = [word for word in words(name) if word not in ("a", "an", "the")]
     name_words = list(map(stem, spelled))
-    numbers = " ".join(word for word in name_words if not word.isalpha())
-    ends = (f"{' '.join(end)}#{numbers}" for end in (name_words[:2], name_words[-2:]))
-    in_any_order = sorted(word[0] if is_unspaced(word) else word for word in name_words)
-    keys = list(_hashes(["".join(spelled), " ".join(in_any_order) + "=", *ends]))
-    hashes = set(_hashes(content_words(words(text))))
+    numbers = " ".join(filterfalse(str.isalpha, name_words))
+    in_any_order = sorted([word[0] if is_unspaced(word) else word for word in name_words])
+    keys = [
+        _hash("".join(spelled)),
+        _hash(" ".join(in_any_order) + "="),
+        _hash(f"{' '.join(name_words[:2])}#{numbers}"),
+        _hash(f"{' '.join(name_words[-2:])}#{numbers}"),
+    ]
+    hashes = set(map(_hash_of_stem, filterfalse(STOP_WORDS.__contains__, words(text))))
     if hashes:
         keys.append(sum(hashes))
-    if ring := sorted(hashes.union(_hashes(name_words))):
-        starts = [bisect(ring, point) for point in _RING_POINTS]
-        ring *= 2
-        keys += [sum(ring[start : start + min(3, len(ring) // 2)]) for start in starts]
-    of_model = zlib.crc32(model.encode())
-    return frozenset((key ^ of_model) & 0xFFFFFFFF for key in keys)
+    hashes.update(map(_hash, name_words))
+    if ring := sorted(hashes):
+        twice_round, width = ring * 2, min(3, len(ring))
+        for point in _RING_POINTS:
+            start = bisect(ring, point)
+            keys.append(sum(twice_round[start : start + width]))
+    of_model = _hash(model)
+    return frozenset([(key ^ of_model) & 0xFFFFFFFF for key in keys])
 
 
-def _hashes(texts: Iterable[str]) -> Iterable[int]:
-    return map(zlib.crc32, map(str.encode, texts))
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+@memoised
+def _hash_of_stem(word: str) -> int:
+    return _hash(stem(word))

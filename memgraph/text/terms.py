@@ -8,7 +8,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from memgraph.text.language import OTHER_STOP_WORDS, STOP_WORDS, is_english
+from memgraph.text.language import OTHER_STOP_WORDS, STOP_WORDS, is_english, is_other_language
+from memgraph.text.memo import memoised
 from memgraph.text.tokens import identifier_parts, is_unspaced, stem, tokens, unaccented
 
 # The term that every text in another language than English has. It also sets n-grams apart from words.
@@ -57,11 +58,19 @@ def _grams(word: str, also_of_latin: bool) -> tuple[str, ...]:
     return tuple(NOT_ENGLISH + gram for gram in grams)
 
 
-@lru_cache(maxsize=100_000)
-def _terms(token: str, with_grams: bool = False) -> str:
-    if not with_grams and token.isascii() and token.isalpha() and token[1:].islower():  # a plain word has no pieces
+@memoised
+def _terms(token: str) -> str:
+    if token.isascii() and token.isalpha() and token[1:].islower():  # a plain word has no pieces
         return stem(token.lower())
-    word = analyse(token, with_grams)
+    return _all_terms(analyse(token))
+
+
+@memoised
+def _terms_with_grams(token: str) -> str:
+    return _all_terms(analyse(token, with_grams=True))
+
+
+def _all_terms(word: Word) -> str:
     return " ".join([word.term, *word.parts, *word.grams])
 
 
@@ -72,14 +81,18 @@ def terms_of(text: str) -> str:
 
 def written_in_english(text: str) -> bool | None:
     """Judged by its opening. None where nothing tells."""
-    return is_english(tokens(text[:600].lower()))
+    return is_english(_opening(text))
+
+
+def _opening(text: str) -> list[str]:
+    return tokens(text[:600].lower())
 
 
 def index_terms(name: str, body: str) -> tuple[str, str]:
     """The terms of each, with spaces between them."""
-    if written_in_english(f"{name} {body[:600]}") is not False:
+    if not is_other_language(_opening(f"{name} {body[:600]}")):
         return terms_of(name), terms_of(body)
-    of_name, of_body = (" ".join(_terms(token, True) for token in tokens(text)) for text in (name, body))
+    of_name, of_body = (" ".join(map(_terms_with_grams, tokens(text))) for text in (name, body))
     return of_name, f"{of_body} {NOT_ENGLISH}"
 
 

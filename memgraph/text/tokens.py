@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 from memgraph.text.language import BASE_FORMS
 from memgraph.text.language import STOP_WORDS as STOP_WORDS
+from memgraph.text.memo import memoised
 
 # Scripts written without spaces. These patterns are slow to compile, so only text that is not ASCII uses them.
 _SYLLABIC = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"  # kana, Han, Hangul
@@ -39,19 +39,24 @@ def tokens(text: str) -> list[str]:
 
     Scripts without spaces give overlapping pairs or triples of characters.
     """
+    return _spaced(text).split()
+
+
+def _spaced(text: str) -> str:
+    """With nothing but spaces between its tokens."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
     if "+" in text or "#" in text:
         text = _SYMBOL_SUFFIX.sub(lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if text.isascii():
-        return text.encode().translate(_ASCII_WORDS_ONLY).decode().split()
+        return text.encode().translate(_ASCII_WORDS_ONLY).decode()
     text = re.sub(_UNSPACED, _overlapping, text)
-    return text.translate({ord(character): _separate(character) for character in set(text)}).split()
+    return text.translate({ord(character): _separate(character) for character in set(text)})
 
 
 def words(text: str) -> list[str]:
     """The tokens in lower case, cut at underscores too."""
-    return " ".join(tokens(text)).casefold().replace("_", " ").split()
+    return _spaced(text).casefold().replace("_", " ").split()
 
 
 def identifier_parts(token: str) -> list[str]:
@@ -93,16 +98,16 @@ def unaccented(word: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS) or word
 
 
-@lru_cache(maxsize=100_000)
+@memoised
 def stem(word: str) -> str:
     """Equal for the forms of a lower-case English word, and for any word with and without its marks."""
-    from Stemmer import Stemmer
+    import Stemmer
 
     word = unaccented(word)
     if not (word.isascii() and word.isalpha()):
         return word
     # A stemmer may not be shared between threads, and one without a cache costs next to nothing to make.
-    return str(Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word)))
+    return str(Stemmer.Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word)))
 
 
 def content_words(all_words: Iterable[str]) -> set[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memgraph.storage.commit import Commit, UnusableFile, parse_commit
 from memgraph.storage.erasure import Erasures
 from memgraph.storage.index.projection import Packed, VersionEntry, packed
+from memgraph.storage.index.scan import UNREADABLE
 from memgraph.storage.index.versions import RESERVED_MESSAGE, visible
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import timestamp
@@ -24,9 +25,11 @@ class Entry(NamedTuple):
     outlives_erasure: bool
 
 
-def read_entry(content: bytes, erasures: Erasures, *, reserved: bool, with_lookups: bool) -> Entry | UnusableFile:
+def read_commit(content: bytes | OSError) -> Commit | UnusableFile:
+    if isinstance(content, OSError):
+        return UnusableFile("damaged", f"{UNREADABLE} ({content.strerror})")
     try:
-        return entry_of(parse_commit(content), erasures, reserved=reserved, with_lookups=with_lookups)
+        return parse_commit(content)
     except UnusableFile as problem:
         return problem
 

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from functools import partial
 from itertools import chain
 
 from memgraph.storage import merge
 from memgraph.storage.commit import Commit, UnusableFile, mentions_any, parse_commit
 from memgraph.storage.index.catalog import Catalog, join_ids, pack, unpack
-from memgraph.storage.index.entries import Entry, entry_of, read_entry
+from memgraph.storage.index.entries import Entry, entry_of, read_commit
 from memgraph.storage.index.projection import LINK, GraphWriter, VersionEntry, drop_link, project_link, store_graph
-from memgraph.storage.index.scan import UNREADABLE
 from memgraph.storage.index.versions import VersionReader
 from memgraph.storage.lineage import tip_of
 from memgraph.storage.log import ERASURES_FOLDER, Changes, CommitLog, FileStat
@@ -83,17 +81,20 @@ class Indexer:
         self._new_parents.clear()
         self._held_back = 0
 
-    def _entries(self, files: list[FileStat], *, known: bool) -> Generator[Entry | UnusableFile | OSError, None, None]:
+    def _entries(self, files: list[FileStat], *, known: bool) -> Generator[Entry | UnusableFile, None, None]:
         """Files that may be `known` mostly need no more than their checksum."""
-        contents = self._log.read_each([file.path for file in files])
         erasures = self._reader.erasures
         processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
         if not known and processes > 1 and sum(file.size for file in files) > _PARALLEL_ABOVE_BYTES:
             from memgraph.storage.index.parallel import read_entries
 
-            return read_entries(contents, erasures, reserved=self._reserved, processes=processes)
-        read = partial(read_entry, erasures=erasures, reserved=self._reserved, with_lookups=not known)
-        return (content if isinstance(content, OSError) else read(content) for content in contents)
+            yield from read_entries(self._log, files, erasures, reserved=self._reserved, processes=processes)
+            return
+        for commit in map(read_commit, self._log.read_each([file.path for file in files])):
+            if isinstance(commit, UnusableFile):
+                yield commit
+            else:
+                yield entry_of(commit, erasures, reserved=self._reserved, with_lookups=not known)
 
     def _note_erasures(self, files: list[FileStat]) -> None:
         erasures = self._reader.erasures
@@ -121,9 +122,7 @@ class Indexer:
                     progress(label, count, len(files))
                     reported = done
 
-    def _take_in(self, file: FileStat, entry: Entry | UnusableFile | OSError, *, known: bool) -> None:
-        if isinstance(entry, OSError):
-            entry = UnusableFile("damaged", f"{UNREADABLE} ({entry.strerror})")
+    def _take_in(self, file: FileStat, entry: Entry | UnusableFile, *, known: bool) -> None:
         if isinstance(entry, UnusableFile):
             self._forget_file(file.folder, file.name)
             self._record_file(file, entry.state, str(entry), None)
@@ -164,7 +163,7 @@ class Indexer:
 
     def _add_commit(self, entry: Entry, path: str) -> None:
         rows = self._writer.rows
-        wrote = " ".join(sorted(version.graph for version in entry.versions))
+        wrote = " ".join(sorted([version.graph for version in entry.versions]))
         rows["INSERT INTO commits VALUES(?, ?, ?, ?, ?, ?, ?, ?)"].append(
             (entry.id, entry.time, entry.agent, path, entry.checksum, wrote, entry.group, entry.seals)
         )
@@ -177,12 +176,13 @@ class Indexer:
             self._add_version(entry.id, version)
 
     def _add_version(self, commit_id: str, version: VersionEntry) -> None:
-        place = version.counter, join_ids(version.replaces), join_ids(version.missed), int(version.erased)
-        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?, ?, ?)"].append((version.graph, commit_id, *place))
-        if version.graph in self._unfolded or not self._writer.store_if_next(commit_id, version):
-            self._unfolded.add(version.graph)
-        elif version.content and _SINGLE_VALUED in version.content.body:
-            self._note_if_contested(unpack(version.graph, version.content.body))
+        graph, counter, replaces, missed, erased, content = version
+        row = graph, commit_id, counter, " ".join(replaces), join_ids(missed), int(erased)
+        self._writer.rows["INSERT INTO versions VALUES(?, ?, ?, ?, ?, ?)"].append(row)
+        if graph in self._unfolded or not self._writer.store_if_next(commit_id, version):
+            self._unfolded.add(graph)
+        elif content and _SINGLE_VALUED in content.body:
+            self._note_if_contested(unpack(graph, content.body))
 
     def _forget_file(self, folder: str, name: str) -> None:
         rows = self._catalog.rows("SELECT state, commit_id FROM files WHERE folder = ? AND name = ?", folder, name)

@@ -16,6 +16,7 @@ from memgraph.storage.resource import Resource
 from memgraph.storage.terms import PREFIXES, lexical, term
 from memgraph.storage.vocabulary import Sys
 from memgraph.text.dates import timestamp
+from memgraph.text.memo import memoised
 from memgraph.text.sketch import sketch
 from memgraph.text.terms import index_terms
 from memgraph.text.tokens import fold, words
@@ -23,6 +24,7 @@ from memgraph.text.tokens import fold, words
 LINK = "CrossLink"
 # What the `names` table holds, most binding first.
 NAME, ALIAS, FORMER = 0, 1, 2
+_KINDS_OF_NAME = (("name", NAME), ("aliases", ALIAS), (Sys.FORMER_NAME, FORMER), (Sys.FORMER_ID, FORMER))
 
 _TEXT_PREFIXES = (f"<{PREFIXES['mem']}", f"<{PREFIXES['meta']}")
 _NOT_SEARCHED = frozenset(map(term, ("name", "label", "aliases", "capturedBy", "createdAt", "anchorCommit")))
@@ -113,11 +115,16 @@ def searchable_texts(node: Resource) -> list[str]:
     texts = [
         lexical(value)
         for predicate, values in node.properties.items()
-        if predicate.startswith(_TEXT_PREFIXES) and predicate not in _NOT_SEARCHED
+        if _is_searched(predicate)
         for value in values
         if value[0] == '"'
     ]
     return sorted(texts, key=main_text(node).__ne__)
+
+
+@memoised
+def _is_searched(predicate: str) -> bool:
+    return predicate.startswith(_TEXT_PREFIXES) and predicate not in _NOT_SEARCHED
 
 
 def store_graph(catalog: Catalog, graph: str, resource: Resource | None, tip: Tip | None = None) -> None:
@@ -164,6 +171,9 @@ class GraphWriter:
     def store_if_next(self, commit_id: str, version: VersionEntry) -> bool:
         """Store a version whose writer saw just the versions that are here, and that so needs no merge."""
         old = self._stored(version.graph)
+        if version.content and not (old or version.replaces or version.missed):  # most are a graph's first
+            self._add(version.graph, version.content, commit_id, version.counter, None, None)
+            return True
         if not version.content or (old.heads.split() if old else []) != sorted(version.replaces):
             return False
         gaps = split_ids(old.gaps) if old else None
@@ -190,19 +200,25 @@ class GraphWriter:
         if old and body == old_body:
             self._catalog.execute(_MOVE_TIP, (heads, counter, gaps, graph))
             return
-        self._waiting.add(graph)
-        lookups = (content.lookups or _lookups(unpack(graph, content.body))) if content else None
-        kind, conflicted = (lookups.type, lookups.conflicted) if lookups else (kind, False)
-        self.rows[_STORE_GRAPH].append((graph, kind, heads, counter, gaps, int(conflicted), body))
         number = self._unproject(unpack(graph, old_body)) if old_body else None
-        if not lookups:
-            return
-        if lookups.attributes:
-            self.rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += lookups.attributes
-        if lookups.link:
-            self.rows[_STORE_LINK].append(lookups.link)
-        elif lookups.node:
-            self._project_node(lookups.node, number or self._new_number())
+        if content:
+            self._add(graph, content, heads, counter, gaps, number)
+        else:
+            self._waiting.add(graph)
+            self.rows[_STORE_GRAPH].append((graph, kind, heads, counter, gaps, 0, None))
+
+    def _add(self, graph: str, content: Packed, heads: str, counter: int, gaps: str | None, number: int | None) -> None:
+        """The rows of a graph that has none in the lookup tables. A node that had a row `number` keeps it."""
+        rows = self.rows
+        self._waiting.add(graph)
+        kind, conflicted, attributes, link, node = content.lookups or _lookups(unpack(graph, content.body))
+        rows[_STORE_GRAPH].append((graph, kind, heads, counter, gaps, int(conflicted), content.body))
+        if attributes:
+            rows["INSERT OR IGNORE INTO attributes VALUES(?, ?, ?)"] += attributes
+        if link:
+            rows[_STORE_LINK].append(link)
+        elif node:
+            self._project_node(node, number or self._new_number())
 
     def _highest_number(self) -> int:
         if self._last_number is None:
@@ -244,13 +260,13 @@ class GraphWriter:
 def _lookups(resource: Resource) -> Lookups:
     kind = resource.type
     link = _link_row(resource) if kind == LINK else None
-    node = _node_lookups(resource) if not link and is_node(resource) else None
+    node = _node_lookups(resource, kind) if not link and is_node(resource) else None
     return Lookups(kind, resource.has(CONFLICT), _attributes(resource), link, node)
 
 
-def _node_lookups(node: Resource) -> NodeLookups:
+def _node_lookups(node: Resource, model: str) -> NodeLookups:
     name, created, forgotten = node.text("name"), node.time("createdAt"), node.flag("invalidated")
-    facts = node.type, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
+    facts = model, node.text("trigger"), node.text("capturedBy"), timestamp(created) if created else ""
     columns = node.id, name, *facts, int(node.flag(Sys.REASONING)), int(forgotten), int(is_retired(node))
     if forgotten:
         return NodeLookups(columns, _names(node), None, [], [])
@@ -260,7 +276,7 @@ def _node_lookups(node: Resource) -> NodeLookups:
         _names(node),
         index_terms(names, " ".join(searchable_texts(node))),
         list(filter(str.isalpha, words(names))),
-        list(sketch(node.type, name, main_text(node))),
+        list(sketch(model, name, main_text(node))),
     )
 
 
@@ -270,8 +286,7 @@ def _link_row(link: Resource, closure: str | None = None) -> _LinkRow:
 
 
 def _names(node: Resource) -> list[tuple[str, str, int]]:
-    kinds = (("name", NAME), ("aliases", ALIAS), (Sys.FORMER_NAME, FORMER), (Sys.FORMER_ID, FORMER))
-    return [(fold(name), node.id, kind) for key, kind in kinds for name in node.texts(key)]
+    return [(fold(name), node.id, kind) for key, kind in _KINDS_OF_NAME for name in node.texts(key)]
 
 
 @cache

@@ -2,33 +2,51 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import FileIO
 
-_FILES_AHEAD = 64
+from memgraph.storage.files import too_large
 
-
-def read_each(paths: Sequence[str]) -> Iterator[bytes | OSError]:
-    for path in paths[1:_FILES_AHEAD]:
-        _announce(path)
-    for position, path in enumerate(paths):
-        if position + _FILES_AHEAD < len(paths):
-            _announce(paths[position + _FILES_AHEAD])
-        content: bytes | OSError
-        try:
-            with open(path, "rb", buffering=0) as file:
-                content = file.read()
-        except OSError as error:
-            content = error
-        yield content
+_FILES_AHEAD, _BYTES_AHEAD = 32, 1_000_000
 
 
-def _announce(path: str) -> None:
+def read_each(paths: Iterable[str], most_bytes: int | None = None) -> Iterator[bytes | OSError]:
+    """`most_bytes` is the limit on a commit's size."""
+    ahead: deque[FileIO | OSError] = deque()
+    try:
+        for path in paths:
+            ahead.append(_open(path))
+            if len(ahead) > _FILES_AHEAD:
+                yield _read(ahead.popleft(), most_bytes)
+        while ahead:
+            yield _read(ahead.popleft(), most_bytes)
+    finally:
+        for file in ahead:
+            if isinstance(file, FileIO):
+                file.close()
+
+
+def _open(path: str) -> FileIO | OSError:
     """Has the system fetch the file meanwhile. Files that are not cached then read thrice as quickly."""
+    try:
+        file = FileIO(path)
+    except OSError as error:
+        return error
     if sys.platform == "linux":
         with suppress(OSError):
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
-            finally:
-                os.close(descriptor)
+            os.posix_fadvise(file.fileno(), 0, _BYTES_AHEAD, os.POSIX_FADV_WILLNEED)
+    return file
+
+
+def _read(file: FileIO | OSError, most_bytes: int | None) -> bytes | OSError:
+    if isinstance(file, OSError):
+        return file
+    try:
+        with file:
+            if most_bytes is not None and os.fstat(file.fileno()).st_size > most_bytes:
+                return too_large(most_bytes, "max_commit_bytes")
+            return file.readall()
+    except OSError as error:
+        return error
