@@ -49,7 +49,8 @@ def bind(
     operation: Operation, given: Any, limits: Limits, expand: Expand | None = None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The function's keyword arguments, and the common arguments that were given."""
-    given = _convert(given if given is not None else {}, dict[str, Any], "The arguments", operation)
+    if not (isinstance(given, dict) and all(isinstance(name, str) for name in given)):
+        given = _convert(given if given is not None else {}, dict[str, Any], "The arguments", operation)
     accepted = _spellings(operation)
     own: dict[str, Any] = {}
     common: dict[str, Any] = {}
@@ -95,6 +96,8 @@ def _unknown(operation: Operation, names: list[str]) -> InvalidInput:
 
 
 def _convert(value: Any, annotation: Any, name: str, operation: Operation, expand: Expand | None = None) -> Any:
+    if annotation is str and type(value) is str and not (expand and value.startswith("$")):
+        return value
     try:
         return msgspec.convert(loosen(value, annotation, expand), annotation, strict=False)
     except (ValueError, RecursionError, OverflowError) as error:

@@ -54,7 +54,8 @@ class Recall:
         if self._as_of:
             clock = "believed" if self._as_of.clock == "believed" else "it was"
             self._say(f"as {clock} on {minute(self._as_of.moment)}")
-        facts = self._own_facts(node, resource)
+        doubts = render.doubts(self._view, node)
+        facts = self._own_facts(node, resource, doubts)
         links, is_whole = self._links(node, depth)
         result = Result(
             "\n".join(self._lines),
@@ -63,7 +64,7 @@ class Recall:
             model=resource.type,
             trigger=node.trigger or None,
             status=status or "current",
-            doubts=[str(doubt) for doubt in render.doubts(self._view, node)],
+            doubts=[str(doubt) for doubt in doubts],
             **facts,
             links=links,
         )
@@ -79,7 +80,7 @@ class Recall:
         shown = node._replace(name=content.text("name"))
         return render.label(self._view, shown, status=status, from_the_past=bool(self._as_of))
 
-    def _own_facts(self, node: Node, resource: Resource) -> dict[str, Any]:
+    def _own_facts(self, node: Node, resource: Resource, doubts: list[render.Doubt]) -> dict[str, Any]:
         properties, references = own_properties(resource), references_of(resource)
         if node.trigger and node.trigger != node.kind.lower():
             self._say(f"trigger: {node.trigger}")
@@ -98,7 +99,7 @@ class Recall:
         disputes = [] if self._as_of else self._disputes(node)
         for dispute in disputes:
             self._say(f"CONFLICT: {dispute}")
-        drift = next((doubt.text for doubt in render.doubts(self._view, node) if doubt.code == "stale"), "")
+        drift = next((doubt.text for doubt in doubts if doubt.code == "stale"), "")
         return {
             "properties": properties,
             "references": references,

@@ -1,6 +1,5 @@
 """A project folder: the one read path and the one commit path."""
 
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -224,7 +223,7 @@ class Project:
                 _this_thread.projects_in_use -= 1
 
     def _attach(self, *, writing: bool) -> Index:
-        on_disk = writing or (self.exists and not self._memory_only)
+        on_disk = writing or (not self._memory_only and self.exists)
         on_disk = on_disk and not self._needs_no_index_files(writing=writing)
         index, arguments = self._index, (self.log, self.reserved, self._progress)
         if index and (self._is_current(index.folder) if index.folder else not on_disk):
@@ -249,7 +248,7 @@ class Project:
         return users.is_small(self.path / "commits")
 
     def _is_current(self, folder: Path) -> bool:
-        return folder.name == self.cache.current() and os.path.isdir(folder)
+        return folder.name == self.cache.current()
 
     def _detach(self) -> None:
         self._end_turn()
