@@ -3,7 +3,12 @@
 import re
 from typing import NamedTuple
 
-_BLOCK = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+# A file that was pasted with an indent has it before both fences.
+_BLOCK = re.compile(
+    r"(?:[^\S\n]*+\n)*+(?P<indent>[ \t]*+)(?P<fence>---|\+\+\+)[ \t]*\n"
+    r"(?P<front>.*?)^(?P=indent)?(?:(?P=fence)|\.\.\.)[ \t]*(?:\n|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
 _FIELD = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=][ \t]*(.*(?:\n *- .*)*)", re.MULTILINE)
 
 
@@ -15,7 +20,7 @@ class Parts(NamedTuple):
 def split_front_matter(text: str) -> Parts:
     """`text` has \\n line ends."""
     block = _BLOCK.match(text)
-    return Parts(block[2], text[block.end() :]) if block else Parts(None, text)
+    return Parts(block["front"], text[block.end() :]) if block else Parts(None, text)
 
 
 def fields_by_line(front: str) -> dict[str, list[str]]:

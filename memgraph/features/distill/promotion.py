@@ -110,8 +110,13 @@ class Promotion:
 
     def _subjects(self, file: str, entries: list[Entry]) -> list[_Subject]:
         subjects: dict[tuple[str, str], _Subject] = {}
-        for entry in entries:
-            model = self.tx.schema.model(entry.kind)
+        models = [self.tx.schema.model(entry.kind) for entry in entries]
+        described = {
+            entry.text
+            for entry, model in zip(entries, models, strict=True)
+            if model and not is_only_a_note(entry, model.name)
+        }
+        for entry, model in zip(entries, models, strict=True):
             if not model or not (model.custom or model.name.lower() in MODELS):
                 if entry.is_listed and not _AS_RECALLED.match(entry.text):
                     self._notes.append((file, entry, read_note(entry)))
@@ -119,7 +124,7 @@ class Promotion:
                     reason = "recalled text" if entry.is_listed else "narrative; make it a bullet to keep it"
                     self._set_aside(file, entry.line, entry.text, reason)
                 continue
-            if is_only_a_note(entry, model.name) and not self._names_a_node(entry, model.name, entries):
+            if entry.text not in described and not self._names_a_node(entry, model.name):
                 self._notes.append((file, entry, read_note(entry, model.name)))
                 continue
             name = subject_name(entry)
@@ -132,10 +137,9 @@ class Promotion:
                     self._set_aside(file, field.line, field.value, "no key before it; write key: value")
         return list(subjects.values())
 
-    def _names_a_node(self, entry: Entry, model: str, entries: list[Entry]) -> bool:
-        """Whether it is about a node that is stored, or that another entry of its file describes."""
-        described = any(other.text == entry.text and not is_only_a_note(other, model) for other in entries)
-        if described or _AS_RECALLED.match(entry.name):
+    def _names_a_node(self, entry: Entry, model: str) -> bool:
+        """Whether it is about a node that is stored."""
+        if _AS_RECALLED.match(entry.name):
             return True
         stored = nodes_named(self.tx, entry.name, model)
         return any(not has_the_words(self.tx.content(node.id), entry.name) for node in stored)

@@ -45,8 +45,8 @@ class Unreadable(Exception):
 
 
 def tidy_text(text: str) -> str:
-    """Without terminal colours and characters that cannot be seen, and with accents in one form."""
-    return unicodedata.normalize("NFC", _UNSEEN.sub("", text))
+    """Without terminal colours and characters that cannot be seen, and with accents and spaces in one form."""
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text)).replace("\xa0", " ")
 
 
 def pack(pieces: Iterable[str], length: int, separator: str = "\n\n") -> list[str]:

@@ -58,7 +58,7 @@ def read_text(path: Path, limits: Limits) -> str:
         raise Unreadable("it is not text; save it as UTF-8")
     if re.search(r"^<{7} .*\n(?:.*\n){0,500}?={7}\s*$", text, re.MULTILINE):
         raise Unreadable("it has an unresolved merge conflict; resolve it")
-    lines = tidy_text(text).replace("\xa0", " ").split("\n")
+    lines = tidy_text(text).split("\n")
     return "\n".join(line.rstrip() for line in lines)
 
 
