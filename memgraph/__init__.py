@@ -25,7 +25,7 @@ __all__ = [
     "StoreError",
     "Tool",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Hidden from type checkers, to whom it would make every misspelt name valid.
 if not TYPE_CHECKING:
