@@ -15,7 +15,7 @@ from memgraph.storage.index.index import WRITTEN_HERE, Index
 T = TypeVar("T")
 
 # How long a turn waits for another write, and how long it may keep other processes waiting.
-IDLE_SECONDS, LONGEST_SECONDS = 0.005, 0.05
+IDLE_SECONDS, LONGEST_SECONDS = 0.005, 0.025
 
 
 class MustEndTurn(Exception):
