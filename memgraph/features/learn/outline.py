@@ -147,6 +147,8 @@ def _rst_blocks(text: str, limits: Limits) -> list[Block]:
 
     if any(len(paragraph) > _LONGEST_RST_PARAGRAPH for paragraph in text.split("\n\n")):
         raise Unreadable(f"it has over {_LONGEST_RST_PARAGRAPH:,} characters without an empty line; add some")
+    for name, address in re.findall(r"(?m)^\.\. _([^:\n]+): +([^:\s]+)$", text)[:100]:  # links to other files
+        text = text.replace(f"`{name}`_", f"`{name} <{address}>`_")
     settings = {
         "_disable_config": True,
         "file_insertion_enabled": False,
@@ -183,6 +185,6 @@ def _rst_children(parent: Any, level: int) -> Iterator[Block]:
 
 
 def _rst_text(node: Any) -> str:
-    if node.tagname in ("paragraph", "literal_block", "term", "line"):
+    if node.tagname in ("paragraph", "literal_block", "term", "title", "line"):
         return str(node.rawsource or node.astext())
     return "\n".join(filter(None, (_rst_text(child) for child in node.children if child.tagname != "system_message")))

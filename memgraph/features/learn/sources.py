@@ -14,7 +14,7 @@ from memgraph.text.decode import decode_unicode
 
 RECORDS, NOTES, ISSUES, HISTORY = "records", "notes", "issues", "history"
 KEP_METADATA = "kep.yaml"
-_DOCUMENTS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
+_DOCUMENTS = (".md", ".mdx", ".mdc", ".markdown", ".qmd", ".md.erb", ".rst", ".adoc")
 _FIXTURE_FOLDER = (
     r"(?i)(?:^|/)(?:(?:[\w.]*[-_.])?(?:tests?|fixtures?|testdata|test[-_]?data|snapshots?|mocks?)_*|e2e|"
     r"_?templates?|examples?|samples?|skeleton|scaffold|assets|node_modules|vendor|third[-_]party|\{\{.*?\}\})/"

@@ -9,7 +9,7 @@ from memgraph.storage import durable
 from memgraph.storage.project import Project
 
 # Raise this when the same sources would give other items.
-_READERS_VERSION = 2
+_READERS_VERSION = 3
 # Files in the project's folder. Unlike what is in its cache, they must not get lost.
 PAUSED, NO_TRANSCRIPTS = "learn-paused", "learn-no-transcripts"
 

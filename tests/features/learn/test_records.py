@@ -134,6 +134,28 @@ def test_restructured_text_is_read_and_includes_nothing(read):
         (headed("* Deciders: all\n* Status: accepted\n* Superseded by: -"), "accepted"),
         (headed("Status\n------\nAccepted"), "accepted"),
         (headed("```\nStatus: rejected\n```"), ""),
+        (headed("```\nStatus: Rejected\nDate: 2024-05-06\n```"), "rejected"),
+        (headed("**Status**\n\nAccepted"), "accepted"),
+        (headed("*Accepted* on 2024-05-06"), "accepted"),
+        (headed("Author: Bo, Status: Draft<br>Team: Core"), "proposed"),
+        (headed("## Status - Accepted"), "accepted"),
+        (headed("## Overview\n\n- Status: Accepted"), "accepted"),
+        (headed("## Current state\n\nJobs are dropped."), ""),
+        (headed("") + "\n### Status\n\nDecided.\n", "accepted"),
+        (headed('Status: <span class="green">Accepted</span>'), "accepted"),
+        (headed("![](https://img.shields.io/badge/Status-Under%20Review-yellow)"), "proposed"),
+        (headed("Status: Proposed | **Accepted** | Rejected"), "accepted"),
+        ("# DEPRECATED: Use a queue\n\n## Decision\n\nA queue.", "deprecated"),
+        (record("[API] Use a queue [v2]"), "accepted"),
+        (record(status="The proposal was rejected by the team."), "rejected"),
+        (record(status="Waiting to be approved"), "waiting to be"),
+        (record(status="Proposed 2024-01-01, accepted 2024-02-01"), "accepted"),
+        (record(status="| Version | Author | Status |\n|-|-|-|\n| 1 | Bo | Rejected |"), "rejected"),
+        (record(status="Accepted\n\nRejected alternatives are below."), "accepted"),
+        (record(status="Accepted\n\nDeprecated: N/A\nSuperseded: no"), "accepted"),
+        (record(status="Accepted\n\nWill be superseded by ADR-2"), "accepted"),
+        (record(status="Accepted\n\n~~Superseded by ADR-2~~"), "accepted"),
+        (record(more="\n* Replaced by `kafka-go`.\n"), "accepted"),
         ('+++\ntitle = "x"\nstatus = "accepted"\n+++\n' + headed(""), "accepted"),
     ],
 )
@@ -158,6 +180,15 @@ def test_status(read, text, status):
         ("---\nsuperseded_by: [2]\n---\n" + record(), record("Use a log")),
         (record(), record("Use a log", "Accepted\n\nSupersedes [1. Use a queue](0001-use-a-queue.md)")),
         (record(), record("Use a log", "Accepted (supersedes ADR-1)")),
+        (record(), record("Use a log (supersedes ADR-1)")),
+        (record(), record("Use a log", "Accepted\n\nSupersedes:\n\n- ADR-0001")),
+        (record(), record("Use a log", "Accepted\n\nDeprecates ADR-0001")),
+        (record(), record("Use a log", "Accepted\n\nADR-0001 is superseded by this record.")),
+        (record(), headed("| Status | Supersedes |\n|-|-|\n| Accepted | ADR-0001 |")),
+        (record(status="Superseded by:\n\n- ADR-0002"), record("Use a log")),
+        (record(status="Superseded by [ADR 2](https://wiki.example.org/x)"), record("Use a log")),
+        (record(status="Superseded by :ref:`log`"), record("Use a log")),
+        (headed("Status: Accepted\n\n## Superseded by ADR-0002"), record("Use a log")),
         (record(), record("Use a log", decision="This ADR supersedes ADR 0001. We use a log.")),
         (record(), "---\nsupersedes:\n  - 0001-use-a-queue\n---\n" + record("Use a log")),
     ],
@@ -194,18 +225,36 @@ def test_two_successors_and_a_shared_number(read):
     assert [item.title for item in read(files).items if item.links] == ["One queue for each tenant", "Use a log"]
 
 
+def test_a_number_names_a_record_of_the_same_series(read):
+    files = {
+        "api/adr/API-ADR-0001-queue.md": record(),
+        "api/adr/API-ADR-0002-log.md": record(status="Accepted\n\nSupersedes API-ADR-0001"),
+        "web/adr/0003-fonts.md": record(status="Accepted\n\nSupersedes ADR-2"),
+    }
+    assert [item.status for item in read(files).items] == ["superseded", "accepted", "accepted"]
+
+
 def test_records_are_found_wherever_they_lie_and_nothing_else_is(read):
     records = ["design/queue.md", "docs/adr/0004-email-template.md", "docs/adr/0005-x/README.md", "pkg/adr-7.adoc"]
+    records += ["site/adr/0001-queue.html.md.erb", "site/adr/queue/index.md"]
     others = [
         "docs/adr/0000-template.md",
         "docs/adr/adr-template.md",
         "docs/adr/NNNN-title.md",
         "docs/adr/README.md",
+        "docs/adr/0000-index.md",
+        "docs/adr/how-to.md",
+        "docs/adr/template-nygard.en.md",
+        "docs/adr/examples/0001-first.md",
+        ".github/ISSUE_TEMPLATE/adr.md",
+        ".claude/commands/adr.md",
         "docs/adr/templates/0001-long.md",
         "pkg/integration-tests/project/docs/adr/0001-first.md",
     ]
     files = dict.fromkeys(records + others, record())
-    files["docs/adr/0006-copy-me.md"] = record(status="{proposed | rejected | accepted}")
+    files["docs/adr/copy-me.md"] = record(status="{proposed | rejected | accepted}")
+    files["docs/adr/0000-new.md"] = record("ADR-XXX: Name")
+    files["docs/adr/9999-template.md"] = record(status="Proposed")
     files["docs/guide.md"] = "# Guide\n\n## Decision\n\nAsk someone.\n"
     assert [item.source for item in read(files).items] == records
 

@@ -21,10 +21,18 @@ _RECORD_FOLDER = re.compile(
     r"(?:[-_ ]?(?:records?|logs?))?/"
 )
 _PROPOSAL_FOLDER = re.compile(r"(?i)(?:^|/)(?:rfcs?|keps)/|^text/")
-_NUMBER = re.compile(r"(?:[a-z]{2,8}[-_ ]?)?(\d+)(?![a-z\d])")
+_NUMBER = re.compile(r"(?:(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_])?|[a-z]{2,8}[-_ ]?)?(\d+)(?![a-z\d])")
+_TEMPLATE_WORD = r"(?:template|skeleton|example|sample|blank|vorlage|plantilla|mod[eè]l[eo])"
+_FORM_WORDS = (
+    r"(?:\.\w\w$|[\W\d_]|m?adr|architectur(?:e|al)|decision|record|nygard|short|long|bare|minimal|full|v\d|[xn]{2})*+"
+)
 _TEMPLATE_NAME = re.compile(
-    r"(?:[\W_]|0|x|n|y{4}|mm|dd|m?adr|decision|record)*(?:(?:short|long|bare|minimal|full)[\W_])?"
-    r"(?:template|skeleton|example|sample)(?:[\W_](?:short|long|bare|minimal|full|adr))*|[\W_]*(?:adr\W)?[xn]{3,}\b.*"
+    rf"{_FORM_WORDS}{_TEMPLATE_WORD}{_FORM_WORDS}|[\W0_]*0\b.*{_TEMPLATE_WORD}|[\W_]*(?:adr\W)?(?:[xn]{{3,}}|yyyy).*"
+)
+_GUIDE_NAME = re.compile(rf"{_FORM_WORDS}(?:index|readme|toc|about|how[\W_]to.*|guide(?:lines)?|contributing)")
+# Where forms for an agent, a site generator or a forge lie, and what a record folder keeps to show or to test.
+_FORM_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:\w*templates?|archetypes|\.\w+/(?:skills|commands|agents|prompts)|examples?|samples?|_*fixtures?_*)/"
 )
 _DECISION_HEADING = re.compile(r"(?im)^[#=* \d.]*(?:decisions?|decision outcome)[*: \r]*$")
 _LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)|`([^`<]*)<([^`>]*)>`|(https?://\S+)")
@@ -67,7 +75,7 @@ def _read_log(repository: Repository, path: str, limits: Limits) -> list[Record]
         # An entry has a name of its own, where a single record's section is called "Decision" or "Status".
         entries = [one for one in records if "header" in one.sections or len(one.sections) > 1]
         if entries := [one for one in entries if one.status_text or "decision" in one.sections]:
-            return [entry for entry in entries if not entry.is_template]
+            return [entry for entry in entries if not (entry.is_template or entry.has_blanks)]
     return []
 
 
@@ -80,9 +88,17 @@ def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -
     if not repository.holds(path) or not (is_filed or is_proposal or _has_decision_heading(repository, path, limits)):
         return None
     is_index = not posixpath.basename(path).lower().startswith(slug) or not slug
-    if is_index and not is_numbered:
+    if _GUIDE_NAME.fullmatch(slug) or (is_index and (not slug or _RECORD_FOLDER.fullmatch(f"{slug}/"))):
         return None
-    if is_fixture(path[: folder.start() + 1] if folder else path) or _TEMPLATE_NAME.fullmatch(slug):
+    # A record may be about templates, or have a field that nobody filled in. It then has a number of its own.
+    is_in_series = bool(_number(path))
+    has_template_name = bool(_TEMPLATE_NAME.fullmatch(slug))
+    is_form = _FORM_FOLDER.search(posixpath.dirname(path)[: -len(slug) if is_index else None] + "/")
+    if (
+        is_fixture(path[: folder.start() + 1] if folder else path)
+        or is_form
+        or (has_template_name and not is_in_series)
+    ):
         reading.left_out["template or fixture"] += 1
         return None
     text = read_text(repository.root / path, limits)
@@ -90,13 +106,14 @@ def _read(repository: Repository, path: str, limits: Limits, reading: Reading) -
     if is_index and repository.holds(metadata):
         text = f"---\n{read_text(repository.root / metadata, limits).removeprefix('---')}\n---\n{text}"
     record = parse_record(path, outline_of(text, posixpath.splitext(path)[1], limits))
-    if record.is_template or re.search(r"(?i)/_?templates?/", path):
+    is_blank_form = record.has_blanks and (has_template_name or not is_in_series)
+    if record.is_template or is_blank_form or (has_template_name and record.status != statuses.ACCEPTED):
         reading.left_out["template or fixture"] += 1
         return None
     parts = record.sections.keys() & {"context", "decision", "consequences", "options", "alternatives"}
     if is_filed and is_numbered and not any(record.sections.values()):
         raise Unreadable("it has no text")
-    if is_filed:
+    if is_filed and (is_numbered or not is_index):
         return record if is_numbered or record.status_text or "decision" in parts else None
     if is_proposal and "context" in parts and record.sections.keys() & {"summary", "decision"}:
         return record
@@ -186,27 +203,45 @@ def _named(text: str, by: Record, records: list[Record]) -> list[Record]:
         relative = posixpath.normpath(posixpath.join(posixpath.dirname(by.path), address))
         matches = [record for record in others if slug_of(record.path) == slug_of(address)]
         found.extend([record for record in matches if record.path == relative] or _nearest(matches, by)[:1])
-        return " " if matches or "://" in address else f" {label} {posixpath.basename(address)} "
+        if "://" in address:  # its label counts, unless the address is that of another project's record
+            return " " if matches or address.endswith(".md") else " ".join(re.findall(r"(?i) ?adr\W?\d+ ?", label))
+        return " " if matches else f" {label} {posixpath.basename(address)} "
 
     rest = _LINK.sub(follow, text).lower()
     for record in _nearest([record for record in others if slug_of(record.path) in re.findall(r"[\w-]+", rest)], by):
         found.append(record)
         rest = rest.replace(slug_of(record.path), " ")
     rest = re.sub(r"\d{4}-\d\d-\d\d|(?:pr|issue|pull request|discussion) #?\d+", " ", rest)
-    numbers = re.findall(r"(?:\b(?:adrs?|dr|rfc|kep|decision|record)[\s_#:-]*|(?<![\w.])(?=0\d))(\d+)", rest)
+    numbers = re.findall(
+        r"(?:\b(?:adrs?|ad|dr|rfc|kep|decision|record)(?: no\.)?[\s_#:-]*|(?<![\w.])(?=0\d))(\d+)", rest
+    )
     if re.fullmatch(r"(?:[\W\d]|and|adrs?)*", rest) or re.match(r"\W*\d+\. ", rest):
         numbers += re.findall(r"\d+", rest.partition(". ")[0])
     for number in dict.fromkeys(map(int, numbers)):
-        if not any(_number(record) == number for record in found):
-            namesakes = _nearest([record for record in others if _number(record) == number], by)
+        if not any(_number(record.path) == number for record in found):
+            in_series = [record for record in others if _series(record) == _series(by)]
+            namesakes = _nearest([record for record in in_series if _number(record.path) == number], by)
             found += sorted(namesakes, key=lambda record: _affinity(record, by, rest))[-1:]
     titled = [record for record in others if len(record.title) > 8 and record.title.lower() in plain(rest)]
-    return found or titled[:1]
+    # A Sphinx label, or a title in short.
+    words = set(re.findall(r"[^\W\d_]{2,}", rest)) - {"ref", "doc", "the", "adr"}
+    alike = [
+        one
+        for one in others
+        if words and words <= set(re.findall(r"[^\W_]+", f"{slug_of(one.path)} {one.title.lower()}"))
+    ]
+    return found or titled[:1] or (alike if len(alike) == 1 else [])
 
 
-def _number(record: Record) -> int | None:
-    found = _NUMBER.match(slug_of(record.path))
+def _number(path: str) -> int | None:
+    found = _NUMBER.match(slug_of(path))
     return int(found[1]) if found else None
+
+
+def _series(record: Record) -> str:
+    """Each package of a monorepo counts its records from one."""
+    folder = _RECORD_FOLDER.search(record.path)
+    return record.path[: folder.start()] if folder else record.path.rpartition("/")[0].partition("/")[0]
 
 
 def _nearest(records: list[Record], by: Record) -> list[Record]:
@@ -221,5 +256,5 @@ def _affinity(record: Record, by: Record, mention: str) -> tuple[bool, int]:
     """Of records that share a number, the one meant names the other in return, or has its words."""
     in_return = " ".join(other.text for other in (*record.successors, *record.predecessors))
     words = set(re.findall(r"\w{4,}", f"{mention} {by.title}".lower()))
-    names_it = _number(by) in [int(number) for number in re.findall(r"\d+", in_return)]
+    names_it = _number(by.path) in [int(number) for number in re.findall(r"\d+", in_return)]
     return names_it, len(words & set(re.findall(r"\w{4,}", record.title.lower())))

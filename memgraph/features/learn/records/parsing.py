@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from rapidfuzz import fuzz
 
@@ -15,9 +16,12 @@ from memgraph.features.learn.records import status as statuses
 from memgraph.features.learn.records.status import Mention
 from memgraph.text.dates import parse_period
 
-_STATUS = r"(?:(?:adr|decision|current) )?(?:status|state|statut|[ée]tat|estado|stato|статус|状态|ステータス)"
+_STATUS = (
+    r"(?:(?:adr|decision|current)[ _-])?"
+    r"(?:status|state|statut|[ée]tat|estado|stato|статус|状态|ステータス|상태)"
+)
 _SECTIONS = {
-    "status": rf"{_STATUS}(?: history| and date)?$",
+    "status": rf"(?!current state){_STATUS}(?: history| and date)?$",
     "header": r"(?:metadata|meta|date|changelog|authors?|deciders)$",
     "successors": r"(?:super[sc]ee?ded|replaced) by$",
     "predecessors": r"(?:super[sc]ee?des|replaces)$",
@@ -27,7 +31,7 @@ _SECTIONS = {
     "context": r"(?:context|problem|background|motivation|issue|"
     r"kontext|contexte|contexto|контекст|背景|コンテキスト)\b",
     "decision": r"(?:the |our |final |proposed )?(?:decisions?|outcome|proposal|solution|resolution|chosen \w+|"
-    r"entscheidung|décision|decisión|decisão|решение|决策|决定|決定)\b(?! (?:makers?|date|log|record))",
+    r"entscheidung|besluit|décision|decisión|decisão|decisione|решение|决策|决定|決定|결정)\b(?! (?:makers?|date|log|record))",
     "rejected": r"(?:rejected|discarded|dismissed) \w+|\w+ (?:rejected|not chosen)$",
     "options": r"(?:(?:considered|possible) )?options(?: considered)?$",
     "alternatives": r"(?:(?:considered|possible) )?(?:alternatives?|other options)(?: \w+){0,2}$",
@@ -35,15 +39,24 @@ _SECTIONS = {
 }
 _OPTIONS = ("options", "alternatives", "rejected")
 _DATED = r"(?:start )?date|created|decided|datum"
-_LABELLED = re.compile(rf"(?i)^[\W_]*(?P<label>{_STATUS}|{_DATED})[*_ ]*[:：|][*_: ]*(?P<value>.*)")
+_LABEL = rf"(?:{_STATUS}|{_DATED}|(?:super[sc]ee?ded|replaced)[ -]by|super[sc]ee?des|replaces|amends)"
+_LABELLED = re.compile(
+    rf"(?i)^[\W_]*(?P<label>{_STATUS}|{_DATED})(?:[*_ ]*[:：|(]|[*_]* [-–—] |\*\* )[*_ ]*(?P<value>.*)"
+)
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}|[A-Z][a-z]+ \d\d?\w{0,2},? \d{4}")
 _NUMBERING = re.compile(
     r"(?i)^\[?(?:(?:adr|dr|kep|rfc|decision(?: record)?)[\s_#-]*\d+\]?|"
     r"\d+(?=[.:)] | [-–—])|0\d+|adr(?=:))[.:)]?[ :–—-]*"
 )
-_BADGE = re.compile(r"(?i)shields\.io/badge/(?:status|state|adr|decision)-(\w+)")
+_BADGE = re.compile(
+    r"(?i)shields\.io/(?:badge/|static/v1\?label=)(?:status|state|adr|decision|)(?:-|&message=)([\w%]+)"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)^[{<\[]+[^}>\]]*[}>\]]+$|^(?:short )?title\b(?: of|$)|^(?:adr |decision record )?template$"
+)
+_BLANKS = re.compile(r"(?i:\byyyy\b|\b(?:x{3,}|n{3,})\b)|\b(?:TITLE|NUMBER|DATE|STATUS)\W*$")
 _ADMONITION = re.compile(r'(?:!!!|:::) ?\w+[ \["]+(\w+)["\]]?$')
-_CREDIT = re.compile(r"(?i)[\W_]*(?:implemented|approved|reviewed|proposed|decided) (?:by|in)\b")
+_POINTER = r"(?i)\W*(?:see|by|\[|adr|0\d)"
 _MOST_MENTIONS = 30
 _LONGEST_SECTION, _MOST_OPTIONS, _SIMILARITY_OF_THE_CHOSEN = 6_000, 12, 85
 
@@ -59,38 +72,31 @@ class Record(NamedTuple):
     successors: list[Mention]
     predecessors: list[Mention]
     is_template: bool
+    has_blanks: bool  # as a template has, but also a record that was copied from one in haste
     source: str  # its file. In a log of several records, `path` goes on with the record's own name
 
 
 def slug_of(path: str) -> str:
     """The file's name without its suffix, or the folder's name if the record is a folder."""
     folder, name = posixpath.split(path.lower().rstrip("/"))
-    stem = re.sub(r"\.(md|mdx|markdown|rst|adoc|html?)$", "", name)
+    stem = re.sub(r"(\.(md|mdx|qmd|markdown|rst|adoc|html?|erb))+$", "", name)
     return posixpath.basename(folder) if stem in ("readme", "index", "_index") else stem
 
 
 def parse_record(path: str, outline: Outline, source: str = "") -> Record:
     title, sections = _sections(outline)
-    labelled = list(_labelled_values(sections.get("header", [])))
-    status_lines = [
-        *outline.fields.get("status", []),
-        *outline.fields.get("adr_status", outline.fields.get("state", [])),
-        *(value for label, value in labelled if re.fullmatch(_STATUS, label)),
-        *_lines(sections.get("status", [])),
-    ]
-    status_lines = [line[: statuses.LONGEST_LINE] for line in status_lines[:_MOST_MENTIONS]]
-    status_lines = [line for line in status_lines if not re.match(r"\W*\[ \]", line)]  # a box that is not ticked
+    header = _field_lines(sections.get("header", []))
+    status_lines = _status_lines(outline, sections, header)
+    offers_a_choice = any(map(statuses.offers_a_choice, status_lines[:1]))
+    if offers_a_choice:
+        status_lines[:1] = re.findall(r"\*\*(\w+)\*\*", status_lines[0])[:1]
     stated = [statuses.in_usual_words(line) for line in status_lines]
-    successors, predecessors = _mentions(outline, sections, stated)
+    successors, predecessors = _mentions(outline, sections, [*stated, *re.findall(r"\((super.*)\)", title)], header)
     prose = _lines([block for name in ("header", "other") for block in sections.get(name, [])])
     undone = statuses.latest([statuses.undone_by_own_word(line) for line in [*status_lines, *prose]])
     status = _status(path, title, stated, successors)
     texts = {name: _text(blocks) for name, blocks in sections.items()}
-    dates = [
-        outline.field("date", "created", "creation-date"),
-        *(value for label, value in labelled if not re.match(_STATUS, label)),
-    ]
-    placeholder = re.compile(r"(?i)^[{<\[].*[}>\]]$|^(?:short )?title\b(?: of|$)|^(?:adr |decision record )?template$")
+    dates = [outline.field("date", "created", "creation-date"), *_values(header, _DATED)]
     title = _NUMBERING.sub("", title or outline.field("title")).strip() or _title_from_name(path)
     chosen, rejected = _options_taken_and_not(sections, texts.get("decision", ""))
     if chosen and chosen.lower() not in plain(texts["decision"]).lower():
@@ -98,16 +104,15 @@ def parse_record(path: str, outline: Outline, source: str = "") -> Record:
     return Record(
         path,
         title,
-        _first_date([*dates, *status_lines, *_lines(sections.get("header", []))[:8], _date_in_name(path)]),
+        _first_date([*dates, *status_lines, *header[:8], _date_in_name(path)]),
         statuses.latest([status, undone]) or status,
         plain(" ".join(dict.fromkeys(status_lines)))[:400],
         texts,
         rejected,
         successors,
         predecessors,
-        is_template=bool(placeholder.search(title))
-        or any(map(statuses.offers_a_choice, status_lines[:1]))
-        or any(re.match(r"\{+[A-Z_ ]+\}", date) for date in dates),
+        is_template=bool(_PLACEHOLDER.search(title)) or any(re.match(r"\{+[A-Z_ ]+\}", date) for date in dates),
+        has_blanks=offers_a_choice or any(map(_BLANKS.search, [title, *dates, *status_lines[:1]])),
         source=source or path,
     )
 
@@ -120,7 +125,7 @@ def _sections(outline: Outline) -> tuple[str, dict[str, list[Block]]]:
         if block.kind == HEADING:
             heading = re.sub(r"^[\W\d_]+", "", block.text.lower()).rstrip(": ")
             role = next((name for name, pattern in _SECTIONS.items() if re.match(pattern, heading)), "other")
-            if _LABELLED.match(block.text) and role == "other":
+            if role == "other" and (_LABELLED.match(block.text) or re.match(r"super[sc]ee?de[sd]\b.*\d", heading)):
                 sections.setdefault("header", []).append(block._replace(kind=ITEM))
                 continue
             is_first = not title and current == "header"
@@ -128,11 +133,12 @@ def _sections(outline: Outline) -> tuple[str, dict[str, list[Block]]]:
                 title = block.text
                 continue
             is_inside = level and block.level > level and current not in ("other", "summary", "status", "header")
+            is_inside = is_inside and (role, current) != ("status", "consequences")
             stands_alone = role in ("consequences", *_OPTIONS) or (current, role) == ("context", "decision")
             if not is_inside or (stands_alone and current not in _OPTIONS):
                 current, level = role, block.level
                 if role == "status" and "decision" in sections and block.level > 2:
-                    current = "other"  # the status of something that the record describes
+                    current = "late status"  # perhaps that of something that the record describes
                 sections.setdefault(current, [])
                 continue
         sections.setdefault(current, []).append(block)
@@ -158,26 +164,52 @@ def _lines(blocks: list[Block]) -> list[str]:
     return [line[: statuses.LONGEST_LINE] for text in joined for line in text.split("\n") if re.search(r"\w", line)]
 
 
-def _labelled_values(blocks: list[Block]) -> Iterator[tuple[str, str]]:
+def _field_lines(blocks: list[Block]) -> list[str]:
+    """A header or a status section with one field on each line, as "Label: value", however it was laid out."""
+    lines = []
     for block in blocks:
         rows = [row.strip("| ").split("|") for row in block.text.split("\n")] if block.kind == TABLE else []
-        # A table in HTML, and a term with its definition on the next line.
-        text = re.sub(r"(?i)</t[hd]>\s*<td[^<>]*>|\n(?=: )", ": ", block.text)
-        lines = _lines([block._replace(text=re.sub(r"(?i)\s*</?t(?:able|body|[rhd])\b[^<>]*>", "\n", text))])
-        if len(rows) > 2 and (len(rows[0]) > 2 or all(_LABELLED.match(f"{cell}:") for cell in rows[0])):
-            lines = [f"{label.strip()}: {value}" for label, value in zip(rows[0], rows[-1], strict=False)]
-        for line in lines:
-            if badge := _BADGE.search(line):
-                yield "status", badge[1].replace("_", " ")
-            if (boxed := _ADMONITION.match(line)) and statuses.status_word(boxed[1]):
-                yield "status", boxed[1]
-            for part in re.split(r"\s[·•|]\s(?=\W*\w+\W*:)|\s(?=\*\*\w+:)", line):
-                if found := _LABELLED.match(part):
-                    yield found["label"].lower(), found["value"].strip("| ")
+        labels = [bool(re.fullmatch(rf"(?i)\W*{_LABEL}\W*", cell)) for cell in rows[0]] if len(rows) > 2 else []
+        if any(labels) and (len(labels) > 2 or all(labels)):
+            lines += [f"{label.strip()}: {cell}" for row in rows[2:] for label, cell in zip(rows[0], row, strict=False)]
+            continue
+        text = re.sub(r"(?i)</t[hd]>\s*<td[^<>]*>", ": ", block.text)
+        text = re.sub(r"(?i)\s*</?(?:br|t(?:able|body|[rhd]))\b[^<>]*>", "\n", text)
+        is_header = sum(bool(_LABELLED.match(line)) for line in text.split("\n")) > 1  # even in a code block
+        lines += _lines([Block(ITEM if is_header else block.kind, text)])
+    # A label with its value on the next line; then several fields on one line.
+    text = re.sub(rf"(?i)(?m:^)[*_ ]*({_STATUS})(?:[*_: ]*\n+:?| (?=[a-z]+$))(?![\w* ]+:)", r"\1: ", "\n".join(lines))
+    text = re.sub(rf"(?i) [·•|] (?=\W*\w+\W*:)|(?<=[\w,.]) (?=\*\*\w+:)|(?<=[\d,]) (?={_LABEL}:)", "\n", text)
+    return [line[: statuses.LONGEST_LINE] for line in text.split("\n") if re.search(r"\w", line)]
+
+
+def _values(lines: list[str], label: str) -> list[str]:
+    fields = filter(None, map(_LABELLED.match, lines))
+    return [field["value"].strip("| ") for field in fields if re.fullmatch(label, field["label"].lower())]
+
+
+def _status_lines(outline: Outline, sections: dict[str, list[Block]], header: list[str]) -> list[str]:
+    lines = [value for name, values in outline.fields.items() if re.fullmatch(_STATUS, name) for value in values]
+    lines += _values(header, _STATUS)
+    marks = [found[1] for line in header for found in (_BADGE.search(line), _ADMONITION.match(line)) if found]
+    lines += filter(statuses.status_word, (unquote(mark).replace("_", " ") for mark in marks))
+    section = _field_lines(sections.get("status", []))
+    labelled = _values(section, _STATUS)
+    lines += [*labelled, *(line for line in section if not _values([line], _STATUS))]
+    if not lines:
+        # Anywhere else, it is the record's own only if it is plain and there is no other.
+        elsewhere = [block for name, blocks in sections.items() if name not in _OPTIONS for block in blocks]
+        found = [*header[:3], *_values(_lines(elsewhere), _STATUS), *_lines(sections.get("late status", []))[:1]]
+        found = [
+            line for line in found if statuses.is_bare_status(line) and re.search(r"(?i)^\W*(\w+ed|draft)\b", line)
+        ]
+        lines = found if len(found) == 1 else []
+    ticked = [line for line in lines[:_MOST_MENTIONS] if not re.match(r"\W*\[ \]", line)]
+    return [line[: statuses.LONGEST_LINE] for line in ticked]
 
 
 def _mentions(
-    outline: Outline, sections: dict[str, list[Block]], status_lines: list[str]
+    outline: Outline, sections: dict[str, list[Block]], status_lines: list[str], header: list[str]
 ) -> tuple[list[Mention], list[Mention]]:
     successors = [Mention(line, whole=True) for line in _lines(sections.get("successors", []))]
     predecessors = [Mention(line, whole=True) for line in _lines(sections.get("predecessors", []))]
@@ -187,37 +219,42 @@ def _mentions(
         elif re.fullmatch(r"super[sc]ee?des|replaces|amends", name):
             predecessors += [Mention(value, whole=name != "amends") for value in values]
     # What is said of an option that was not taken is not said of the record.
-    elsewhere = [block for name, blocks in sections.items() if name not in _OPTIONS for block in blocks]
-    for in_status, lines in ((True, status_lines), (False, _lines(elsewhere))):
+    elsewhere = [
+        block for name, blocks in sections.items() if name not in (*_OPTIONS, "header", "status") for block in blocks
+    ]
+    for in_status, lines in ((True, status_lines), (False, [*header, *_lines(elsewhere)])):
         for number, line in enumerate(lines):
-            if not re.search(r"(?i)super[sc]|replace|obsolete|deprecated|amends|refines|extends|clarifies", line):
+            if not re.search(
+                r"(?i)super[sc]|replace|overrid|obsolete|deprecate|amends|refines|extends|clarifies", line
+            ):
                 continue
             if re.search(r"(?i)(:|\bby)\W*$", line) and re.match(r"\s*[-*+] ", "".join(lines[number + 1 : number + 2])):
-                line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(r"[-*+] +\W?\[", item))
+                line += " ".join(item[1:] for item in lines[number + 1 : number + 4] if re.match(_POINTER, item))
             if mention := statuses.successors_named(line, in_status=in_status):
                 successors.append(mention)
-            elif in_status and statuses.status_word(line) == statuses.SUPERSEDED:
-                pointers = [
-                    later for later in lines[number + 1 : number + 6] if re.match(r"(?i)\W*(see|by|\[|adr)", later)
-                ]
+            elif (
+                in_status
+                and statuses.status_word(line) == statuses.SUPERSEDED
+                and not statuses.is_left_blank(line.partition(":")[2] or line)
+            ):
+                pointers = [later for later in lines[number + 1 : number + 6] if re.match(_POINTER, later)]
                 successors.append(Mention(" ".join([line, *pointers]), whole=True))
             if mention := statuses.predecessors_named(line, in_status=in_status):
                 predecessors.append(mention)
-    empty = re.compile(r"(?i)[\W_]*(none|n/?a|null|nothing|tbd|no)?[\W_]*$|.*\b(x{3,}|n{3,})\b")
-    named = [mention for mention in successors[:_MOST_MENTIONS] if not empty.match(mention.text[:200])]
+    named = [
+        mention
+        for mention in successors[:_MOST_MENTIONS]
+        if not (statuses.is_left_blank(mention.text) or _BLANKS.search(mention.text))
+    ]
     return named, predecessors[:_MOST_MENTIONS]
 
 
 def _status(path: str, title: str, lines: list[str], successors: list[Mention]) -> str:
-    lines = [line for line in lines if not re.match(r"(?i)[\W_]*\w+ by[\W_]*(none|n/?a)?[\W_]*$", line)]
-    # After the first line, only a short one is a status. Longer ones explain it.
-    stated = lines[:1] + [line for line in lines[1:] if len(plain(line).split()) <= 8 and not _CREDIT.match(line)]
-    found = [statuses.status_word(re.sub(r"(?i)^\W*\[x\]", "", line)) for line in stated]
-    found += [statuses.SUPERSEDED if mention.whole else statuses.PARTLY_SUPERSEDED for mention in successors]
-    if marked := re.search(r"^[\[(](\w+)[\])]|[\[(](\w+)[\])]$", title):
-        found.append(statuses.status_word(marked[1] or marked[2]))
-    if statuses.PARTLY_SUPERSEDED in found[: len(stated)]:
-        found = [status for status in found[: len(stated)] if status]
+    found = statuses.stated_in(lines)
+    if statuses.PARTLY_SUPERSEDED not in found:
+        found += [statuses.SUPERSEDED if mention.whole else statuses.PARTLY_SUPERSEDED for mention in successors]
+        marks = re.findall(r"^[\[(]\w+[\])]|^\w+(?:ed|ED):|[\[(]\w+[\])]$| [-–—] \w+(?:ed|ED)$", title)
+        found += map(statuses.status_word, marks)
     by_folder = statuses.status_word(posixpath.basename(posixpath.dirname(path)))
     own_words = " ".join(re.findall(r"[^\W\d_]+", plain(lines[0]).lower())[:3]) if lines else ""
     return statuses.latest(found) or own_words or by_folder
