@@ -1,5 +1,6 @@
 """Commits and reverts."""
 
+import pytest
 from support import git
 
 REASON = "The gateway drops idle sockets after a minute, and a retry then charges the card twice."
@@ -111,3 +112,45 @@ def test_reports_of_deeds_and_pasted_terminals_are_no_reasons(past):
     past.learn()
     assert past.texts() == [REASON, "Changed it to 40; the gateway drops larger batches without an error."]
     assert past.call("memory_search", query="idle sockets")["hits"][0]["name"] == "Shorten the wait"
+
+
+def test_a_squashed_pull_request_keeps_its_reasons_and_not_its_form_or_its_steps(past):
+    form = "## Type of change\n\n- [ ] A fix that would cause other things to break\n\n## Notes\n\n<!-- why? -->"
+    past.commit(
+        f"Add a button (#1)\n\n{form}\n\nReviewed By: bo, al\nPull Request resolved: https://example.org/1", "a.py"
+    )
+    past.commit(f"Shorten the timeout (#2)\n\n## Why\n\n{REASON}\n\n{form}", "a.py")
+    undone = f'* Revert "Lint"\n\nThis reverts commit {"1" * 40}.'
+    past.commit(f"Retry (#3)\n\n* Lint\n\n{undone}\n\n* Use jitter\n\n{REASON}\n\n* Address review", "a.py")
+    past.learn()
+    assert past.texts() == [f"## Why\n\n{REASON}", f"* Use jitter\n\n{REASON}"]
+    assert {node.type for node in past.nodes()} == {"Excerpt"}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Disable keep-alive\n\n- The balancer closes idle sockets silently\n- Requests then fail",
+        "Drop the cache\n\nWhy:\n- stale prices reached checkout",
+        "Rename the bucket\n\nThe name was already taken.",
+        "Remove the sleep, it hid a race in the watcher",
+        "Update numpy to 1.26.4\n\nThe 2.0 wheels segfault on our runners.",
+        "Roll back the transaction on timeout\n\nOtherwise the row stays locked.",
+    ],
+)
+def test_a_short_reason_is_kept_as_a_note(past, message):
+    past.commit(message, "a.py")
+    past.learn()
+    assert [node.type for node in past.nodes()] == ["Excerpt"]
+
+
+def test_a_revert_may_name_several_commits_or_a_pull_request_and_so_may_what_lands_again(past):
+    first = past.commit(f"Index the orders\n\n{REASON}", "a.py")
+    past.commit(f"Index the users (#30)\n\n{REASON}", "b.py")
+    past.commit(f"Undo the indexes\n\nThis reverts {first[:9]}, as writes got slow.\nReverts acme/shop#30", "a.py")
+    past.learn()
+    [node] = past.nodes()
+    assert (node.type, node.text("understanding").count("What was tried")) == ("DeadEnd", 2)
+    past.commit("Index in the background\n\nThis relands #30.", "b.py")
+    past.learn()
+    assert {node.type for node in past.nodes(current=True)} == {"Excerpt"}

@@ -141,7 +141,7 @@ def test_restructured_text_is_read_and_includes_nothing(read):
         (headed("## Status - Accepted"), "accepted"),
         (headed("## Overview\n\n- Status: Accepted"), "accepted"),
         (headed("## Current state\n\nJobs are dropped."), ""),
-        (headed("") + "\n### Status\n\nDecided.\n", "accepted"),
+        (headed("") + "\n## Consequences\n\nFew.\n\n### Status\n\nDecided.\n", "accepted"),
         (headed('Status: <span class="green">Accepted</span>'), "accepted"),
         (headed("![](https://img.shields.io/badge/Status-Under%20Review-yellow)"), "proposed"),
         (headed("Status: Proposed | **Accepted** | Rejected"), "accepted"),

@@ -1,7 +1,7 @@
 """Commits that explain themselves become notes, and reverts become dead ends."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from memgraph.features.learn.history import log, messages
@@ -26,7 +26,7 @@ class _Entry:
     message: Message
     outcome: int
     is_revert: bool = False
-    reverts: "_Entry | None" = None
+    reverts: list["_Entry"] = field(default_factory=list)
     reverted_by: "_Entry | None" = None
     lifts: "_Entry | None" = None  # the revert whose change this commit lands again
     undoes_reland: "_Entry | None" = None
@@ -77,23 +77,29 @@ def _match_reverts(entries: list[_Entry]) -> None:
             undone = messages.reverted_subject(entry.subject)
             named = [by_id.get(commit[:_SHORT_ID]) for commit in messages.reverted_commits(entry.commit.message)]
             if undone is not None or messages.says_it_reverts(entry.commit.message):
-                target = next(filter(None, named), None) or by_subject.get(messages.comparable(undone or ""))
-                if target and target.commit.is_merge:
-                    target = by_subject.get(messages.comparable(target.subject), target)
-                _revert(entry, target, undone or "", standing)
+                found = [*filter(None, named)] or [*filter(None, [by_subject.get(messages.comparable(undone or ""))])]
+                # A merge has the subject of the commit that it brought in.
+                found = [
+                    by_subject.get(messages.comparable(one.subject), one) if one.commit.is_merge else one
+                    for one in found
+                ]
+                _revert(entry, list(dict.fromkeys(found)), undone or "", standing)
             else:
                 again = messages.comparable(messages.relanded_subject(entry.subject) or entry.subject)
                 by_name = standing.get(again)
                 # "Update README" comes again and again without being the same change.
                 if by_name and again == subject and len(subject.split()) < 3:
                     by_name = None
-                _lift(entry, by_name or standing.get(entry.outcome), standing)
-        by_id[entry.commit.id[:_SHORT_ID]] = entry
+                landed = (by_id.get(commit[:_SHORT_ID]) for commit in messages.relanded_commits(entry.commit.message))
+                by_word = next((one.reverted_by for one in landed if one), None)
+                _lift(entry, by_word or by_name or standing.get(entry.outcome), standing)
+        by_id[entry.commit.id[:_SHORT_ID]] = by_id[messages.pull_request(entry.subject)] = entry
         if subject and not (entry.commit.is_merge and subject in by_subject):
             by_subject[subject] = entry
 
 
-def _revert(entry: _Entry, target: _Entry | None, undone: str, standing: dict[str | int, _Entry]) -> None:
+def _revert(entry: _Entry, targets: list[_Entry], undone: str, standing: dict[str | int, _Entry]) -> None:
+    target = targets[0] if targets else None
     if target and target.is_revert:
         _lift(entry, target, standing)
         return
@@ -103,11 +109,11 @@ def _revert(entry: _Entry, target: _Entry | None, undone: str, standing: dict[st
         return
     entry.undoes_reland = target if target and target.lifts else None
     while target and target.lifts and target.lifts.reverts and not messages.gives_a_reason(target.message):
-        target = target.lifts.reverts
-    entry.is_revert, entry.reverts = True, target
+        target = targets[0] = target.lifts.reverts[0]
+    entry.is_revert, entry.reverts = True, [one for one in targets if not one.is_revert]
     if undone:
         standing[messages.comparable(undone)] = entry
-    if target:
+    for target in entry.reverts:
         target.reverted_by = entry
         standing[messages.comparable(target.subject)] = entry
         if target.outcome:
@@ -118,8 +124,8 @@ def _lift(entry: _Entry, revert: _Entry | None, standing: dict[str | int, _Entry
     if not revert:
         return
     entry.lifts = revert
-    if revert.reverts:
-        revert.reverts.reverted_by = None
+    for tried in revert.reverts:
+        tried.reverted_by = None
     for key in [key for key, other in standing.items() if other is revert]:
         del standing[key]
 
@@ -145,8 +151,8 @@ def _items(entry: _Entry, files: tuple[str, ...]) -> Iterator[Item]:
         body = f"{subject}\n\n{body}"
         item = item._replace(text=body)
     if entry.is_revert:
-        paragraphs = [body or "The revert gives no reason."]
-        if tried := entry.reverts:
+        paragraphs = [body or ("The revert gives no reason." if entry.reverts else subject)]
+        for tried in entry.reverts:
             paragraphs.append(f"What was tried ({tried.source}): {tried.subject}")
             paragraphs.append(tried.message.body.removeprefix(tried.subject))
         links = (("supersedes", entry.undoes_reland.key),) if entry.undoes_reland else ()

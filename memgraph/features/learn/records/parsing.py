@@ -31,7 +31,8 @@ _SECTIONS = {
     "context": r"(?:context|problem|background|motivation|issue|"
     r"kontext|contexte|contexto|контекст|背景|コンテキスト)\b",
     "decision": r"(?:the |our |final |proposed )?(?:decisions?|outcome|proposal|solution|resolution|chosen \w+|"
-    r"entscheidung|besluit|décision|decisión|decisão|decisione|решение|决策|决定|決定|결정)\b(?! (?:makers?|date|log|record))",
+    r"entscheidung|besluit|décision|decisión|decisão|decisione|решение|决策|决定|決定|결정)\b"
+    r"(?! (?:makers?|date|log|record))",
     "rejected": r"(?:rejected|discarded|dismissed) \w+|\w+ (?:rejected|not chosen)$",
     "options": r"(?:(?:considered|possible) )?options(?: considered)?$",
     "alternatives": r"(?:(?:considered|possible) )?(?:alternatives?|other options)(?: \w+){0,2}$",

@@ -38,7 +38,8 @@ _REPLACED = rf"(?:{_SUPERSEDE}ed|replaced|overridden|obsoleted|made obsolete)\b"
 _BY = r"[\W\d_]{0,20}(?:(?:on|in|as of) [\w ,-]{4,25}? |in part |\w+ly )?(?:by|with|see|in favou?r of)\b"
 _PASSIVE = re.compile(rf"(?i)(?:{_OPENING}|\b{_ITSELF} |^\W*this ){_ADVERBS}{_REPLACED}{_BY}(?P<rest>.*)")
 _PASSIVE_IN_STATUS = re.compile(rf"(?i){_ADVERBS}(?:{_REPLACED}|deprecated(?=.*(?:adr|\.md))){_BY}(?P<rest>.*)")
-_REPLACES = rf"(?:{_SUPERSEDE}(?:es|ing)|replaces|overrides|deprecates|obsoletes|(?P<amends>amends|refines|extends|clarifies))\b"
+_AMENDS = r"(?P<amends>amends|refines|extends|clarifies)"
+_REPLACES = rf"(?:{_SUPERSEDE}(?:es|ing)|replaces|overrides|deprecates|obsoletes|{_AMENDS})\b"
 _ACTIVE = re.compile(rf"(?i)(?:{_OPENING}|\b(?:{_ITSELF}|this|it) ){_ADVERBS}(?:\w+s and )?{_REPLACES}(?P<rest>.*)")
 _ACTIVE_IN_STATUS = re.compile(rf"(?i){_ADVERBS}{_REPLACES}(?P<rest>.*)")
 # "Supersedes the retry rule of ADR 4" replaces a part. "Supersedes the earlier ADR 4" replaces the whole.
