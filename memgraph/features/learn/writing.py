@@ -151,12 +151,13 @@ def _compare(
     own = view.get_all(view.having(Sys.LEARNED_IN, group))
     present = {resource.id: resource for resource in own}
     present |= {resource.id: resource for resource in view.get_all(items.keys() - present.keys())}
-    # What was forgotten stays so when its file is renamed.
+    # What was forgotten stays so when its file is renamed, or its conversation goes on.
     forgotten = {node.text("understanding") for node in present.values() if node.flag("invalidated")}
     due = {}
     for node, item in items.items():
         if node not in present:
-            if item.text not in forgotten and not view.versions.erasures.is_gone(node):
+            has_grown = item.kind == PASSAGE and item.text.startswith(tuple(forgotten - {""}))
+            if item.text not in forgotten and not has_grown and not view.versions.erasures.is_gone(node):
                 due[node] = ADDED
         elif _is_outdated(present[node], item, group):
             due[node] = UPDATED

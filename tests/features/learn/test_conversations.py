@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from learning import agent, tool_result, tool_use, user
 
 RULE = "Never mock the database here, it burned us last quarter."
@@ -123,3 +124,46 @@ def test_the_later_of_two_rules_is_found_first_and_both_show_their_dates(past):
     first, second = past.call("memory_search", query="round invoice totals").text.split("\n")
     assert "2026-06-01" in first
     assert "2026-03-01" in second
+
+
+REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        user(f"<command-name>/fix</command-name>\n<command-args>{RULE}</command-args>"),
+        user(f"<user-memory-input>{RULE}</user-memory-input>"),
+        user([{"type": "tool_result", "is_error": True, "content": REFUSED + RULE}]),
+        user([], toolUseResult={"answers": {"Never mock the database here,": "it burned us last quarter."}}),
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": RULE}},
+        user(f"# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\n{RULE}"),
+    ],
+)
+def test_the_users_words_are_kept_wherever_the_client_put_them(past, row):
+    past.transcript("one", row, tool_result("Bash", f"{REFUSED}What a tool printed."))
+    past.learn()
+    assert past.texts() == [f"User: {RULE}"]
+
+
+def test_a_pasted_log_is_cut_to_its_first_line(past):
+    log = [f"2026-01-01 12:00:{second:02} ERROR could not connect" for second in range(60)]
+    past.transcript("one", "\n".join([*log, RULE]))
+    past.learn()
+    assert past.texts() == [f"User: {log[0]} […]\n{RULE}"]
+
+
+def test_what_codex_tells_a_subagent_is_not_the_users_word(past):
+    opening = {"type": "session_meta", "payload": {"source": {"subagent": "review"}}}
+    past.transcript("one", opening, {"type": "event_msg", "payload": {"type": "user_message", "message": RULE}})
+    past.learn()
+    assert past.texts() == []
+
+
+def test_a_forgotten_passage_stays_so_when_the_agent_goes_on(past):
+    past.transcript("one", RULE)
+    past.learn()
+    past.call("memory_forget", name=past.nodes()[0].id, reason="It is wrong.")
+    past.transcript("one", RULE, "Understood.")
+    past.learn()
+    assert past.texts() == []

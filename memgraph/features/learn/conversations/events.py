@@ -13,6 +13,9 @@ TOOL_INPUT, CONTEXT, MEMORY = "tool input", "context", "memory"
 _INPUTS = ("file_path", "notebook_path", "path", "command", "cmd", "input")
 _MEMORY_CALL = re.compile(r"memgraph[\w-]*?(__|\s+(recall|search|orient|ask|show|why)\b)")
 
+# Claude Code gives the user's words on refusing a call as that call's result.
+_REFUSAL = re.compile(r"(?s)The user doesn't want to proceed.{0,300}?the user said:\s*(.*?)(?:\n\nNote: The user's|\Z)")
+
 
 class Event(NamedTuple):
     kind: str
@@ -25,6 +28,7 @@ class Events:
     def __init__(self) -> None:
         self._memory_calls: set[str] = set()
         self._last_said: Event | None = None
+        self._is_subagent = False
 
     def of(self, row: dict[str, Any]) -> Iterator[Event]:
         for event in self._codex(row) if "payload" in row else self._claude_code(row):
@@ -38,8 +42,15 @@ class Events:
         kind, content = text_at(row, "type"), value_at(row, "message", "content")
         if kind == "attachment":
             yield Event(CONTEXT, _all_text(row.get("attachment")))
-        if kind not in ("user", "assistant") or row.get("isSidechain"):
+        if row.get("isSidechain"):
             return
+        if text_at(row, "attachment", "type") == "queued_command":  # typed while the agent was working
+            yield Event(USER, _message_text(value_at(row, "attachment", "prompt")))
+        if kind not in ("user", "assistant"):
+            return
+        answers = value_at(row, "toolUseResult", "answers")
+        if isinstance(answers, dict):
+            yield Event(USER, _message_text("\n".join(f"{question} {answer}" for question, answer in answers.items())))
         is_spoken = not any(map(row.get, ("isMeta", "isCompactSummary", "isApiErrorMessage")))
         speaker = (USER if kind == "user" else AGENT) if is_spoken else CONTEXT
         if isinstance(content, str):
@@ -51,12 +62,17 @@ class Events:
             elif block_type == "tool_use":
                 yield from self._call(text_at(block, "id"), text_at(block, "name"), block.get("input"))
             elif block_type == "tool_result":
-                yield self._result(text_at(block, "tool_use_id"), block.get("content"))
+                refusal = block.get("is_error") and _REFUSAL.match(_message_text(block.get("content")))
+                result = self._result(text_at(block, "tool_use_id"), block.get("content"))
+                yield Event(USER, refusal[1]) if refusal else result
 
     def _codex(self, row: dict[str, Any]) -> Iterator[Event]:
         payload = row["payload"]
         item = value_at(payload, "item") if text_at(payload, "type") == "item_completed" else payload
         kind = text_at(item, "type")
+        self._is_subagent = self._is_subagent or bool(value_at(payload, "source", "subagent"))
+        if self._is_subagent:  # its "user" is another agent
+            return
         if kind in ("UserMessage", "user_message", "AgentMessage", "agent_message"):
             said = text_at(item, "message") or text_at(item, "text") or _message_text(item.get("content"))
             yield Event(USER if kind.lower().startswith("user") else AGENT, said)

@@ -24,10 +24,14 @@ _LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
 _TURNS_BEFORE, _TURNS_AFTER = 6, 2
 # What clients put into a message that nobody said: <system-reminder>, <bash-stdout>, <environment_context>.
 _WRAPPED = re.compile(
-    r"(?s)<(system[-_]reminder|(?:local-)?command-\w+|bash-\w+|task-notification|environment_context|hook_\w+|ide_\w+|"
-    r"user[-_](?:instructions|shell_command|action|prompt-submit-hook|memory-input)|turn_aborted|subagent_notification|"
-    r"INSTRUCTIONS|skill)\b[^<>]{0,200}>.*?(?:</\1>|\Z)|\[Request interrupted[^\]]{0,80}\]"
+    r"(?s)<(system[-_]reminder|(?:local-)?command-(?!args)\w+|bash-\w+|task-notification|environment_context|hook_\w+|"
+    r"ide_\w+|user[-_](?:instructions|shell_command|action|prompt-submit-hook)|turn_aborted|subagent_notification|"
+    r"INSTRUCTIONS|(?<![ `]<)skill)\b[^<>]{0,200}>.*?(?:</\1>|\Z)|</?(?:command-args|user-memory-input)>|"
+    r"\[Request interrupted[^\]]{0,80}\]|^No response requested\.$|^# Context from my IDE .*?## My request for Codex:"
 )
+# Three or more lines of a log or a stack trace, of which the first is kept.
+_LOG_LINE = r"""[ \[]*(?:\d{4}-\d\d-\d\d[ T])?(?:\d\d:\d\d:\d\d|DEBUG|INFO|WARN|ERROR|at \S.*:\d+|File ".*\n ).*"""
+_PASTED_LOG = re.compile(rf"(?m)^({_LOG_LINE})(?:\n{_LOG_LINE}){{2,}}")
 _LONG_LISTING = re.compile(r"(?s)```.*?(?:```|\Z)")
 _LONGEST_LISTING = 200
 # Most of a conversation asks for work or reports on it. A passage is told unasked only if it may settle something.
@@ -36,7 +40,7 @@ _SETTLES = re.compile(
     r"rather than|because|since|otherwise|so that|reason|decid\w+|decision|agreed?|rule|policy|convention|remember|"
     r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|"
     r"cause[sd]?|ha(?:s|ve) to|needs?|we|us|our|so|why|broke\w*|fail\w*|only|stays?|keep|stick|leave|stop|go with|"
-    r"make sure|required?s?|forbid\w*|banned|allowed|not)\b"
+    r"make sure|required?s?|forbid\w*|banned|allowed|not|(?<=User: )(?:use|no)|are \w+ed)\b"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|for|this|that|with|you|it|what|how|please|is|to|of)\b")
 
@@ -114,7 +118,7 @@ def _files_in(text: str, folder: str, repository: Repository) -> set[str]:
 
 
 def _spoken(text: str) -> str:
-    text = _WRAPPED.sub("", without_recalled(text))
+    text = _PASTED_LOG.sub(r"\1 […]", _WRAPPED.sub("", without_recalled(text)))
     text = _LONG_LISTING.sub(lambda listing: listing[0] if len(listing[0]) <= _LONGEST_LISTING else "[…]", text)
     # Before it is cut into passages, which could part a secret from what gives it away.
     return str(redact(text.strip()[:_LONGEST_MESSAGE], []))
