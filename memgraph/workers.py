@@ -74,7 +74,8 @@ class Worker:
         """
         with self.turn:
             try:
-                return self._exchange(self._codec.encode(request) + b"\n", seconds, memory_mib, progress)
+                self.send(request)
+                return self.receive(seconds=seconds, memory_mib=memory_mib, progress=progress)
             except BaseException:
                 self._stop(grace_seconds=0)
                 raise
@@ -82,15 +83,20 @@ class Worker:
     def close(self) -> None:
         self._stop(grace_seconds=2)
 
-    def _exchange(self, request: bytes, seconds: float, memory_mib: int | None, progress: Report | None) -> Message:
+    def send(self, request: Message) -> None:
+        """The first half of `ask`, for a caller that has other work before `receive`, and keeps threads apart."""
         if not self.running:
             self._stop(grace_seconds=0)
             self._start()
         process = self._process
         assert process and process.stdin
         with suppress(OSError):  # a dead process shows as the end of its output
-            process.stdin.write(request)
+            process.stdin.write(self._codec.encode(request) + b"\n")
             process.stdin.flush()
+
+    def receive(self, *, seconds: float, memory_mib: int | None = None, progress: Report | None = None) -> Message:
+        process = self._process
+        assert process
         deadline, has_reported, excused_bytes = None, False, 0
         while True:
             try:

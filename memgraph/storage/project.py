@@ -1,5 +1,6 @@
 """A project folder: the one read path and the one commit path."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,9 @@ from memgraph.storage.turn import MustEndTurn, Turn
 
 _READ_PATIENCE_SECONDS = 1.0
 _ATTEMPTS = 4
+_BUILDER = "builder"
+# Files and bytes. A larger project is indexed by a process of its own where a client is waiting.
+QUICK_TO_INDEX = 300, 1_500_000
 
 T = TypeVar("T")
 
@@ -88,6 +92,16 @@ class Project:
     def is_ready(self) -> bool:
         """Whether a read would start at once: the index is open and no other thread is using it."""
         return self._user is None and self._index is not None
+
+    def build_ahead(self) -> None:
+        """If a large folder has no index, have another process start on it now."""
+        with suppress(OSError):
+            if self.log.address or self.indexed or not os.access(self.path, os.W_OK):
+                return
+            if self.log.holds_more_than(*QUICK_TO_INDEX):
+                from memgraph.storage.builder import Builder
+
+                self.attached[_BUILDER] = Builder(self.path, self.limits, reserved=self.reserved)
 
     def close(self) -> None:
         with self._mutex:
@@ -229,6 +243,8 @@ class Project:
         if index and (self._is_current(index.folder) if index.folder else not on_disk):
             return index
         self._detach()
+        if builder := self.attached.pop(_BUILDER, None):
+            builder.wait(self._progress)
         durable.refuse_links(self.path, self.path / "commits")
         if on_disk:
             self._index = Index.open(self.cache, *arguments) or Index.build(self.cache, *arguments)

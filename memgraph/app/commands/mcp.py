@@ -33,23 +33,32 @@ def command() -> None:
         os.chdir(as_path(folder))  # an editor may start a server anywhere
     settings = settings_for_command(server=True)
     warn(list(settings.notices))
-    # Importing the SDK makes many objects and no garbage, so collecting meanwhile only costs time.
+    remote = remote_for_command()
+    session = Session(settings._replace(progress=_note_progress))  # with a remote, for the private scopes
+    if not remote and not settings.in_database:
+        session.project.build_ahead()  # before the SDK, which takes a second to import
+    # Importing it makes many objects and no garbage, so collecting meanwhile only costs time.
     gc.disable()
     import anyio
 
-    from memgraph.facades.mcp.progress import note_progress
     from memgraph.facades.mcp.server import serve_stdio
 
     gc.freeze()
     gc.enable()
-    if remote := remote_for_command():
+    if remote:
         from memgraph.facades.mcp.relay import relay_stdio
 
-        with Session(settings) as session:  # for the private scopes
+        with session:
             anyio.run(relay_stdio, remote, settings, _hooks_of(session))
         return
-    with _distilling(settings), Session(settings._replace(progress=note_progress)) as session:
+    with _distilling(settings), session:
         anyio.run(serve_stdio, session, _hooks_of(session))
+
+
+def _note_progress(label: str, done: int, total: int) -> None:
+    from memgraph.facades.mcp.progress import note_progress  # imports the SDK
+
+    note_progress(label, done, total)
 
 
 def _hooks_of(session: Session) -> Callable[[dict[str, Any]], str]:

@@ -12,9 +12,7 @@ from memgraph.runtime.session import Session
 from memgraph.runtime.settings import Settings
 from memgraph.storage import locks
 from memgraph.storage.postgres.address import Address
-from memgraph.storage.project import Project
-
-_QUICK_FILES, _QUICK_BYTES = 300, 1_500_000
+from memgraph.storage.project import QUICK_TO_INDEX, Project
 
 
 def _is_being_indexed(project: Project) -> bool:
@@ -26,7 +24,7 @@ def _is_being_indexed(project: Project) -> bool:
 
 
 def is_quick_to_index(project: Project) -> bool:
-    if project.log.holds_more_than(_QUICK_FILES, _QUICK_BYTES):
+    if project.log.holds_more_than(*QUICK_TO_INDEX):
         return False
     return not _is_being_indexed(project)
 

@@ -43,9 +43,11 @@ def read_entries(
         while asked:
             yield from asked.popleft().result()
     finally:
+        for future in asked:
+            future.cancel()
         for thread, helper in zip(threads, helpers, strict=True):
-            thread.shutdown(cancel_futures=True)
-            helper.close()
+            thread.submit(helper.close)
+            thread.shutdown(wait=False)
 
 
 def _batches(files: Iterable[FileStat]) -> Iterator[list[str]]:
