@@ -36,18 +36,18 @@ _DEEPEST_IMPORT = 4
 
 def read_notes(repository: Repository, paths: list[str], memories: list[Path], limits: Limits) -> Reading:
     reading = Reading()
-    waiting = [(path, _clients_that_load(path, paths), 0) for path in paths]
+    waiting = [(path, _clients_that_load(path, paths), [path]) for path in paths]
     found: dict[str, Item] = {}
     seen = set()
     while waiting:
-        path, clients, depth = waiting.pop(0)
+        path, clients, chain = waiting.pop(0)  # the chain of imports that leads to it
         outline = None if (path, clients) in seen else _outline(repository.root / path, path, limits, reading)
         seen.add((path, clients))
         if not outline:
             continue
-        if CLAUDE_CODE in clients and depth < _DEEPEST_IMPORT:
-            waiting += [(imported, (CLAUDE_CODE,), depth + 1) for imported in _imports(path, outline, repository)]
-        for item in _rule_items(path, outline, repository):
+        if CLAUDE_CODE in clients and len(chain) <= _DEEPEST_IMPORT:
+            waiting += [(other, (CLAUDE_CODE,), [*chain, other]) for other in _imports(path, outline, repository)]
+        for item in _rule_items(path, path if path in paths else chain[0], outline, repository):
             first = found.get(item.key, item)  # CLAUDE.md is often a copy of AGENTS.md, or a link to it
             withheld = {*first.withheld_from, *item.withheld_from, *clients}
             found[item.key] = first._replace(withheld_from=tuple(sorted(withheld)))
@@ -96,10 +96,11 @@ def _imports(path: str, outline: Outline, repository: Repository) -> list[str]:
     return [name for name in named if name.endswith(".md") and name in repository.files and repository.holds(name)]
 
 
-def _rule_items(path: str, outline: Outline, repository: Repository) -> Iterator[Item]:
+def _rule_items(path: str, importer: str, outline: Outline, repository: Repository) -> Iterator[Item]:
+    """An imported file holds wherever its importer does."""
     is_memory = re.search(r"memories/|memory[-_]bank/|basic-memory/", path) or outline.field("permalink")
-    scope = () if is_memory else _scope(path, outline)
-    name = outline.field("title", "name") or posixpath.splitext(posixpath.basename(path))[0]
+    scope = () if is_memory else _scope(importer, outline)
+    name = outline.field("title", "name", "description") or posixpath.splitext(posixpath.basename(path))[0]
     for heading, text in _notes(outline.blocks):
         is_listing = text.lstrip().startswith(("```", "~~~", "|"))
         yield Item(

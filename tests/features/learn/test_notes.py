@@ -81,3 +81,10 @@ def test_closed_beads_issues_give_their_reason_and_a_damaged_line_is_named(past)
     assert "Skipped .beads/issues.jsonl: line 4" in past.learn().text
     [node] = past.nodes()
     assert [node.text(key) for key in ("name", "understanding", "why")] == ["a-1: Fixtures fail", RULE, "On CI."]
+
+
+def test_an_imported_file_holds_where_its_importer_does(past):
+    past.write("api/CLAUDE.md", "@../docs/style.md")
+    past.write("docs/style.md", "Dates are ISO strings in UTC, never epoch seconds.")
+    past.learn()
+    assert [node.texts("sys:anchor") for node in past.nodes()] == [["api"]]

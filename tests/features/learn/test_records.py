@@ -225,6 +225,12 @@ def test_two_successors_and_a_shared_number(read):
     assert [item.title for item in read(files).items if item.links] == ["One queue for each tenant", "Use a log"]
 
 
+def test_a_log_may_number_its_entries_with_a_letter(read):
+    log = "## D-001: A queue\n\nStatus: Superseded by D-002\n\n## D-002: A log\n\nStatus: Accepted\n"
+    earlier, later = read({"DECISIONS.md": log}).items
+    assert later.links == (("supersedes", earlier.key),)
+
+
 def test_a_number_names_a_record_of_the_same_series(read):
     files = {
         "api/adr/API-ADR-0001-queue.md": record(),

@@ -21,7 +21,7 @@ _RECORD_FOLDER = re.compile(
     r"(?:[-_ ]?(?:records?|logs?))?/"
 )
 _PROPOSAL_FOLDER = re.compile(r"(?i)(?:^|/)(?:rfcs?|keps)/|^text/")
-_NUMBER = re.compile(r"(?:(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_])?|[a-z]{2,8}[-_ ]?)?(\d+)(?![a-z\d])")
+_NUMBER = re.compile(r"(?:(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_])?|[a-z]{2,8}[-_ ]?|[a-z]-)?(\d+)(?![a-z\d])")
 _TEMPLATE_WORD = r"(?:template|skeleton|example|sample|blank|vorlage|plantilla|mod[eè]l[eo])"
 _FORM_WORDS = (
     r"(?:\.\w\w$|[\W\d_]|m?adr|architectur(?:e|al)|decision|record|nygard|short|long|bare|minimal|full|v\d|[xn]{2})*+"
