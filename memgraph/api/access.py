@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
@@ -19,6 +20,9 @@ from memgraph.sparql.sandbox import Sandbox
 from memgraph.storage import users
 from memgraph.storage.postgres.address import Address, cache_folder, is_url
 from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
+
+if TYPE_CHECKING:
+    from memgraph.storage.postgres.store import Database
 
 # The library heeds these too: a user who turns the model off, or names its folder, expects that everywhere.
 _MODEL_VARIABLES = ("MEMGRAPH_EMBEDDINGS", "MEMGRAPH_EMBEDDING_MODEL")
@@ -49,7 +53,11 @@ class UserAccess(Access):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings._replace(shared_server=True, working_folder=None, find_person=str))
         self.session.rights = Rights(only_project=settings.project)
-        self.session.pool.providers["sparql"] = partial(_open_users.sandbox, settings.limits)
+        pool = self.session.pool
+        pool.providers["sparql"] = partial(_open_users.sandbox, settings.limits)
+        if settings.database and pool.database:
+            key = (settings.database.secret_url, settings.database.cache, settings.limits)
+            pool.database = _open_users.databases.setdefault(key, pool.database)
         self.embed_in_foreground()
         self.calls_running = 0
 
@@ -88,6 +96,8 @@ class _OpenUsers:
     def __init__(self) -> None:
         self._open: dict[UserAccess, None] = {}
         self._sandboxes: dict[Limits, _SharedSandbox] = {}
+        # Shared, since a connection for each user would soon be more than PostgreSQL admits.
+        self.databases: WeakValueDictionary[tuple[str, Path, Limits], Database] = WeakValueDictionary()
         self._mutex = threading.Lock()
 
     def sandbox(self, limits: Limits) -> Sandbox:
@@ -110,6 +120,9 @@ class _OpenUsers:
             self._release(access)
             if not self._open:
                 self._stop_sandboxes()
+                for reference in self.databases.valuerefs():
+                    if database := reference():
+                        database.close()
 
     def let_go_of(self, store: Path) -> None:
         """So that nothing of it stays in memory, and because Windows removes no file that is open."""
@@ -144,6 +157,8 @@ def open_access(
     options: Mapping[str, str] | None = None,
 ) -> Access:
     named = os.fspath(path)
+    if not named.strip():  # as from a variable that is not set
+        raise InvalidInput("The store's path is empty. Name a folder or a postgresql:// address.", code="store_address")
     home = (options or {}).get("MEMGRAPH_HOME") or os.environ.get("MEMGRAPH_HOME")
     database = Address(named, cache_folder(home)) if is_url(named) else None
     store = database.folder if database else Path(path).expanduser().absolute()

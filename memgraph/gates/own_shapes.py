@@ -17,6 +17,12 @@ def own_shapes(project: Project) -> "OwnShapes | None":
     files = project_shape_files(project.path)
     if not files:
         return None
+    if project.log.address:
+        raise StoreError(
+            f"A project in a database has no shapes of its own, and no other machine would heed {files[0].parent}. "
+            "Remove that folder; reading still works.",
+            code="shapes",
+        )
     stamps = [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in files]
     held = project.attached.get("shapes")
     if isinstance(held, OwnShapes) and held.stamps == stamps and held.worker.running:

@@ -6,7 +6,6 @@ from memgraph.errors import InvalidInput
 from memgraph.graph.history import written_by
 from memgraph.graph.queries import commit_files
 from memgraph.graph.view import View
-from memgraph.storage.file_log import FileLog
 from memgraph.storage.git import ask_git, find_commit, git_fields
 from memgraph.storage.stores import repository_root
 from memgraph.text.wording import clip, did_you_mean
@@ -21,7 +20,13 @@ class GitHistory:
     def __init__(self, view: View) -> None:
         self._view = view
         commits = view.project.path.resolve() / "commits"
-        root = repository_root(commits) if view.checkout and isinstance(view.project.log, FileLog) else None
+        root = repository_root(commits) if view.checkout else None
+        if address := view.project.log.address:
+            raise InvalidInput(
+                f"This memory is in the database {address}, which does not follow git's branches. "
+                "`memgraph log --since DATE` shows what changed.",
+                code="no_repository",
+            )
         if not root:
             raise InvalidInput(
                 "This memory is in no git repository, so a git revision says nothing of it. "

@@ -87,8 +87,6 @@ class Pool:
                 opened.close()
             self._projects.clear()
             self.by_name.clear()
-            if self.database:
-                self.database.close()
 
     def close(self) -> None:
         for opened in (*self._services.values(), *self._projects.values()):

@@ -16,7 +16,7 @@ MALFORMED = (
     "repeated here, as it may hold a password. In a password, write @ as %40, / as %2F, ? as %3F and % as %25."
 )
 # Also what was meant as one: a folder of that name would show the password.
-_LOOKS_LIKE_URL = r"""(?i)^[\s"']*([a-z][\w+:.-]+://|postgres(ql)?:[/\\])|(^|\s)password\s*="""
+_LOOKS_LIKE_URL = r"""(?i)^[\s"']*([a-z][\w+:.-]+://|postgres(ql)?:[/\\]|[\w.-]{2,}:\S*@)|(^|\s)password\s*="""
 _HOST = r"(?:\[[^]@/]*\]|[^@/?:,]*)(?::\d*)?"
 # Stricter than libpq, which takes the rest of a password after a stray @ or / for a host, and quotes it in errors.
 _URL = (

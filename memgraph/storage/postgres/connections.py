@@ -58,11 +58,18 @@ class Connections:
         self._idle: list[Connection] = []
         self._lost: set[str] = set()
         self._mutex = threading.Lock()
+        self._process = os.getpid()
         self._was_reached = False
         self._down_since: float | None = None
 
+    def _forget_inherited(self) -> None:
+        """After a fork they are the parent's: using one would mix up the replies, and closing it would end it."""
+        if self._process != os.getpid():
+            self._process, self._idle = os.getpid(), []
+
     def close(self) -> None:
         with self._mutex:
+            self._forget_inherited()
             idle, self._idle = self._idle, []
         for connection in idle:
             connection.close()
@@ -78,6 +85,7 @@ class Connections:
         attempts_left = _ATTEMPTS
         while True:
             with self._mutex:
+                self._forget_inherited()
                 kept = self._idle.pop() if self._idle else None
             connection = kept or self._connect()
             try:

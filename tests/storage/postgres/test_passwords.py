@@ -36,6 +36,7 @@ def failure_of(address):
         "postgresql:/ada:hush@HOST/db",
         '"postgresql://ada:hush@HOST/db"',
         "jdbc:postgresql://HOST/db?password=hush",
+        "ada:hush@HOST/db",
         "mysql://ada:hush@HOST/db",
         "host=127.0.0.1 password=hush",
     ],

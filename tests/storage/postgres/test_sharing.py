@@ -1,6 +1,9 @@
 """Machines with separate disks on one database."""
 
 import json
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -203,3 +206,53 @@ def test_a_context_file_stays_on_its_machine_until_it_is_distilled(machine, url,
 def test_what_needs_git_is_refused(url, repository):
     assert "no branches" in cli("dispatch", "open", store=url, cwd=repository, code=2).stderr
     assert "has none" in cli("check", "--since", "HEAD", store=url, cwd=repository, code=2).stderr
+
+
+def sessions(cluster, database):
+    return cluster.execute(database, "SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'memgraph %'")
+
+
+def test_users_share_their_connections(machine, cluster, database):
+    for user in range(10):
+        machine("here", user=str(user)).remember(f"Sits in row {user}")
+    assert len(sessions(cluster, database)) <= 4
+
+
+FORKING = """
+import os, sys
+from memgraph import Memory
+
+memory = Memory(sys.argv[1], user="ada", options={"MEMGRAPH_HOME": sys.argv[2]})
+connections = memory._session.pool.database._connections
+def backend():
+    return connections.ask("SELECT pg_backend_pid()")
+parents = backend()
+for first_step in (lambda: None, memory.close):
+    if not os.fork():
+        first_step()
+        os._exit(backend() == parents)
+    assert os.wait()[1] == 0
+assert backend() == parents
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+def test_a_forked_process_leaves_its_parents_connection_alone(url, tmp_path):
+    subprocess.run([sys.executable, "-c", FORKING, url, tmp_path], check=True, timeout=120)
+
+
+def test_shapes_on_one_machine_are_refused(machine):
+    memory = machine("here")
+    shapes = session_of(memory).project.path / "shapes"
+    shapes.mkdir(parents=True)
+    (shapes / "own.ttl").write_text("")
+    with pytest.raises(StoreError, match="no other machine would heed"):
+        memory.remember("Ferries stop at ten")
+
+
+def test_review_and_diff_do_not_show_the_password(machine, cluster, url, repository):
+    for minutes in (30, 60):
+        machine("here").remember(f"Access tokens for the mobile app expire after {minutes} minutes.")
+    listed, refused = cli("--store", url, "review").stdout, cli("--store", url, "diff", "main", code=2).stderr
+    assert "`memgraph --store ADDRESS keep " in listed and "does not follow git's branches" in refused
+    assert cluster.password not in listed + refused
