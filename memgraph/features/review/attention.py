@@ -7,6 +7,7 @@ from itertools import permutations
 from memgraph.features.review import items, queries
 from memgraph.features.review.items import Item
 from memgraph.features.review.keeping import questions_kept_open
+from memgraph.features.review.merging import was_merged
 from memgraph.features.review.pairs import Pair
 from memgraph.graph import conflicts, render, validity
 from memgraph.graph.anchors.lookup import anchored_notes
@@ -23,8 +24,12 @@ OLD_AFTER_DAYS = 30
 
 
 def all_conflicts(view: View) -> list[Item]:
-    disputed = [item for resource in conflicts.conflicted(view) for item in merge_conflicts(view, resource)]
-    return [*disputed, *rival_successors(view), *standoffs(view), *lost_evidence(view)]
+    opposed = list(standoffs(view))
+    # Settled one by one, two nodes that were merged into each other would both stay forgotten.
+    in_standoff = {node.id for item in opposed for node in item.nodes}
+    resources = [resource for resource in conflicts.conflicted(view) if resource.id not in in_standoff]
+    disputed = [item for resource in resources for item in merge_conflicts(view, resource)]
+    return [*disputed, *rival_successors(view), *opposed, *lost_evidence(view)]
 
 
 def merge_conflicts(view: View, resource: Resource) -> Iterator[Item]:
@@ -54,15 +59,15 @@ def rival_successors(view: View) -> Iterator[Item]:
 
 
 def standoffs(view: View) -> Iterator[Item]:
-    """Two branches made opposite choices, which leaves neither node current."""
+    """Two branches made opposite choices, in keeping one node over the other or in merging them."""
     for ids in queries.superseding_each_other(view):
-        pair = [node for node in map(view.node, ids) if node and not node.forgotten]
+        pair = [node for node in map(view.node, ids) if node and (not node.forgotten or was_merged(view, node))]
         if len(pair) == 2:
             remedies = [
                 items.keep_over(view, right, wrong, f"Keep {clip(right.name, 60)}")
                 for right, wrong in permutations(pair)
             ]
-            yield Item("conflict", pair, "each replaces the other, so neither is current", remedies)
+            yield Item("conflict", pair, "each replaces the other", remedies)
 
 
 def lost_evidence(view: View) -> Iterator[Item]:

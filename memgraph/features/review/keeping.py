@@ -7,12 +7,14 @@ from datetime import timedelta
 
 from memgraph.gates.facts import twins_of
 from memgraph.gates.new_twins import record_override
+from memgraph.graph.conflicts import settle_conflict
 from memgraph.graph.links import CORRECTION, close_link
 from memgraph.graph.queries import links_between
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.search.similarity import text_of
 from memgraph.storage.ids import derived_id
+from memgraph.storage.merge import FORGOTTEN, conflicts_of
 from memgraph.storage.resource import Resource
 from memgraph.storage.terms import ref
 from memgraph.storage.vocabulary import Sys
@@ -35,6 +37,16 @@ def end_standoff(tx: Transaction, right: Node, wrong: Node, reason: str) -> bool
     for link in links:
         if link.source == wrong.id:
             close_link(tx, link, CORRECTION, reason=reason)
+    # Where a branch merged one into the other, it also forgot that one.
+    for node in (right, wrong):
+        for entry in conflicts_of(tx.content(node.id)):
+            if entry["property"] == FORGOTTEN:
+                settle_conflict(tx, node.id, entry, keep_current=True)
+    if right.forgotten:
+        revived = tx.content(right.id)
+        for name in ("invalidated", "invalidatedAt", "invalidationReason"):
+            revived.set(name, None)
+        tx.put(revived)
     return True
 
 

@@ -7,7 +7,7 @@ from memgraph.graph.links import open_link
 from memgraph.graph.nodes import forget
 from memgraph.graph.properties import own_properties, property_name
 from memgraph.graph.transaction import Transaction
-from memgraph.graph.view import Link, Node
+from memgraph.graph.view import Link, Node, View
 from memgraph.storage.anchors import anchors_of
 from memgraph.storage.intervals import stated_start
 from memgraph.storage.resource import Resource
@@ -17,6 +17,7 @@ from memgraph.text.tokens import fold
 
 # What the kept node says and what kind it is stay its own.
 _NOT_CARRIED = ("label", "trigger", "understanding", "rationale", "description", "anchorPath", "anchorCommit")
+_MERGED_INTO = "Merged into "
 
 
 def merge_nodes(tx: Transaction, duplicate: Node, kept: Node, why: str) -> int:
@@ -32,8 +33,12 @@ def merge_nodes(tx: Transaction, duplicate: Node, kept: Node, why: str) -> int:
     carried = sum(_carry_link(tx, link, duplicate, kept) for link in tx.links_of(duplicate.id))
     open_link(tx, kept.id, "supersedes", duplicate.id, why=why)
     tx.about.setdefault(Sys.MERGES, []).append(ref(duplicate.id))
-    forget(tx, duplicate, f"Merged into {kept.name}")
+    forget(tx, duplicate, _MERGED_INTO + kept.name)
     return carried
+
+
+def was_merged(view: View, node: Node) -> bool:
+    return view.content(node.id).text("invalidationReason").startswith(_MERGED_INTO)
 
 
 def _carry_properties(earlier: Resource, node: Resource) -> None:

@@ -21,8 +21,12 @@ MOST_COMPARED, _MOST_LOOKED_UP = 2_000, 200
 # Nodes of these models state something, and a decision may well contradict a fact. Others name a thing.
 _STATEMENTS = frozenset({"Insight", "Decision", "Pattern", "Preference", "Constraint", "Concept", "Entity"})
 _SENTENCES = _STATEMENTS | {"DeadEnd", "Task"}
-# Only their own tools change these.
-FIXED_MODELS = frozenset({"Document", "Record", "State"})
+# Only their own tools change these, in the way that is named.
+FIXED_MODELS = {
+    "Document": "doc_merge joins passages",
+    **dict.fromkeys(("Record", "State"), "record what is true now, and reconcile"),
+    **dict.fromkeys((Sys.ITEM_CLASS, Sys.MEMORY_FILE_CLASS), "use the adapter that stored it"),
+}
 
 
 class Pair(NamedTuple):
@@ -73,7 +77,7 @@ def find_pairs(session: Session, view: View) -> Pairs:
 def _nodes_to_compare(view: View) -> tuple[dict[str, Node], bool]:
     """And whether there are more."""
     repeatable = {name for name, model in view.schema.models.items() if model.source.flag("allowsTwins")}
-    newest = queries.newest_current(view, FIXED_MODELS | (repeatable - _SENTENCES), MOST_COMPARED + 1)
+    newest = queries.newest_current(view, FIXED_MODELS.keys() | (repeatable - _SENTENCES), MOST_COMPARED + 1)
     nodes = {node.id: node for node in newest[:MOST_COMPARED]}
     is_partial = len(newest) > MOST_COMPARED
     if is_partial:

@@ -41,7 +41,12 @@ def statement(note: Resource) -> str:
     name, text = note.text("name"), main_body(note)
     if not text or text == note.text("why"):
         return name
-    return text if text.startswith(name.rstrip("…")) else f"{name}: {text}"
+    return text if begins_with_name(text, name) else f"{name}: {text}"
+
+
+def begins_with_name(text: str, name: str) -> bool:
+    """As when the name was made from the text, on one line and perhaps cut short."""
+    return " ".join(text.split()).startswith(name.rstrip("…"))
 
 
 def compare(notes: Mapping[str, Resource], index: "VectorIndex | None") -> Similarities:

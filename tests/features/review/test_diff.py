@@ -240,3 +240,8 @@ def test_a_claim_s_dead_ends_are_not_offered_for_merging(shop):
     run("reconcile")
     assert len(shop.memory.query("SELECT ?d WHERE { GRAPH ?g { ?d a mem:DeadEnd } }")) == 2
     assert "buffer pool" not in run("review")
+
+
+def test_a_note_of_several_lines_is_said_once(shop):
+    remember("Before a release:\n\n- run the migrations")
+    assert run("diff", "main").count("run the migrations") == 1

@@ -179,9 +179,9 @@ def test_an_old_question_comes_back_after_a_while(shop, store):
 def test_the_printed_command_settles_its_item_and_holds_no_stored_text(shop, store):
     note(shop, f"{THIRTY} $(touch x) 'a\"")
     note(shop, f"{SIXTY} $(touch x) 'a\"")
-    command = cli("review", store=store).stdout.splitlines()[0].split("`")[-2]
-    assert "touch" not in command
-    cli(*shlex.split(command)[1:], store=store)
+    command = cli("--store", str(store), "--project", "default", "review").stdout.splitlines()[0].split("`")[-2]
+    assert "touch" not in command and "--project default" in command
+    cli(*shlex.split(command)[1:])
     assert listed(shop) == []
 
 
@@ -278,19 +278,24 @@ def test_the_remedies_work_on_every_kind_of_note(branches, kind, action):
     assert listed(memory) == []
 
 
-def test_opposite_choices_on_two_branches_are_a_conflict_that_keep_settles(repository):
+def choose(how, right, wrong):
+    arguments = {"node": right, "over": wrong} if how == "keep" else {"node": wrong, "into": right}
+    return lambda memory: memory.call(f"memory_{how}", arguments)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize(("ours", "theirs"), [("keep", "keep"), ("merge", "merge"), ("keep", "merge")])
+def test_opposite_choices_on_two_branches_are_a_conflict_that_keep_settles(repository, ours, theirs, side):
     clone = Repository(repository)
     with clone.memory as memory:
         one, other = (memory.remember(text).id for text in (THIRTY, CENTS))
-        clone.diverge(
-            lambda ours: ours.call("memory_keep", {"node": one, "over": other}),
-            lambda theirs: theirs.call("memory_keep", {"node": other, "over": one}),
-        )
+        clone.diverge(choose(ours, one, other), choose(theirs, other, one))
         [item] = listed(memory, kind="conflict")
-        remedy = item["remedies"][0]
+        remedy = item["remedies"][side]
         memory.call(remedy["tool"], remedy["arguments"])
         assert listed(memory, kind="conflict") == []
         assert memory.recall(remedy["arguments"]["node"])["status"] == "current"
+    cli("check", store=clone.store)
 
 
 def test_a_claim_that_lost_its_evidence_is_settled_by_its_command(memory, store):

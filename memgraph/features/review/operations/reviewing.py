@@ -9,6 +9,7 @@ from memgraph.features.review import attention, keeping, queries
 from memgraph.features.review.items import Item, ItemKind
 from memgraph.features.review.merging import merge_nodes
 from memgraph.features.review.pairs import FIXED_MODELS, MOST_COMPARED, Pairs, find_pairs
+from memgraph.features.review.same_fact import begins_with_name
 from memgraph.graph import validity
 from memgraph.graph.links import open_link
 from memgraph.graph.resolve import resolve
@@ -139,7 +140,7 @@ def _as_line(view: View, item: Item) -> str:
 def _with_text(view: View, node: Node) -> str:
     """A short title alone does not show how two nodes differ."""
     text = body_of(view, node.id)
-    if text.startswith(node.name.rstrip("…")):
+    if begins_with_name(text, node.name):
         return view.mention(node._replace(name=clip(text, 200)))
     return f'{view.mention(node)} "{clip(text, 140)}"' if text else view.mention(node)
 
@@ -192,12 +193,13 @@ def memory_keep(
     if over and beside:
         raise InvalidInput("Give over if the other node is wrong, or beside if it is right too; not both.")
     if over:
-        kept, wrong = resolve(tx, node), resolve(tx, over)
+        kept, wrong = resolve(tx, node, forgotten=True), resolve(tx, over, forgotten=True)
         reason = why or "Chosen in review"
         if not keeping.end_standoff(tx, kept, wrong, reason):
             kept, wrong = _two_nodes(tx, node, over)
             open_link(tx, kept.id, "supersedes", wrong.id, why=reason)
-        text = f"{tx.label(kept)} now supersedes {tx.mention(wrong)}."
+        revived = "is brought back, and " if kept.forgotten else ""
+        text = f"{tx.label(resolve(tx, kept.id))} {revived}now supersedes {tx.mention(wrong)}."
         message = f"Keep {clip(kept.name, 80)} over {clip(wrong.name, 80)}"
     elif beside:
         kept, other = _two_nodes(tx, node, beside)
@@ -223,10 +225,7 @@ def _two_nodes(tx: Transaction, first: str, second: str) -> tuple[Node, Node]:
     if one.id == other.id:
         raise InvalidInput(f"Both are {tx.mention(one)}. Name two nodes, by id if they share a name.")
     for node in (one, other):
-        if node.model in FIXED_MODELS:
-            remedy = (
-                "doc_merge joins passages" if node.model == "Document" else "record what is true now, and reconcile"
-            )
+        if remedy := FIXED_MODELS.get(node.model):
             raise InvalidInput(f"{tx.mention(node)} is changed only by its own tools: {remedy}.", code="sealed")
         if not tx.is_current(node):
             raise InvalidInput(f"{tx.label(node)} is not current. Name a node that is.", code="outdated")
