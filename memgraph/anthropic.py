@@ -5,6 +5,7 @@ Models know the replies of the SDK's own file-system tool, so these are worded t
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
@@ -39,6 +40,8 @@ _FOLDER_SIZE = "4K"
 _LEVELS_LISTED, _CONTEXT_LINES = 2, 2
 _LONGEST_NAME, _LONGEST_PATH = 255, 4_096
 _UNACCEPTABLE = "not a path this module accepts"
+# In a listing, such a name could pass for other lines.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class MemgraphMemoryTool(BetaAbstractMemoryTool):
@@ -201,9 +204,12 @@ def _require_prefix(given: str) -> None:
 
 def _parse(given: str) -> PurePosixPath:
     _require_prefix(given)
+    if _UNPRINTABLE.search(given):
+        refusal = _refusal(_UNACCEPTABLE, _UNPRINTABLE.sub("\ufffd", given))
+        raise ToolError(f"{refusal}. the name has a character that cannot be shown")
     path = ROOT
     for name in given.removeprefix(str(ROOT)).split("/"):
-        if "\0" in name or len(name.encode(errors="replace")) > _LONGEST_NAME or len(given) > _LONGEST_PATH:
+        if len(name.encode()) > _LONGEST_NAME or len(given) > _LONGEST_PATH:
             raise _refusal(_UNACCEPTABLE, given)
         if name == ".." and path == ROOT:
             raise _refusal("path leads outside the root", given)

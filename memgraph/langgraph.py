@@ -1,5 +1,6 @@
 """A LangGraph store that keeps its items in memgraph. It needs the extra `langgraph`."""
 
+import json
 import os
 from collections.abc import Iterable
 from itertools import islice, takewhile
@@ -135,5 +136,7 @@ def _write(tx: Transaction, puts: Iterable[PutOp]) -> None:
 def _searched(op: PutOp) -> Iterable[str]:
     if op.index is None:
         yield from values.texts_in(op.value)
-    for path in op.index or ():
-        yield from get_text_at_path(op.value, path)
+    elif op.index:
+        as_json = json.loads(values.dumps(op.value or {}))  # get_text_at_path fails on a date or a set
+        for path in op.index:
+            yield from get_text_at_path(as_json, path)

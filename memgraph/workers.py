@@ -53,7 +53,9 @@ class OutOfMemory(Exception):
 class Worker:
     """Runs `main` of a module, which calls `serve`. The process starts with the first request, and after a kill."""
 
-    def __init__(self, module: str, codec: Codec = _JSON) -> None:
+    def __init__(self, module: str, codec: Codec = _JSON, *, check: Callable[[], None] = lambda: None) -> None:
+        """`check` is called now and then while the clock runs. If it raises, the process is killed."""
+        self._check = check
         self._codec = codec
         self._module = module
         self._process: subprocess.Popen[bytes] | None = None
@@ -102,6 +104,8 @@ class Worker:
             try:
                 line = self._replies.get(timeout=_POLL_SECONDS)
             except queue.Empty:
+                if deadline:
+                    self._check()
                 if deadline and time.monotonic() > deadline:
                     raise OutOfTime from None
                 if deadline and memory_mib and _resident_bytes(process.pid) - excused_bytes > memory_mib << 20:

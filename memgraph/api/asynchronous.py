@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """If the task is cancelled, a write that is not committed yet is withdrawn."""
+    """If the task is cancelled, a write that is not committed yet is withdrawn, and a query is stopped."""
     import asyncio  # slow to import
 
     given_up = threading.Event()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from memgraph.runtime.result import Record, Result
 
@@ -144,6 +144,10 @@ class _Method:
 
     def __call__(self, *arguments: object, **keywords: object) -> object:
         return self.method(*arguments, **keywords)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """It is pickled and copied as the plain value."""
+        return type(self).__bases__[0], cast(Any, self).__getnewargs__()
 
 
 _CALLABLE: dict[type, type] = {kind: type(kind.__name__, (kind, _Method), {}) for kind in (str, int, float)}

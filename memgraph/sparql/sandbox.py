@@ -5,6 +5,7 @@ from typing import Any
 from memgraph import errors, workers
 from memgraph.errors import InvalidInput
 from memgraph.limits import Limits
+from memgraph.storage.cancellation import stop_if_cancelled
 from memgraph.storage.project import Project
 
 _NARROW_IT = "Join the patterns on shared variables, or add a LIMIT."
@@ -19,7 +20,7 @@ class Sandbox:
         """`progress` hears of the triples being loaded, which takes a while at a large project's first query."""
         self._progress = progress
         self._limits = limits
-        self._worker = workers.Worker("memgraph.sparql.worker")
+        self._worker = workers.Worker("memgraph.sparql.worker", check=stop_if_cancelled)
 
     def run(self, project: Project, sparql: str, **options: Any) -> dict[str, Any]:
         """`options` and the reply are those of `worker.evaluate`. `union` maps labels to projects' folders."""

@@ -100,6 +100,8 @@ def test_a_file_is_kept_exactly_and_its_history_follows_a_rename(store, memory):
         {"command": "create", "path": "/memories/new"},
         {"command": "create", "path": "/memories/new", "file_text": "\ud800"},
         {"command": "create", "path": "/memories/a\0", "file_text": ""},
+        {"command": "create", "path": "/memories/a\n4K\tb", "file_text": ""},
+        {"command": "rename", "old_path": "/memories/a", "new_path": "/memories/\u202eb"},
         {"command": "view"},
         {"command": "view", "path": "/memories/a/b", "view_range": ["x", "y"]},
         {"command": "insert", "path": "/memories/a/b", "insert_line": "first", "insert_text": ""},

@@ -177,3 +177,19 @@ def test_a_graph_remembers_across_a_restart(store, monkeypatch):
     assert say("Book me a train") == "['I like night trains']"
     with Memory(store) as memory:
         assert memory.search("night")[0].name == "I like night trains"
+
+
+def test_an_indexed_field_may_hold_what_json_lacks(store):
+    with MemgraphStore(store) as items:
+        items.put(("ada",), "trip", {"trip": {"to": "Vienna", "seats": {4, 5}}}, index=["trip"])
+        assert [item.key for item in items.search(("ada",), query="Vienna")] == ["trip"]
+
+
+def test_review_does_not_merge_an_item_away(store, memory):
+    with MemgraphStore(store) as items:
+        for user in ("ada", "bo"):
+            items.put((user,), "taste", {"text": "Likes night trains to Vienna"})
+    assert memory.call("memory_review")["items"] == []
+    one, other = (hit.id for hit in memory.search("trains"))
+    with pytest.raises(InvalidInput, match="use the adapter"):
+        memory.call("memory_merge", {"node": one, "into": other})

@@ -72,6 +72,7 @@ def test_a_row_works_whatever_its_variables_are_called(memory):
     assert (row.items + 1, row.keys.upper(), row.values, row.text, row.self) == (4, "K", 1.5, "t", "s")
     assert row == dict(row) == {**row} == dict(row.items()) == json.loads(json.dumps(row)) == plain
     assert pickle.loads(pickle.dumps(row)) == copy.deepcopy(row) == plain
+    assert pickle.loads(pickle.dumps([row.items, row.keys, row.values])) == [3, "k", 1.5]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -126,3 +127,22 @@ def test_the_loop_runs_while_a_write_waits_and_cancelling_withdraws_it(memory, s
 
     asyncio.run(main())
     assert len(commit_files(store)) == (1 if cancel else 2)
+
+
+def test_cancelling_a_query_frees_the_worker_for_the_next(store):
+    endless = "SELECT (COUNT(*) AS ?n) { " + " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(9)) + " }"
+
+    async def main():
+        async with AsyncMemory(store, limits={"max_query_seconds": 120}) as memory:
+            await memory.remember("Ferries stop at ten")
+            assert await memory.query("ASK {}")
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(memory.query(endless), 0.5)
+            assert await asyncio.wait_for(memory.query("ASK {}"), 60)
+
+    asyncio.run(main())
+
+
+def test_an_empty_path_is_not_the_working_folder():
+    with pytest.raises(InvalidInput, match="path is empty"):
+        Memory("")

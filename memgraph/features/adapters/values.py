@@ -70,7 +70,8 @@ def _tagged(value: object) -> object:
         case UUID():
             return {"$uuid": str(value)}
     raise InvalidInput(
-        f"A {type(value).__name__} cannot be stored. Turn it into plain data first, as a model's model_dump() does."
+        f"The type {type(value).__name__} cannot be stored. Turn it into plain data first, "
+        'as a model\'s model_dump(mode="json") does.'
     )
 
 
