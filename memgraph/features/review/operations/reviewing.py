@@ -198,8 +198,7 @@ def memory_keep(
         if not keeping.end_standoff(tx, kept, wrong, reason):
             kept, wrong = _two_nodes(tx, node, over)
             open_link(tx, kept.id, "supersedes", wrong.id, why=reason)
-        revived = "is brought back, and " if kept.forgotten else ""
-        text = f"{tx.label(resolve(tx, kept.id))} {revived}now supersedes {tx.mention(wrong)}."
+        text = f"{tx.label(resolve(tx, kept.id))} now supersedes {tx.mention(wrong)}."
         message = f"Keep {clip(kept.name, 80)} over {clip(wrong.name, 80)}"
     elif beside:
         kept, other = _two_nodes(tx, node, beside)
