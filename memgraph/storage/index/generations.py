@@ -6,6 +6,7 @@ Only callers' SPARQL reads a generation, so a project that is never asked any ha
 """
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,31 +22,59 @@ from memgraph.storage.terms import ref
 
 _GRAPHS_PER_LOAD = 2_000
 _BULK_GRAPHS = 5_000
-_BULK_CHARS = 40_000_000
+# Smaller loads leave Oxigraph more to compact, and larger ones take more memory. A load keeps one core busy.
+_CHARS_PER_LOAD, _LOADS_AT_ONCE = 40_000_000, 2
 _COMPACT_ABOVE_FILES = 400
 
 
 def catch_up(store: Store, catalog: Catalog, since: int, *, on_disk: bool, progress: Progress | None = None) -> None:
     """Give `store`, which reflects the catalog at sequence `since`, everything that changed after."""
+    if on_disk and catalog.sequence - since > _BULK_GRAPHS:
+        _load_in_bulk(store, catalog, since, progress)
+    else:
+        for text, _ in _batches(store, catalog, since, _GRAPHS_PER_LOAD):
+            store.load(text, RdfFormat.N_QUADS, lenient=True)
+
+
+def _load_in_bulk(store: Store, catalog: Catalog, since: int, progress: Progress | None) -> None:
+    from concurrent.futures import Future, ThreadPoolExecutor  # too slow an import for every command
+
     total = catalog.sequence - since
-    bulk = on_disk and total > _BULK_GRAPHS
-    load = store.bulk_load if bulk else store.load
+
+    def load(text: str, done: int) -> int:
+        store.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
+        return done
+
+    def await_oldest() -> None:
+        done = loading.popleft().result()
+        if progress:
+            progress("Loading triples", done, total)
+
+    loading: deque[Future[int]] = deque()
+    with ThreadPoolExecutor(_LOADS_AT_ONCE, "memgraph-load") as threads:
+        for text, done in _batches(store, catalog, since, total // _LOADS_AT_ONCE + 1):
+            if len(loading) == _LOADS_AT_ONCE:
+                await_oldest()
+            loading.append(threads.submit(load, text, done))
+        while loading:
+            await_oldest()
+
+
+def _batches(store: Store, catalog: Catalog, since: int, most_graphs: int) -> Iterator[tuple[str, int]]:
+    """The changed graphs as N-Quads, and how many changes are done with each batch. Removes their old content."""
+    total = catalog.sequence - since
     batch = [] if since else [schema_nquads()]
     size = 0
-    for done, (graph, body) in enumerate(catalog.changed_since(since)):
+    for done, (graph, body) in enumerate(catalog.changed_since(since), 1):
         if since:
             remove_graph(store, graph)
         if body:
             batch.append(as_nquads(graph, body))
             size += len(batch[-1])
-        if size > _BULK_CHARS or (not bulk and len(batch) >= _GRAPHS_PER_LOAD):
-            load("".join(batch), RdfFormat.N_QUADS, lenient=True)
+        if size > _CHARS_PER_LOAD or len(batch) > most_graphs:
+            yield "".join(batch), done
             batch, size = [], 0
-            if progress and bulk:
-                progress("Loading triples", done, total)
-    load("".join(batch), RdfFormat.N_QUADS, lenient=True)
-    if progress and bulk:
-        progress("Loading triples", total, total)
+    yield "".join(batch), total
 
 
 def schema_nquads() -> str:
