@@ -62,6 +62,8 @@ def _grams(word: str, also_of_latin: bool) -> tuple[str, ...]:
 def _terms(token: str) -> str:
     if token.isascii() and token.isalpha() and token[1:].islower():  # a plain word has no pieces
         return stem(token.lower())
+    if token.isascii() and token.isdigit() and len(token) <= 2 * _SHORT_HASH:  # nor has a number
+        return token
     return _all_terms(analyse(token))
 
 

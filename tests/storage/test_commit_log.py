@@ -6,12 +6,15 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks.corpus import commits
 from memgraph import StoreError
 from memgraph.limits import Limits
+from memgraph.storage.erasure import Erasures
 from memgraph.storage.file_log import FileLog
+from memgraph.storage.index import parallel
 from memgraph.storage.index.cache import CacheFolder
 from memgraph.storage.index.catalog import Catalog
-from memgraph.storage.log import NewFile
+from memgraph.storage.log import FileStat, NewFile
 from memgraph.storage.postgres.address import Address
 
 LIMITS = Limits(max_lock_seconds=0.3)
@@ -146,3 +149,24 @@ def test_the_write_lock_keeps_out_only_the_projects_other_writers(open_log, cata
     with pytest.raises(ZeroDivisionError), holder.write_lock():
         raise ZeroDivisionError
     assert rival.paths() == [] and add(rival, catalog, "a.nq")
+
+
+def test_helper_processes_read_its_files_in_order_and_say_which_are_unusable(open_log, catalog, monkeypatch):
+    log, written = open_log(), list(commits(3))
+    files = [add(log, catalog, commit.file_name, commit.serialise()) for commit in written]
+    files += [FileStat("0000", "gone.nq", 1, 0), add(log, catalog, "damaged.nq", b"\xff no commit")]
+    monkeypatch.setattr(parallel, "_BYTES_PER_REQUEST", 1)
+    monkeypatch.setattr(parallel, "_answer", None)  # here, but not in the helpers
+    *entries, gone, damaged = parallel.read_entries(log, files, Erasures(), reserved=False, processes=2)
+    assert [entry.id for entry in entries] == [commit.id for commit in written]
+    assert str(gone).startswith("it cannot be read (") and "None" not in str(gone)
+    assert (damaged.state, str(damaged)) == ("damaged", "it is not UTF-8 text")
+
+
+def test_helper_processes_keep_to_the_limit_on_a_files_size(tmp_path, catalog):
+    [commit] = commits(1)
+    CacheFolder(tmp_path, reserved=False).prepare()
+    file = add(FileLog(tmp_path, LIMITS), catalog, commit.file_name, commit.serialise())
+    strict = FileLog(tmp_path, Limits(max_commit_bytes=100))
+    [refused] = parallel.read_entries(strict, [file], Erasures(), reserved=False, processes=1)
+    assert "over the limit of 100 bytes" in str(refused)
