@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memgraph.errors import InvalidInput, StoreError
 from memgraph.storage.files import read_toml
 from memgraph.storage.git import ask_git
+from memgraph.storage.paths import folded
 
 STORE_FOLDER = ".memgraph"
 DEFAULT_PROJECT = "default"
@@ -28,7 +29,7 @@ def project_folder(store: Path, name: str) -> Path:
     # Only the listing gives the folder's own spelling: some file systems open it by any.
     with suppress(OSError):
         if name not in (listed := os.listdir(store)):
-            alike = (known for known in listed if unicodedata.normalize("NFC", known).casefold() == name.casefold())
+            alike = (known for known in listed if folded(known) == folded(name))
             name = min((known for known in alike if (store / known / "commits").is_dir()), default=name)
     return store / name
 

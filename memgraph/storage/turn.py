@@ -15,6 +15,7 @@ from memgraph.storage.index.index import WRITTEN_HERE, Index
 T = TypeVar("T")
 
 # How long a turn waits for another write, and how long it may keep other processes waiting.
+# They are timed by perf_counter, as monotonic ticks only every 16 ms on Windows.
 IDLE_SECONDS, LONGEST_SECONDS = 0.005, 0.025
 
 
@@ -29,7 +30,7 @@ class Turn:
         self.index = index
         self.is_over = False
         self._write_lock, self._mutex = write_lock, mutex
-        self._began = self._last_write = time.monotonic()
+        self._began = self._last_write = time.perf_counter()
         threading.Thread(target=self._end_when_idle, name="memgraph-turn", daemon=True).start()
 
     def run(self, work: Callable[[Index], T]) -> T:
@@ -40,7 +41,7 @@ class Turn:
         try:
             return work(index)
         finally:
-            self._last_write = time.monotonic()
+            self._last_write = time.perf_counter()
             if not index.has_appended and catalog.revision != revision:
                 # A savepoint would cost every write a tenth more. The next call reads the turn's files again.
                 catalog.rollback()
@@ -59,6 +60,6 @@ class Turn:
         while not self.is_over:
             time.sleep(IDLE_SECONDS)
             with self._mutex:
-                if time.monotonic() - self._last_write >= IDLE_SECONDS:
+                if time.perf_counter() - self._last_write >= IDLE_SECONDS:
                     with suppress(OSError):
                         self.end()

@@ -141,7 +141,8 @@ class _Run:
             output = {**(output or {}), "systemMessage": notice}
         if not output:
             return ""
-        return (output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)) + "\n"
+        # JSON in ASCII, since PowerShell reads what it pipes in the console's code page.
+        return (output if isinstance(output, str) else json.dumps(output)) + "\n"
 
     def _text(self) -> str:
         text = ""

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from memgraph.storage.paths import from_git_bash
+
 _LONGEST, _MOST_MATCHES, _DEEPEST = 20_000, 20, 3
 _OPERATORS = "();<>|&\n"
 _OPENERS = frozenset(
@@ -112,6 +114,8 @@ def _operands(arguments: list[str]) -> list[str]:
 
 def _entered(folder: str, arguments: list[str]) -> str:
     """A client may report the folder that its shell is in afterwards. Then a relative target is not found in it."""
+    if len(arguments) > 1 and arguments[0].lower() == "/d":  # cmd's option to change the drive too
+        arguments = arguments[1:]
     target = next(iter(_operands(arguments)), "~")
     path = _absolute(folder, target)
     is_there_already = not os.path.isdir(path) and folder.endswith(os.sep + os.path.normpath(target))
@@ -157,7 +161,7 @@ def _expanded(name: str, folder: str, start: str) -> list[str]:
     if "*" in name or "?" in name:
         import glob
 
-        matches = glob.iglob(name.replace("[", "[[]"), root_dir=folder)
+        matches = glob.iglob(from_git_bash(name).replace("[", "[[]"), root_dir=folder)
         return sorted(_absolute(folder, match) for match in islice(matches, _MOST_MATCHES))
     # After `cd ..`, the folder that the client reports may be the new one already.
     went_up = start.startswith(folder + os.sep)
@@ -166,4 +170,4 @@ def _expanded(name: str, folder: str, start: str) -> list[str]:
 
 def _absolute(folder: str, name: str) -> str:
     name = re.sub(r"^\$\{?(PWD|pwd)\}?(?=/)", ".", name.replace("\0", ""))
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(from_git_bash(name))))

@@ -9,6 +9,7 @@ from memgraph.facades.setup import files
 from memgraph.facades.setup.files import Document, Edited, TextFile, Unusable
 from memgraph.facades.setup.vacancies import Vacancies
 from memgraph.facades.shared.environment import user_folder
+from memgraph.storage.git import ask_git
 
 
 class Editor:
@@ -45,6 +46,13 @@ class Editor:
         except Unusable:
             return {}
 
+    def is_link_as_text(self, path: Path) -> bool:
+        """Where git cannot make links, as on most of Windows, it writes a file that holds the link's target."""
+        text = self.text(path)
+        if not text or "\n" in text or path.is_symlink():
+            return False
+        return (ask_git(path.parent, "ls-files", "--stage", "--", path.name) or "").startswith("120000 ")
+
     def set_block(self, path: Path, body: str | None, comment: str = files.MARKDOWN_COMMENT) -> None:
         if body or "memgraph" in self.text(path):
             self.edit(path, partial(files.with_block, body=body, force=self.force, comment=comment))
@@ -68,6 +76,10 @@ class Editor:
             after = self._vacancies.keep_file(path, before, change(before))
             if after == before:
                 return
+            if self.is_link_as_text(path):
+                raise Unusable(
+                    "git has it as a symbolic link, which an edit would break; check it out with core.symlinks"
+                )
             if not self.dry_run:
                 file.save(after)
                 self._vacancies.save()

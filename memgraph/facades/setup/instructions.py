@@ -100,6 +100,8 @@ class Instructions:
         return self._without_block(path) is None
 
     def _is_theirs(self, path: Path) -> bool:
+        if self._editor.is_link_as_text(path):
+            return False
         rest = self._without_block(path)
         return path.is_symlink() or rest is None or bool(rest.strip())
 

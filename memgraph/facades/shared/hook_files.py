@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memgraph.storage import durable
+from memgraph.storage import appending, durable
 from memgraph.text.dates import timestamp
 from memgraph.text.json_lines import objects_in
 
@@ -57,8 +57,7 @@ class HookFiles:
         """In one write, as hooks run side by side."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
-        with open(path, "ab", buffering=0) as file:
-            file.write(text.encode())
+        appending.append(path, text.encode())
 
     def note(self, record: dict[str, Any]) -> None:
         with suppress(OSError):

@@ -117,14 +117,15 @@ def transcripts(repository: Repository, clients: Clients, folders: Iterable[Path
 
 def _claude_folders(repository: Repository, claude: Path, *, subfolders: bool) -> list[Path]:
     """Each is named after a working folder, with a hash in place of the end of a long name."""
-    slugs = {re.sub(r"[^A-Za-z0-9]", "-", str(worktree)) for worktree in repository.worktrees}
+    # On Windows an editor spells the drive c:, and a terminal C:.
+    slugs = {os.path.normcase(re.sub(r"[^A-Za-z0-9]", "-", str(worktree))) for worktree in repository.worktrees}
     starts = [slug[:_LONGEST_SLUG] for slug in slugs if len(slug) > _LONGEST_SLUG]
     starts += [f"{slug}-" for slug in slugs if subfolders]
     try:
-        names = os.listdir(claude / "projects")
+        folders = {os.path.normcase(folder.name): folder for folder in (claude / "projects").iterdir()}
     except OSError:
         return []
-    return [claude / "projects" / name for name in names if name in slugs or name.startswith(tuple(starts))]
+    return [folder for name, folder in folders.items() if name in slugs or name.startswith(tuple(starts))]
 
 
 def _below(folder: Path, suffix: str) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unicodedata
 from functools import cached_property
 from itertools import islice
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from memgraph.errors import InvalidInput
 from memgraph.storage.git import ask_git
+from memgraph.storage.paths import as_listed
 from memgraph.storage.stores import STORE_FOLDER
 from memgraph.text.decode import decode_unicode
 from memgraph.text.wording import clip
@@ -33,6 +35,13 @@ class Checkout:
 
     def relative(self, given: str | Path) -> str | None:
         """A caller's path as anchors spell it, or None if it is outside. It is tried from the working folder first."""
+        path = self._find(given)
+        # macOS opens a file by any spelling, and unlike Windows does not give the file's own as its real path.
+        if sys.platform == "darwin" and path and os.path.exists(self.root / path):
+            return as_listed(self.root, path)
+        return path
+
+    def _find(self, given: str | Path) -> str | None:
         if self._working_folder:
             near = self._inside(self._working_folder / given)
             if near and os.path.exists(self.root / near):

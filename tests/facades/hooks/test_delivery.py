@@ -1,6 +1,7 @@
 """What arrives with a file, after an edit, and when a command fails."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -163,6 +164,7 @@ def test_an_event_holds_2000_characters_of_whole_items_and_the_rest_comes_later(
         ("Set-Location src; (gc a.py) -replace '4','1' | Set-Content ..\\b.py", "src/a.py b.py"),
         ('powershell.exe -NoProfile -Command "Select-String -Path src\\a.py -Pattern b.py"', "src/a.py"),
         ("ls src/a.py; git add b.py; pytest b.py; echo 'cat b.py'; grep -r b.py src", ""),
+        ('cmd /c "cd /d src && type a.py"', "src/a.py"),
         ("cd /nowhere && cat b.py", ""),
         ("cat 'src/a.py", ""),
     ],
@@ -175,6 +177,14 @@ def test_the_files_of_a_shell_command(tmp_path, command, expected):
     found = files_of_command(command, str(tmp_path))
     names = [file.relative_to(tmp_path).as_posix().replace(" ", "_") for file in files if str(file) in found]
     assert names == expected.split()
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
+def test_a_command_with_the_paths_of_git_bash(agent):
+    agent.remember(LIMIT, "src/jobs.py")
+    root = f"/{agent.root.drive[0].lower()}{agent.root.as_posix()[2:]}"
+    assert LIMIT in agent.runs(f"cd '{root}/src' && cat jobs.py")
+    assert LIMIT in agent.runs(f"head '{root}/src/jobs.py'", session_id="two")
 
 
 def test_a_command_whose_folder_is_reported_after_its_cd(agent):

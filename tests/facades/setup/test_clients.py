@@ -157,6 +157,23 @@ def test_a_linked_file_keeps_the_block_for_the_client_that_stays(repository, lea
     assert (repository / "CLAUDE.md").is_symlink() and (repository / "AGENTS.md").read_text() == "Rules\n"
 
 
+def link_as_text(repository, name, target):
+    """As Git for Windows checks a link out."""
+    git(repository, "config", "core.symlinks", "false")
+    write(repository / name, target)
+    git(repository, "update-index", "--add", "--cacheinfo", "120000", git(repository, "hash-object", "-w", name), name)
+
+
+def test_a_link_that_was_checked_out_as_text_is_not_written_to(repository):
+    write(repository / "AGENTS.md", "Rules\n")
+    link_as_text(repository, "CLAUDE.md", "AGENTS.md")
+    link_as_text(repository, "GEMINI.md", "AGENTS.md")
+    run("init", "--client=claude-code", "--client=codex")
+    assert with_block(repository) == [".claude/rules/memgraph.md", "AGENTS.md"]
+    assert "Left GEMINI.md alone: git has it as a symbolic link" in run("init", "--client=gemini", code=1)
+    assert (repository / "CLAUDE.md").read_text() == (repository / "GEMINI.md").read_text() == "AGENTS.md"
+
+
 @pytest.mark.parametrize("upgraded", [True, False])
 def test_an_installation_of_the_first_release_moves_over_or_comes_off(repository, home, on_path, upgraded):
     (repository / ".memgraph").mkdir()

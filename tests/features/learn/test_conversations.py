@@ -1,6 +1,7 @@
 """Transcripts of Claude Code and Codex."""
 
 import json
+import os
 
 import pytest
 from learning import agent, tool_result, tool_use, user
@@ -28,6 +29,23 @@ def test_only_what_was_said_is_kept_with_the_files_in_play(past):
     [node] = past.nodes()
     assert node.text("understanding") == f"User: {RULE}\nAgent: Understood, I will use the real one."
     assert node.texts("sys:anchor") == ["tests/orders.py"]
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
+def test_a_drive_may_be_spelled_as_an_editor_or_git_bash_does(past):
+    past.commit("Start", "tests/orders.py", "tests/carts.py")
+    drive, rest = past.root.drive[0].lower(), past.root.as_posix()[2:]
+    past.transcript(
+        "one",
+        RULE,
+        tool_use("Read", file_path=f"{drive}:{rest}/tests/orders.py"),
+        tool_use("Bash", command=f"cat '/{drive}{rest}/tests/carts.py'"),
+        folder=past.claude_folder.with_name(drive + past.claude_folder.name[1:]),
+        cwd=f"{drive}:{rest}",
+    )
+    past.learn()
+    [node] = past.nodes()
+    assert sorted(node.texts("sys:anchor")) == ["tests/carts.py", "tests/orders.py"]
 
 
 def test_a_placeholder_in_angle_brackets_is_no_wrapper(past):

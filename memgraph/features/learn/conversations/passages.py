@@ -113,8 +113,16 @@ def _is_in(repository: Repository, folder: str, named: bool) -> bool:
 def _files_in(text: str, folder: str, repository: Repository) -> set[str]:
     text = text.replace("\\", "/")
     for root in sorted([*map(Path.as_posix, repository.worktrees), folder.replace("\\", "/")], key=len, reverse=True):
-        text = text.replace(f"{root}/", "") if root else text
+        text = re.sub(_spellings(root), "", text) if root else text
     return {text} if text in repository.files else set(repository.files_named_in(text))
+
+
+def _spellings(root: str) -> str:
+    """A pattern for the start of a path below it. C:/work may be written in any case, and as /c/work in Git Bash."""
+    if root[1:2] != ":":
+        return re.escape(f"{root}/")
+    drive = re.escape(root[0])
+    return f"(?i)(?:{drive}:|/{drive}){re.escape(root[2:])}/"
 
 
 def _spoken(text: str) -> str:
