@@ -22,8 +22,11 @@ def project_folder(store: Path, name: str) -> Path:
     """Names that differ only in case or in how accents are encoded are one project, as they would be on macOS."""
     name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w[\w-]{0,99}", name) or _WINDOWS_DEVICES.fullmatch(name):
+        from memgraph.storage.postgres.address import is_url
+
+        shown = "An address" if is_url(name) else repr(name)  # it may hold a password
         raise InvalidInput(
-            f"{name!r} cannot name a project. Use up to 100 letters, digits, hyphens and underscores.",
+            f"{shown} cannot name a project. Use up to 100 letters, digits, hyphens and underscores.",
             code="project_name",
         )
     # Only the listing gives the folder's own spelling: some file systems open it by any.

@@ -86,3 +86,9 @@ def test_doctor_does_not_take_background_learning_for_a_hook(project, home, hook
     assert "Hooks last ran" not in cli("doctor").stdout
     hook("SessionStart", store=None, cwd=str(project))
     assert "Hooks last ran" in cli("doctor").stdout
+
+
+def test_orient_points_at_what_can_only_be_searched(project):
+    git(project, "rm", "-q", "docs/adr/0001-poll.md")
+    cli("learn")
+    assert first_command(cli("orient").stdout) == ["search"]

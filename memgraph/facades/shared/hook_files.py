@@ -5,18 +5,19 @@ import os
 import time
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memgraph.storage import appending, durable
+from memgraph.storage import durable
 from memgraph.text.dates import timestamp
 from memgraph.text.json_lines import objects_in
 
 _LOG_BYTES = 2_000_000
 _SESSION_SECONDS = 30 * 86_400
+_LOCK_SECONDS = 2
 
 
 class HookFiles:
@@ -57,7 +58,16 @@ class HookFiles:
         """In one write, as hooks run side by side."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
-        appending.append(path, text.encode())
+        with self._alone(), open(path, "ab", buffering=0) as file:
+            file.write(text.encode())
+
+    def _alone(self) -> AbstractContextManager[object]:
+        """Append mode on Windows seeks and then writes, so without a lock two writers can take the same place."""
+        if os.name != "nt":
+            return nullcontext()
+        from filelock import FileLock
+
+        return FileLock(self.folder / "append.lock", timeout=_LOCK_SECONDS, poll_interval=0.001)
 
     def note(self, record: dict[str, Any]) -> None:
         with suppress(OSError):

@@ -3,11 +3,12 @@ import sys
 
 WRITER = """
 import pathlib, sys
-from memgraph.storage.appending import append
+from memgraph.facades.shared.hook_files import HookFiles
+file = pathlib.Path(sys.argv[1])
 print(flush=True)
 sys.stdin.read()
 for number in range(1000):
-    append(pathlib.Path(sys.argv[1]), f"{sys.argv[2]} {number}\\n".encode())
+    HookFiles(file.parent).append(file, f"{sys.argv[2]} {number}\\n")
 """
 
 

@@ -266,6 +266,14 @@ def test_a_private_scope_is_reviewed_and_mended_where_it_is(branches):
     assert "Nothing needs attention" in cli("review", cwd=branches.folder).stdout
 
 
+@pytest.mark.parametrize(("command", "option"), [("merge", "--into"), ("keep", "--over")])
+def test_a_pair_across_scopes_is_refused_with_the_reason(branches, command, option):
+    cli("remember", THIRTY, "--title", "Mine", "--scope", "local", cwd=branches.folder)
+    cli("remember", SIXTY, "--title", "Ours", cwd=branches.folder)
+    said = cli(command, "Mine", option, "Ours", cwd=branches.folder, code=2).stderr
+    assert "in the local memory and the second in the team one" in said
+
+
 @pytest.mark.parametrize("kind", ["decision", "dead_end", "task", "question", "preference"])
 @pytest.mark.parametrize("action", ["keep", "keep_both", "merge"])
 def test_the_remedies_work_on_every_kind_of_note(branches, kind, action):

@@ -47,6 +47,11 @@ def test_a_malformed_address_is_not_repeated(form):
     assert isinstance(error, InvalidInput) and "%40" in str(error)
 
 
+def test_an_address_given_as_the_project_is_not_repeated():
+    said = cli("--project", "postgresql://ada:hush@127.0.0.1/db", "orient", code=2).stderr
+    assert "cannot name a project" in said and "hush" not in said
+
+
 @pytest.mark.parametrize(
     "form",
     [

@@ -1,8 +1,9 @@
 """The list of what needs attention, and the two remedies that no other tool gives."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memgraph.errors import InvalidInput
 from memgraph.features.review import attention, keeping, queries
@@ -12,7 +13,7 @@ from memgraph.features.review.pairs import FIXED_MODELS, MOST_COMPARED, Pairs, f
 from memgraph.features.review.same_fact import begins_with_name
 from memgraph.graph import validity
 from memgraph.graph.links import open_link
-from memgraph.graph.resolve import resolve
+from memgraph.graph.resolve import find_node, resolve
 from memgraph.graph.transaction import Transaction
 from memgraph.graph.view import Node, View
 from memgraph.runtime.arguments import Positive
@@ -20,7 +21,7 @@ from memgraph.runtime.embeddings import embeddings_of, is_writing
 from memgraph.runtime.modes import EVERY_MODE
 from memgraph.runtime.registry import Kind, operation
 from memgraph.runtime.result import Record, Result
-from memgraph.runtime.scopes import Scope, read_scopes, scopes_to_read
+from memgraph.runtime.scopes import Scope, locate, read_scopes, scopes_to_read
 from memgraph.runtime.session import Session
 from memgraph.runtime.similarity import body_of, record
 from memgraph.text.wording import clip, count
@@ -153,11 +154,26 @@ def _summary(counts: Counter[str], shown: int) -> str:
     return f"To review: {kinds}.{rest}"
 
 
+def _home_of_pair(session: Session, arguments: Mapping[str, Any]) -> Scope | None:
+    """The scope of `node`. No link crosses scopes, so the other node must be there too."""
+    home = locate(session, arguments["node"]) if isinstance(arguments.get("node"), str) else None
+    name = arguments.get("into") or arguments.get("over") or arguments.get("beside")
+    other = locate(session, name) if isinstance(name, str) else None
+    if home and other and not session.read(lambda view: find_node(view, str(name)), home.scope.project):
+        raise InvalidInput(
+            f"The first node is in the {home.scope.name} memory and the second in the {other.scope.name} one, "
+            "and no link crosses scopes. Forget the one that is not needed.",
+            code="scope",
+        )
+    return home.scope if home else None
+
+
 @operation(
     Kind.WRITE,
     modes=EVERY_MODE,
     listed=False,
     aliases={"duplicate": "node", "keep": "into"},
+    home=_home_of_pair,
     example={"node": "Northwind", "into": "Harbour"},
 )
 def memory_merge(tx: Transaction, *, node: str, into: str, why: str | None = None) -> Result:
@@ -178,7 +194,7 @@ def memory_merge(tx: Transaction, *, node: str, into: str, why: str | None = Non
     return Result(text, id=kept.id, name=kept.name, merged=duplicate.id, links=carried)
 
 
-@operation(Kind.WRITE, modes=EVERY_MODE, listed=False, example={"node": "Is the queue ordered?"})
+@operation(Kind.WRITE, modes=EVERY_MODE, listed=False, home=_home_of_pair, example={"node": "Is the queue ordered?"})
 def memory_keep(
     tx: Transaction, *, node: str, over: str | None = None, beside: str | None = None, why: str | None = None
 ) -> Result:
