@@ -7,7 +7,8 @@ _ORDER = re.compile(
     r"(?i)\W*(?:(?:please|now|next|then|also|ok(?:ay)?|(?:can|could|would) you|let.s)\W+)*"
     r"(?:add|build|bump|clean|commit|convert|count|create|document|draft|draw|explain|export|extract|fix|format|"
     r"generate|give|group|implement|improve|list|make|move|polish|print|refactor|rename|reword|run|shorten|show|sort|"
-    r"split|summari[sz]e|tidy|translate|update|write)\b"
+    r"split|summari[sz]e|tidy|translate|update|write|"
+    r"help me understand|review|walk|turn .* into|(?:delete|remove) (?:all |the )*(?:unused|commented))\b"
 )
 _TROUBLE = re.compile(
     r"(?i)n['’]t\b|\b(?:why|when\w*|after|because|since|but|not|no|never|instead|again|still|stop|skip|bugs?|"

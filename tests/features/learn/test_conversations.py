@@ -185,3 +185,26 @@ def test_a_forgotten_passage_stays_so_when_the_agent_goes_on(past):
     past.transcript("one", RULE, "Understood.")
     past.learn()
     assert past.texts() == []
+
+
+@pytest.mark.parametrize(
+    ("said", "is_withheld"),
+    [
+        ("Sequence numbers start at 1 here. The frontend drops event zero.", False),
+        ("The timestamps in this table are in UTC.", False),
+        ("Use pnpm for this repository.", False),
+        ("Add a test for the refunds.", True),
+        ("Is the export of the orders slow?", True),
+    ],
+)
+def test_what_the_user_tells_is_offered_and_a_bare_request_is_not(past, said, is_withheld):
+    past.transcript("one", said, "Done.")
+    past.learn()
+    assert [node.has("sys:withheldFrom") for node in past.nodes()] == [is_withheld]
+
+
+def test_a_short_answer_keeps_its_question(past):
+    question = "A: a lifetime on every key. B: a nightly sweep. Which do you prefer?"
+    past.transcript("one", "How do old chats expire?", question, "B, the other one lost threads.")
+    past.learn()
+    assert past.texts()[1] == f"Agent: {question}\nUser: B, the other one lost threads."

@@ -22,6 +22,7 @@ from memgraph.text.wording import clip
 
 _LONGEST_PASSAGE, _SHORTEST_PASSAGE, _LONGEST_MESSAGE = 800, 25, 20_000
 _TURNS_BEFORE, _TURNS_AFTER = 6, 2
+_LONGEST_QUESTION, _LONGEST_ANSWER = 400, 200
 # What clients put into a message that nobody said: <system-reminder>, <bash-stdout>, <environment_context>.
 _WRAPPED = re.compile(
     r"(?s)<(system[-_]reminder|(?:local-)?command-(?!args)\w+|bash-\w+|task-notification|environment_context|hook_\w+|"
@@ -40,7 +41,11 @@ _SETTLES = re.compile(
     r"rather than|because|since|otherwise|so that|reason|decid\w+|decision|agreed?|rule|policy|convention|remember|"
     r"from now on|going forward|no longer|any ?more|on purpose|deliberate\w*|intentional\w*|turn(?:s|ed) out|"
     r"cause[sd]?|ha(?:s|ve) to|needs?|we|us|our|so|why|broke\w*|fail\w*|only|stays?|keep|stick|leave|stop|go with|"
-    r"make sure|required?s?|forbid\w*|banned|allowed|not|(?<=User: )(?:use|no)|are \w+ed)\b"
+    r"make sure|required?s?|forbid\w*|banned|allowed|not)\b"
+)
+# A user who goes beyond one order is telling how things are: with a second sentence, or a verb such as "is".
+_TELLS = re.compile(
+    r"(?i)\w[.;!] +\w|\b(?:is|are|was|were|has|have|had|can|will|would|gets?|(?:it|that).s)\b|^(?:use|no)\b"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|for|this|that|with|you|it|what|how|please|is|to|of)\b")
 
@@ -138,7 +143,7 @@ def _passages(exchanges: list[_Exchange], source: str, repository: Repository, c
         in_play = exchange.files or _files_around(exchanges, number)
         pieces = [
             f"{speaker}: {part}"
-            for speaker, said in exchange.said
+            for speaker, said in [*_question_before(exchanges, number), *exchange.said]
             for part in pack(said.split("\n\n"), _LONGEST_PASSAGE - len(f"{speaker}: "), "\n")
         ]
         for text in pack(pieces, _LONGEST_PASSAGE, "\n"):
@@ -149,7 +154,7 @@ def _passages(exchanges: list[_Exchange], source: str, repository: Repository, c
             yield Item(
                 f"passage {derived_id(*text.split())}",
                 PASSAGE,
-                clip(text.partition(": ")[2].partition("\n")[0], 70),
+                clip((text.partition(f"{USER}: ")[2] or text.partition(": ")[2]).partition("\n")[0], 70),
                 text,
                 source,
                 exchange.date or changed,
@@ -157,6 +162,15 @@ def _passages(exchanges: list[_Exchange], source: str, repository: Repository, c
                 withheld_from=() if _may_settle_something(text) else (EVERY_CLIENT,),
                 position=position,
             )
+
+
+def _question_before(exchanges: list[_Exchange], number: int) -> list[tuple[str, str]]:
+    """A short answer such as "the second one" means nothing without it."""
+    before, own = exchanges[number - 1].said if number else [], exchanges[number].said
+    if not (before and own and before[-1][0] == AGENT and before[-1][1].endswith(("?", "？"))):
+        return []
+    question = pack(before[-1][1].split("\n\n")[-2:], _LONGEST_QUESTION, "\n")[-1]
+    return [(AGENT, question)] if len(own[0][1]) <= _LONGEST_ANSWER else []
 
 
 def _files_around(exchanges: list[_Exchange], number: int) -> set[str]:
@@ -168,7 +182,12 @@ def _files_around(exchanges: list[_Exchange], number: int) -> set[str]:
 
 
 def _may_settle_something(text: str) -> bool:
-    statements = "".join(part for part in sentences(text) if not part.endswith(("?", "？")))
-    if not _ENGLISH.search(text):
-        return len(statements.encode()) >= 2 * _SHORTEST_PASSAGE or bool(_SETTLES.search(statements))
-    return bool(_SETTLES.search(statements))
+    statements = _without_questions(text)
+    by_user = re.findall(rf"(?s){USER}: (.*?)(?=\n{AGENT}: |\Z)", text)
+    if _SETTLES.search(statements) or any(_TELLS.search(_without_questions(said)) for said in by_user):
+        return True
+    return not _ENGLISH.search(text) and len(statements.encode()) >= 2 * _SHORTEST_PASSAGE
+
+
+def _without_questions(text: str) -> str:
+    return "".join(part for part in sentences(text) if not part.rstrip().endswith(("?", "？")))

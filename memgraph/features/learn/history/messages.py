@@ -54,7 +54,7 @@ _DEED = re.compile(
     r"updat)(?:e|s|es|ed)? (?!.*(?:[;:—]| - |\b(?:so|but|which|when|after|instead|not)\b))"
 )
 # A clause with a subject of its own tells how things are, where "Fix the tests" tells what was done.
-_STATEMENT = re.compile(r"(?i)(?:^|, )(?:the|an?|we|it|they|our|some|otherwise|without|when|if) (?:\S+ ){3}")
+_STATEMENT = re.compile(r"(?i)(?:^|, )(?:the|an?|we|it|they|our|some|each|otherwise|without|when|if) (?:\S+ ){3}")
 _REVERT = re.compile(
     rf"{_PREFIX}?(?:revert(?:s|ed|ing)?|roll(?:ed|ing)? back|rollback(?=:| of| to| \")|back(?:ed)? ?out)"
     r"(?:\(.*?\))?[: ]+(.*)"
@@ -124,7 +124,7 @@ def gives_a_reason(message: Message) -> bool:
         is_step = point and size < _LEAST_POINT_BYTES and not _STATEMENT.match(paragraph[point.end() :])
         if paragraph != message.subject and not is_step:
             prose += size - _size_of_deeds(paragraph)
-    return prose >= _LEAST_PROSE_BYTES or bool(prose > 0 and _STATEMENT.match(message.body))
+    return prose >= _LEAST_PROSE_BYTES or bool(prose > 0 and _STATEMENT.match(message.body.lstrip("-* ")))
 
 
 def _size_of_deeds(paragraph: str) -> int:
