@@ -95,7 +95,11 @@ def doubts(view: "View", node: "Node") -> list[Doubt]:
 
 
 def _staleness(view: "View", node: "Node") -> list[Doubt]:
-    from memgraph.graph.anchors.staleness import what_changed  # only anchored nodes pay for this import
+    from memgraph.graph.anchors.untouched import is_untouched  # only anchored nodes pay for these imports
+
+    if is_untouched(view, node.id):
+        return []
+    from memgraph.graph.anchors.staleness import what_changed
 
     changed = what_changed(view, node.id)
     return [Doubt("stale", changed, "stale")] if changed else []

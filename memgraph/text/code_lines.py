@@ -4,7 +4,6 @@ Quotes, commas, semicolons, round brackets and comments are left out of the toke
 begin and end, so a line is still found after a formatter has joined it to its neighbours or spread it over several.
 """
 
-import hashlib
 import posixpath
 import re
 from collections import Counter
@@ -12,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+
+from memgraph.text.digest import digest
 
 _HASH_COMMENTS = ".py .pyi .rb .sh .bash .zsh .yml .yaml .toml .tf .pl .r .ex .exs .cfg .conf".split()
 _SLASH_COMMENTS = """
@@ -28,10 +29,6 @@ _CLOSES = {")": "(", "]": "[", "}": "{"}
 _CONTINUED, _CONTINUING = frozenset(["=>", *"=+&|.:<?"]), frozenset(["=>", *".+&|?:>{"])
 _NEVER = 1 << 30
 _LONGEST_LINE = 150  # tokens
-
-
-def digest(text: str, length: int = 12) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
 
 
 @dataclass(slots=True)

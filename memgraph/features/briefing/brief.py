@@ -157,9 +157,12 @@ def _stale(view: View, on_branch: list[Node]) -> Iterator[Node]:
     anchored = dict.fromkeys([*on_branch[:_MOST_CHECKED], *queries.newest_anchored(view, _MOST_CHECKED)])
     if not anchored:
         return
-    from memgraph.graph.anchors.staleness import stale_anchors
+    from memgraph.graph.anchors.untouched import is_untouched
 
-    yield from (node for node in anchored if stale_anchors(view, node.id))
+    if touched := [node for node in anchored if not is_untouched(view, node.id)]:
+        from memgraph.graph.anchors.staleness import stale_anchors
+
+        yield from (node for node in touched if stale_anchors(view, node.id))
 
 
 def _on_changed_files(view: View) -> list[Node]:

@@ -68,6 +68,10 @@ def _newly_stale(view: View, paths: Sequence[str], recipient: Recipient) -> Iter
 
 
 def _is_stale_in(view: View, node: Node, path: str) -> bool:
+    from memgraph.graph.anchors.untouched import is_untouched
+
+    if is_untouched(view, node.id):
+        return False
     from memgraph.graph.anchors.staleness import stale_anchors
 
     return any(path in (check.path, check.anchor.path) for check in stale_anchors(view, node.id))

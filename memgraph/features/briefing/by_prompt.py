@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memgraph.features.briefing.from_learning import with_later_word
 from memgraph.features.briefing.lines import has_failed
 from memgraph.features.briefing.offers import Offer, Recipient, ScopeReader, in_scope, make_offer, note_key
 from memgraph.features.state.dead_ends import repeated_dead_ends
 from memgraph.graph.learned import has_learned
 from memgraph.graph.view import Node, View
-from memgraph.search import learned
 from memgraph.search.filters import EVERYTHING, ONLY_WRITTEN, Filter
 from memgraph.search.relevance import Match, likeliest_first, relevant
 
@@ -43,6 +41,9 @@ def _weigh(view: View, prompt: str, vectors: "VectorIndex | None", recipient: Re
     """Learned nodes are weighed apart, since they are so many that they would crowd the others out."""
     if not has_learned(view):
         return relevant_memories(view, prompt, vectors)
+    from memgraph.features.briefing.from_learning import with_later_word
+    from memgraph.search import learned
+
     matches, near = learned.weigh(view, prompt, vectors, learned.for_client(recipient.client, recipient.transcript))
     found = _as_offers(view, matches)
     clear = [one for offer in found.clear for one in with_later_word(view, offer, recipient, vectors)]

@@ -71,7 +71,7 @@ def open_tasks(view: View, most: int) -> list[Node]:
     return [task for task in unresolved if view.content(task.id).text("status").lower() not in FINISHED][:most]
 
 
-def latest_notes(view: View, most: int, *, records: bool = True) -> list[Node]:
+def latest_notes(view: View, most: int, *, records: bool = True) -> Iterator[Node]:
     """Among the newest nodes, the current ones that say something and have no section of their own in a brief."""
     models = [*_NOT_NOTES] if records else [*_NOT_NOTES, RECORD]
     numbers = view.catalog.column(
@@ -82,7 +82,7 @@ def latest_notes(view: View, most: int, *, records: bool = True) -> list[Node]:
         listed(models),
     )
     current = (node for number in numbers for node in view.nodes(f"WHERE number = ? AND {CURRENT}", number))
-    return list(islice((node for node in current if _says_something(view, node)), most))
+    return islice((node for node in current if _says_something(view, node)), most)
 
 
 def latest_records(view: View, most: int) -> list[Node]:

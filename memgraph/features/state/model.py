@@ -19,7 +19,7 @@ RECORD, STATE, DEAD_END = "Record", "State", "DeadEnd"
 RECEIPT, TAG, EPOCH = Sys.IMPACT_RECEIPT_CLASS, Sys.TAG_CLASS, Sys.EPOCH_CLASS
 MAIN_VIEW = "state"
 FRONTIER = ("broken", "blocked", "open")
-EPOCH_ID = derived_id("adoption epoch")
+EPOCH_ID = "dbde0d6d99b8df8a7d35"  # derived_id("adoption epoch"), which would load OpenSSL in every hook
 # Marks a record as ours: an import may bring nodes of a model that is also called Record.
 SEALED = Sys.SEALED
 INLINE_CITATION = re.compile(r" ?\[rec: *([^\]\n]+)\]")

@@ -13,7 +13,8 @@ from memgraph.storage.anchors import Anchor
 from memgraph.storage.index.projection import searchable_texts
 from memgraph.storage.resource import Resource
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.code_lines import Line, code_lines, digest
+from memgraph.text.code_lines import Line, code_lines
+from memgraph.text.digest import digest
 from memgraph.text.named_lines import defined_name, named_lines
 from memgraph.text.redaction import redact
 from memgraph.text.symbols import find_definitions, has_grammar

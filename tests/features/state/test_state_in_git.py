@@ -14,9 +14,10 @@ from support import MEMGRAPH, ROOT, commit_files, git
 
 from memgraph.app.main import program
 from memgraph.features.state.companions import companions
-from memgraph.features.state.model import Claim, Impact, NegativeKnowledge, ViewRoot, WorkRecord
+from memgraph.features.state.model import EPOCH_ID, Claim, Impact, NegativeKnowledge, ViewRoot, WorkRecord
 from memgraph.graph.committing import transact
 from memgraph.limits import Limits
+from memgraph.storage.ids import derived_id
 from memgraph.storage.project import Project
 from memgraph.storage.terms import ref
 
@@ -435,3 +436,7 @@ def test_the_workflow_installs_from_where_this_memgraph_came(repo, tmp_path, mon
     steps = yaml.safe_load((repo / ".github/workflows/memgraph.yml").read_text())["jobs"]["check"]["steps"]
     url = "https://HOST/OWNER/memgraph" if source is None else source and f"https://forge.test/{source}"
     assert shlex.split(steps[2]["run"])[-1] == "memgraph-memory" + (url and f" @ git+{url}")
+
+
+def test_the_epoch_has_the_id_that_the_first_release_gave_it():
+    assert derived_id("adoption epoch") == EPOCH_ID
