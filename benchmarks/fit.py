@@ -59,8 +59,8 @@ _CHOICES = {
         ),
     },
     "retry": {
-        "keywords": Choice("evidence title_share missing phrases lead", 0.37),
-        "embeddings": Choice("cosine missing phrases lead tenth", 0.55),
+        "keywords": Choice("evidence title_share missing length phrases lead scope_share", 0.36),
+        "embeddings": Choice("cosine token_cosine alignment phrases scope_share beyond_heading", 0.5),
     },
 }
 # A larger set counts no more than one of this size.
@@ -112,17 +112,16 @@ def retry_examples(session: Session, questions: list[Question], view: View) -> l
     ]
 
 
-def load_dead_ends(store: Path, name: str) -> list[Question]:
-    cases = dead_end_guard.read_cases(name)
+def load_dead_ends(store: Path, cases: dead_end_guard.Cases, as_notes: bool) -> list[Question]:
     with Memory(store, options=options(False)) as memory:
-        dead_end_guard.record_failures(memory, cases)
+        dead_end_guard.record_failures(memory, cases, as_notes)
     with opened(store, False) as session:
         known = session.read(lambda view: {one.id: one.text("description") for one in view.of_type("DeadEnd")})
     asked = [(retry, statement) for _, statement, _, retry in cases.attempts] + [(one, None) for one in cases.unrelated]
     return [
         Question(
             (text if " // " in text else f"{text} // It seems promising").replace(" // ", "\n"),
-            frozenset(node for node, said in known.items() if said == statement),
+            frozenset(node for node, said in known.items() if statement and said.endswith(statement)),
         )
         for text, statement in asked
     ]
@@ -170,9 +169,11 @@ def main(sets: Path, locomo: Path) -> None:
     decision.RARITY.write_text(json.dumps(rarities(list(english_texts(sets, locomo))), separators=(",", ":")) + "\n")
     prompts = list(json_sets(sets).values())
     prompts += [partial(injection.load, labelled_set=path.stem) for path in sorted(injection.SETS.glob("tuning*"))]
-    retries: list[Loader] = [
-        partial(load_dead_ends, name=path.stem) for path in sorted(dead_end_guard.SETS.glob("tuning*"))
-    ]
+    retries: list[Loader] = []
+    for path in sorted(dead_end_guard.SETS.glob("tuning*")):
+        cases = dead_end_guard.read_cases(path.stem)
+        forms = (cases, False), (cases, True), (dead_end_guard.with_long_rationales(cases), False)
+        retries += [partial(load_dead_ends, cases=one, as_notes=as_notes) for one, as_notes in forms]
     examples = {"prompt": collect(prompts, prompt_examples), "retry": collect(retries, retry_examples)}
     models = {
         question: {form: fit(examples[question][form], choice)._asdict() for form, choice in forms.items()}

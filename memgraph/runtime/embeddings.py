@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -70,7 +70,9 @@ def vector_index_of(session: Session, view: View) -> "VectorIndex | None":
     from memgraph.search.embeddings.vectors import count_waiting
 
     tolerated = len(vectors) // 10
-    return VectorIndex(view, vectors, count_waiting(view.catalog, vectors.followed, tolerated + 1) <= tolerated)
+    complete = count_waiting(view.catalog, vectors.followed, tolerated + 1) <= tolerated
+    in_time = partial(embeddings.embed_for, view, by_token=True) if isinstance(view, Transaction) else None
+    return VectorIndex(view, vectors, complete, in_time)
 
 
 def vectors_for(session: Session, view: View, query: str) -> "VectorIndex | None":
@@ -182,7 +184,9 @@ class Embeddings:
             "set MEMGRAPH_EMBEDDING_MODEL to a model's folder; graph_backfill_embeddings tries again."
         )
 
-    def embed_for(self, tx: Transaction, texts: Sequence[str], *, as_queries: bool = False) -> bool:
+    def embed_for(
+        self, tx: Transaction, texts: Sequence[str], *, as_queries: bool = False, by_token: bool = False
+    ) -> bool:
         """Whether the model, which remembers them, got through the texts in the time that the write has left."""
         from concurrent.futures import CancelledError, ThreadPoolExecutor
 
@@ -191,7 +195,7 @@ class Embeddings:
                 return False
             self._for_writes = self._for_writes or ThreadPoolExecutor(1, "memgraph-embed-write")
             embed = self.model.embed_query if as_queries else self.model.embed
-            runs = [self._for_writes.submit(embed, text) for text in texts]
+            runs = [self._for_writes.submit(self.model.embed_tokens if by_token else embed, text) for text in texts]
         began = time.monotonic() - waited
         try:
             for run in runs:

@@ -41,7 +41,9 @@ class ForegroundEmbeddings(Embeddings):
             self.failure = self._holder.failure
         return self.model
 
-    def embed_for(self, tx: Transaction, texts: Sequence[str], *, as_queries: bool = False) -> bool:
+    def embed_for(
+        self, tx: Transaction, texts: Sequence[str], *, as_queries: bool = False, by_token: bool = False
+    ) -> bool:
         """A write never waits for the model, so it is judged by its words."""
         return False
 

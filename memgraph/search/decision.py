@@ -23,6 +23,10 @@ _USUAL_RARITY = 0.65
 _SMALLEST_PROJECT, _LARGEST_PROJECT = 30, 3_000
 # Where a project has too few nodes, the next best and the tenth are taken to score this, given a model.
 _USUAL_RIVALS = 0.25, 0.15
+_SHORT_QUERY = 8
+_CHANCE_TOKENS, _NEAR_TOKENS = 0.15, 0.45
+# A long text has more tokens that are near by chance.
+_TOKENS_COUNTED = 6
 
 
 class Model(NamedTuple):
@@ -93,15 +97,22 @@ def features(query: Query, candidate: Candidate, rivals: Sequence[float], title_
         "second_rarest": sorted(shared)[-2] if len(shared) > 1 else 0.0,
         "share": evidence / asked if asked else 0.0,
         "missing": math.log1p(max(asked - evidence, 0.0)),
-        "title_share": _share_of_title(query, candidate.document),
+        "title_share": share_asked(query, candidate.document.name),
         "phrases": math.log1p(_in_phrases(weights, candidate.document)),
         "lead": min(max(candidate.score - next_best, 0.0), 1.0),
         "lead_over_tenth": min(candidate.score - tenth, 1.0),
         "size": size_of(query.index),
+        "length": math.log(max(len(query.words) / _SHORT_QUERY, 1.0)),
     }
     if candidate.cosine is not None:
-        found |= {"cosine": max(candidate.cosine, title_cosine), "tenth": tenth}
+        found["cosine"] = max(candidate.cosine, title_cosine)
     return found
+
+
+def alignment(token_cosines: Sequence[float]) -> float:
+    """How many of a text's tokens have a near one in another. Each is capped, since one word is only a topic."""
+    counted = [min(max(cosine, _CHANCE_TOKENS), _NEAR_TOKENS) - _CHANCE_TOKENS for cosine in token_cosines]
+    return math.log1p(sum(sorted(counted)[-_TOKENS_COUNTED:]))
 
 
 def _content_terms(terms: str) -> list[str]:
@@ -113,8 +124,9 @@ def _stop_terms() -> frozenset[str]:
     return frozenset(map(stem, STOP_WORDS))
 
 
-def _share_of_title(query: Query, document: Document) -> float:
-    title = set(_content_terms(document.name))
+def share_asked(query: Query, terms: str) -> float:
+    """How much of a title, or the like, the query has."""
+    title = set(_content_terms(terms))
     asked = {term for word in query.words for term in (word.term, *word.parts)}
     return math.fsum(map(rarity, title & asked)) / math.fsum(map(rarity, title)) if title else 0.0
 

@@ -141,6 +141,29 @@ def test_a_write_goes_on_without_a_model_that_hangs(embedded, monkeypatch):
     assert "says the same as Back off on failure" in notice
 
 
+def test_the_guard_goes_by_words_when_comparing_tokens_takes_too_long(embedded, monkeypatch):
+    from memgraph.search.embeddings.model import Model
+
+    embedded.call(
+        "state_record", {"title": "A trial", "impacts": [{"target": "NEW queue", "dead_end": "Polling is slow"}]}
+    )
+    embedded.call("graph_backfill_embeddings")
+    asked, released, embed_tokens = threading.Event(), threading.Event(), Model.embed_tokens
+
+    def hang(self, text):
+        asked.set()
+        released.wait()
+        return embed_tokens(self, text)
+
+    monkeypatch.setattr(embeddings, "_WRITE_SECONDS", 2)
+    monkeypatch.setattr(Model, "embed_tokens", hang)
+    try:
+        assert "Dead end" in embedded.call("state_record", {"title": "Slow polling", "none": "a plan"}).text
+        assert asked.is_set()
+    finally:
+        released.set()
+
+
 @pytest.mark.parametrize("writing", [True, False])
 def test_a_failing_model_loses_nothing_and_is_reported_once(memory, embedded, monkeypatch, writing):
     from memgraph.search.embeddings.model import Model

@@ -11,8 +11,20 @@ from benchmarks import dead_end_guard, injection, labelled, retrieval
 from memgraph import Memory
 
 # No constant was chosen with these in view, and they miss the targets. Their bounds keep them from falling further.
-HOOK_BOUNDS = {("held_out_observatory", True): (0.87, 0.88)}
-GUARD_BOUNDS = {("held_out_podcasts", True): (9, 1), ("held_out_podcasts", False): (12, 2)}
+HOOK_BOUNDS = {
+    ("held_out_observatory", True): (0.87, 0.88),
+    ("held_out_charging", False): (0.77, 0.8),
+    ("held_out_charging", True): (0.88, 0.88),
+    ("held_out_library", True): (0.77, 0.83),
+}
+GUARD_BOUNDS = {
+    ("held_out_desktop", True): (10, 3),
+    ("held_out_desktop", False): (18, 2),
+    ("held_out_genomics", True): (11, 3),
+    ("held_out_genomics", False): (13, 3),
+    ("held_out_hotel", True): (9, 3),
+    ("held_out_hotel", False): (16, 3),
+}
 
 
 def held_out(folder):

@@ -21,6 +21,7 @@ _PARAPHRASES = (
 _TRANSLATIONS = {1: "가격은 정수 센트 단위로 저장됩니다", 4: "Поливайте помидоры два раза в неделю"}
 # What the default model gives for these sentences.
 _UNRELATED, _PARAPHRASE = 0.03, 0.75
+_UNRELATED_TOKENS, _PARAPHRASE_TOKENS = 0.11, 0.63
 
 
 class Calibration(NamedTuple):
@@ -36,7 +37,22 @@ def calibrate(embed: Callable[[str], Any]) -> Calibration:
     firsts = [embed(first) for first, _ in _PARAPHRASES]
     unrelated = mean(float(one @ other) for one, other in combinations(firsts, 2))
     alike = mean(float(first @ embed(second)) for first, (_, second) in zip(firsts, _PARAPHRASES, strict=True))
-    slope = (_PARAPHRASE - _UNRELATED) / max(alike - unrelated, 0.01)
-    calibration = Calibration(slope, _UNRELATED - slope * unrelated)
+    calibration = _line((unrelated, alike), (_UNRELATED, _PARAPHRASE))
     translated = min(float(firsts[place] @ embed(text)) for place, text in _TRANSLATIONS.items())
     return calibration._replace(is_multilingual=calibration.scale(translated) > _PARAPHRASE / 2)
+
+
+def calibrate_tokens(embed_tokens: Callable[[str], Any]) -> Calibration:
+    """For the cosine of a token to the nearest token of another text."""
+
+    def nearness(one: str, other: str) -> float:
+        return float((embed_tokens(one) @ embed_tokens(other).T).max(axis=1).mean())
+
+    unrelated = mean(nearness(one, other) for (one, _), (other, _) in combinations(_PARAPHRASES, 2))
+    alike = mean(nearness(first, second) for first, second in _PARAPHRASES)
+    return _line((unrelated, alike), (_UNRELATED_TOKENS, _PARAPHRASE_TOKENS))
+
+
+def _line(found: tuple[float, float], wanted: tuple[float, float]) -> Calibration:
+    slope = (wanted[1] - wanted[0]) / max(found[1] - found[0], 0.01)
+    return Calibration(slope, wanted[0] - slope * found[0])

@@ -1,7 +1,8 @@
 """Cosine similarity between texts and the nodes of one view."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,26 @@ from memgraph.search.embeddings.vectors import Vectors
 from memgraph.search.filters import EVERYTHING, Filter
 
 
+class TokenCosines(NamedTuple):
+    """Of a text to some others, without their stop words."""
+
+    # Each of the others counts the same, however long it is.
+    overall: float
+    # For each token of the text, to the nearest of theirs.
+    nearest: list[float]
+
+
 class VectorIndex:
     """Cosines are calibrated: paraphrases score about 0.7 or more, and texts on one topic about 0.4.
 
     `complete` says that nearly every node has a vector, so that the nearest found are the nearest there are.
+    `in_time` is for a write, which may wait only so long: it embeds texts by token, and says whether it got through.
     """
 
-    def __init__(self, view: View, vectors: Vectors, complete: bool) -> None:
+    def __init__(
+        self, view: View, vectors: Vectors, complete: bool, in_time: Callable[[Sequence[str]], bool] | None = None
+    ) -> None:
+        self._in_time = in_time
         self._view, self._vectors, self._model = view, vectors, vectors.model
         self.complete = complete
         self.scale = self._model.calibration.scale
@@ -46,6 +60,19 @@ class VectorIndex:
 
     def cosine_to_text(self, query: Vector, text: str) -> float:
         return self.scale(float(self._model.embed(text) @ query))
+
+    def compare_tokens(self, text: str, others: Sequence[str]) -> TokenCosines:
+        """Each text costs a run of the model. In a write that has no time left, this raises TimeoutError."""
+        others = [other for other in others if other]
+        if self._in_time and not self._in_time([text, *others]):
+            raise TimeoutError("The write has waited long enough for the model.")
+        ours, theirs = self._model.embed_tokens(text), [self._model.embed_tokens(other) for other in others]
+        together = unit(np.sum([unit(tokens.sum(axis=0)) for tokens in theirs], axis=0))
+        nearest = (ours @ np.vstack(theirs).T).max(axis=1, initial=-1.0)
+        return TokenCosines(
+            self.scale(float(unit(ours.sum(axis=0)) @ together)),
+            [self._model.token_calibration.scale(cosine) for cosine in nearest.tolist()],
+        )
 
     def neighbours(self, node_id: str, limit: int) -> list[str]:
         """Like `nearest`, for a node. Empty if it has no vector yet."""

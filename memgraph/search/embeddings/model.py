@@ -4,16 +4,16 @@ import json
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memgraph.search.embeddings.calibration import Calibration, calibrate
+from memgraph.search.embeddings.calibration import Calibration, calibrate, calibrate_tokens
 from memgraph.text.decode import decode_unicode
-from memgraph.text.tokens import words
+from memgraph.text.tokens import STOP_WORDS, words
 
 Vector = NDArray[np.float32]
 
@@ -23,7 +23,7 @@ _CONFIG, _POOLING, _PROMPTS = "config.json", "1_Pooling/config.json", "config_se
 # The checksum of the default model, which sets the scale of cosines and so needs no calibration.
 _DEFAULT_WEIGHTS = "df4d1c08"
 _MOST_TOKENS = 256
-_MOST_CHARACTERS = 2_000
+_MOST_CHARACTERS, _MOST_CHARACTERS_BY_TOKEN = 2_000, 400
 
 
 class ModelFiles(NamedTuple):
@@ -121,8 +121,14 @@ class Model:
         self._inputs = [given.name for given in self._session.get_inputs()]
         # The Unique gate embeds a new node, and catching up meets the same text again.
         self._remembered: Callable[[str], Vector] = lru_cache(512)(self._embed)
+        self._remembered_tokens: Callable[[str], Vector] = lru_cache(64)(self._embed_tokens)
         self.dimensions = len(self.embed("a first text"))
-        self.calibration = Calibration() if self.tag.startswith(_DEFAULT_WEIGHTS) else calibrate(self.embed)
+        self._is_default = self.tag.startswith(_DEFAULT_WEIGHTS)
+        self.calibration = Calibration() if self._is_default else calibrate(self.embed)
+
+    @cached_property
+    def token_calibration(self) -> Calibration:
+        return Calibration() if self._is_default else calibrate_tokens(self.embed_tokens)
 
     def embed(self, text: str) -> Vector:
         """Of length 1. Texts go one by one: in a quantised model, a text's vector depends on its batch."""
@@ -133,10 +139,32 @@ class Model:
             return self.embed(text)
         return self._remembered(self.usage.query_prefix + text[:_MOST_CHARACTERS])
 
-    def _embed(self, text: str) -> Vector:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+    def embed_tokens(self, text: str) -> Vector:
+        """A unit vector for each token of the text's opening, as its context shapes it. Stop words have none."""
+        return self._remembered_tokens(text[:_MOST_CHARACTERS_BY_TOKEN])
+
+    def _run(self, token_ids: list[int]) -> NDArray[Any]:
+        ids = np.array([token_ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        output: NDArray[Any] = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        return output
+
+    def _embed_tokens(self, text: str) -> Vector:
+        ids = self._tokenizer.encode(text).ids
+        output = self._run(ids)
+        if output.ndim == 1:  # the model has pooled by itself, so each word takes a run
+            vectors = [self.embed(word) for word in words(text) if word not in STOP_WORDS]
+        else:
+            vectors = [vector for token_id, vector in zip(ids, output, strict=True) if self._has_content(token_id)]
+        return unit(np.reshape(vectors, (-1, self.dimensions)))
+
+    def _has_content(self, token_id: int) -> bool:
+        """Special tokens, such as [CLS], decode to nothing."""
+        piece = self._tokenizer.decode([token_id], skip_special_tokens=True).strip().lower()
+        return piece not in STOP_WORDS and any(map(str.isalnum, piece))
+
+    def _embed(self, text: str) -> Vector:
+        output = self._run(self._tokenizer.encode(text).ids)
         if output.ndim == 1:  # the model has pooled by itself
             return unit(output)
         return unit({"cls": output[0], "lasttoken": output[-1]}.get(self.usage.pooling, output.mean(axis=0)))
