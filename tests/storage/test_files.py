@@ -2,6 +2,7 @@ import hashlib
 import os
 import random
 import shutil
+from io import FileIO
 
 import pytest
 from random_work import exported, rebuilt
@@ -270,15 +271,15 @@ def test_a_file_that_vanishes_after_a_quiet_spell_is_noticed(harbour, store):
 
 
 def test_a_file_that_was_locked_for_a_while_is_read_when_it_can_be(harbour, store, monkeypatch):
-    whole, locked, real_open = exported(harbour), commit_files(store)[-1], open
+    whole, locked = exported(harbour), commit_files(store)[-1]
 
     def open_unless_locked(path, *arguments, **options):
         if str(path).endswith(locked.name):
             raise PermissionError(13, "Permission denied")
-        return real_open(path, *arguments, **options)
+        return FileIO(path, *arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr("builtins.open", open_unless_locked)
+        patch.setattr("memgraph.storage.index.read_ahead.FileIO", open_unless_locked)
         assert "Permission denied" in str(rebuilt(harbour).recall("Ada"))
         assert locked.name in str(harbour.recall("Ada"))
     assert harbour.recall("Ada").notices == []
