@@ -115,8 +115,8 @@ class CodeLines:
     def _text_of(self, start: int, end: int) -> str:
         """With the quotes and brackets at its edges."""
         first, last = self._tokens[start].start, self._tokens[end - 1].end
-        before = re.search(r"[(\"'`]*$", self._text[max(first - 8, 0) : first])
-        after = re.match(r"(?:[\s,]*[()]|[\"'`])*", self._text[last : last + 200])
+        before = re.search(r"[(\"'`]*\Z", self._text[max(first - 8, 0) : first])
+        after = re.match(r"(?:[\s,]*\)|[ ,]*\(|[\"'`])*", self._text[last : last + 200])
         assert before and after
         return " ".join(self._text[first - len(before[0]) : last + len(after[0])].split())
 

@@ -35,7 +35,13 @@ _NAME_FIELDS = dict.fromkeys(
     constructor_declaration record_declaration annotation_type_declaration enum_constant
     """.split(),
     "name",
-) | {"assignment": "left", "assignment_expression": "left", "field_definition": "property", "pair": "key"}
+) | {
+    **dict.fromkeys(("assignment", "assignment_expression", "type_alias_statement"), "left"),
+    "field_definition": "property",
+    "pair": "key",
+}
+# These give several names one value, as in `low, high = 1, 9` and `const { a, b } = load()`.
+_PATTERNS = frozenset("pattern_list tuple_pattern list_pattern object_pattern array_pattern".split())
 
 _STRINGS = frozenset("string concatenated_string template_string string_literal interpreted_string_literal".split())
 _NUMBERS = frozenset("number integer float int_literal float_literal".split())
@@ -63,6 +69,7 @@ def has_grammar(path: str) -> bool:
 
 def find_definitions(text: str, path: str, symbol: str) -> list[Definition]:
     """The outermost definitions whose name ends with the symbol. Overloads share one name."""
+    symbol = re.sub(r"^\(\*?(\w+)\)(?=\.)|(?<=\w)\(.*\)$", r"\1", symbol)  # (*Queue).Flush and take(int)
     wanted = re.sub("::|(?<!^)(?<!\\.)#", ".", symbol)
     found = [one for one in definitions(text, path) if f".{one.name}".endswith(f".{wanted}")]
     outermost = min((one.name.count(".") for one in found), default=0)
@@ -108,10 +115,13 @@ def _text(node: "Node | None") -> str:
 
 
 def _names(node: "Node") -> list[str]:
+    if node.type == "export_statement" and node.child_by_field_name("value"):
+        return ["default"]
     if node.type not in _NAME_FIELDS:
         return []
     names = []
-    for part in node.children_by_field_name(_NAME_FIELDS[node.type]):
+    named = node.children_by_field_name(_NAME_FIELDS[node.type])
+    for part in (part for one in named for part in (one.named_children if one.type in _PATTERNS else [one])):
         name = _text(part).strip("\"'").replace(".prototype.", ".")
         name = re.sub(r"^(self|this|(module\.)?exports)\.", "", name)
         if re.fullmatch(r"[\w$#.]+", name):
@@ -132,6 +142,9 @@ def _type_name(node: "Node | None") -> str:
 def _with_decorations(node: "Node") -> tuple["Node", ...]:
     if node.parent and node.parent.type == "decorated_definition":
         return (node.parent,)
+    if node.type == "variable_declarator" and node.parent and (declared := node.parent.child_by_field_name("type")):
+        # In Java the annotations, modifiers and type stand before all the fields of a declaration.
+        return (*(part for part in node.parent.children if part.end_byte <= declared.end_byte), node)
     nodes = [node]
     before = node.prev_named_sibling
     while before and before.type in ("attribute_item", "decorator", "line_comment"):

@@ -174,5 +174,6 @@ def _resolve_symbol(checkout: Checkout, anchor: Anchor) -> list[Anchor]:
     if names := dict.fromkeys(one.name for one in find_definitions(text, path, symbol)):
         return [Anchor(path, name) for name in names]
     known = sorted(dict.fromkeys(one.name for one in definitions(text, path)), key=lambda name: name.count("."))
-    advice = did_you_mean(symbol, known) or f" It defines {first_few(known, 8) or 'nothing'}."
+    as_long = [".".join(name.split(".")[-1 - symbol.count(".") :]) for name in known]
+    advice = did_you_mean(symbol, as_long) or f" It defines {first_few(known, 8) or 'nothing'}."
     raise NotFound(f"{path} does not define {clip(symbol, 80)!r}.{advice}", code="no_symbol")

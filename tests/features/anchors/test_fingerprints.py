@@ -72,6 +72,13 @@ SYMBOLS = [
         "class A {\n void flush() {\n f(1);\n }\n void flush(long b) {}\n void flush(int a) {\n f(40);\n }\n}",
     ),
     ("A.java#MAX", "class A { static final int MAX=40; }", "class A {\n static final int MAX = 40;\n int b;\n}"),
+    ("A.java#url", "class A { @Size(max=40) String url, b; }", "class A {\n @Size(max = 40)\n String url, c;\n}"),
+    ("A.java#A.take(int)", "class A { int take(int a) { return 40; } }", "class A {\n int take(int a) {return 40;}\n}"),
+    ("a.go#(*Q).Size", "package a\nfunc (q *Q) Size() { f(40) }", "package a\n\nfunc (q *Q) Size() {\n\tf(40)\n}"),
+    ("a.py#HIGH", "LOW,HIGH = 1,40", "import os\nLOW, HIGH = 1, 40"),
+    ("a.py#Size", "type Size=Literal[40]", "import os\ntype Size = Literal[40]"),
+    ("a.ts#send", "export const {open,send} = connect(40)", "let a;\nexport const { open, send } = connect(40);"),
+    ("a.js#default", "export default function(){return 40}", "let a;\nexport default function () {\n return 40;\n}"),
     ("a.yaml#server.port", "server:\n  port: 40\n  host: a", "server:\n    port:  40 # why\n    host: b"),
     ("a.c#MAX_BATCH", "#define MAX_BATCH 40\nint a;", "int b;\n#define MAX_BATCH  40 /* why */"),
 ]
@@ -195,3 +202,9 @@ def test_a_line_is_not_taken_for_its_namesake_in_another_block(work, old, new, s
     work.note("Anything smaller than r5.xlarge swaps", "variables.tf")
     work.edit("variables.tf", old, new)
     assert work.changes() == [f'default = "r5.xlarge" {said}']
+
+
+def test_a_quoted_line_takes_no_marks_from_its_neighbours():
+    before = 'A = 1\n"""About A."""\nMAX_BATCH = 40\n(a, b) = f()\n'
+    said = changes("a.py", before, before.replace("40", "100"), "MAX_BATCH is 40")
+    assert said == ["MAX_BATCH = 40 is now MAX_BATCH = 100"]

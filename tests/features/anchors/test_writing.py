@@ -89,7 +89,7 @@ def test_rewriting_a_note_makes_it_fresh_and_other_edits_do_not(work):
     [
         ("src/job.py", NotFound, "nearest is src/jobs.py"),
         ("jobs.py", NotFound, "nearest is src/jobs.py"),
-        ("src/jobs.py#flsh", NotFound, "Queue.flush"),
+        ("src/jobs.py#flsh", NotFound, "Did you mean flush"),
         ("lib/**/*.py", NotFound, "No file"),
         ("../elsewhere.txt", InvalidInput, "not among the files"),
         (".git/config", InvalidInput, "not among the files"),
@@ -309,3 +309,16 @@ def test_an_anchored_note_counts_as_linked_everywhere(work):
     loose = work.note("Staging is rebuilt nightly")["id"]
     assert work.memory.call("memory_reflect")["unlinked"] == [loose]
     assert "MAX_BATCH" not in str(work.memory.call("memory_gaps")).partition("concept")[0]
+
+
+def test_a_misspelt_method_is_refused_with_the_likely_one(work):
+    work.write("src/run.py", "class TaskExecutorWithQueue:\n    def issue_task(self): ...\n")
+    with pytest.raises(NotFound, match=r"Did you mean issue_task\?"):
+        work.note("Tasks get an index", "src/run.py#isue_task")
+
+
+def test_confirming_a_note_whose_folder_has_gone_says_so(work):
+    note = work.note("Everything here is synchronous", "src")
+    assert "Nothing is at" not in work.memory.call("memory_confirm", {"node": note["id"]}).text
+    work.git("mv", "src", "lib")
+    assert "Nothing is at src." in work.memory.call("memory_confirm", {"node": note["id"]}).text

@@ -82,8 +82,11 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
         put_anchored(tx, resource)
         tx.message = tx.message or f"Confirm {found.name}"
     anchors = anchors_of(resource)
+    text = f"Confirmed {tx.label(found)} against {_listed(anchors)}."
+    if gone := [anchor for anchor in anchors if not anchor.is_glob and not tx.checkout.exists(anchor.path)]:
+        text += f" Nothing is at {_listed(gone)}. If it moved, memory_anchor ties the note to the new place."
     return Result(
-        f"Confirmed {tx.label(found)} against {_listed(anchors)}.",
+        text,
         id=found.id,
         name=found.name,
         files=[str(anchor) for anchor in anchors],
