@@ -53,6 +53,7 @@ _FORMATS = (
     ),
     _Format("JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     _Format("URL password", ("://",), r"://(?P<user>[^\s:/@]{0,100}+):(?P<secret>[^\s/]{3,200})@(?!sha\d+:)"),
+    _Format("URL password", ("@tcp(", "@unix("), r"(?P<user>\b\w{1,80}+):(?P<secret>\S{3,200})@(?:tcp|unix)\("),
     _Format("URL token", ("://",), r"://(?P<secret>[\w-]{20,200}+):?@"),
     _Format("URL token", ("sig=", "signature="), r"[?&](?:sig|(?:X-Amz-)?Signature)=(?P<secret>[\w%+/=-]{20,})"),
     _Format(
@@ -80,7 +81,8 @@ _NAMED = rf"""
     (?i:{_SECRET_WORD}) (?:_(?:BASE|PROD|LIVE|STAGING|DEV|TEST|VALUE|OLD|NEW)|_?\d)? (?![\w-])
     (?: (?P<assigned>
             (?: :[ ][\w&]{{1,20}}[ ]=[ ] | ["'],[ ]? | \( | "[ ]value= ) (?=["'])   # with a type, or in a call
-          | [\\"'`*\]]{{0,4}} [ \t]{{0,30}}+ (?:=>|:=|[:=|>]) (?:\*\*)? [ \t]{{0,30}}+ (?:\*\*|[\\b](?=["']))? )
+          | ["']?,? \s{{1,40}}+ "?value"?:[ ]   # a name and its value, as Kubernetes lists them
+          | [\\"'`*\]]{{0,4}} [ \t]{{0,30}}+ (?:=>|:=|[:=|>：]) (?:\*\*)? [ \t]{{0,30}}+ (?:\*\*|[\\b](?=["']))? )
       | (?P<told> (?:[ ][\w.@()-]{{1,30}}+){{0,5}}? (?:[ ](?:is[ ]now|is|was|to|[-–—=])|:) :?[ ] )
       | [ \t]{{1,8}}+ )
     {_VALUE}

@@ -55,7 +55,8 @@ def is_chosen_password(value: str, *, literal: bool) -> bool:
         return False
     if literal:
         return bool(re.search(r"[\d!@#$%^&*]", value))
-    return len(value) >= 8 and bool(_CHOSEN.fullmatch(value)) and not re.fullmatch(r"[a-z0-9]+([-_][a-z0-9]+)+", value)
+    is_name_or_ticket = re.fullmatch(r"[a-z0-9]+([-_][a-z0-9]+)+|[A-Z]+-\d+", value)
+    return len(value) >= 8 and bool(_CHOSEN.fullmatch(value)) and not is_name_or_ticket
 
 
 def _is_base64(value: str) -> bool:

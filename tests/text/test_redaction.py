@@ -43,3 +43,18 @@ PIECES = ["password", "_KEY", "token", " is ", "=", ": ", '"', "'", "\\", "**", 
 def test_any_text_is_changed_only_if_that_is_said(text):
     found = []
     assert (redact(text, found) != text) == bool(found)
+
+
+@pytest.mark.parametrize(
+    ("line", "harmless"),
+    [
+        ("root:{}@tcp(db:3306)/app", "password"),
+        ("- name: DB_PASSWORD\n  value: {}", "$(FROM_VAULT)"),
+        ('{{"name": "API_TOKEN", "value": "{}"}}', "unset-for-now"),
+        ("password：{}", "required"),
+        ("the password reset bug is {}", "JIRA-12345"),
+    ],
+)
+def test_what_stands_in_a_credentials_place_goes_only_if_it_is_one(line, harmless):
+    assert SECRET not in redact(line.format(SECRET), [])
+    assert redact(line.format(harmless), []) == line.format(harmless)
