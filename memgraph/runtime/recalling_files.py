@@ -7,32 +7,55 @@ from memgraph.graph import render
 from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.staging import nearest_path
 from memgraph.graph.anchors.staleness import check_anchors, what_changed
-from memgraph.graph.learned import is_learned, learned_from
+from memgraph.graph.learned import heading_of, is_learned, learned_from
 from memgraph.graph.view import Node, View
 from memgraph.runtime.result import Record, Result
 from memgraph.runtime.scopes import read_scopes
 from memgraph.runtime.session import Session
-from memgraph.storage.anchors import Anchor, anchors_of
+from memgraph.storage.anchors import WHOLE_REPOSITORY, Anchor, anchors_of
 from memgraph.storage.index.projection import main_text
+from memgraph.storage.vocabulary import Sys
+from memgraph.text.globs import glob_matches
 from memgraph.text.wording import clip, count, first_few
 
 _LONGEST_TEXT = 600
+_MOST_GENERAL = 5
 
 
 def recall_file(session: Session, given: str) -> Result:
     wanted = session.read(lambda view: as_anchor(view, given)) if not _is_source(session, given) else Anchor(given)
 
-    def describe(view: View) -> list[tuple[str, Record]]:
-        return [describe_note(view, note, wanted) for note in notes_on(view, wanted)]
+    def describe(view: View) -> tuple[list[tuple[str, Record]], list[str]]:
+        found = notes_on(view, wanted)
+        general = {note: place for note in found if (place := _wider_place(view, note, wanted))}
+        left_out = general if len(general) > _MOST_GENERAL else {}
+        return [describe_note(view, note, wanted) for note in found if note not in left_out], [*left_out.values()]
 
-    lines, notes = [], []
-    for scope, entries in read_scopes(session, describe):
+    lines, notes, wider = [], [], []
+    for scope, (entries, places) in read_scopes(session, describe):
+        wider += places
         lines += [f"- {scope.mark}{line.removeprefix('- ')}" for line, _ in entries]
         notes += [Record(note, scope=scope.name) for _, note in entries]
     if not notes:
         session.read(lambda view: _require_file(view, wanted))
     heading = f"{count(len(notes), 'note')} on {wanted}:" if notes else f"Nothing is known about {wanted}."
+    if wider:
+        heading = heading if notes else f"No note is on {wanted} itself."
+        where = first_few(list(dict.fromkeys(wider)), 5)
+        lines.append(f"Also {count(len(wider), 'learned note')} on {where}. Give that as the file to read them.")
     return Result("\n".join([heading, *lines]), file=str(wanted), notes=notes)
+
+
+def _wider_place(view: View, note: Node, wanted: Anchor) -> str:
+    """The glob or folder through which alone a learned note bears on the path. A file of rules gives dozens."""
+    content = view.content(note.id)
+    if not is_learned(note) or wanted.is_glob or content.text(Sys.LEARNED_FROM) == wanted.path:
+        return ""
+    paths = [anchor.path for anchor in anchors_of(content)]
+    if wanted.path == WHOLE_REPOSITORY or any(f"{path}/".startswith(f"{wanted.path}/") for path in paths):
+        return ""
+    around = (path for path in paths if path == WHOLE_REPOSITORY or wanted.path.startswith(f"{path}/"))
+    return next(around, "") or next((path for path in paths if glob_matches(path, wanted.path)), "")
 
 
 def _is_source(session: Session, given: str) -> bool:
@@ -97,8 +120,10 @@ def _bears_on_symbol(view: View, note: Node, wanted: Anchor) -> bool:
 
 def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
     content = view.content(note.id)
-    text = main_text(content)
+    name, text = note.name, main_text(content)
     files = [str(anchor) for anchor in anchors_of(content)]
+    if is_learned(note):
+        note = note._replace(name=heading_of(content) or name)
     shown = render.named_by(note, clip(text, _LONGEST_TEXT))
     line = f"- {view.label(shown)}"
     if text and clip(text, _LONGEST_TEXT) != shown.name:
@@ -110,4 +135,4 @@ def describe_note(view: View, note: Node, wanted: Anchor) -> tuple[str, Record]:
     if files and files != [str(wanted)] and not (is_learned(note) and str(wanted) in files):
         line += f" (on {first_few(files, 3)})"
     stale = what_changed(view, note.id) or None
-    return line, Record(id=note.id, name=note.name, model=note.model, text=text, files=files, stale=stale)
+    return line, Record(id=note.id, name=name, model=note.model, text=text, files=files, stale=stale)

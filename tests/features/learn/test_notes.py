@@ -88,3 +88,16 @@ def test_an_imported_file_holds_where_its_importer_does(past):
     past.write("docs/style.md", "Dates are ISO strings in UTC, never epoch seconds.")
     past.learn()
     assert [node.texts("sys:anchor") for node in past.nodes()] == [["api"]]
+
+
+def test_many_rules_for_every_file_of_a_kind_are_counted_in_the_recall_of_one(past):
+    rules = "".join(f"- {RULE} {number}\n" for number in range(8))
+    past.write(".cursor/rules/rust.mdc", f"---\nglobs: *.rs\n---\n# Order\n\n{rules}")
+    past.write("src/lib.rs", "fn main() {}\n")
+    past.learn()
+    assert past.call("memory_recall", file="src/lib.rs").text.splitlines() == [
+        "No note is on src/lib.rs itself.",
+        "Also 8 learned notes on *.rs. Give that as the file to read them.",
+    ]
+    for file in ("*.rs", ".cursor/rules/rust.mdc"):
+        assert past.call("memory_recall", file=file).text.count("Run the migrations") == 8
