@@ -159,6 +159,7 @@ def _change(view: View, graph: str, commit_id: str, most: int) -> tuple[list[str
             for sign, value in sides
             if value is not None
         ]
+    lines = [line.replace("\n", "\n      ") for line in lines]  # so that no line of a value passes for one of ours
     return lines, {
         "notes": notes,
         "removed": after is None,
