@@ -25,6 +25,8 @@ _PLACE = re.compile(r"(?<!\S)\S*[/\\]\S*\.\w+[:(]\S*")
 _CODE = re.compile(r"\b(?:E[A-Z]{5,}|ERR_[A-Z_]+|[A-Z]{1,4}-?\d{4,5})\b")
 _EXCEPTION = re.compile(r"\b(?:[A-Z][a-z0-9]+){2,}(?:Error|Exception)\b")
 _QUOTED = re.compile(r"""(\w+):? ['"`‘“]([^\s'"`’”]+)""")
+_PORT = re.compile(r"(?:localhost:|\.\d+\.\d+:|\]:|\bport )(\d{2,5})\b")
+_FIRST_RANDOM_PORT = 32_768
 _RARE = 0.55
 
 
@@ -72,7 +74,12 @@ def _text_of(view: View, node: Node) -> str:
 
 
 def _names_another_thing(line: str, note: str) -> bool:
-    """As "No module named 'yaml'" does beside "No module named 'requests'"."""
+    """As "No module named 'yaml'" does beside "No module named 'requests'", and one port beside another."""
+    ours, theirs = (
+        {port for port in map(int, _PORT.findall(text)) if port < _FIRST_RANDOM_PORT} for text in (line, note)
+    )
+    if ours and theirs and ours.isdisjoint(theirs):
+        return True
     noted = dict(_QUOTED.findall(note))
     return any(before in noted and name not in note for before, name in _QUOTED.findall(line))
 

@@ -231,6 +231,13 @@ def test_a_failure_brings_what_is_known_of_that_error_and_else_nothing(agent):
         assert agent.fails(output) == ""
 
 
+def test_a_note_on_one_port_does_not_come_with_the_same_error_on_another(agent):
+    error = "dial tcp 127.0.0.1:{}: connect: connection refused"
+    agent.remember(f"Tests fail with '{error.format(5432)}' unless make db-up ran", kind="gotcha")
+    assert agent.fails(error.format(6379)) == ""
+    assert "make db-up" in agent.fails(error.format(5432))
+
+
 def test_a_note_on_one_dependency_goes_stale_with_that_alone(agent):
     manifest = '{\n  "dependencies": {\n    "left": "1.0.0",\n    "sharp": "0.12.4"\n  }\n}\n'
     agent.write("package.json", manifest)
