@@ -19,7 +19,7 @@ from memgraph.runtime.settings import Settings
 from memgraph.sparql.sandbox import Sandbox
 from memgraph.storage import users
 from memgraph.storage.postgres.address import Address, cache_folder, is_url
-from memgraph.storage.stores import DEFAULT_PROJECT, configured_project
+from memgraph.storage.stores import DEFAULT_PROJECT, configured_project, only_project
 
 if TYPE_CHECKING:
     from memgraph.storage.postgres.store import Database
@@ -173,7 +173,7 @@ def open_access(
         database=database,
     )
     if user is None:
-        name = project or configured_project(store) or DEFAULT_PROJECT
+        name = project or configured_project(store) or only_project(store) or DEFAULT_PROJECT
         return Access(settings._replace(project=name, working_folder=Path.cwd()))
     for option in _HOST_FOLDERS:
         if settings.options.get(option):

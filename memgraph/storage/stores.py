@@ -97,6 +97,21 @@ def configured_project(store: Path) -> str | None:
     return str(name) if name else None
 
 
+def only_project(store: Path) -> str | None:
+    """Of a store that `init` made, where its config.toml is missing.
+
+    Many a .gitignore has that name, and a branch from before `init` leaves only the project's cache.
+    """
+    if store.name != STORE_FOLDER or os.path.exists(store / "config.toml"):
+        return None
+    names = {*list_projects(store), *(cache.parent.name for cache in store.glob("[!.]*/.cache"))}
+    if len(names) != 1 or DEFAULT_PROJECT in names:
+        return None
+    mark = ".gitattributes"  # only init writes it
+    is_from_init = os.path.exists(store / mark) or ask_git(store, "rev-list", "--all", "-1", "--", mark)
+    return names.pop() if is_from_init else None
+
+
 def repository_root(start: Path) -> Path | None:
     return next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
 

@@ -132,6 +132,33 @@ def test_two_clones_that_each_run_init_have_one_project(tmp_path, options):
     cli("check", cwd=tmp_path / "mine")
 
 
+def test_a_clone_has_the_memory_though_git_ignores_config_toml(tmp_path):
+    git(tmp_path, "init", "-qb", "main", "shop")
+    cli("init", cwd=tmp_path / "shop")
+    cli("remember", "Deploys go out on Tuesdays", cwd=tmp_path / "shop")
+    git(tmp_path / "shop", "add", "-A", "--", ".", ":!.memgraph/config.toml")
+    git(tmp_path / "shop", "commit", "-qm", "Remember")
+    git(tmp_path, "clone", "-q", "shop", "copy")
+    assert "Tuesdays" in cli("search", "deploys", cwd=tmp_path / "copy").stdout
+    with Memory(tmp_path / "copy" / ".memgraph") as memory:
+        assert memory.recall("Deploys go out on Tuesdays").name
+
+
+def test_a_note_written_on_a_branch_from_before_init_is_found_on_the_others(tmp_path):
+    shop = tmp_path / "shop"
+    git(tmp_path, "init", "-qb", "main", "shop")
+    git(shop, "commit", "-q", "--allow-empty", "-m", "First")
+    cli("init", cwd=shop)
+    cli("remember", "Deploys go out on Tuesdays", cwd=shop)
+    git(shop, "add", "-A")
+    git(shop, "commit", "-qm", "Remember")
+    git(shop, "checkout", "-qb", "older", "HEAD^")
+    cli("remember", "The ferry leaves at noon", cwd=shop)
+    git(shop, "checkout", "-q", "main")
+    assert "noon" in cli("search", "ferry", cwd=shop).stdout
+    assert "0 conflicts" in cli("check", cwd=shop).stdout
+
+
 def test_history_names_the_person_beside_the_agent(repository):
     repository.git("config", "user.name", "Zoë Łuk")
     arguments = '{"model": "Person", "properties": {"name": "Bo"}}'

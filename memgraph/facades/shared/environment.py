@@ -85,6 +85,7 @@ def read_settings(
             stores.repository_project(folder) if store_path == personal else None,
             "this git repository's own project",
         ),
+        (stores.only_project(store_path), "the only one, as the store has no config.toml"),
     )
     name, project_reason = next((choice for choice in choices if choice[0]), None) or (
         stores.configured_project(store_path),
