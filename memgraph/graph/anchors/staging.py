@@ -109,6 +109,15 @@ def confirm_anchor(checkout: Checkout, node: Resource, anchor: Anchor) -> None:
     refresh_fingerprint(checkout, node, moved)
 
 
+def has_gone(checkout: Checkout, anchor: Anchor) -> bool:
+    """Whether its path or its symbol has. An ignored file may only be missing from this clone."""
+    if anchor.is_glob:
+        return False
+    if not checkout.exists(anchor.path):
+        return not checkout.is_ignored(anchor.path)
+    return bool(anchor.symbol) and not take_fingerprint(anchor, checkout.text(anchor.path) or "", "")
+
+
 def remove_anchor(node: Resource, anchor: Anchor) -> None:
     node.set_all(Sys.ANCHOR, [text for text in node.texts(Sys.ANCHOR) if Anchor.parse(text) != anchor])
     if anchor in (paths := anchor_paths_of(node)):
@@ -123,6 +132,8 @@ def inherit_anchors(tx: Transaction, node_id: str, earlier: Resource) -> None:
     for anchor in anchors_of(earlier):
         if tx.checkout:
             anchor = Anchor(check_anchor(tx.checkout, earlier, anchor).path, anchor.symbol)
+            if own and has_gone(tx.checkout, anchor):
+                continue  # its own anchors say where the code is now
         if anchor not in own:
             node.add(Sys.ANCHOR, str(anchor))
             refresh_fingerprint(tx.checkout, node, anchor)

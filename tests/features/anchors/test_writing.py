@@ -322,3 +322,11 @@ def test_confirming_a_note_whose_folder_has_gone_says_so(work):
     assert "Nothing is at" not in work.memory.call("memory_confirm", {"node": note["id"]}).text
     work.git("mv", "src", "lib")
     assert "Nothing is at src." in work.memory.call("memory_confirm", {"node": note["id"]}).text
+
+
+def test_a_successor_that_names_the_new_place_drops_the_one_that_has_gone(work):
+    note = work.memory.remember("Flushing retries three times", files=["src/jobs.py#flush", "src"])
+    work.edit("src/jobs.py", "class Queue", "class Outbox")
+    assert "Nothing is at src/jobs.py#Queue.flush." in work.memory.call("memory_confirm", {"node": note.id}).text
+    later = {"text": "The outbox retries three times", "files": ["src/jobs.py#flush"], "replaces": note.id}
+    assert sorted(work.memory.call("memory_remember", later)["files"]) == ["src", "src/jobs.py#Outbox.flush"]

@@ -64,7 +64,7 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
     Args:
         node: The note.
     """
-    from memgraph.graph.anchors.staging import confirm_anchor, put_anchored
+    from memgraph.graph.anchors.staging import confirm_anchor, has_gone, put_anchored
     from memgraph.graph.anchors.staleness import check_anchors
 
     found = resolve(tx, node)
@@ -83,7 +83,7 @@ def memory_confirm(tx: Transaction, *, node: str) -> Result:
         tx.message = tx.message or f"Confirm {found.name}"
     anchors = anchors_of(resource)
     text = f"Confirmed {tx.label(found)} against {_listed(anchors)}."
-    if gone := [anchor for anchor in anchors if not anchor.is_glob and not tx.checkout.exists(anchor.path)]:
+    if gone := [anchor for anchor in anchors if has_gone(tx.checkout, anchor)]:
         text += f" Nothing is at {_listed(gone)}. If it moved, memory_anchor ties the note to the new place."
     return Result(
         text,
