@@ -55,7 +55,7 @@ _CHOICES = {
     "prompt": {
         "keywords": Choice("title_share evidence second_rarest missing lead_over_tenth size", 0.315, 0.02, 2.0),
         "embeddings": Choice(
-            "cosine title_share rarest second_rarest missing lead lead_over_tenth size", 0.345, 0.042, 2.0
+            "cosine title_share rarest second_rarest missing lead lead_over_tenth size", 0.349, 0.042, 2.0
         ),
     },
     "retry": {
