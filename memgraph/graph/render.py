@@ -95,7 +95,7 @@ def doubts(view: "View", node: "Node") -> list[Doubt]:
 
 
 def _staleness(view: "View", node: "Node") -> list[Doubt]:
-    from memgraph.graph.anchors.untouched import is_untouched  # only anchored nodes pay for these imports
+    from memgraph.graph.anchors.quick_checks import is_untouched  # only anchored nodes pay for these imports
 
     if is_untouched(view, node.id):
         return []

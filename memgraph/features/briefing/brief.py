@@ -157,7 +157,7 @@ def _stale(view: View, on_branch: list[Node]) -> Iterator[Node]:
     anchored = dict.fromkeys([*on_branch[:_MOST_CHECKED], *queries.newest_anchored(view, _MOST_CHECKED)])
     if not anchored:
         return
-    from memgraph.graph.anchors.untouched import is_untouched
+    from memgraph.graph.anchors.quick_checks import is_untouched
 
     if touched := [node for node in anchored if not is_untouched(view, node.id)]:
         from memgraph.graph.anchors.staleness import stale_anchors

@@ -13,7 +13,7 @@ from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
 
 _MOST_OFFERS, _MOST_LEARNED = 12, 3
-_MOST_CHECKED = 50
+_MOST_CHECKED, _MOST_LOOKED_FOR = 50, 500
 
 
 class Touched(NamedTuple):
@@ -68,7 +68,7 @@ def _newly_stale(view: View, paths: Sequence[str], recipient: Recipient) -> Iter
 
 
 def _is_stale_in(view: View, node: Node, path: str) -> bool:
-    from memgraph.graph.anchors.untouched import is_untouched
+    from memgraph.graph.anchors.quick_checks import is_untouched
 
     if is_untouched(view, node.id):
         return False
@@ -94,21 +94,32 @@ def _own_notes(view: View, path: str) -> list[Node]:
 
 
 def _notes_under_earlier_name(view: View, path: str) -> list[Node]:
-    """A moved file keeps its name and a renamed one its folder, which leaves few anchors to look at."""
+    """Looks at the anchored files with the same name or folder, and at those of the same type unless they are many."""
     if not view.checkout:
         return []
-    folder, name = posixpath.split(path)
+    (folder, name), suffix = posixpath.split(path), posixpath.splitext(path)[1]
+    anchored = lookup.anchored_paths(view)
+    alike = [earlier for earlier in anchored if suffix and earlier.endswith(suffix)]
+    near = [earlier for earlier in anchored if _is_near(earlier, folder, name)]
     found = []
-    for earlier in lookup.anchored_paths(view):
-        earlier_folder, _, earlier_name = earlier.rpartition("/")
-        if (earlier_folder == folder or earlier_name == name) and not (view.checkout.root / earlier).exists():
+    for earlier in dict.fromkeys(near + alike if len(alike) <= _MOST_LOOKED_FOR else near):
+        if not (view.checkout.root / earlier).exists():
             found += _notes_if_moved(view, earlier, path)
     return found
+
+
+def _is_near(earlier: str, folder: str, name: str) -> bool:
+    earlier_folder, _, earlier_name = earlier.rpartition("/")
+    return earlier_folder == folder or earlier_name == name
 
 
 def _notes_if_moved(view: View, earlier: str, path: str) -> list[Node]:
     notes = _written(lookup.notes_at(view, earlier))
     if not notes:
+        return []
+    from memgraph.graph.anchors.quick_checks import may_have_moved_to
+
+    if not may_have_moved_to(view, notes[0].id, path):
         return []
     from memgraph.graph.anchors.staleness import check_anchors
 

@@ -121,7 +121,7 @@ def test_a_worktree_is_checked_against_its_own_files(agent, tmp_path):
     assert agent.uses("Read", tmp_path / "stranger" / "src/jobs.py", session_id="new") == ""
 
 
-@pytest.mark.parametrize("new_name", ["src/queue.py", "lib/jobs.py"])
+@pytest.mark.parametrize("new_name", ["src/queue.py", "lib/jobs.py", "lib/queue.py"])
 def test_a_note_follows_its_renamed_file(agent, new_name):
     agent.remember(LIMIT, "src/jobs.py")
     (agent.root / "lib").mkdir()
