@@ -86,6 +86,10 @@ def claude_user_settings() -> Path:
     return as_path(variable("CLAUDE_CONFIG_DIR") or "~/.claude") / "settings.json"
 
 
+def codex_user_settings() -> Path:
+    return as_path(variable("CODEX_HOME") or "~/.codex") / "config.toml"
+
+
 def clients_in_use(root: Path) -> list[str]:
     """Those that have left a file in the project or the home folder, but for Claude Code."""
     found = [name for name, signs in _SIGNS.items() if any((root / Path(sign).expanduser()).exists() for sign in signs)]

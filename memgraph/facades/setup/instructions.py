@@ -5,7 +5,16 @@ import re
 from pathlib import Path
 
 from memgraph.facades.setup import files
-from memgraph.facades.setup.clients import CLAUDE_CODE, CLAUDE_DESKTOP, COPILOT, GEMINI, OPENCODE, VSCODE
+from memgraph.facades.setup.clients import (
+    CLAUDE_CODE,
+    CLAUDE_DESKTOP,
+    CODEX,
+    COPILOT,
+    GEMINI,
+    OPENCODE,
+    VSCODE,
+    codex_user_settings,
+)
 from memgraph.facades.setup.editor import Editor
 
 INSTRUCTIONS = """\
@@ -32,12 +41,14 @@ class Instructions:
         self._editor = editor
         self._root = editor.root
         self._agents = self._root / "AGENTS.md"
+        self._override = self._root / "AGENTS.override.md"
         self._claude = self._root / "CLAUDE.md"
         self._rule = self._root / ".claude" / "rules" / "memgraph.md"
 
     def place(self, clients: list[str], *, uninstalling: bool = False) -> None:
         """Give each of the clients the block, and take it from where it is no longer needed."""
-        candidates = dict.fromkeys([self._agents, self._claude, self._rule, *self._gemini_files()])
+        named = [*self._gemini_files(), *self._codex_fallbacks()]
+        candidates = dict.fromkeys([self._agents, self._override, self._claude, self._rule, *named])
         chosen = [path for path in candidates if not uninstalling and self._stays(path)]
         for client in sorted(clients, key=lambda name: _CHOOSES_LAST.index(name) if name in _CHOOSES_LAST else -1):
             if client != CLAUDE_DESKTOP and not self._read_by(client) & {path.resolve() for path in chosen}:
@@ -45,6 +56,11 @@ class Instructions:
         real = {path.resolve() for path in chosen}
         for path in candidates:
             self._editor.set_block(path, INSTRUCTIONS if path.resolve() in real else None)
+        if not uninstalling and self._agents.resolve() in real and not self._is_theirs(self._agents):
+            for path in self._codex_fallbacks()[:1]:
+                self._editor.note(
+                    f"AGENTS.md hides {path.name} from Codex. Replace it with a link to that file, and run this again."
+                )
 
     def reach_claude_code(self) -> bool:
         return any(map(self._has_block, self._read_by(CLAUDE_CODE)))
@@ -61,6 +77,10 @@ class Instructions:
             return self._gemini_files()[0]
         if client == CLAUDE_CODE:  # a new CLAUDE.md would hide AGENTS.md from it
             return self._claude if self._is_theirs(self._claude) else self._rule
+        if client == CODEX and self._is_theirs(self._override):  # it reads only one file of a folder
+            return self._override
+        if client == CODEX and not self._agents.exists():
+            return next(iter(self._codex_fallbacks()), self._agents)
         if client == OPENCODE and self._is_theirs(self._claude) and not self._agents.exists():
             return self._claude  # which a new AGENTS.md would hide from it
         return self._agents
@@ -73,16 +93,26 @@ class Instructions:
             return self._with_imports([self._rule, *(own or [self._agents])])
         if client == COPILOT:
             return {path.resolve() for path in (self._agents, self._claude, self._root / "GEMINI.md")}
+        if self._own_place(client) == self._override:
+            return {self._override.resolve()}
         return {self._own_place(client).resolve(), self._agents.resolve()}
 
     def _gemini_files(self) -> list[Path]:
         context = self._editor.document(self._root / ".gemini" / "settings.json").get("context")
         named = context.get("fileName") if isinstance(context, dict) else None
-        names = [name for name in (named if isinstance(named, list) else [named]) if name and isinstance(name, str)]
-        # The settings may have come with a clone, so they choose no file but Markdown at the project's top.
-        return [self._root / name for name in names if re.fullmatch(r"[\w. -]+\.md", name)] or [
-            self._root / "GEMINI.md"
-        ]
+        return self._named_files(named) or [self._root / "GEMINI.md"]
+
+    def _codex_fallbacks(self) -> list[Path]:
+        """The project's own files that Codex reads for want of an AGENTS.md."""
+        key = "project_doc_fallback_filenames"
+        settings = {**self._editor.document(codex_user_settings())}
+        settings.update(self._editor.document(self._root / ".codex" / "config.toml"))
+        return [path for path in self._named_files(settings.get(key)) if self._is_theirs(path)]
+
+    def _named_files(self, named: object) -> list[Path]:
+        """Settings may have come with a clone, so they choose no file but Markdown at the project's top."""
+        names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
+        return [self._root / name for name in names if re.fullmatch(r"[\w. -]+\.md", name)]
 
     def _with_imports(self, paths: list[Path]) -> set[Path]:
         found = {path.resolve() for path in paths}

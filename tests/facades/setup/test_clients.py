@@ -20,6 +20,7 @@ from memgraph.storage.registry import registered_stores
 pytestmark = pytest.mark.usefixtures("in_repository")
 
 EVERY_CLIENT = [f"--client={name}" for name in CLIENTS]
+FALLBACKS = 'project_doc_fallback_filenames = ["TEAM.md", "CLAUDE.md"]\n'
 # Release 0.1.0 wrote these for its five clients, in /srv/shop, which had an AGENTS.md. Two of its skills are kept.
 RELEASED = json.loads(Path(__file__).with_name("written_by_0.1.0.json").read_text("utf-8"))
 
@@ -131,6 +132,9 @@ def test_the_editors_hooks_answer_their_documented_input(repository):
         ({"AGENTS.md": "Rules", ".claude/CLAUDE.md": "@../AGENTS.md"}, "claude-code cursor", ["AGENTS.md"]),
         ({}, "gemini codex", ["AGENTS.md", "GEMINI.md"]),
         ({".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, "gemini codex", ["AGENTS.md"]),
+        ({"CLAUDE.md": "Rules", ".codex/config.toml": FALLBACKS}, "codex claude-code", ["CLAUDE.md"]),
+        ({"CLAUDE.md": "Rules", "AGENTS.md": "Rules", ".codex/config.toml": FALLBACKS}, "codex", ["AGENTS.md"]),
+        ({"AGENTS.override.md": "Rules"}, "cursor codex", ["AGENTS.md", "AGENTS.override.md"]),
     ],
 )
 def test_each_client_reads_the_instructions_once_and_its_own_still(repository, theirs, clients, places):
@@ -144,6 +148,16 @@ def test_each_client_reads_the_instructions_once_and_its_own_still(repository, t
         assert with_block(repository)
         run("uninstall", "--client", name)
     assert snapshot(repository) == before
+
+
+def test_a_file_that_the_users_codex_reads_is_not_hidden_unsaid(repository, home):
+    write(home / ".codex/config.toml", FALLBACKS)
+    write(repository / "TEAM.md", "Rules\n")
+    assert "hides" not in run("init", "--client=codex") and with_block(repository) == ["TEAM.md"]
+    assert "AGENTS.md hides TEAM.md from Codex" in run("init", "--client=cursor")
+    (repository / "AGENTS.md").unlink()
+    symlink(repository / "AGENTS.md", "TEAM.md")
+    assert "hides" not in run("init", "--client=cursor") and with_block(repository) == ["TEAM.md"]
 
 
 @pytest.mark.parametrize("leaving", ["claude-code", "codex"])
