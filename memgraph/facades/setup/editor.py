@@ -18,6 +18,7 @@ class Editor:
         self.dry_run = dry_run
         self.force = force
         self.changes: list[str] = []
+        self._places: dict[Path, tuple[int, bool]] = {}  # each file's line in `changes`, and whether it was there
         self.notes: list[str] = []
         self.problems: list[str] = []
         # Files that are the user's and not the project's, which a link may lead anywhere.
@@ -85,10 +86,10 @@ class Editor:
                 self._vacancies.save()
                 if after is None:
                     self._remove_empty_folders(path.parent)
-            if real not in self._pending:
-                verb = "create" if before is None else "remove" if after is None else "update"
-                done = f"Would {verb}" if self.dry_run else f"{verb.capitalize()}d"
-                self.changes.append(f"{done} {self.shown(path)}")
+            place, was_there = self._places.setdefault(real, (len(self.changes), before is not None))
+            verb = "remove" if after is None else "update" if was_there else "create"
+            done = f"Would {verb}" if self.dry_run else f"{verb.capitalize()}d"
+            self.changes[place : place + 1] = [f"{done} {self.shown(path)}"]
             self._pending[real] = after
         except Edited:
             self.note(f"Kept {self.shown(path)}: it has been edited. --force overrules that.")

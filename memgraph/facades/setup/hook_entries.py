@@ -63,23 +63,23 @@ def _hooks_of(entry: Any) -> list[Any]:
     return list(entry["hooks"]) if is_group else [entry]
 
 
-def our_hooks(document: Document) -> dict[str, list[str]]:
-    """Our command line, by event. It is empty for a hook that calls the server."""
+def our_hooks(document: Document) -> list[tuple[str, list[str]]]:
+    """The event and command line of each. That is empty for a hook that calls the server."""
     events = document.get("hooks")
-    return {
-        event: _words(hook)
+    return [
+        (event, _words(hook))
         for event, entries in (events.items() if isinstance(events, dict) else ())
         for entry in (entries if isinstance(entries, list) else ())
         for hook in _hooks_of(entry)
         if _is_ours(hook)
-    }
+    ]
 
 
 def set_hooks(document: Document, client: str, wanted: Hooks) -> None:
     """Leave exactly the `wanted` ones of ours, and all others as they are."""
     if wanted and not document and client in (COPILOT, VSCODE, CURSOR):
         document.update(VERSION_ONLY)
-    for event in {**wanted, **our_hooks(document)}:
+    for event in {**wanted, **dict(our_hooks(document))}:
         entries = section(section(document, "hooks"), event, list)
         holding = [entry for entry in entries if any(map(_is_ours, _hooks_of(entry)))]
         if holding == wanted.get(event, []):

@@ -51,9 +51,13 @@ class Installer(Editor):
         for client in self.clients.values():
             self.per_user_files.update(file.path for file in client.server_files if file.per_user)
 
+    def claude_settings_files(self) -> list[Path]:
+        """A later one overrules an earlier."""
+        return [claude_user_settings(), self.claude_settings.with_name("settings.json"), self.claude_settings]
+
     def has_plugin(self) -> bool:
         enabled: dict[str, object] = {}
-        for path in (claude_user_settings(), self.claude_settings.with_name("settings.json"), self.claude_settings):
+        for path in self.claude_settings_files():
             if isinstance(plugins := self.document(path).get("enabledPlugins"), dict):
                 enabled |= plugins
         return enabled.get("memgraph@memgraph") is True

@@ -1,6 +1,7 @@
 """Whether the clients can reach memgraph, for `memgraph doctor`."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 
 from memgraph.errors import MemgraphError
@@ -79,16 +80,22 @@ def _hooks(installer: Installer, client: str, path: Path, remedy: str) -> tuple[
     where = installer.shown(path)
     if client == OPENCODE:
         return (True, f"the plugin is in {where}.") if path.exists() else (False, f"{where} is missing. {remedy}")
-    document = installer.document(path)
-    hooks = hook_entries.our_hooks(document)
+    entries = hook_entries.our_hooks(installer.document(path))
+    hooks = dict(entries)
     wanted = hook_entries.wanted_hooks(client, program.BY_NAME, None if all(hooks.values()) else "memgraph")
     if missing := [event for event in wanted if event not in hooks]:
         return False, f"{where} has no hook for {', '.join(missing)}. {remedy}"
+    if doubled := Counter(event for event, _ in entries) - Counter(hooks.keys()):
+        return False, f"{where} has more than one hook for {', '.join(doubled)}. {remedy}"
     for words in filter(None, hooks.values()):
         if fault := _cannot_start(words, remedy):
             return False, f"the hooks start {fault}"
-    if document.get("disableAllHooks") is True:
-        return False, f"disableAllHooks in {where} keeps the hooks from running."
+    for settings in reversed(installer.claude_settings_files()) if client == CLAUDE_CODE else [path]:
+        disabled = installer.document(settings).get("disableAllHooks")
+        if disabled is True:
+            return False, f"disableAllHooks in {installer.shown(settings)} keeps the hooks from running."
+        if disabled is False:
+            break
     return True, f"{count(len(hooks), 'hook')} in {where}."
 
 

@@ -261,3 +261,30 @@ def test_codexs_settings_keep_their_meaning_and_come_back(repository, text):
     assert wired == {"mcp_servers": {}} | theirs
     run("uninstall")
     assert config.read_bytes() == text.encode()
+
+
+def test_doctor_finds_hooks_that_a_merge_doubled(repository):
+    run("init", "--client=cursor")
+    file = repository / ".cursor/hooks.json"
+    settings = json.loads(file.read_text())
+    settings["hooks"]["stop"] *= 2
+    write(file, json.dumps(settings))
+    [problem] = problems()
+    assert "more than one hook for stop" in problem
+    run("init", "--client=cursor")
+    assert not problems()
+
+
+def test_doctor_finds_hooks_turned_off_in_any_of_claude_codes_settings(repository, home):
+    run("init")
+    write(home / ".claude/settings.json", '{"disableAllHooks": true}')
+    [problem] = problems()
+    assert f"disableAllHooks in {home}" in problem
+    write(repository / ".claude/settings.json", '{"disableAllHooks": false}')
+    assert not problems()
+
+
+def test_a_file_that_is_edited_twice_is_named_by_what_became_of_it():
+    assert "Created .gemini/settings.json" in run("init", "--client=gemini")
+    said = run("uninstall")
+    assert "Removed .gemini/settings.json" in said and said.count("settings.json") == 1
