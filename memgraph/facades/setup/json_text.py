@@ -8,6 +8,7 @@ _SPACE = re.compile(r"\s*")
 _COLON = re.compile(r"\s*:\s*")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
+_LINE_COMMENT = re.compile(r"[ \t]*//[^\n]*")
 _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
 
 
@@ -16,6 +17,7 @@ class _Member(NamedTuple):
     key: str  # as written, with its colon; empty in a list
     source: str
     after: str = ""  # up to its comma
+    comment: str = ""  # at the end of its line
 
 
 class _Style(NamedTuple):
@@ -62,6 +64,8 @@ def _rewritten(source: str, value: Any, space: str, style: _Style) -> str:
     gap = _indentation(space) + style.indent
     if members:
         gap = _indentation(members[-1].space) if "\n" in members[-1].space else " "
+    comma = "," if closing.startswith(",") else ""
+    members, closing = _with_comments(members, closing.removeprefix(comma))
     if isinstance(old, dict):
         kept = dict(zip(old, members, strict=True))
         result = [
@@ -75,10 +79,25 @@ def _rewritten(source: str, value: Any, space: str, style: _Style) -> str:
     else:
         result = _items(old, members, value, gap, style)
     if not result:
-        return source[0] + closing.removeprefix(",")
+        return source[0] + closing
     if members and not result[0].space.strip():
         result[0] = result[0]._replace(space=members[0].space)
-    return source[0] + ",".join(map("".join, result)) + closing
+    text, comment = source[0], ""
+    for place, member in enumerate(result, 1):
+        space = "\n" if comment and "\n" not in member.space else member.space
+        comment = member.comment
+        text += space + member.key + member.source + member.after + ("," if place < len(result) else comma) + comment
+    return text + ("\n" if comment and "\n" not in closing else "") + closing
+
+
+def _with_comments(members: list[_Member], closing: str) -> tuple[list[_Member], str]:
+    """A comment after a member on its line belongs to it, whichever member comes next."""
+    spaces = [*(member.space for member in members), closing]
+    for place in range(len(members)):
+        comment = found[0] if (found := _LINE_COMMENT.match(spaces[place + 1])) else ""
+        spaces[place + 1] = spaces[place + 1].removeprefix(comment)
+        members[place] = members[place]._replace(space=spaces[place], comment=comment)
+    return members, spaces[-1]
 
 
 def _items(old: list[Any], members: list[_Member], value: list[Any], gap: str, style: _Style) -> list[_Member]:

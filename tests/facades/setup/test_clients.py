@@ -288,3 +288,15 @@ def test_a_file_that_is_edited_twice_is_named_by_what_became_of_it():
     assert "Created .gemini/settings.json" in run("init", "--client=gemini")
     said = run("uninstall")
     assert "Removed .gemini/settings.json" in said and said.count("settings.json") == 1
+
+
+@pytest.mark.parametrize("comma", ["", ","])
+@pytest.mark.parametrize("gap", ["\n    ", " "])
+def test_a_comment_stays_on_its_line(repository, comma, gap):
+    file = repository / ".vscode/mcp.json"
+    text = '{\n  "servers": {' + gap + '"db": {"command": "db"}' + comma + " // staging only\n  }\n}\n"
+    write(file, text)
+    run("init", "--client=vscode")
+    assert '"db"}, // staging only\n' in file.read_text() and not problems()
+    run("uninstall")
+    assert file.read_text() == text
