@@ -20,7 +20,7 @@ from memgraph.facades.hooks.event import (
     ToolCall,
 )
 from memgraph.facades.hooks.tools import as_object, output_text, tool_call
-from memgraph.facades.shared.environment import variable
+from memgraph.facades.shared.environment import as_path, variable, working_folder
 
 Payload = Mapping[str, Any]
 Output = dict[str, Any] | str | None
@@ -218,9 +218,12 @@ class Cursor(Client):
     runs_others_hooks = True
 
     def project_folder(self, payload: Payload) -> str:
-        roots = payload.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots else ""
-        return re.sub(r"^/(?=[A-Za-z]:)", "", root) if isinstance(root, str) else ""  # /c:/work on Windows
+        """A workspace may have several. A project's hooks run in its own."""
+        given = payload.get("workspace_roots")
+        named = [root for root in given if isinstance(root, str)] if isinstance(given, list) else []
+        roots = [re.sub(r"^/(?=[A-Za-z]:)", "", root) for root in named]  # /c:/work on Windows
+        here = working_folder().resolve()
+        return min(roots, key=lambda root: as_path(root).resolve() != here, default="")
 
     def output(self, payload: Payload) -> Any:
         return payload.get("tool_output")

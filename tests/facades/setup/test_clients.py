@@ -104,7 +104,7 @@ def test_a_server_that_is_started_anywhere_finds_the_project(repository, client)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It splits the commands as a POSIX shell does")
-def test_the_editors_hooks_answer_their_documented_input(repository):
+def test_the_editors_hooks_answer_their_documented_input(repository, home):
     run("init", "--client=cursor", "--client=vscode")
     run("remember", "Deploys wait for the Thursday window")
 
@@ -112,7 +112,7 @@ def test_the_editors_hooks_answer_their_documented_input(repository):
         command = shlex.split(json.loads((repository / file).read_text())["hooks"][event][0][key])
         return json.loads(subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stdout)
 
-    cursor = {"conversation_id": "one", "workspace_roots": [str(repository)], "cursor_version": "3"}
+    cursor = {"conversation_id": "one", "workspace_roots": [str(home), str(repository)], "cursor_version": "3"}
     assert "Thursday" in answer(".cursor/hooks.json", "sessionStart", "command", cursor)["additional_context"]
     vscode = {"session_id": "two", "cwd": str(repository), "timestamp": "2026-01-01T00:00:00Z", "source": "new"}
     reply = answer(".github/hooks/memgraph.json", "SessionStart", "bash", vscode)
