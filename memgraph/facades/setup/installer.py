@@ -151,7 +151,7 @@ class Installer(Editor):
     def _instructed_clients(self) -> list[str]:
         """With the plugin, the instructions are all that the project has of Claude Code."""
         instructions, wired = Instructions(self), self.wired_clients()
-        if instructions.are_in_claude_codes_own_file() or (self.has_plugin() and instructions.reach_claude_code()):
+        if instructions.are_in_claude_codes_own_file(wired) or (self.has_plugin() and instructions.reach_claude_code()):
             return [*wired, CLAUDE_CODE]
         return wired
 

@@ -65,8 +65,10 @@ class Instructions:
     def reach_claude_code(self) -> bool:
         return any(map(self._has_block, self._read_by(CLAUDE_CODE)))
 
-    def are_in_claude_codes_own_file(self) -> bool:
-        return self._has_block(self._rule) or (self._has_block(self._claude) and not self._claude.is_symlink())
+    def are_in_claude_codes_own_file(self, clients: list[str]) -> bool:
+        """And not for the sake of one of those clients."""
+        is_own = not self._claude.is_symlink() and self._claude not in map(self._own_place, clients)
+        return self._has_block(self._rule) or (is_own and self._has_block(self._claude))
 
     def _stays(self, path: Path) -> bool:
         """AGENTS.md may serve a teammate's client, of which the project shows no other trace."""
@@ -79,7 +81,7 @@ class Instructions:
             return self._claude if self._is_theirs(self._claude) else self._rule
         if client == CODEX and self._is_theirs(self._override):  # it reads only one file of a folder
             return self._override
-        if client == CODEX and not self._agents.exists():
+        if client == CODEX and not self._remains(self._agents):
             return next(iter(self._codex_fallbacks()), self._agents)
         if client == OPENCODE and self._is_theirs(self._claude) and not self._agents.exists():
             return self._claude  # which a new AGENTS.md would hide from it
@@ -89,12 +91,12 @@ class Instructions:
         if client == GEMINI:
             return self._with_imports(self._gemini_files())
         if client == CLAUDE_CODE:
-            own = [path for path in (self._claude, self._root / ".claude" / "CLAUDE.md") if self._hides_agents(path)]
+            own = [path for path in (self._claude, self._root / ".claude" / "CLAUDE.md") if self._remains(path)]
             return self._with_imports([self._rule, *(own or [self._agents])])
         if client == COPILOT:
             return {path.resolve() for path in (self._agents, self._claude, self._root / "GEMINI.md")}
-        if self._own_place(client) == self._override:
-            return {self._override.resolve()}
+        if client == CODEX:
+            return {self._own_place(client).resolve()}
         return {self._own_place(client).resolve(), self._agents.resolve()}
 
     def _gemini_files(self) -> list[Path]:
@@ -135,7 +137,7 @@ class Instructions:
         rest = self._without_block(path)
         return path.is_symlink() or rest is None or bool(rest.strip())
 
-    def _hides_agents(self, path: Path) -> bool:
+    def _remains(self, path: Path) -> bool:
         """A file that holds only our block is about to go."""
         return self._is_theirs(path) or (path.exists() and not self._has_block(path))
 

@@ -134,6 +134,8 @@ def test_the_editors_hooks_answer_their_documented_input(repository, home):
         ({".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, "gemini codex", ["AGENTS.md"]),
         ({"CLAUDE.md": "Rules", ".codex/config.toml": FALLBACKS}, "codex claude-code", ["CLAUDE.md"]),
         ({"CLAUDE.md": "Rules", "AGENTS.md": "Rules", ".codex/config.toml": FALLBACKS}, "codex", ["AGENTS.md"]),
+        ({"CLAUDE.md": "Rules"}, "opencode", ["CLAUDE.md"]),
+        ({"CLAUDE.md": "Rules", ".codex/config.toml": FALLBACKS}, "codex vscode", ["AGENTS.md", "CLAUDE.md"]),
         ({"AGENTS.override.md": "Rules"}, "cursor codex", ["AGENTS.md", "AGENTS.override.md"]),
     ],
 )
