@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from memgraph.facades.hooks import extensions
-from memgraph.facades.hooks.clients import CLIENTS, Client, event_called, recognise
+from memgraph.facades.hooks.clients import CLIENTS, Client, Output, event_called, recognise
 from memgraph.facades.hooks.event import EVENTS, PROMPT, STOP, Reply
 from memgraph.facades.hooks.hook import MOST_AT_START, Hook, Host, number
 from memgraph.facades.shared.environment import is_on, user_folder
@@ -54,10 +54,10 @@ def _read_input() -> Any:
 
 def answer(event_name: str, client_name: str, read_payload: Callable[[], Any], host: Host) -> str:
     """What the client is to read. It may be empty."""
-    if not is_on("MEMGRAPH_HOOKS"):
-        return ""
-    started = time.monotonic()
     run = _Run(event_name, client_name, host)
+    if not is_on("MEMGRAPH_HOOKS"):
+        return run.finish()
+    started = time.monotonic()
     seconds = number("MEMGRAPH_HOOK_SECONDS", DEADLINE_SECONDS)
     worker = threading.Thread(target=run.handle, args=(read_payload,), daemon=True)
     worker.start()
@@ -71,6 +71,13 @@ def answer(event_name: str, client_name: str, read_payload: Callable[[], Any], h
     output = run.finish()
     run.log(round((time.monotonic() - started) * 1_000))
     return output
+
+
+def _written(output: Output) -> str:
+    """JSON in ASCII, since PowerShell reads what it pipes in the console's code page."""
+    if not output:
+        return ""
+    return (output if isinstance(output, str) else json.dumps(output)) + "\n"
 
 
 class _Run:
@@ -120,7 +127,7 @@ class _Run:
 
     def finish(self) -> str:
         if not self.hook:
-            return ""
+            return _written(CLIENTS.get(self.wired_for, Client()).silence(self.name))
         try:
             self.hook.save_state()
         except Exception as error:
@@ -139,10 +146,7 @@ class _Run:
         output = client.reply(self.name, text) if is_heard else client.silence(self.name)
         if notice and client.shows_notices and not isinstance(output, str):
             output = {**(output or {}), "systemMessage": notice}
-        if not output:
-            return ""
-        # JSON in ASCII, since PowerShell reads what it pipes in the console's code page.
-        return (output if isinstance(output, str) else json.dumps(output)) + "\n"
+        return _written(output)
 
     def _text(self) -> str:
         text = ""

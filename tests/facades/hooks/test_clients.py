@@ -101,6 +101,12 @@ def test_codex_has_the_exit_code_in_its_transcript(send, tmp_path):
     assert send("codex", "PostToolUse", tool_use_id="call_1", **fields)
 
 
+def test_cursor_is_told_to_go_on_with_a_prompt_when_hooks_are_off(send, monkeypatch):
+    monkeypatch.setenv("MEMGRAPH_HOOKS", "off")
+    assert send("cursor", "beforeSubmitPrompt", prompt=NOTE) == {"continue": True}
+    assert send("cursor", "sessionStart") is None
+
+
 def test_gemini_s_prompt_is_matched_without_the_brief_before_it(send):
     assert send("gemini", "BeforeAgent", prompt=f"<hook_context>{NOTE}</hook_context>\n\nSort this list") is None
 
