@@ -34,6 +34,7 @@ class Doubt(NamedTuple):
     code: str  # merge_conflict, rival_successors, lost_evidence or stale
     text: str
     heading: str = "CONFLICT"
+    without_ids: str = ""  # the text for a person, if that differs
 
     def __str__(self) -> str:
         return f"{self.heading}: {self.text}"
@@ -43,10 +44,10 @@ def mention(view: "View", node: "Node", *, kind: bool = True) -> str:
     """`Name [Kind id]`. Use `label`, unless `marks` are shown some other way."""
     name = node.name if len(node.name) <= _LONGEST_NAME else clip(node.name, _LONGEST_NAME)
     short = view.short(node.id)
-    return f"{name} [{_kind_shown(view, node)} {short}]" if kind else f"{name} [{short}]"
+    return f"{name} [{kind_shown(view, node)} {short}]" if kind else f"{name} [{short}]"
 
 
-def _kind_shown(view: "View", node: "Node") -> str:
+def kind_shown(view: "View", node: "Node") -> str:
     """A note goes by the kind that it was remembered as, which says more than its model."""
     if node.kind == "Insight":
         return "Fact"
@@ -115,9 +116,12 @@ def _rivalries(view: "View", node: "Node") -> list[Doubt]:
         if fork == node.id:
             found.append(Doubt("rival_successors", "its successors compete"))
         elif node.id in heads:
-            others = [mention(view, other) for other in map(view.node, heads) if other and other.id != node.id]
-            text = f"{first_few(others, 2, ' and ')} also supersedes {clip(view.name_of(fork), 80)}"
-            found.append(Doubt("rival_successors", text))
+            others = [other for other in map(view.node, heads) if other and other.id != node.id]
+            mentions = first_few([mention(view, other) for other in others], 2, " and ")
+            names = first_few([f"“{clip(other.name, 80)}”" for other in others], 2, " and ")
+            replaced = clip(view.name_of(fork), 80)
+            plain = f"{names} also supersedes “{replaced}”"
+            found.append(Doubt("rival_successors", f"{mentions} also supersedes {replaced}", without_ids=plain))
     return found
 
 

@@ -81,6 +81,7 @@ def mention(view: View, node: Node) -> Data:
         "id": node.id,
         "name": clip(node.name, 200),
         "model": node.model,
+        "kind": render.kind_shown(view, node),
         "trigger": node.trigger or None,
         "status": status,
         "by": {"id": by[0].id, "name": clip(by[0].name, 200)} if by else None,
@@ -89,7 +90,10 @@ def mention(view: View, node: Node) -> Data:
 
 
 def doubts(view: View, node: Node) -> list[Data]:
-    return [{"code": doubt.code, "heading": doubt.heading, "text": doubt.text} for doubt in render.doubts(view, node)]
+    return [
+        {"code": doubt.code, "heading": doubt.heading, "text": doubt.without_ids or doubt.text}
+        for doubt in render.doubts(view, node)
+    ]
 
 
 def card(view: View, node: Node) -> Data:

@@ -51,7 +51,7 @@ def merge_conflicts(view: View, resource: Resource) -> Iterator[Item]:
 def rival_successors(view: View) -> Iterator[Item]:
     for ids, replaced_ids in validity.replaced_by_rivals(view.catalog).items():
         rivals = sorted(filter(None, map(view.node, ids)), key=lambda node: node.created, reverse=True)
-        names = first_few([clip(view.name_of(node_id), 80) for node_id in replaced_ids], 2, " and ")
+        names = first_few([f"“{clip(view.name_of(node_id), 80)}”" for node_id in replaced_ids], 2, " and ")
         remedies = [
             items.settle(view, rival.id, "current", f"Keep {clip(rival.name, 60)}", "supersedes") for rival in rivals
         ]

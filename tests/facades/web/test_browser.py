@@ -67,9 +67,9 @@ def test_doubts_and_scheduled_links_are_marked(visit, project):
         link(harbour, rival, "supersedes", "Poll the queue")
     link(harbour, "Push jobs", "uses", "Redis", metadata={"linkValidFrom": "2999-01-01"})
     page = visit()
-    expect(panel(page, "In doubt")).to_contain_text("also supersedes Poll the queue")
+    expect(panel(page, "In doubt")).to_contain_text("” also supersedes “Poll the queue”")
     panel(page, "In doubt").get_by_role("link", name="Push jobs").click()
-    expect(page.locator(".banner")).to_contain_text("CONFLICT: Stream jobs")
+    expect(page.locator(".banner")).to_contain_text("CONFLICT: “Stream jobs” also")
     expect(panel(page, "Links").get_by_role("listitem").filter(has_text="Redis")).to_contain_text("scheduled")
     expect(panel(page, "Supersession")).to_contain_text("CONFLICT")
 

@@ -189,6 +189,26 @@ def test_notes_are_added_confirmed_and_shared_across_the_scopes(repository, own_
     assert cli("stale").returncode == 0
 
 
+def test_the_inbox_keeps_paths_and_kinds_as_written_and_each_rival_has_its_button(repository, own_server, open_page):
+    (repository / "jobs.py").write_text("BATCH_SIZE = 40\n")
+    git(repository, "add", "jobs.py")
+    git(repository, "commit", "-qm", "Add jobs")
+    with Memory(repository / ".memgraph") as memory:
+        memory.remember("BATCH_SIZE is all that the gateway takes", kind="gotcha", files=["jobs.py"])
+        old = memory.remember("Releases are cut on Fridays")
+        for rival in ("Releases follow each sprint review", "We ship whenever main is green"):
+            memory.link(memory.remember(rival).id, "supersedes", old.id)
+    (repository / "jobs.py").unlink()
+    page = open_page(own_server("ui", "--no-browser") + "/#/inbox")
+    conflict, stale = (page.get_by_role("article", name=name) for name in ("Conflict:", "Stale:"))
+    expect(stale).to_contain_text("jobs.py is gone")
+    expect(stale.get_by_role("link", name="Gotcha")).to_be_visible()
+    expect(conflict).to_contain_text("Each replaces “Releases are cut on Fridays”")
+    button(conflict.get_by_role("listitem").filter(has_text="sprint review"), "Keep this one").click()
+    expect(conflict).to_have_count(0)
+    assert "superseded by Releases follow each sprint review" in cli("recall", "We ship whenever main is green").stdout
+
+
 def test_the_inbox_is_emptied_through_the_page(repository, own_server, open_page, tmp_path):
     store = repository / ".memgraph"
     with Session(Settings(store, clock=lambda: datetime.now(UTC) - timedelta(days=60))) as session:

@@ -10,7 +10,10 @@ export const kindName = (kind) => capital(spaced(kind));
 export const badge = (text, tone) => h("span.badge", { class: tone }, text);
 export const quiet = (...content) => h("p.quiet", ...content);
 export const meta = (...items) => h("p.meta", joined(items, h("span.gap", " · ")));
-export const kindLink = (kind) => h("a.kind", { href: href("kind", kind) }, dot(kind), kindName(kind));
+export const kindLink = (kind, name = kindName(kind)) => h("a.kind", { href: href("kind", kind) }, dot(kind), name);
+/** A note goes by the kind that it was remembered as, such as Gotcha, as it does for agents. */
+export const kindShown = (node) => kindName(node.kind ?? kindOf(node));
+export const kindMark = (node) => kindLink(kindOf(node), kindShown(node));
 export const commitLink = (commit) => h("a.id", { href: href("commit", commit.id) }, commit.short);
 
 /** A badge for an outdated node, and one for each kind of doubt about it. Each comes after a space. */
@@ -54,7 +57,7 @@ export const authorOf = ({ agent, person }) => (person && person !== agent ? h("
 /** A node in running text. An outdated or doubtful one is never shown unmarked. */
 export function nodeLink(node) {
   if (!node) return h("span.quiet", "a missing node");
-  const link = h("a.node", { href: href("node", node.id), title: kindName(kindOf(node)) }, dot(kindOf(node)), h("bdi", node.name));
+  const link = h("a.node", { href: href("node", node.id), title: kindShown(node) }, dot(kindOf(node)), h("bdi", node.name));
   return [link, marks(node)];
 }
 
@@ -77,7 +80,7 @@ export function card(node, { above, actions, badges, below, kind = true } = {}) 
     node.text && h("p.text.summary", node.text),
     below,
     meta(
-      kind && kindLink(kindOf(node)), scopeMark(node), sourceMark(node) || (isNamed(node.agent) && h("bdi", node.agent)), when(node.created),
+      kind && kindMark(node), scopeMark(node), sourceMark(node) || (isNamed(node.agent) && h("bdi", node.agent)), when(node.created),
       node.by && [`${node.status} by `, h("a", { href: href("node", node.by.id) }, node.by.name)],
     ),
     actions && h("p.actions", actions),

@@ -3,7 +3,7 @@
 import { get, latestOnly } from "./api.js";
 import { kindOf } from "./colours.js";
 import { fill, h } from "./dom.js";
-import { dot, kindName, marks } from "./parts.js";
+import { dot, kindShown, marks } from "./parts.js";
 import { href } from "./route.js";
 
 const PAUSE = 90;
@@ -42,7 +42,7 @@ export function startSearch(input, list) {
       const { hits } = await find(typed);
       fill(list,
         hits.map((hit) => option(hit.id, href("node", hit.id),
-          h("span.title", dot(kindOf(hit)), h("bdi", marked(hit.name, typed)), marks(hit), h("small", kindName(kindOf(hit)), hit.inScope !== "team" && ` · ${hit.inScope}`)),
+          h("span.title", dot(kindOf(hit)), h("bdi", marked(hit.name, typed)), marks(hit), h("small", kindShown(hit), hit.inScope !== "team" && ` · ${hit.inScope}`)),
           hit.text && h("span.text", marked(hit.text, typed)))),
         hits.length ? option("all", href("search", "", { q: typed }), h("span.all", "All matches")) : h("p.quiet", "Nothing matches. Try other words."),
       );

@@ -1,9 +1,8 @@
 // The graph view: its controls, legend, time slider and side panel. picture.js does the drawing.
 
 import { about, get } from "../api.js";
-import { kindOf } from "../colours.js";
 import { count, day, fill, h, moment, number, toast } from "../dom.js";
-import { agentLink, blank, commitLink, dot, doubtLines, kindLink, kindName, marks, meta, quiet, scopeMark, scopeSwitch, sourceMark } from "../parts.js";
+import { agentLink, blank, commitLink, dot, doubtLines, kindMark, kindName, marks, meta, quiet, scopeMark, scopeSwitch, sourceMark } from "../parts.js";
 import { amend, current, href } from "../route.js";
 import { canDraw3d, createPicture } from "./picture.js";
 
@@ -135,7 +134,7 @@ export async function graphView({ params: given }) {
     const node = data.nodes.find(({ id }) => id === params.node);
     picture?.select(node?.id);
     redraw(selection, node && [
-      h("div.spread", meta([kindLink(kindOf(node)), marks(node)], scopeMark(node)), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
+      h("div.spread", meta([kindMark(node), marks(node)], scopeMark(node)), h("button.close", { "aria-label": "Clear the selection", onclick: () => pick(null) }, "×")),
       h("h2", node.name), doubtLines(node), node.text && h("p.text", node.text),
       node.textAsOf && meta(`This text is known only as of the import on ${day(node.textAsOf)}.`), node.source && meta(sourceMark(node)),
       h("p.actions", h("a.button.primary", { href: href("node", node.id) }, "Open"),

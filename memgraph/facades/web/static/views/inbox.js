@@ -48,13 +48,19 @@ function entry(item) {
   const { kind, nodes, sides, why } = item;
   const [label, , tone] = KINDS[kind];
   const isPair = kind === "contradiction" || kind === "duplicate";
-  const nodeCard = (node, at) => card({ ...node, doubts: [] }, { above: isPair && h("h3", at ? "Older" : "Newer") });
+  const remedies = about.readOnly ? [] : item.remedies;
+  // Rivals' names are often alike, so each one's button stands under it.
+  const isChoice = kind === "conflict" && nodes.length > 1 && nodes.every(({ id }, at) => remedies[at]?.arguments.node === id);
+  const nodeCard = (node, at) => card({ ...node, doubts: [] }, {
+    above: isPair && h("h3", at ? "Older" : "Newer"),
+    actions: isChoice && remedyButton({ ...remedies[at], label: "Keep this one" }, item),
+  });
   const side = (name, value) => h("div.side", h("h3", name), h("p", value ?? "Not set"));
   return h("article.panel.item", { "aria-label": `${label}: ${clipped(nodes[0]?.name ?? "", 80)}` },
-    h("header", badge(label, tone), h("p", sides ? `Two branches disagree about ${sides.about}` : capital(why))),
+    h("header", badge(label, tone), h("p", sides ? `Two branches disagree about ${sides.about}` : kind === "stale" ? `The code has changed: ${why}` : capital(why))),
     h("ul.compared", nodes.map(nodeCard)),
     sides && h("div.sides", side("Recalled now", sides.current), side("Other branch", sides.other)),
-    !about.readOnly && item.remedies.length > 0 && h("footer.actions", item.remedies.map((remedy) => remedyButton(remedy, item))));
+    !isChoice && remedies.length > 0 && h("footer.actions", remedies.map((remedy) => remedyButton(remedy, item))));
 }
 
 function remedyButton({ action, label, tool, arguments: given, command }, { nodes: [node], scope }) {

@@ -5,7 +5,7 @@ import { changeTable } from "../diff.js";
 import { capital, day, fill, h, moment, outsideLink, spaced, when } from "../dom.js";
 import { loadMarkdown, passage } from "../markdown.js";
 import { canShare, replaceNote, share } from "../notes.js";
-import { authorOf, badge, card, clipped, commitLink, isStale, kindLink, line, marks, meta, quiet, scopeMark, section, sentence } from "../parts.js";
+import { authorOf, badge, card, clipped, commitLink, isStale, kindLink, kindMark, line, marks, meta, quiet, scopeMark, section, sentence } from "../parts.js";
 import { details, folded, paged, pages } from "../place.js";
 import { amend, current, href } from "../route.js";
 
@@ -46,7 +46,7 @@ function header(node) {
   const action = (label, act, tone) => !about.readOnly && h("button", { class: tone, onclick: () => act(node) }, label);
   return h("header.heading.with-actions",
     h("div",
-      meta(kindLink(kindOf(node)), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), scopeMark(node),
+      meta(kindMark(node), node.trigger && node.trigger !== kindOf(node).toLowerCase() && kindLink(node.trigger), scopeMark(node),
         h("span.id", node.short), !node.forgotten && !node.forgettable && "corrected only by a new record"),
       h("h1", { dir: "auto", class: node.name.length > 90 && "small" }, clipped(node.name))),
     h("div.actions",

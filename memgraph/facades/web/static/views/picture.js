@@ -219,7 +219,7 @@ class Flat extends Picture {
           arc(item.radius * 0.88, from, (from += amount / (total || 1)));
           stroke(colourOf(key), item.radius * 0.24);
         }
-        Object.assign(pen, { fillStyle: this.ink.text, font: `600 ${item.radius * Math.min(0.7, 2.1 / number(item.size).length)}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
+        Object.assign(pen, { fillStyle: this.ink.text, font: `600 ${item.radius * Math.min(0.7, 1.8 / number(item.size).length)}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
         pen.fillText(number(item.size), item.x, item.y);
       } else if (item.status === "current") {
         Object.assign(pen, { fillStyle: colourOf(item.key) }).fill();
