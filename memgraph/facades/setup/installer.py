@@ -78,7 +78,8 @@ class Installer(Editor):
         name = project or stores.configured_project(self.store) or self._first_name(known)
         folder = stores.project_folder(self.store, name)
         self.edit_document(self.store / "config.toml", lambda config: config.update(default_project=folder.name))
-        self.set_block(self.store / ".gitignore", ".cache/\ncontext/", comment="# {}")
+        # Many repositories ignore every config.toml.
+        self.set_block(self.store / ".gitignore", ".cache/\ncontext/\n!/config.toml", comment="# {}")
         self.mark_commits_generated()
         if ask_git(
             self.root, "--no-literal-pathspecs", "check-ignore", "--", str(folder / "commits" / "0000" / "any.nq")
