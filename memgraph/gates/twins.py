@@ -15,7 +15,7 @@ from memgraph.storage.index.projection import main_text
 from memgraph.storage.resource import Resource
 from memgraph.text.language import EMPTY_WORDS
 from memgraph.text.sketch import sketch
-from memgraph.text.tokens import content_words, fold, stem, words
+from memgraph.text.tokens import content_words, fold, jaccard, stem, words
 
 # Gives the ids of other nodes that are near by their embeddings, each with its calibrated cosine.
 Paraphrases = Callable[[View, Resource], Iterable[tuple[str, float]]]
@@ -64,10 +64,6 @@ class Profile:
         self.text_marks = numbers, is_negated(self.text), node.text("trigger") == "question"
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
-    return len(first & second) / len(first | second) if first or second else 0.0
-
-
 def at_most_similar() -> float:
     """The most that two nodes can be alike without being twins."""
     return round(thresholds.twin() - 0.05, 2)
@@ -86,7 +82,7 @@ def similarity(first: Profile, second: Profile, cosine: float = 0.0) -> float:
         return 0.0
     one, other = first.name_stems, second.name_stems
     contained = min(len(one), len(other)) >= 2 and (one <= other or other <= one)
-    by_name = min(max(_overlap(one, other), 0.6 if contained else 0.0), at_most_similar())
+    by_name = min(max(jaccard(one, other), 0.6 if contained else 0.0), at_most_similar())
     by_text = max(_by_text(first, second), _by_embedding(first, second, cosine))
     if first.text_marks != second.text_marks or _names_differ_in_substance(first, second):
         by_text = min(by_text, at_most_similar())
@@ -100,16 +96,16 @@ def _are_told_apart(first: Profile, second: Profile) -> bool:
     if first.name_marks != second.name_marks:
         return True
     both_numbered = bool(first.name_numbers and second.name_numbers)
-    alike = _overlap(first.name_stems, second.name_stems) > 0.3
+    alike = jaccard(first.name_stems, second.name_stems) > 0.3
     return first.name_numbers != second.name_numbers and (both_numbered or alike)
 
 
 def _by_text(first: Profile, second: Profile) -> float:
     if min(len(first.text_stems), len(second.text_stems)) < 4:
         return 0.0
-    overlap = _overlap(first.text_stems, second.text_stems)
+    overlap = jaccard(first.text_stems, second.text_stems)
     # Short of a copy, the names get a say.
-    return overlap if overlap >= 0.9 else 0.75 * overlap + 0.25 * _overlap(first.name_stems, second.name_stems)
+    return overlap if overlap >= 0.9 else 0.75 * overlap + 0.25 * jaccard(first.name_stems, second.name_stems)
 
 
 def _by_embedding(first: Profile, second: Profile, cosine: float) -> float:
@@ -117,7 +113,7 @@ def _by_embedding(first: Profile, second: Profile, cosine: float) -> float:
         return thresholds.similar() if first.is_preference and cosine >= _SIMILAR_PREFERENCE else 0.0
     slope = (thresholds.twin() - thresholds.similar()) / (TWIN_COSINE - SIMILAR_COSINE)
     found = min(thresholds.similar() + slope * (cosine - SIMILAR_COSINE), 0.95)
-    agreement = max(_overlap(first.name_stems, second.name_stems), _overlap(first.text_stems, second.text_stems))
+    agreement = max(jaccard(first.name_stems, second.name_stems), jaccard(first.text_stems, second.text_stems))
     return found if agreement >= _WORDS_AGREE else min(found, at_most_similar())
 
 
@@ -149,8 +145,8 @@ def _is_one_word_replaced(first: list[str], second: list[str]) -> bool:
 
 def is_reversal(first: Profile, second: Profile, cosine: float = 0.0) -> bool:
     """Much the same words, but one is negated or has an opposite, or the two sides of a choice have changed places."""
-    names = _overlap(subject_of(first.name_stems), subject_of(second.name_stems))
-    texts = _overlap(subject_of(first.text_stems), subject_of(second.text_stems))
+    names = jaccard(subject_of(first.name_stems), subject_of(second.name_stems))
+    texts = jaccard(subject_of(first.text_stems), subject_of(second.text_stems))
     if max(names, texts) < 0.5 and cosine < SIMILAR_COSINE:
         return False
     if have_sides_swapped(first.name, second.name) or have_sides_swapped(first.text[:60], second.text[:60]):

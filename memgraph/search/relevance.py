@@ -16,6 +16,7 @@ from memgraph.search.keyword import Document, TextIndex
 from memgraph.text.language import ACKNOWLEDGEMENTS
 from memgraph.text.sentences import sentences
 from memgraph.text.terms import index_terms, query_words
+from memgraph.text.tokens import jaccard
 
 if TYPE_CHECKING:
     from memgraph.search.embeddings.index import VectorIndex
@@ -25,6 +26,7 @@ JUDGED = 3
 _PASSAGE_WORDS, _MOST_SENTENCES = 24, 4
 _WORTH_LISTING = 0.02
 _TIE, _TIE_BY_SIZE = 0.01, 0.04
+_VARIANT = 0.6
 _NO_GUESSES = ("guesses", "subjects")
 
 
@@ -90,7 +92,7 @@ def _judge(found: Candidates) -> Iterator[Match]:
     most = model.probability(best_features)
     for node, candidate, features in measured:
         probability = min(model.probability(features), most)
-        ties = most >= threshold and ties_with(found, candidate, best)
+        ties = most >= threshold and (ties_with(found, candidate, best) or _is_variant(candidate, best))
         words = candidate.keywords.words.keys()
         adds = probability >= threshold and len(words) > 1 and words.isdisjoint(best.keywords.words)
         if words or probability >= _WORTH_LISTING:
@@ -100,6 +102,14 @@ def _judge(found: Candidates) -> Iterator[Match]:
 def ties_with(found: Candidates, candidate: Candidate, best: Candidate) -> bool:
     """The larger the project, the less often the first of two near scores is the right one."""
     return best.score - candidate.score < _TIE + _TIE_BY_SIZE * decision.size_of(found.index)
+
+
+def _is_variant(candidate: Candidate, best: Candidate) -> bool:
+    """Nearly the same text, and the prompt does not tell the two apart. Giving only one could hide a contradiction."""
+    if candidate.keywords.words.keys() != best.keywords.words.keys():
+        return False
+    one, other = (set(" ".join(document).split()) for document in (candidate.document, best.document))
+    return jaccard(one, other) >= _VARIANT
 
 
 def likeliest_first(matches: list[Match]) -> list[Match]:

@@ -113,3 +113,8 @@ def stem(word: str) -> str:
 def content_words(all_words: Iterable[str]) -> set[str]:
     """The stems of all but the stop words."""
     return set(map(stem, set(all_words) - STOP_WORDS))
+
+
+def jaccard(first: set[str], second: set[str]) -> float:
+    """The share of their words that both have."""
+    return len(first & second) / len(first | second) if first or second else 0.0

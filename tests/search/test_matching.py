@@ -180,3 +180,13 @@ def test_a_note_in_another_language_does_not_match_every_english_query(memory):
     fill(memory, {f"Filler {letter * 2}": f"Weekly {letter * 4} notes" for letter in "bcdefghjklmnpqruvwxy"})
     assert first(memory, "filter mutation") == ["Order of steps"]
     assert first(memory, "Dokumentation") == ["Bericht"]
+
+
+def test_two_versions_of_a_statement_come_together_unless_the_prompt_tells_them_apart(memory):
+    early = "Pyright is restarted after 200 requests, because it leaks memory."
+    late = "Pyright is restarted after 500 requests, because it leaks memory on large files."
+    for text in (early, late, "Pyright needs node 18 on the PATH", "The ferry leaves at noon"):
+        memory.remember(text)
+    said = memory.call("memory_prime", {"prompt": "When is pyright restarted?"}).text
+    assert early in said and late in said
+    assert len(injected(memory, "Why is pyright restarted after 500 requests?")) == 1

@@ -20,7 +20,7 @@ from memgraph.search.candidates import best_matches
 from memgraph.storage.ids import random_id
 from memgraph.storage.index.projection import main_text
 from memgraph.storage.vocabulary import Sys
-from memgraph.text.tokens import content_words, fold, fold_key, words
+from memgraph.text.tokens import content_words, fold, fold_key, jaccard, words
 from memgraph.text.wording import clip, count
 
 _CITATION = re.compile(r"\b(?:n_)?[0-9a-f]{8,20}\b")
@@ -136,9 +136,7 @@ def _novelty(view: View, asked: str, result: str, cited: set[str], least: Any) -
             resource = view.content(node.id)
             texts += [(view.label(node), text) for text in (node.name, main_text(resource) or resource.text("content"))]
     overlaps = [
-        (len(own & theirs) / len(own | theirs) if own else 1.0, name)
-        for name, text in texts
-        for theirs in [content_words(words(text))]
+        (jaccard(own, theirs) if own else 1.0, name) for name, text in texts for theirs in [content_words(words(text))]
     ]
     overlap, nearest = max(overlaps, key=lambda entry: entry[0])
     detail = f"{1 - overlap:.2f}, against {floor:g} needed; nearest is {nearest}"
