@@ -26,6 +26,7 @@ def unknown_tools(text):
     operations = all_operations()
     families = "|".join({name.partition("_")[0] for name in operations} | {"graph", "solver", "doc", "source", "theme"})
     parameters = {name for operation in operations.values() for name in operation.parameters}
+    parameters.add("project_doc_fallback_filenames")  # a setting of Codex
     for name, given in re.findall(
         rf"(?<![\w./-])((?:{families})_[a-z_]*[a-z])\b(?![_*]|\.\w)(?:\(([\w, *]*)\))?", text
     ):
