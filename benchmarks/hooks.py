@@ -126,7 +126,7 @@ def compare(store: Path, options: argparse.Namespace, baseline: list[str]) -> No
                     arguments, json.dumps({"session_id": str(run), "cwd": str(repository), **payload}), environment
                 )
                 assert event != "SessionStart" or "Decisions:" in said, said
-                assert event != "PostToolUse" or bool(said) == case.endswith("with a note"), said
+                assert event != "PostToolUse" or bool(said) == case.endswith("with a note"), (case, run, said)
                 if run:  # the first compiles the bytecode
                     samples.setdefault(case, []).append((seconds, cpu))
                     found += case.endswith("node") and wanted.name in said

@@ -35,17 +35,15 @@ def working_tree(hook: Hook) -> Path | None:
 
 
 def by_working_tree(hook: Hook, opened: Iterable[str], changed: Iterable[str]) -> list[Touched]:
-    """Leaves out what is in no working tree of this repository."""
-    home = working_tree(hook)
-    if not home:
-        return []
+    """Leaves out what is in no working tree of the store's repository, or of the one that the agent works in."""
+    local = local_home(hook.settings)
+    homes = dict.fromkeys(filter(None, [working_tree(hook), local.root if local else None]))
     groups: dict[Path, tuple[list[str], list[str]]] = {}
     for place, paths in enumerate((opened, changed)):
         for path in paths:
-            root = _tree_of(Path(path), home)
-            relative = Checkout(root).relative(path)
-            if relative:
-                groups.setdefault(root, ([], []))[place].append(relative)
+            for root in dict.fromkeys(_tree_of(Path(path), home) for home in homes):
+                if relative := Checkout(root).relative(path):
+                    groups.setdefault(root, ([], []))[place].append(relative)
     return [Touched(*paths, root) for root, paths in groups.items()]
 
 

@@ -11,6 +11,7 @@ from memgraph.graph.anchors import lookup
 from memgraph.graph.anchors.checkout import Checkout
 from memgraph.graph.learned import is_learned
 from memgraph.graph.view import Node, View
+from memgraph.storage.stores import repository_project
 
 _MOST_OFFERS, _MOST_LEARNED = 12, 3
 _MOST_CHECKED, _MOST_LOOKED_FOR = 50, 500
@@ -35,6 +36,9 @@ def offers_for_files(read: ScopeReader, touched: Touched, recipient: Recipient) 
 
 def _offers(view: View, touched: Touched, recipient: Recipient) -> list[Offer]:
     if touched.root and view.checkout:
+        own = view.checkout.root
+        if own != touched.root and repository_project(own) != repository_project(touched.root):
+            return []  # the store lies in another repository than the agent works in
         view.checkout = Checkout(touched.root)
     due: dict[Node, tuple[str, str]] = {}
     candidates = chain(_newly_stale(view, touched.changed, recipient), _not_given(view, touched.opened, recipient))

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import git
+from support import cli, git, write
 
 from memgraph.facades.hooks.shell import files_of_command
 from memgraph.facades.shared.hook_files import HookFiles
@@ -247,3 +247,15 @@ def test_a_note_on_one_dependency_goes_stale_with_that_alone(agent):
     assert agent.uses("Edit", "package.json") == ""
     agent.write("package.json", manifest.replace("0.12.4", "0.30.10"))
     assert '"sharp": "0.12.4" is now "sharp": "0.30.10"' in agent.uses("Edit", "package.json")
+
+
+def test_a_store_in_another_repository_keeps_each_ones_notes_apart(agent, tmp_path):
+    other = tmp_path / "other"
+    write(other / "src" / "jobs.py", "RETRIES = 3\n")
+    git(other, "init", "-q")
+    agent.remember(LIMIT, "src/jobs.py")
+    cli("remember", "RETRIES is 3 here", "--file", "src/jobs.py", cwd=other)
+    event = {"session_id": "one", "cwd": str(other), "tool_name": "Read"}
+    stdin = json.dumps({**event, "tool_input": {"file_path": str(other / "src" / "jobs.py")}})
+    said = cli("hook", "PostToolUse", stdin=stdin, env={"MEMGRAPH_STORE": str(agent.root / ".memgraph")}).stdout
+    assert "RETRIES is 3 here" in said and LIMIT not in said
