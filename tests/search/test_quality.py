@@ -56,6 +56,14 @@ def test_the_guard_on_each_held_out_set(store, name, with_model):
     assert len(firing.missed) <= missed and len(firing.false_alarms) <= false_alarms, firing
 
 
+def test_the_guard_on_the_podcasts_set(store, with_model):
+    """The weights are fitted on it, so this only guards against a fall."""
+    with Memory(store, options=labelled.options(with_model)) as memory:
+        firing = dead_end_guard.measure(memory, dead_end_guard.read_cases("tuning_podcasts"), embeddings=with_model)
+    missed, false_alarms = (9, 1) if with_model else (12, 2)
+    assert len(firing.missed) <= missed and len(firing.false_alarms) <= false_alarms, firing
+
+
 def test_the_benchmark_prints_a_set_beside_its_baseline(tmp_path):
     notes = [{"id": "a", "title": "Okapi", "text": "A forest animal"}, {"id": "b", "title": "Soup", "text": "Lentils"}]
     queries = [{"text": "forest animals", "relevant": ["a"]}, {"text": "tax law", "relevant": []}]
