@@ -26,7 +26,7 @@ JUDGED = 3
 _PASSAGE_WORDS, _MOST_SENTENCES = 24, 4
 _WORTH_LISTING = 0.02
 _TIE, _TIE_BY_SIZE = 0.01, 0.04
-_VARIANT = 0.6
+_VARIANT_OVERLAP = 0.6
 _NO_GUESSES = ("guesses", "subjects")
 
 
@@ -82,7 +82,7 @@ def relevant(view: View, prompt: str, vectors: "VectorIndex | None" = None, only
 
 
 def _judge(found: Candidates) -> Iterator[Match]:
-    """The model judges the best. Another is clear if it all but ties with that, or answers other words as well."""
+    """The model judges the best. Another is clear if it all but ties, is a variant of it, or answers other words."""
     model = decision.model("prompt", bool(found.vectors))
     measured = measure_best(found)
     if not measured:
@@ -109,7 +109,7 @@ def _is_variant(candidate: Candidate, best: Candidate) -> bool:
     if candidate.keywords.words.keys() != best.keywords.words.keys():
         return False
     one, other = (set(" ".join(document).split()) for document in (candidate.document, best.document))
-    return jaccard(one, other) >= _VARIANT
+    return jaccard(one, other) >= _VARIANT_OVERLAP
 
 
 def likeliest_first(matches: list[Match]) -> list[Match]:

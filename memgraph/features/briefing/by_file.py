@@ -14,7 +14,7 @@ from memgraph.graph.view import Node, View
 from memgraph.storage.stores import repository_project
 
 _MOST_OFFERS, _MOST_LEARNED = 12, 3
-_MOST_CHECKED, _MOST_LOOKED_FOR = 50, 500
+_MOST_CHECKED, _MOST_OF_ONE_TYPE = 50, 500
 
 
 class Touched(NamedTuple):
@@ -103,10 +103,10 @@ def _notes_under_earlier_name(view: View, path: str) -> list[Node]:
         return []
     (folder, name), suffix = posixpath.split(path), posixpath.splitext(path)[1]
     anchored = lookup.anchored_paths(view)
-    alike = [earlier for earlier in anchored if suffix and earlier.endswith(suffix)]
+    same_type = [earlier for earlier in anchored if suffix and earlier.endswith(suffix)]
     near = [earlier for earlier in anchored if _is_near(earlier, folder, name)]
     found = []
-    for earlier in dict.fromkeys(near + alike if len(alike) <= _MOST_LOOKED_FOR else near):
+    for earlier in dict.fromkeys(near + same_type if len(same_type) <= _MOST_OF_ONE_TYPE else near):
         if not (view.checkout.root / earlier).exists():
             found += _notes_if_moved(view, earlier, path)
     return found

@@ -185,6 +185,7 @@ def _resolve_symbol(checkout: Checkout, anchor: Anchor) -> list[Anchor]:
     if names := dict.fromkeys(one.name for one in find_definitions(text, path, symbol)):
         return [Anchor(path, name) for name in names]
     known = sorted(dict.fromkeys(one.name for one in definitions(text, path)), key=lambda name: name.count("."))
-    as_long = [".".join(name.split(".")[-1 - symbol.count(".") :]) for name in known]
-    advice = did_you_mean(symbol, as_long) or f" It defines {first_few(known, 8) or 'nothing'}."
+    # Compare like with like: `flsh` with `flush`, and `Queue.flsh` with `Queue.flush`.
+    endings = [".".join(name.split(".")[-1 - symbol.count(".") :]) for name in known]
+    advice = did_you_mean(symbol, endings) or f" It defines {first_few(known, 8) or 'nothing'}."
     raise NotFound(f"{path} does not define {clip(symbol, 80)!r}.{advice}", code="no_symbol")

@@ -72,13 +72,13 @@ def state_orient(graph: View, session: Session | None = None, *, budget: int = 1
         "tensions": _open_matters(graph, "Unresolved tensions", "tension", few // 3),
         "recent": _recent(graph, few // 2),
     }
-    learned, is_searchable = _learned(graph), has_learned(graph)
+    learned, anything_learned = _learned(graph), has_learned(graph)
     if session and view == MAIN_VIEW:
         _add_other_scopes(sections, session, few)
         learned = [line for _, found in read_scopes(session, _learned) for line in found]
-        is_searchable = any(found for _, found in read_scopes(session, has_learned))
+        anything_learned = any(found for _, found in read_scopes(session, has_learned))
     anything = bool(learned) or any(section.items for section in sections.values())
-    opening = _opening(graph, view, bool(waiting), anything, is_searchable)
+    opening = _opening(graph, view, bool(waiting), anything, anything_learned)
     shown = _doubts_once(sections)
     lines = fit(shown, budget - estimate_tokens(opening))
     text = "\n".join([opening, *section_lines(shown, lines)])
@@ -123,7 +123,7 @@ def _marked(item: Item, scope: Scope) -> Item:
     return Item(item.data | {"scope": scope.name}, brief, full, item.informative)
 
 
-def _opening(graph: View, view: str, stale: bool, anything: bool, is_searchable: bool) -> str:
+def _opening(graph: View, view: str, stale: bool, anything: bool, anything_learned: bool) -> str:
     name = clip(graph.project.name, 40) + ("" if view == MAIN_VIEW else f", view {clip(view, 40)}")
     if stale:
         return f"{name}: claims with impacts pending may be out of date (state_pending)."
@@ -131,7 +131,7 @@ def _opening(graph: View, view: str, stale: bool, anything: bool, is_searchable:
         return f"{name}: no impacts pending. state_why gives a claim's evidence."
     if anything:
         return f"{name} remembers:"
-    if is_searchable:
+    if anything_learned:
         return f"{name}: no notes yet. memory_search finds what was learned from the repository."
     unmade = "" if graph.project.exists else " The store has no such project; the first write makes it."
     return f"{name}: nothing is remembered yet.{unmade}"
